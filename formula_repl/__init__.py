@@ -4,21 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from formula_repl.api.fitting import glm, lm
+    from formula_repl.api.results import Fit, Summary
+    from formula_repl.api.session import Session
     from formula_repl.errors import RxError
-    from formula_repl.fit import Fit, Summary
-    from formula_repl.fitting import glm, lm
-    from formula_repl.session import Session
 
 __version__ = "0.1.0"
 __all__ = ["Fit", "RxError", "Session", "Summary", "glm", "lm"]
 
 _HOMES = {
     "RxError": "errors",
-    "Fit": "fit",
-    "Summary": "fit",
-    "glm": "fitting",
-    "lm": "fitting",
-    "Session": "session",
+    "Fit": "api.results",
+    "Summary": "api.results",
+    "glm": "api.fitting",
+    "lm": "api.fitting",
+    "Session": "api.session",
 }
 
 

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from formula_repl import __version__
-from formula_repl.data.text import decode, read_text
+from formula_repl.api.session import Session
 from formula_repl.errors import QuitError, RxError, Source, as_rx_error
-from formula_repl.plotting.folder import FolderScreen
+from formula_repl.io.text import decode, read_text
+from formula_repl.plotting.devices.folder import FolderScreen
 from formula_repl.repl.terminal import TerminalScreen
 from formula_repl.runtime.console import Console
-from formula_repl.session import Session
 from formula_repl.syntax.nodes import Constant, Name, call
 from formula_repl.syntax.parser import parse
 

@@ -14,10 +14,10 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
 
+from formula_repl.api.session import Session
 from formula_repl.errors import RxError, Source, listing, note
-from formula_repl.plotting.screen import Screen, Widget
+from formula_repl.plotting.devices.screen import Screen, Widget
 from formula_repl.runtime.console import Console
-from formula_repl.session import Session
 from formula_repl.syntax.nodes import Name, walk
 from formula_repl.syntax.parser import parse
 from formula_repl.values.core import Vector

@@ -2,15 +2,15 @@
 
 from importlib import import_module
 from itertools import product
-from pathlib import Path
+from pkgutil import walk_packages
 
 import pytest
 
 from formula_repl import RxError, Session, library
 from formula_repl.errors import InternalError
 from formula_repl.library.catalogue import builtins, modules_by_name
-from formula_repl.plotting.saving import NoScreen
-from formula_repl.runtime.builtin import declaration_of
+from formula_repl.plotting.devices.saving import NoScreen
+from formula_repl.runtime.builtins.declaration import declaration_of
 from formula_repl.runtime.console import Console
 
 BUILTINS = builtins()
@@ -33,8 +33,8 @@ def lines(text):
 def test_the_catalogue_finds_each_declaration_once():
     declared = [
         name
-        for file in Path(library.__file__).parent.glob("*/*.py")
-        for module in [import_module(f"{library.__name__}.{file.parent.name}.{file.stem}")]
+        for found in walk_packages(library.__path__, f"{library.__name__}.")
+        for module in [import_module(found.name)]
         for function in vars(module).values()
         if (declaration := declaration_of(function)) and function.__module__ == module.__name__
         for name in declaration.names

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.image import imread
 
 from formula_repl import RxError, Session
-from formula_repl.plotting.saving import NoScreen
+from formula_repl.plotting.devices.saving import NoScreen
 from formula_repl.runtime.console import Console
 
 ROWS = 'd <- data.frame(x = c(3, 1, 2, 4), y = c(6, 2, NA, 8), g = c("b", "a", "b", "<a>"))\n'

@@ -11,8 +11,8 @@ import pandas as pd
 import pytest
 
 from formula_repl import RxError, Session, lm
-from formula_repl.data import progress
 from formula_repl.errors import InternalError
+from formula_repl.io import progress
 
 dd = pytest.importorskip("dask.dataframe")
 

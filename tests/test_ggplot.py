@@ -12,7 +12,7 @@ from matplotlib.text import Text
 from PIL import Image
 
 from formula_repl import RxError, Session
-from formula_repl.plotting.screen import Screen
+from formula_repl.plotting.devices.screen import Screen
 from formula_repl.runtime.console import Console
 
 SCATTER = "ggplot(mtcars, aes(wt, mpg)) + geom_point()"

@@ -8,9 +8,9 @@ from matplotlib.image import imread
 from matplotlib.mathtext import MathTextParser
 
 from formula_repl import RxError, Session
+from formula_repl.plotting.devices.saving import save_figure
+from formula_repl.plotting.devices.screen import Screen
 from formula_repl.plotting.labels import math_text
-from formula_repl.plotting.saving import save_figure
-from formula_repl.plotting.screen import Screen
 from formula_repl.runtime.console import Console
 from formula_repl.syntax.parser import parse
 

@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from formula_repl import RxError, Session
-from formula_repl.data import delimited
 from formula_repl.errors import InternalError
+from formula_repl.io.delimited import reader as delimited
 
 FUZZ = settings(
     derandomize=True,

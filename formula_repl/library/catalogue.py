@@ -10,9 +10,9 @@ from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 
-from formula_repl.data.packaged import packages_with
-from formula_repl.data.shipped import load_shipped, shipped_names
-from formula_repl.runtime.builtin import Builtin, declaration_of
+from formula_repl.datasets.packaged import packages_with
+from formula_repl.datasets.shipped import load_shipped, shipped_names
+from formula_repl.runtime.builtins.declaration import Builtin, declaration_of
 from formula_repl.values.core import Value
 from formula_repl.values.environment import Environment
 from formula_repl.values.record import wrap
@@ -54,14 +54,14 @@ class Library(Environment):
 def modules_by_name() -> dict[str, str]:
     """The module that declares each name."""
     modules = {}
-    with os.scandir(os.path.dirname(__file__)) as entries:
-        packages = [entry for entry in entries if entry.is_dir()]
-    for package in packages:
-        for file in os.listdir(package.path):
+    root = os.path.dirname(__file__)
+    for folder, _, files in os.walk(root):
+        package = f"{__package__}{folder.removeprefix(root).replace(os.sep, '.')}"
+        for file in files:
             if file.endswith(".py"):
-                with open(os.path.join(package.path, file), "rb") as source:
+                with open(os.path.join(folder, file), "rb") as source:
                     declared = b"".join(_DECLARATION.findall(source.read())).decode()
-                module = f"{__package__}.{package.name}.{file.removesuffix('.py')}"
+                module = f"{package}.{file.removesuffix('.py')}"
                 modules.update(dict.fromkeys(declared.split('"')[1::2], module))
     return modules
 

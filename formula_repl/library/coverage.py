@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from formula_repl.data.packaged import packaged_names
-from formula_repl.data.text import read_text
+from formula_repl.datasets.packaged import packaged_names
 from formula_repl.errors import RxError, Source
+from formula_repl.io.text import read_text
 from formula_repl.library.catalogue import Library
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.interpreter import SYNTAX

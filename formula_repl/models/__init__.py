@@ -1,1 +1,1 @@
-"""Formulas, model frames, design matrices and fits. Usable with no interpreter."""
+"""Fits, and the statistics that are computed from them. No interpreter is needed."""

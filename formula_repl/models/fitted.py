@@ -7,10 +7,10 @@ from typing import ClassVar, Self
 import numpy as np
 
 from formula_repl.errors import advise, listing
-from formula_repl.models.design import Design
-from formula_repl.models.frame import ModelFrame
-from formula_repl.models.recipe import Recipe
-from formula_repl.models.terms import Terms
+from formula_repl.formula.design import Design
+from formula_repl.formula.frame import ModelFrame
+from formula_repl.formula.recipe import Recipe
+from formula_repl.formula.terms import Terms
 from formula_repl.numerics.solver.least_squares import Solution
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Call

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.models.glm import GlmFit, Regression
-from formula_repl.models.linear import LinearFit
+from formula_repl.models.families.glm.fit import GlmFit, Regression
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.values.core import Floats
 
 

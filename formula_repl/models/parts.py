@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from formula_repl.formula.frame import ModelFrame
+from formula_repl.formula.terms import Terms
+from formula_repl.models.families.linear.fit import LinearFit, response_less_offset
+from formula_repl.models.families.linear.summary import LinearSummary
 from formula_repl.models.fitted import FittedModel
-from formula_repl.models.frame import ModelFrame
-from formula_repl.models.linear import LinearFit, response_less_offset
-from formula_repl.models.summary import LinearSummary
-from formula_repl.models.terms import Terms
 from formula_repl.syntax.nodes import call
 from formula_repl.values.core import (
     Floats,

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.models.design import Design
+from formula_repl.formula.design import Design
+from formula_repl.formula.new_rows import Carrier, NewRows, new_rows
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.fitted import FittedModel
-from formula_repl.models.linear import LinearFit
-from formula_repl.models.new_rows import Carrier, NewRows, new_rows
 from formula_repl.values.coerce import as_floats, describe
 from formula_repl.values.core import Floats
 from formula_repl.values.environment import Evaluate

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 
-from formula_repl.data.shipped import shipped_names
+from formula_repl.datasets.shipped import shipped_names
+from formula_repl.formula.new_rows import row_inputs
 from formula_repl.models.fitted import FittedModel
-from formula_repl.models.new_rows import row_inputs
 from formula_repl.repl.cursor import Cursor, OpenCall, names_in
-from formula_repl.runtime.builtin import Builtin
+from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.dispatch import find_method
 from formula_repl.runtime.matching import DOTS
 from formula_repl.syntax.deparse import deparse

@@ -13,10 +13,10 @@ from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.styles import Style
 from pygments.lexers.r import SLexer
 
+from formula_repl.api.session import Session
 from formula_repl.errors import QuitError, RxError, Source
 from formula_repl.repl.completion import WorkspaceCompleter
 from formula_repl.repl.keys import key_bindings
-from formula_repl.session import Session
 
 GREETING = """\
 rx: R's regression language. Tab completes, help() helps, q() quits.

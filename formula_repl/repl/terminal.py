@@ -8,7 +8,7 @@ import sys
 from base64 import b64encode
 from typing import TYPE_CHECKING
 
-from formula_repl.plotting.folder import FolderScreen
+from formula_repl.plotting.devices.folder import FolderScreen
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,7 +20,7 @@ class TerminalScreen(FolderScreen):
     """Saves each plot as a script would, and shows it too."""
 
     def show(self, figure: Figure) -> None:
-        from formula_repl.plotting.sketch import sketch
+        from formula_repl.plotting.devices.sketch import sketch
 
         png = self.save(figure).read_bytes()
         if not sys.stdout.isatty():

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from markupsafe import Markup
 
 from formula_repl.library.knitr.images import embedded_image
-from formula_repl.plotting.saving import save_figure
-from formula_repl.plotting.screen import Widget
+from formula_repl.plotting.devices.saving import save_figure
+from formula_repl.plotting.devices.screen import Widget
 from formula_repl.report.options import ChunkOptions
 from formula_repl.report.templates import filled, highlighted
 from formula_repl.report.transcript import Kind, Piece, Text

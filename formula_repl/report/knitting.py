@@ -5,17 +5,17 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from formula_repl.api.session import Session
 from formula_repl.errors import QuitError, RxError, Source
 from formula_repl.library.grdevices.devices import Devices
 from formula_repl.library.knitr.chunk_defaults import ChunkDefaults
-from formula_repl.plotting.screen import Widget
+from formula_repl.plotting.devices.screen import Widget
 from formula_repl.report.chunk_html import Block, chunk_blocks
 from formula_repl.report.document import Chunk, Document, Inline
 from formula_repl.report.inline import InlineValue, inline_value
 from formula_repl.report.options import ChunkOptions, options_of
 from formula_repl.report.running import not_run_note, prepare, showing_errors, working_folder
 from formula_repl.report.transcript import Piece, Text, Transcript
-from formula_repl.session import Session
 from formula_repl.syntax.nodes import Node
 from formula_repl.syntax.parser import parse
 from formula_repl.values.core import NULL

@@ -8,7 +8,7 @@ from formula_repl.errors import RxError
 from formula_repl.library.knitr.chunk_defaults import ChunkDefaults
 from formula_repl.report.document import Chunk
 from formula_repl.report.metadata import option_name
-from formula_repl.runtime.converters import Integers, Strings, converter_for
+from formula_repl.runtime.builtins.converters import Integers, Strings, converter_for
 from formula_repl.runtime.interpreter import Interpreter
 from formula_repl.values.coerce import as_vector, describe, text_items
 from formula_repl.values.core import NULL, Value

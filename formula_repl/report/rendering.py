@@ -6,8 +6,8 @@ from pathlib import Path
 
 from markupsafe import Markup
 
+from formula_repl.atomic_write import whole_file
 from formula_repl.errors import RxError, Source, note
-from formula_repl.files import whole_file
 from formula_repl.report.document import Document
 from formula_repl.report.knitting import Results, knit
 from formula_repl.report.prose import Prose

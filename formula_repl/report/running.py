@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
+from formula_repl.api.session import Session
 from formula_repl.errors import QuitError, RxError, Source
 from formula_repl.library.knitr.chunk_defaults import ChunkDefaults, KnitSettings
-from formula_repl.plotting.folder import FolderScreen
+from formula_repl.plotting.devices.folder import FolderScreen
 from formula_repl.report.document import Chunk, Document, Inline
 from formula_repl.report.options import ChunkOptions, options_of
 from formula_repl.runtime.console import captured_output
 from formula_repl.runtime.interpreter import Interpreter
-from formula_repl.session import Session
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Call, Node, walk
 from formula_repl.syntax.parser import parse

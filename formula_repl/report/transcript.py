@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
-from formula_repl.plotting.screen import Screen, Widget
+from formula_repl.plotting.devices.screen import Screen, Widget
 from formula_repl.runtime.console import Console
 
 if TYPE_CHECKING:

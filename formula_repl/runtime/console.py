@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from formula_repl.plotting.folder import FolderScreen
-from formula_repl.plotting.screen import Screen
+from formula_repl.plotting.devices.folder import FolderScreen
+from formula_repl.plotting.devices.screen import Screen
 
 
 class Console:

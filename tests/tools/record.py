@@ -19,7 +19,7 @@ from formula_repl.library.catalogue import builtins
 ALWAYS_LOADED = {"base", "stats", "utils", "graphics", "grdevices"}
 COMPANIONS = dict.fromkeys("dplyr tibble tidyr purrr tidyselect rlang".split(), ("dplyr",))
 SPELLINGS = {"mass": "MASS", "gridextra": "gridExtra", "dt": "DT"}
-SHIPPED = Path(__file__).parents[2] / "formula_repl" / "data" / "sets"
+SHIPPED = Path(__file__).parents[2] / "formula_repl" / "datasets" / "sets"
 
 
 def run_r(code, files=None):

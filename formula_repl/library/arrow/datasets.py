@@ -3,9 +3,9 @@
 from typing import Literal
 
 from formula_repl.errors import RxError
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Strings
 from formula_repl.values.core import LARGEST_INTEGER, Vector, doubles, integers, strings
 from formula_repl.values.dataset import Dataset
 from formula_repl.values.frame import Frame
@@ -26,7 +26,7 @@ def open_dataset(
            -0.5         2.5
     """
     # Imported here because a Dask frame uses the methods below, and needs no file reader.
-    from formula_repl.data.arrow_dataset import ArrowDataset
+    from formula_repl.io.arrow.dataset import ArrowDataset
 
     return ArrowDataset(sources, format)
 

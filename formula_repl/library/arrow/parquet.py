@@ -1,8 +1,8 @@
 """Parquet files, read whole."""
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.sources import fetched
-from formula_repl.runtime.builtin import builtin
+from formula_repl.library.arguments.sources import fetched
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.frame import Frame
 from formula_repl.values.tibble import as_tibble
@@ -19,7 +19,7 @@ def read_parquet(context: Context, file: str) -> Frame:
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
-    from formula_repl.data.from_arrow import frame_from_arrow
+    from formula_repl.io.arrow.tables import frame_from_arrow
 
     try:
         return as_tibble(frame_from_arrow(ParquetFile(pa.BufferReader(raw)).read()))

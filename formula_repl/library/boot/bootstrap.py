@@ -3,12 +3,12 @@
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.printing import show, style_with
-from formula_repl.library.base.random import sample_positions
-from formula_repl.library.stats.htest import numeric_sample, without_missing
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.library.base.text.printing import show, style_with
+from formula_repl.library.base.vectors.random import sample_positions
+from formula_repl.library.stats.tests.htest import numeric_sample, without_missing
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.values.core import Ints, Value, Vector
 from formula_repl.values.environment import Function
 from formula_repl.values.extract import member

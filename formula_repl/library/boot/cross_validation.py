@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.random import sample_positions
-from formula_repl.library.stats.htest import numeric_sample
-from formula_repl.runtime.builtin import builtin
+from formula_repl.library.base.vectors.random import sample_positions
+from formula_repl.library.stats.tests.htest import numeric_sample
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import Floats, Ints, Value

@@ -4,10 +4,10 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.numerics import bootstrap
-from formula_repl.printing.bootstrap import interval_lines
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.printing.models.bootstrap import interval_lines
+from formula_repl.runtime.builtins.converters import Doubles, Strings
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Doubles, Strings
 from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import Floats, Ints, Value, Vector
 from formula_repl.values.extract import elements_at, member

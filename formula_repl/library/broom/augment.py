@@ -5,15 +5,15 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.language import all_vars
-from formula_repl.library.stats.confint import Level
+from formula_repl.library.base.language.quoting import all_vars
+from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.diagnostics.influence import Influence
-from formula_repl.models.glm import GlmFit, Regression, residuals_of
-from formula_repl.models.linear import LinearFit
+from formula_repl.models.families.glm.fit import GlmFit, Regression, residuals_of
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.parts import frame_value
 from formula_repl.models.prediction import new_residuals
-from formula_repl.printing.table import Sheet
-from formula_repl.runtime.builtin import builtin
+from formula_repl.printing.tables.table import Sheet
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_vector, describe
 from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na

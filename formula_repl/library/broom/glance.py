@@ -6,11 +6,11 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.broom.tidy import tibble_of, tidy_anova
-from formula_repl.models.glm import GlmFit, Regression, deviance_of
+from formula_repl.models.families.glm.fit import GlmFit, Regression, deviance_of
+from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.models.families.linear.summary import LinearSummary, summarise
 from formula_repl.models.likelihood import log_likelihood
-from formula_repl.models.linear import LinearFit
-from formula_repl.models.summary import LinearSummary, summarise
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.coerce import describe
 from formula_repl.values.core import Value, doubles, doubles_or_na, na_vector
 from formula_repl.values.frame import Frame

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.stats.confint import Level
-from formula_repl.models.glm import GlmFit, Regression
-from formula_repl.models.summary import LinearSummary, summarise, summarise_glm
+from formula_repl.library.stats.models.confint import Level
+from formula_repl.models.families.glm.fit import GlmFit, Regression
+from formula_repl.models.families.linear.summary import LinearSummary, summarise, summarise_glm
 from formula_repl.numerics.distributions.tails import t_multiplier
-from formula_repl.printing.table import Sheet
-from formula_repl.runtime.builtin import builtin
+from formula_repl.printing.tables.table import Sheet
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arithmetic import arithmetic, map_numbers
 from formula_repl.values.coerce import as_floats, as_vector, describe, parse_number, text_items

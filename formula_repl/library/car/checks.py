@@ -5,17 +5,17 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, note, warn
-from formula_repl.library.base.printing import style_with
-from formula_repl.library.stats.fit_arguments import design_beside, on_fitted_rows
+from formula_repl.library.arguments.fits import design_beside, on_fitted_rows
+from formula_repl.library.base.text.printing import style_with
 from formula_repl.models.diagnostics.auxiliary import line_in, spread_of_fit
 from formula_repl.models.diagnostics.collinearity import inflation, predictor_groups
 from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.diagnostics.outliers import OutlierTests
-from formula_repl.models.glm import GlmFit, Regression
+from formula_repl.models.families.glm.fit import GlmFit, Regression
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.inference.wald import require_full_rank
-from formula_repl.models.linear import LinearFit
-from formula_repl.printing.coefficients import p_value_texts
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.printing.models.coefficients import p_value_texts
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Name

@@ -6,24 +6,24 @@ from collections.abc import Iterator
 import numpy as np
 
 from formula_repl.errors import RxError, Source
-from formula_repl.library.base.printing import style_with
-from formula_repl.library.stats.confint import Level, wald_intervals
-from formula_repl.library.stats.fit_arguments import (
+from formula_repl.library.arguments.fits import (
     CovarianceSource,
     estimates_under,
     fit_from,
     with_covariance,
 )
-from formula_repl.library.stats.htest import numeric_sample
-from formula_repl.models.glm import Regression
+from formula_repl.library.base.text.printing import style_with
+from formula_repl.library.stats.models.confint import Level, wald_intervals
+from formula_repl.library.stats.tests.htest import numeric_sample
+from formula_repl.models.families.glm.fit import Regression
+from formula_repl.models.families.linear.summary import CoefficientTable
 from formula_repl.models.inference.wald import Estimates
-from formula_repl.models.summary import CoefficientTable
 from formula_repl.numerics.descent import central_differences
 from formula_repl.printing.layout import Column, grid_lines
 from formula_repl.printing.style import Style
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dots, Numbers, Strings
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Numbers, Strings
 from formula_repl.runtime.mask import data_mask
 from formula_repl.syntax.deparse import deparse_lines
 from formula_repl.syntax.parser import parse

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, advise
-from formula_repl.library.base.random import Randomness
+from formula_repl.library.base.vectors.random import Randomness
 from formula_repl.library.car.checks import numbers_in
 from formula_repl.models.diagnostics.auxiliary import Unweighted
 from formula_repl.models.diagnostics.serial_correlation import (
@@ -13,12 +13,12 @@ from formula_repl.models.diagnostics.serial_correlation import (
     durbin_watson,
     simulated_statistics,
 )
-from formula_repl.models.glm import GlmFit, Regression
+from formula_repl.models.families.glm.fit import GlmFit, Regression
 from formula_repl.numerics.random.sampling import with_replacement
 from formula_repl.printing.layout import Column, grid_lines
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Doubles
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Floats, Value, Vector
 from formula_repl.values.extract import member

@@ -3,16 +3,16 @@
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.stats.htest import numeric_sample
-from formula_repl.library.stats.model_setup import frame_of, row_options, terms_of
+from formula_repl.formula.frame import ModelFrame
+from formula_repl.formula.recipe import is_categorical
+from formula_repl.library.stats.models.model_setup import frame_of, row_options, terms_of
+from formula_repl.library.stats.tests.htest import numeric_sample
 from formula_repl.models.diagnostics.auxiliary import levene
-from formula_repl.models.frame import ModelFrame
-from formula_repl.models.glm import Regression
+from formula_repl.models.families.glm.fit import Regression
 from formula_repl.models.inference.anova_table import AnovaTable, Columns
-from formula_repl.models.recipe import is_categorical
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots, Doubles
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles
 from formula_repl.syntax.deparse import label
 from formula_repl.values.core import Floats, Value, Vector, integers
 from formula_repl.values.environment import Function

@@ -5,14 +5,14 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.stats.fit_arguments import linear_fit_of
-from formula_repl.library.stats.htest import data_name
-from formula_repl.models.box_cox_estimate import PowerEstimate
-from formula_repl.models.linear import LinearFit
-from formula_repl.printing.coefficients import p_value_texts
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.library.arguments.fits import linear_fit_of
+from formula_repl.library.stats.tests.htest import data_name
+from formula_repl.models.families.linear.box_cox_estimate import PowerEstimate
+from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.printing.models.coefficients import p_value_texts
+from formula_repl.runtime.builtins.converters import Numbers
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Numbers
 from formula_repl.syntax.nodes import Constant, Name
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Value, Vector, doubles, doubles_or_na, integers, strings

@@ -10,15 +10,16 @@ from formula_repl.library.graphics.coordinates import positions, written
 from formula_repl.library.graphics.surface import look_of, new_plot
 from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.diagnostics.partial import simulated_studentised
-from formula_repl.models.linear import LinearFit
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.numerics.distributions.normal_quantile import normal_quantile
 from formula_repl.numerics.plotting_positions import line_through, plotting_positions
 from formula_repl.numerics.sums import quantiles
-from formula_repl.plotting import margins, marks, trends
-from formula_repl.plotting.look import Look
-from formula_repl.runtime.builtin import builtin
+from formula_repl.plotting.base import margins, marks
+from formula_repl.plotting.base.look import Look
+from formula_repl.plotting.models import trends
+from formula_repl.runtime.builtins.converters import Dot, Dots, Numbers
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dot, Dots, Numbers
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import NULL, Floats, Ints, Vector, integers, scalar
 from formula_repl.values.limits import require_memory

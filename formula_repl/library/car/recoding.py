@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from formula_repl.errors import RxError, Source
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import Call, Name, Node
 from formula_repl.syntax.parser import parse

@@ -8,8 +8,10 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, advise, listing
+from formula_repl.formula.recipe import is_categorical
+from formula_repl.formula.terms import expand_formula
 from formula_repl.library.graphics.surface import canvas_of, look_of, new_plot
-from formula_repl.library.stats.model_plots import chosen_effects, predictor_plot, trace
+from formula_repl.library.stats.models.plots import chosen_effects, predictor_plot, trace
 from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.diagnostics.partial import (
     Predictor,
@@ -17,20 +19,19 @@ from formula_repl.models.diagnostics.partial import (
     main_effects,
     t_for_adding,
 )
-from formula_repl.models.glm import Regression, residuals_of
-from formula_repl.models.linear import LinearFit
+from formula_repl.models.families.glm.fit import Regression, residuals_of
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.prediction import term_contributions
-from formula_repl.models.recipe import is_categorical
-from formula_repl.models.terms import expand_formula
 from formula_repl.numerics.distributions.tails import normal_two_sided, t_two_sided
 from formula_repl.numerics.smoothing.loess import LoessOptions
-from formula_repl.plotting import margins, marks, trends
-from formula_repl.plotting.canvas import Layout
-from formula_repl.plotting.look import Look
-from formula_repl.printing.coefficients import Roles, coefficient_lines
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.plotting.base import margins, marks
+from formula_repl.plotting.base.canvas import Layout
+from formula_repl.plotting.base.look import Look
+from formula_repl.plotting.models import trends
+from formula_repl.printing.models.coefficients import Roles, coefficient_lines
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import Floats, Value, Vector, doubles, scalar, strings
 from formula_repl.values.frame import Frame

@@ -5,14 +5,15 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.library.graphics.coordinates import coordinates, positions
 from formula_repl.library.graphics.surface import current_panel, look_of, new_plot
-from formula_repl.library.stats.htest import formula_columns
+from formula_repl.library.stats.tests.htest import formula_columns
 from formula_repl.numerics.smoothing.loess import LoessOptions
-from formula_repl.plotting import margins, marks, trends
-from formula_repl.plotting.look import Look
-from formula_repl.plotting.panel import Panel
-from formula_repl.runtime.builtin import Builtin, Declaration, builtin
+from formula_repl.plotting.base import margins, marks
+from formula_repl.plotting.base.look import Look
+from formula_repl.plotting.base.panel import Panel
+from formula_repl.plotting.models import trends
+from formula_repl.runtime.builtins.converters import Dots, Doubles
+from formula_repl.runtime.builtins.declaration import Builtin, Declaration, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles
 from formula_repl.syntax.nodes import Call, call
 from formula_repl.values.core import Floats, Value, Vector, scalar
 from formula_repl.values.environment import Promise

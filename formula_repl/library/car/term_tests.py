@@ -5,9 +5,11 @@ from typing import Literal, cast
 import numpy as np
 
 from formula_repl.errors import RxError, listing, note, warn
+from formula_repl.formula.terms import formula_text
+from formula_repl.library.arguments.fits import CovarianceSource, estimates_under
 from formula_repl.library.sandwich.covariances import by_coefficient, sandwich_of
-from formula_repl.library.stats.fit_arguments import CovarianceSource, estimates_under
-from formula_repl.models.glm import GlmFit, Regression
+from formula_repl.models.families.glm.fit import GlmFit, Regression
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.inference.anova import numbered_models
 from formula_repl.models.inference.anova_table import (
     AnovaTable,
@@ -19,11 +21,9 @@ from formula_repl.models.inference.hypotheses import Hypothesis
 from formula_repl.models.inference.marginal_tests import Error, Kind, MarginalTests
 from formula_repl.models.inference.robust import RowCorrection
 from formula_repl.models.inference.wald import Estimates, require_full_rank
-from formula_repl.models.linear import LinearFit
-from formula_repl.models.terms import formula_text
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Doubles
 from formula_repl.syntax.deparse import label
 from formula_repl.values.coerce import describe, text_items
 from formula_repl.values.core import Floats, Value, Vector, strings

@@ -6,14 +6,14 @@ import numpy as np
 
 from formula_repl.errors import RxError, advise
 from formula_repl.library.graphics.surface import canvas_of, current_panel, look_of, new_plot
-from formula_repl.plotting import margins, marks
+from formula_repl.plotting.base import margins, marks
+from formula_repl.plotting.base.lettering import write
+from formula_repl.plotting.base.look import Look
+from formula_repl.plotting.base.panel import Panel
 from formula_repl.plotting.labels import label_texts
-from formula_repl.plotting.lettering import write
-from formula_repl.plotting.look import Look
-from formula_repl.plotting.panel import Panel
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Floats, doubles, integers
 from formula_repl.values.environment import Function

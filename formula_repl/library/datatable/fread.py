@@ -3,16 +3,16 @@
 from dataclasses import replace
 from math import inf
 
-from formula_repl.data.column_types import Notation, Typist
-from formula_repl.data.delimited import DelimitedFile, Layout
-from formula_repl.data.records import Dialect
-from formula_repl.data.spellings import is_number
-from formula_repl.library.base.frames import with_text_as_factors
-from formula_repl.library.base.sources import one_character, opened
+from formula_repl.io.column_types import Notation, Typist
+from formula_repl.io.delimited.reader import DelimitedFile, Layout
+from formula_repl.io.delimited.records import Dialect
+from formula_repl.io.spellings import is_number
+from formula_repl.library.arguments.sources import one_character, opened
+from formula_repl.library.base.frames.frames import with_text_as_factors
 from formula_repl.library.readr.read import opened_or_literal, row_limit
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Strings
 from formula_repl.values.core import Vector
 from formula_repl.values.frame import Frame
 

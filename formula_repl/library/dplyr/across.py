@@ -10,9 +10,9 @@ from formula_repl.library.dplyr.mask import GroupMask
 from formula_repl.library.rlang.quoting import Code, as_function, code_of, codes_of
 from formula_repl.library.tibble.building import tibble_of
 from formula_repl.library.tidyselect.selection import choose_columns
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, Node, call, head_of
 from formula_repl.values.arithmetic import binary
 from formula_repl.values.coerce import as_vector

@@ -7,9 +7,9 @@ from formula_repl.errors import RxError, note
 from formula_repl.library.dplyr.mask import GroupMask
 from formula_repl.library.rlang.quoting import Code, as_function, code_of, codes_of
 from formula_repl.library.tidyselect.selection import Chosen, choose_columns, chosen_names
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots, Strings, converter_for
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Strings, converter_for
 from formula_repl.runtime.mask import data_mask
 from formula_repl.values.coerce import as_text, text_items
 from formula_repl.values.core import NULL, Value, Vector, integers, list_of, strings

@@ -9,9 +9,9 @@ import numpy as np
 from formula_repl.errors import RxError, note, warn
 from formula_repl.library.tibble.building import tibble_of, with_first_column
 from formula_repl.runtime.assignment import name_in
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots, Strings
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Strings
 from formula_repl.syntax.nodes import Call
 from formula_repl.values.coerce import as_vector, describe, text_items
 from formula_repl.values.core import NULL, Value, Vector, is_list, strings

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.packages import attached_packages
-from formula_repl.runtime.builtin import builtin
+from formula_repl.library.base.language.packages import attached_packages
+from formula_repl.runtime.builtins.converters import Dots, Numbers
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Numbers
 from formula_repl.values.arithmetic import binary
 from formula_repl.values.coerce import as_kind, as_text, as_vector, describe, text_items
 from formula_repl.values.combine import match_positions

@@ -10,7 +10,7 @@ from formula_repl.errors import RxError
 from formula_repl.library.dplyr.groups import with_keys
 from formula_repl.library.dplyr.mask import GroupMask
 from formula_repl.library.rlang.quoting import Code, code_of, codes_of
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import Name
 from formula_repl.values.coerce import as_floats, as_vector, describe

@@ -3,7 +3,7 @@
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.frame import Frame
 from formula_repl.values.grouping import row_groups

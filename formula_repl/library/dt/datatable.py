@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.printing.frames import column_texts, frame_lines
 from formula_repl.printing.layout import Column
-from formula_repl.printing.table import Table, holds_plain_numbers
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.printing.tables.table import Table, holds_plain_numbers
+from formula_repl.printing.values.frames import column_texts, frame_lines
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arrays import simple_columns
 from formula_repl.values.coerce import text_items

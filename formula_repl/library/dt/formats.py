@@ -4,7 +4,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, advise
 from formula_repl.library.dt.datatable import DataTable
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, text_items
 from formula_repl.values.core import Value, Vector, strings

@@ -3,10 +3,10 @@
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.groups import reorder
-from formula_repl.runtime.builtin import builtin
+from formula_repl.library.base.frames.groups import reorder
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Vector
 from formula_repl.values.environment import Function

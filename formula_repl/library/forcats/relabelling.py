@@ -1,8 +1,8 @@
 """Renaming, merging and dropping a factor's levels."""
 
 from formula_repl.errors import RxError, warn
-from formula_repl.runtime.builtin import builtin
-from formula_repl.runtime.converters import Dots
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.coerce import text_items
 from formula_repl.values.factor import Factor
 

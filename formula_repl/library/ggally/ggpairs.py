@@ -5,11 +5,11 @@ import numpy as np
 from formula_repl.errors import advise
 from formula_repl.library.ggplot2.host import PlotHost
 from formula_repl.library.graphics.surface import current_panel, look_of
-from formula_repl.plotting.gg.spec import Aesthetics
-from formula_repl.plotting.lettering import write
-from formula_repl.runtime.builtin import Builtin, Declaration, builtin
+from formula_repl.plotting.base.lettering import write
+from formula_repl.plotting.ggplot.spec import Aesthetics
+from formula_repl.runtime.builtins.converters import Dots, Doubles
+from formula_repl.runtime.builtins.declaration import Builtin, Declaration, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles
 from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import Floats, Ints, Vector
 from formula_repl.values.environment import LazyDots

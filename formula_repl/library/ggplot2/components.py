@@ -3,10 +3,10 @@
 from formula_repl.errors import RxError
 from formula_repl.library.ggplot2.host import Plots
 from formula_repl.library.ggplot2.plot import additions_in
-from formula_repl.plotting.gg.spec import Component, standard_name
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.plotting.ggplot.spec import Component, standard_name
+from formula_repl.runtime.builtins.converters import Dots, Doubles
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import Value, Vector, doubles, list_of, scalar
 

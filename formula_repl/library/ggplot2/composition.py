@@ -9,7 +9,7 @@ from typing import ClassVar
 
 from formula_repl.errors import RxError
 from formula_repl.library.ggplot2.page import Page
-from formula_repl.plotting.gg.spec import Plot
+from formula_repl.plotting.ggplot.spec import Plot
 from formula_repl.values.record import Record
 
 # Where something starts and ends, as shares of the page's height or width.

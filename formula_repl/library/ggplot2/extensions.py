@@ -2,9 +2,9 @@
 
 from formula_repl.errors import advise
 from formula_repl.models.fitted import FittedModel
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.values.core import NULL, Value, doubles
 from formula_repl.values.environment import LazyDots
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Doubles
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, list_of, strings
 from formula_repl.values.frame import Frame

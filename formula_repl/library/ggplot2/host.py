@@ -1,9 +1,9 @@
 """What drawing a ggplot needs from the session."""
 
 from formula_repl.errors import RxError
-from formula_repl.plotting.gg.spec import Component, Expression, Plot
+from formula_repl.plotting.ggplot.spec import Component, Expression, Plot
+from formula_repl.runtime.builtins.converters import converter_for
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import converter_for
 from formula_repl.runtime.evaluator import SessionState
 from formula_repl.runtime.mask import data_mask
 from formula_repl.syntax.deparse import deparse

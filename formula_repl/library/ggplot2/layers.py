@@ -3,10 +3,10 @@
 from formula_repl.errors import RxError
 from formula_repl.library.ggplot2.host import PlotHost
 from formula_repl.library.ggplot2.plot import fortify
-from formula_repl.plotting.gg.spec import Aesthetics, Component, Expression, standard_name
-from formula_repl.runtime.builtin import builtin
+from formula_repl.plotting.ggplot.spec import Aesthetics, Component, Expression, standard_name
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.syntax.nodes import Embedded
 from formula_repl.values.core import FALSE, NULL, Value, scalar
 from formula_repl.values.environment import Function

@@ -8,13 +8,13 @@ from formula_repl.library.ggplot2.composition import Composition
 from formula_repl.library.ggplot2.host import PlotHost, Plots, finished
 from formula_repl.library.ggplot2.page import Page
 from formula_repl.library.grdevices.devices import Devices, current_device
-from formula_repl.plotting.gg.arguments import Arguments, Setting, colours, single
-from formula_repl.plotting.gg.spec import Component, Plot
+from formula_repl.plotting.devices.saving import FORMATS, require_drawable, save_figure
+from formula_repl.plotting.ggplot.arguments import Arguments, Setting, colours, single
+from formula_repl.plotting.ggplot.spec import Component, Plot
 from formula_repl.plotting.labels import label_texts
-from formula_repl.plotting.saving import FORMATS, require_drawable, save_figure
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.syntax.deparse import deparse
 from formula_repl.values.core import Value
 from formula_repl.values.frame import Frame
@@ -87,7 +87,7 @@ def layer_data(context: Context, plot: Plot | None = None, i: int = 1) -> Frame:
     > layer_data(ggplot(cars, aes(dist)) + geom_histogram(bins = 5))$count
     [1]  6 25 12  6  1
     """
-    from formula_repl.plotting.gg.drawing import build
+    from formula_repl.plotting.ggplot.drawing import build
 
     if (plot := plot or context.state(Plots).latest) is None:
         raise RxError("there is no plot")

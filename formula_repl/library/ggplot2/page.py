@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from formula_repl.library.ggplot2.host import PlotHost, finished
 from formula_repl.library.grdevices.devices import current_device
-from formula_repl.plotting.gg.spec import Plot
+from formula_repl.plotting.ggplot.spec import Plot
 from formula_repl.runtime.context import Context
 from formula_repl.values.record import Record
 
@@ -30,7 +30,7 @@ class Page:
         return Record(self, {"grobs": self.plots}, ["gtable"])
 
     def draw(self, context: Context, size: tuple[float, float]) -> Figure:
-        from formula_repl.plotting.gg.drawing import draw
+        from formula_repl.plotting.ggplot.drawing import draw
 
         plots = [finished(context, plot) for plot in self.plots]
         cells = (divmod(place, len(self.widths)) for place in range(len(plots)))

@@ -7,7 +7,7 @@ from functools import reduce
 from formula_repl.errors import RxError
 from formula_repl.library.ggplot2.composition import Arrangement, Composition
 from formula_repl.library.ggplot2.host import Plots
-from formula_repl.plotting.gg.spec import (
+from formula_repl.plotting.ggplot.spec import (
     Aesthetics,
     Component,
     Expression,
@@ -15,9 +15,9 @@ from formula_repl.plotting.gg.spec import (
     component_in,
     standard_name,
 )
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.syntax.nodes import Call, Name, Node, head_of
 from formula_repl.syntax.parser import parse
 from formula_repl.values.coerce import as_vector, describe, text_items

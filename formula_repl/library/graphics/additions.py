@@ -5,13 +5,13 @@ import numpy as np
 from formula_repl.errors import RxError, advise, warn
 from formula_repl.library.graphics.coordinates import coordinates, positions
 from formula_repl.library.graphics.surface import current_panel, look_of
-from formula_repl.plotting import margins, marks
+from formula_repl.plotting.base import margins, marks
+from formula_repl.plotting.base.lettering import annotate
+from formula_repl.plotting.base.panel import Panel
 from formula_repl.plotting.labels import label_texts
-from formula_repl.plotting.lettering import annotate
-from formula_repl.plotting.panel import Panel
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import NULL, Floats, Value, Vector, integers, is_list
 from formula_repl.values.environment import LazyDots

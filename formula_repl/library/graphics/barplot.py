@@ -11,15 +11,15 @@ from formula_repl.library.graphics.surface import (
     look_of,
     new_plot,
 )
-from formula_repl.plotting import charts, margins, marks
+from formula_repl.plotting.base import charts, margins, marks
+from formula_repl.plotting.base.look import Look
+from formula_repl.plotting.base.panel import Panel
+from formula_repl.plotting.base.scales import finite_range
 from formula_repl.plotting.colours import from_channels, grey_ramp
 from formula_repl.plotting.labels import label_texts, plain_text
-from formula_repl.plotting.look import Look
-from formula_repl.plotting.panel import Panel
-from formula_repl.plotting.scales import finite_range
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dots, Doubles, Numbers
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles, Numbers
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats, Value, Vector, doubles, integers, scalar, strings
 from formula_repl.values.factor import Factor

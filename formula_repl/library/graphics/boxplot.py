@@ -8,14 +8,14 @@ from formula_repl.errors import RxError, warn
 from formula_repl.library.graphics.coordinates import positions
 from formula_repl.library.graphics.surface import current_panel, look_of, new_plot
 from formula_repl.numerics.smoothing.binning import Box
-from formula_repl.plotting import charts, margins, marks
+from formula_repl.plotting.base import charts, margins, marks
+from formula_repl.plotting.base.look import Look
+from formula_repl.plotting.base.panel import Panel
+from formula_repl.plotting.base.scales import finite_range
 from formula_repl.plotting.labels import label_texts
-from formula_repl.plotting.look import Look
-from formula_repl.plotting.panel import Panel
-from formula_repl.plotting.scales import finite_range
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dot, Dots, Numbers
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dot, Dots, Numbers
 from formula_repl.values.coerce import as_floats, as_vector, describe
 from formula_repl.values.combine import combine
 from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, list_of, strings

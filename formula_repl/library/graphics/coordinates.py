@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Embedded
 from formula_repl.values.coerce import as_floats, as_vector, describe, text_items

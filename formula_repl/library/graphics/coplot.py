@@ -8,12 +8,12 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.library.graphics.coordinates import positions
 from formula_repl.library.graphics.surface import canvas_of, look_of, new_plot
-from formula_repl.library.stats.htest import formula_columns
-from formula_repl.plotting import margins
-from formula_repl.plotting.canvas import Layout
-from formula_repl.runtime.builtin import builtin
+from formula_repl.library.stats.tests.htest import formula_columns
+from formula_repl.plotting.base import margins
+from formula_repl.plotting.base.canvas import Layout
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.syntax.nodes import Call, call
 from formula_repl.values.core import Floats, Mask, Value, Vector, doubles, scalar
 from formula_repl.values.environment import Function

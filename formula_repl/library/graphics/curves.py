@@ -5,12 +5,12 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.library.graphics.coordinates import positions, written
 from formula_repl.library.graphics.surface import canvas_of, current_panel, look_of, new_plot
-from formula_repl.plotting import margins, marks
-from formula_repl.plotting.look import Look
-from formula_repl.plotting.scales import finite_range
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.plotting.base import margins, marks
+from formula_repl.plotting.base.look import Look
+from formula_repl.plotting.base.scales import finite_range
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Arg, Call, Name, Node, walk
 from formula_repl.values.coerce import as_vector

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.formula.frame import RowOptions
 from formula_repl.library.graphics.coordinates import call_titled
-from formula_repl.library.stats.model_setup import frame_of, terms_of
-from formula_repl.models.frame import RowOptions
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.library.stats.models.model_setup import frame_of, terms_of
+from formula_repl.runtime.builtins.converters import Dot, Dots
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dot, Dots
 from formula_repl.runtime.mask import data_mask
 from formula_repl.syntax.nodes import Embedded
 from formula_repl.values.coerce import as_vector

@@ -6,15 +6,15 @@ from formula_repl.errors import RxError, advise
 from formula_repl.library.graphics.additions import checked_side
 from formula_repl.library.graphics.coordinates import coordinates, positions
 from formula_repl.library.graphics.surface import current_panel, look_of
-from formula_repl.plotting import margins
+from formula_repl.plotting.base import margins
+from formula_repl.plotting.base.legend import PLACES, Legend
+from formula_repl.plotting.base.lettering import width
+from formula_repl.plotting.base.look import Look
+from formula_repl.plotting.base.panel import Panel, Region
 from formula_repl.plotting.labels import label_texts
-from formula_repl.plotting.legend import PLACES, Legend
-from formula_repl.plotting.lettering import width
-from formula_repl.plotting.look import Look
-from formula_repl.plotting.panel import Panel, Region
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dots, Integers, choose
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Integers, choose
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Floats, Value, Vector
 from formula_repl.values.record import Wrappable

@@ -5,13 +5,13 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.library.graphics.coordinates import written
 from formula_repl.library.graphics.surface import current_panel, look_of, new_plot
-from formula_repl.plotting import heights, margins
-from formula_repl.plotting.heights import Heights
-from formula_repl.plotting.look import Look
-from formula_repl.plotting.scales import finite_range
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.plotting.base import heights, margins
+from formula_repl.plotting.base.heights import Heights
+from formula_repl.plotting.base.look import Look
+from formula_repl.plotting.base.scales import finite_range
+from formula_repl.runtime.builtins.converters import Dots, Doubles, Strings
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles, Strings
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import Floats, Vector, doubles
 from formula_repl.values.matrix import Matrix

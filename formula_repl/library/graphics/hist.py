@@ -6,13 +6,13 @@ from formula_repl.errors import RxError, warn
 from formula_repl.library.graphics.coordinates import positions, written
 from formula_repl.library.graphics.surface import current_panel, look_of, new_plot
 from formula_repl.numerics.smoothing import binning
-from formula_repl.plotting import charts, margins
+from formula_repl.plotting.base import charts, margins
+from formula_repl.plotting.base.lettering import annotate
+from formula_repl.plotting.base.look import Look
 from formula_repl.plotting.labels import label_texts
-from formula_repl.plotting.lettering import annotate
-from formula_repl.plotting.look import Look
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dots, Doubles, choose
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles, choose
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import Floats, Value, Vector, doubles, scalar
 from formula_repl.values.environment import Function

@@ -7,16 +7,16 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.library.graphics.coordinates import coordinates
 from formula_repl.library.graphics.surface import canvas_of, current_panel, look_of, new_plot
-from formula_repl.plotting import margins, marks
-from formula_repl.plotting.canvas import Layout
+from formula_repl.plotting.base import margins, marks
+from formula_repl.plotting.base.canvas import Layout
+from formula_repl.plotting.base.lettering import shrunk_to_fit, write
+from formula_repl.plotting.base.look import Look
+from formula_repl.plotting.base.panel import Panel
 from formula_repl.plotting.labels import label_texts
-from formula_repl.plotting.lettering import shrunk_to_fit, write
-from formula_repl.plotting.look import Look
-from formula_repl.plotting.panel import Panel
-from formula_repl.plotting.trends import smooth
-from formula_repl.runtime.builtin import builtin
+from formula_repl.plotting.models.trends import smooth
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.values.coerce import as_floats, text_items
 from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, strings
 from formula_repl.values.environment import Function

@@ -4,13 +4,13 @@ import numpy as np
 
 from formula_repl.errors import RxError, advise, warn
 from formula_repl.library.graphics.surface import canvas_of
-from formula_repl.plotting.canvas import SKIPPED, Canvas, Layout
-from formula_repl.plotting.panel import Region
-from formula_repl.plotting.scales import Scale
+from formula_repl.plotting.base.canvas import SKIPPED, Canvas, Layout
+from formula_repl.plotting.base.panel import Region
+from formula_repl.plotting.base.scales import Scale
 from formula_repl.plotting.symbols import LINE_TYPES
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dots, Doubles
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles
 from formula_repl.values.coerce import as_floats, as_kind, text_items
 from formula_repl.values.core import NULL, Floats, Value, Vector, doubles, integers, list_of, scalar
 from formula_repl.values.matrix import Matrix

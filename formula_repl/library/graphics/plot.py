@@ -6,11 +6,11 @@ from formula_repl.errors import RxError
 from formula_repl.library.graphics.barplot import draw_spines
 from formula_repl.library.graphics.coordinates import call_titled, coordinates, positions, written
 from formula_repl.library.graphics.surface import current_panel, look_of, new_panel, new_plot
-from formula_repl.plotting import margins, marks
+from formula_repl.plotting.base import margins, marks
 from formula_repl.plotting.labels import label_texts
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dots, Doubles
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles
 from formula_repl.values.coerce import as_floats, parse_number, text_items
 from formula_repl.values.core import Floats, Value, Vector, doubles, integers, list_of, strings
 from formula_repl.values.environment import Promise

@@ -3,10 +3,10 @@
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.printing.stems import stem_lines
-from formula_repl.runtime.builtin import builtin
+from formula_repl.printing.values.stems import stem_lines
+from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Doubles
 
 
 @builtin("stem")

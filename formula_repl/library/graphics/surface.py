@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 from formula_repl.errors import RxError, advise, suggestion
 from formula_repl.library.grdevices.devices import Devices, current_device
-from formula_repl.plotting.canvas import DEFAULTS, SKIPPED, Canvas
-from formula_repl.plotting.look import Look
-from formula_repl.plotting.panel import Panel
+from formula_repl.plotting.base.canvas import DEFAULTS, SKIPPED, Canvas
+from formula_repl.plotting.base.look import Look
+from formula_repl.plotting.base.panel import Panel
+from formula_repl.runtime.builtins.converters import Dot
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dot
 from formula_repl.values.core import NULL, Floats, Value, Vector, scalar
 
 # Arguments of whole plots, which any drawing function accepts so that `...` can be passed on.

@@ -6,9 +6,9 @@ from formula_repl.errors import RxError
 from formula_repl.library.grdevices.devices import Devices
 from formula_repl.plotting.colour_spaces import from_hcl, from_hsv
 from formula_repl.plotting.colours import PALETTES, channels_of, from_channels, named_colours
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Doubles, Strings
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Doubles, Strings
 from formula_repl.values.coerce import as_text
 from formula_repl.values.core import Floats, Value, Vector, integers, strings
 from formula_repl.values.matrix import Matrix, shaped

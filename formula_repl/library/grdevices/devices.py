@@ -6,15 +6,15 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from formula_repl.plotting.colours import DEFAULT_PALETTE
-from formula_repl.plotting.saving import FileScreen
-from formula_repl.plotting.screen import Screen
+from formula_repl.plotting.devices.saving import FileScreen
+from formula_repl.plotting.devices.screen import Screen
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import SessionState
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from formula_repl.plotting.canvas import Canvas
+    from formula_repl.plotting.base.canvas import Canvas
 
 NULL_DEVICE = 1
 

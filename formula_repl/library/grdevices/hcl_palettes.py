@@ -7,8 +7,8 @@ import numpy as np
 from formula_repl.errors import advise
 from formula_repl.library.grdevices.colours import side_by_side, spelt
 from formula_repl.plotting.colour_spaces import from_hcl
-from formula_repl.runtime.builtin import builtin
-from formula_repl.runtime.converters import Doubles
+from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.core import Vector
 from formula_repl.values.limits import require_memory
 

@@ -4,11 +4,11 @@ from typing import Literal
 
 from formula_repl.errors import RxError, advise
 from formula_repl.library.grdevices.devices import NULL_DEVICE, Device, Devices
-from formula_repl.plotting.saving import BookScreen, FileScreen, NoScreen
-from formula_repl.plotting.screen import Screen
-from formula_repl.runtime.builtin import builtin
+from formula_repl.plotting.devices.saving import BookScreen, FileScreen, NoScreen
+from formula_repl.plotting.devices.screen import Screen
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.values.core import NULL, Value, Vector, integers
 
 # These choose among R's ways of drawing, and there is only one here.

@@ -9,9 +9,9 @@ from formula_repl.library.grdevices.colours import side_by_side, spelt
 from formula_repl.library.grdevices.devices import Devices
 from formula_repl.plotting.colour_spaces import from_hsv
 from formula_repl.plotting.colours import channels_of, grey_ramp
-from formula_repl.runtime.builtin import Builtin, Declaration, builtin
+from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.builtins.declaration import Builtin, Declaration, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Doubles
 from formula_repl.values.core import Floats, Value, Vector, strings
 from formula_repl.values.limits import require_memory
 

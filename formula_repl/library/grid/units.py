@@ -1,8 +1,8 @@
 """Lengths and arrowheads, for ggplot2's themes and layers."""
 
-from formula_repl.plotting.gg.spec import Component
-from formula_repl.runtime.builtin import builtin
-from formula_repl.runtime.converters import Numbers, Strings
+from formula_repl.plotting.ggplot.spec import Component
+from formula_repl.runtime.builtins.converters import Numbers, Strings
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.core import Value, Vector, strings
 
 

@@ -4,12 +4,12 @@ import math
 
 from formula_repl.errors import RxError
 from formula_repl.library.ggplot2.page import Page
-from formula_repl.plotting.gg.arguments import Arguments
-from formula_repl.plotting.gg.spec import Component, Plot
+from formula_repl.plotting.ggplot.arguments import Arguments
+from formula_repl.plotting.ggplot.spec import Component, Plot
 from formula_repl.plotting.labels import label_text
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dots, Doubles
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles
 from formula_repl.values.core import NULL, Floats, Value, Vector
 from formula_repl.values.record import Record
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from formula_repl.library.base.sources import fetched
-from formula_repl.runtime.builtin import builtin
+from formula_repl.library.arguments.sources import fetched
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, text_items
 from formula_repl.values.core import Floats, Vector, doubles
@@ -20,7 +20,7 @@ def read_dta(context: Context, file: str) -> Frame:
     [1] "no such file"
     """
     raw = fetched(context, file)
-    from formula_repl.data.stata import read_stata
+    from formula_repl.io.stata import read_stata
 
     return as_tibble(read_stata(raw, file))
 

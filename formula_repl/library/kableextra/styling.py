@@ -1,7 +1,7 @@
 """kableExtra's themes. A report gives every table one look, so these change nothing."""
 
 from formula_repl.errors import RxError, advise
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.core import Value
 from formula_repl.values.environment import LazyDots

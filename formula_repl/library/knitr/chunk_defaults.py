@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from formula_repl.errors import RxError
-from formula_repl.runtime.builtin import Builtin, Declaration, Invisible, constant
+from formula_repl.runtime.builtins.converters import Dots, Strings
+from formula_repl.runtime.builtins.declaration import Builtin, Declaration, Invisible, constant
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Strings
 from formula_repl.runtime.evaluator import SessionState
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import NULL, Value, is_list

@@ -4,11 +4,11 @@ from base64 import b64encode
 from mimetypes import guess_type
 from pathlib import Path
 
-from formula_repl.data.text import read_bytes
 from formula_repl.errors import RxError
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.io.text import read_bytes
+from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Strings
 from formula_repl.values.core import Value, strings
 
 

@@ -5,14 +5,14 @@ from itertools import cycle
 from typing import Literal, TypeAlias
 
 from formula_repl.errors import RxError, advise
-from formula_repl.library.base.paste import texts_of
+from formula_repl.library.base.text.paste import texts_of
 from formula_repl.numerics.rounding import round_to
-from formula_repl.printing.kable_tables import html_source, latex_source, pipe_lines, simple_lines
 from formula_repl.printing.layout import Column, Side
-from formula_repl.printing.table import SIDES, Sheet, Table, holds_plain_numbers
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.printing.tables.kable import html_source, latex_source, pipe_lines, simple_lines
+from formula_repl.printing.tables.table import SIDES, Sheet, Table, holds_plain_numbers
+from formula_repl.runtime.builtins.converters import Dots, Doubles, Strings, converter_for
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles, Strings, converter_for
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import NULL, Value, Vector, object_array, scalar
 from formula_repl.values.frame import Frame, is_frame

@@ -7,11 +7,11 @@ import numpy as np
 from formula_repl.digits import format_number
 from formula_repl.library.graphics.surface import canvas_of, look_of, new_plot
 from formula_repl.library.leaps.regsubsets import Selection
-from formula_repl.plotting import margins, marks
+from formula_repl.plotting.base import margins, marks
 from formula_repl.plotting.colours import grey_ramp
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.values.core import doubles
 
 

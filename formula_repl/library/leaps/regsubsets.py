@@ -7,14 +7,19 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.stats.model_setup import contrast_choice, frame_of, row_options, terms_of
-from formula_repl.models.design import Design
-from formula_repl.models.linear import numeric_response
-from formula_repl.models.recipe import build_recipe
-from formula_repl.models.subsets import BestSubsets, Method, best_subsets
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.formula.design import Design
+from formula_repl.formula.recipe import build_recipe
+from formula_repl.library.stats.models.model_setup import (
+    contrast_choice,
+    frame_of,
+    row_options,
+    terms_of,
+)
+from formula_repl.models.families.linear.fit import numeric_response
+from formula_repl.models.families.linear.subsets import BestSubsets, Method, best_subsets
+from formula_repl.runtime.builtins.converters import Doubles, Integers, Strings
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Doubles, Integers, Strings
 from formula_repl.syntax.deparse import deparse_lines
 from formula_repl.syntax.nodes import Call, Name
 from formula_repl.values.coerce import text_items

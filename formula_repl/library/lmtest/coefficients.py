@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.stats.confint import Level, wald_intervals
-from formula_repl.library.stats.fit_arguments import CovarianceSource, estimates_under
-from formula_repl.models.glm import GlmFit, Regression
+from formula_repl.library.arguments.fits import CovarianceSource, estimates_under
+from formula_repl.library.stats.models.confint import Level, wald_intervals
+from formula_repl.models.families.glm.fit import GlmFit, Regression
+from formula_repl.models.families.linear.summary import CoefficientTable
 from formula_repl.models.inference.wald import Estimates
-from formula_repl.models.summary import CoefficientTable
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import NULL, Value, Vector, doubles_or_na, masked, scalar
 from formula_repl.values.matrix import Matrix

@@ -7,19 +7,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, advise, listing
-from formula_repl.library.stats.fit_arguments import CovarianceSource, estimates_under, fit_from
-from formula_repl.library.stats.update import home_of, with_arguments, with_formula
-from formula_repl.models.glm import Regression
+from formula_repl.formula.scopes import formula_with, updated_formula
+from formula_repl.formula.terms import Terms, formula_text
+from formula_repl.library.arguments.fits import CovarianceSource, estimates_under, fit_from
+from formula_repl.library.stats.models.update import home_of, with_arguments, with_formula
+from formula_repl.models.families.glm.fit import Regression
 from formula_repl.models.inference.anova import numbered_models
 from formula_repl.models.inference.anova_table import AnovaTable, Columns, drops, f_tests
 from formula_repl.models.inference.comparable import require_same_rows
 from formula_repl.models.likelihood import log_likelihood
-from formula_repl.models.scopes import formula_with, updated_formula
-from formula_repl.models.terms import Terms, formula_text
 from formula_repl.numerics.distributions.tails import chi_square_upper
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.syntax.nodes import Constant, Embedded
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Value, Vector

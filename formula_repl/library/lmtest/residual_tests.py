@@ -6,20 +6,20 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, advise
-from formula_repl.library.stats.fit_arguments import design_beside, linear_fit_of, row_order
-from formula_repl.library.stats.htest import data_name
+from formula_repl.formula.recipe import is_categorical
+from formula_repl.library.arguments.fits import design_beside, linear_fit_of, row_order
+from formula_repl.library.stats.tests.htest import data_name
 from formula_repl.models.classical.htest import Alternative, Question, htest
 from formula_repl.models.diagnostics import auxiliary, serial_correlation
 from formula_repl.models.diagnostics.auxiliary import Unweighted
-from formula_repl.models.glm import GlmFit, Regression
-from formula_repl.models.linear import response_less_offset
-from formula_repl.models.recipe import is_categorical
+from formula_repl.models.families.glm.fit import GlmFit, Regression
+from formula_repl.models.families.linear.fit import response_less_offset
 from formula_repl.models.statistic import FTest
 from formula_repl.numerics.distributions.tails import f_upper
 from formula_repl.numerics.solver.least_squares import least_squares
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Doubles
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats, Value, Vector, doubles_or_na
 from formula_repl.values.environment import Promise

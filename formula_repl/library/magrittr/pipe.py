@@ -1,6 +1,6 @@
 """`%>%` and its relatives."""
 
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
 from formula_repl.syntax.nodes import Arg, Call, Name, Node, call, head_of

@@ -6,12 +6,12 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.graphics.coordinates import call_titled, positions
-from formula_repl.models.box_cox import box_cox_profile
-from formula_repl.models.linear import LinearFit
+from formula_repl.models.families.linear.box_cox import box_cox_profile
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.numerics.smoothing.splines import interpolate_cubic
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dot, Dots, Doubles
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dot, Dots, Doubles
 from formula_repl.values.coerce import describe
 from formula_repl.values.core import Floats, Value, doubles
 from formula_repl.values.environment import Promise

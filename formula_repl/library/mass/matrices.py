@@ -4,11 +4,11 @@ import numpy as np
 from scipy import linalg
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.matrix_arguments import FiniteMatrix
-from formula_repl.library.base.random import stream_of
-from formula_repl.runtime.builtin import builtin
+from formula_repl.library.arguments.matrices import FiniteMatrix
+from formula_repl.library.base.vectors.random import stream_of
+from formula_repl.runtime.builtins.converters import Numbers
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Numbers
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats, Vector, doubles_or_na
 from formula_repl.values.limits import require_memory

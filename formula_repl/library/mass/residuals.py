@@ -1,9 +1,9 @@
 """Scaled residuals under their names in MASS."""
 
-from formula_repl.library.stats.influence import by_row
+from formula_repl.library.stats.models.influence import by_row
 from formula_repl.models.diagnostics.influence import Influence
-from formula_repl.models.linear import LinearFit
-from formula_repl.runtime.builtin import builtin
+from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.core import Vector
 
 

@@ -1,12 +1,12 @@
 """MASS's stepwise selection, which differs from `step` in its table of the path."""
 
-from formula_repl.library.stats.step import Direction, Search
-from formula_repl.models.glm import Regression
+from formula_repl.formula.terms import formula_text
+from formula_repl.library.stats.models.step import Direction, Search
+from formula_repl.models.families.glm.fit import Regression
 from formula_repl.models.likelihood import Criterion
-from formula_repl.models.terms import formula_text
-from formula_repl.printing.frames import column_texts
 from formula_repl.printing.layout import Column, grid_lines
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.printing.values.frames import column_texts
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import NULL, Value, strings

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.stats.htest import (
+from formula_repl.library.stats.tests.htest import (
     formula_columns,
     numeric_sample,
     split_by,
@@ -13,9 +13,9 @@ from formula_repl.library.stats.htest import (
 )
 from formula_repl.numerics.order_statistics import quantiles_of_type
 from formula_repl.numerics.sums import mean, variance
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Doubles
 from formula_repl.syntax.nodes import Call, call
 from formula_repl.values.core import (
     Floats,

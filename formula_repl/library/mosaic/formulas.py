@@ -6,9 +6,9 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.mosaic.favstats import all_rows, grouped_samples
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Call
 from formula_repl.values.coerce import as_vector

@@ -1,8 +1,8 @@
 """mosaic's short names for things that R can already do."""
 
 from formula_repl.errors import RxError
-from formula_repl.models.linear import LinearFit
-from formula_repl.runtime.builtin import builtin
+from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.core import Value, Vector
 from formula_repl.values.extract import member

@@ -7,11 +7,11 @@ from formula_repl.errors import RxError, advise
 from formula_repl.library.pander import results
 from formula_repl.library.pander.settings import Settings
 from formula_repl.library.pander.tables import Block, cell_texts, table_block
-from formula_repl.printing.flat_tables import flat_columns
-from formula_repl.printing.table import Sheet
-from formula_repl.runtime.builtin import builtin
+from formula_repl.printing.tables.table import Sheet
+from formula_repl.printing.values.flat_tables import flat_columns
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.syntax.deparse import deparse
 from formula_repl.values.coerce import as_text, as_vector, describe, text_items
 from formula_repl.values.core import NULL, Value, Vector, scalar, strings

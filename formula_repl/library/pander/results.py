@@ -7,11 +7,11 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.library.pander.settings import Settings
 from formula_repl.library.pander.tables import Block, cell_texts, table_block, table_of
-from formula_repl.models.summary import CoefficientTable, GlmSummary, LinearSummary
-from formula_repl.printing.coefficients import stars
+from formula_repl.models.families.linear.summary import CoefficientTable, GlmSummary, LinearSummary
 from formula_repl.printing.layout import pad_all
-from formula_repl.printing.table import Sheet
-from formula_repl.runtime.converters import Strings, converter_for
+from formula_repl.printing.models.coefficients import stars
+from formula_repl.printing.tables.table import Sheet
+from formula_repl.runtime.builtins.converters import Strings, converter_for
 from formula_repl.syntax.deparse import deparse
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import NULL, Value, Vector, doubles, strings

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from formula_repl.errors import RxError, advise, suggestion
-from formula_repl.printing.pandoc_tables import PandocLayout, PandocStyle
-from formula_repl.runtime.builtin import builtin
+from formula_repl.printing.tables.pandoc import PandocLayout, PandocStyle
+from formula_repl.runtime.builtins.converters import Dots, Doubles, converter_for
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles, converter_for
 from formula_repl.runtime.evaluator import SessionState
 from formula_repl.values.core import NULL, Value, na_vector
 from formula_repl.values.record import Wrappable, wrap

@@ -7,14 +7,14 @@ from itertools import cycle, product
 from typing import NamedTuple
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.paste import texts_of
-from formula_repl.library.base.printing import style_with
+from formula_repl.library.base.text.paste import texts_of
+from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.pander.settings import Settings
 from formula_repl.numerics.rounding import round_to
 from formula_repl.printing.layout import Column, Side
-from formula_repl.printing.marks import Marks
-from formula_repl.printing.table import SIDES, Emphasis, Sheet, Table, holds_plain_numbers
-from formula_repl.runtime.converters import Integers, Strings
+from formula_repl.printing.tables.table import SIDES, Emphasis, Sheet, Table, holds_plain_numbers
+from formula_repl.printing.values.marks import Marks
+from formula_repl.runtime.builtins.converters import Integers, Strings
 from formula_repl.values.coerce import as_floats, text_items
 from formula_repl.values.core import NULL, Vector
 from formula_repl.values.environment import Function

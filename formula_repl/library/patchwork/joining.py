@@ -5,11 +5,11 @@ from dataclasses import replace
 from formula_repl.errors import RxError
 from formula_repl.library.ggplot2.composition import Arrangement, Composition
 from formula_repl.library.ggplot2.plot import with_additions
-from formula_repl.plotting.gg.arguments import Arguments
-from formula_repl.plotting.gg.spec import Component, Plot
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.plotting.ggplot.arguments import Arguments
+from formula_repl.plotting.ggplot.spec import Component, Plot
+from formula_repl.runtime.builtins.converters import Dots, Doubles
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles
 from formula_repl.values.core import Floats, Value, Vector, is_list
 from formula_repl.values.record import Record
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 from formula_repl.errors import RxError
 from formula_repl.library.ggplot2.host import PlotHost, Plots, finished
 from formula_repl.library.plotly.plot_ly import resolved, with_trace
-from formula_repl.plotting.gg.arguments import Arguments
-from formula_repl.plotting.gg.spec import Component, Plot, standard_name
-from formula_repl.plotting.plotly_page import Interactive
-from formula_repl.plotting.plotly_traces import as_json
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.plotting.ggplot.arguments import Arguments
+from formula_repl.plotting.ggplot.spec import Component, Plot, standard_name
+from formula_repl.plotting.plotly.page import Interactive
+from formula_repl.plotting.plotly.traces import as_json
+from formula_repl.runtime.builtins.converters import Dots, Strings
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Strings
 
 
 @builtin("ggplotly")
@@ -32,7 +32,7 @@ def ggplotly(
     """
     if (p := p or context.state(Plots).latest) is None:
         raise RxError("there is no plot to make interactive")
-    from formula_repl.plotting.gg.interactive import to_plotly
+    from formula_repl.plotting.ggplot.interactive import to_plotly
 
     Arguments(Component("ggplotly", dots.named)).finish()
     wanted = ["all"] if tooltip is None else [*tooltip, *map(standard_name, tooltip)]

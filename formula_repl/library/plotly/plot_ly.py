@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from formula_repl.errors import RxError, advise
-from formula_repl.plotting.plotly_page import Interactive, as_html, merged
-from formula_repl.plotting.plotly_traces import Trace, as_json, level_orders, make_traces
-from formula_repl.runtime.builtin import builtin
+from formula_repl.plotting.plotly.page import Interactive, as_html, merged
+from formula_repl.plotting.plotly.traces import Trace, as_json, level_orders, make_traces
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.runtime.mask import data_mask
 from formula_repl.syntax.deparse import deparse
 from formula_repl.values.coerce import as_floats, as_vector

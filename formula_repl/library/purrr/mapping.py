@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from formula_repl.errors import RxError
 from formula_repl.library.dplyr.joins import bind_rows
 from formula_repl.library.rlang.quoting import as_function
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dot, Dots
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dot, Dots
 from formula_repl.values.coerce import as_kind, as_vector, describe
 from formula_repl.values.combine import concatenate
 from formula_repl.values.core import NULL, Kind, Value, Vector, integers, is_list, list_of

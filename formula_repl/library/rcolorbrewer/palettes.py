@@ -1,7 +1,7 @@
 """Cynthia Brewer's palettes, as plotnine's mizani carries them."""
 
 from formula_repl.errors import RxError, warn
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.declaration import builtin
 
 _FEWEST = 3
 

@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.data.cells import Column, Words
-from formula_repl.data.column_types import Typist
-from formula_repl.data.spellings import OTHER_MARK, is_code, is_whole, plain_number
 from formula_repl.errors import RxError, listing, warn
-from formula_repl.library.base.date_parsing import read_times
-from formula_repl.runtime.builtin import builtin
+from formula_repl.io.cells import Column, Words
+from formula_repl.io.column_types import Typist
+from formula_repl.io.spellings import OTHER_MARK, is_code, is_whole, plain_number
+from formula_repl.library.base.dates.parsing import read_times
+from formula_repl.runtime.builtins.converters import Dots, Strings
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Strings
 from formula_repl.values.coerce import as_kind, text_items
 from formula_repl.values.core import (
     LARGEST_INTEGER,

@@ -3,18 +3,18 @@
 from math import inf
 from typing import Literal
 
-from formula_repl.data.cells import Report
-from formula_repl.data.column_types import Notation, Typist
-from formula_repl.data.delimited import DelimitedFile, Layout
-from formula_repl.data.records import WHITE_SPACE, Dialect
-from formula_repl.data.spellings import OTHER_MARK
 from formula_repl.errors import RxError
-from formula_repl.library.base.sources import one_character, opened
+from formula_repl.io.cells import Report
+from formula_repl.io.column_types import Notation, Typist
+from formula_repl.io.delimited.reader import DelimitedFile, Layout
+from formula_repl.io.delimited.records import WHITE_SPACE, Dialect
+from formula_repl.io.spellings import OTHER_MARK
+from formula_repl.library.arguments.sources import one_character, opened
 from formula_repl.library.readr.columns import collected, collectors_for
 from formula_repl.library.utils.sources import used_width
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots, Strings
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Strings
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import NULL, TRUE, Value, Vector, strings
 from formula_repl.values.frame import Frame

@@ -4,10 +4,15 @@ from functools import partial
 from typing import Literal
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.text_files import write_text
+from formula_repl.library.base.system.text_files import write_text
 from formula_repl.library.utils.write import flat_frame, spelt_out
-from formula_repl.printing.delimited import delimited_lines, quoted, quoted_cells, shortest_cells
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.printing.tables.delimited import (
+    delimited_lines,
+    quoted,
+    quoted_cells,
+    shortest_cells,
+)
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text
 from formula_repl.values.core import Vector, scalar

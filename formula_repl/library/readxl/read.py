@@ -8,18 +8,18 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from formula_repl.data import shape
-from formula_repl.data.cells import Report, Words
-from formula_repl.data.column_types import Notation, Typist, advise_on_total
-from formula_repl.data.records import Row
-from formula_repl.data.spellings import is_code, is_number
-from formula_repl.data.workbook import Cell, cell_text, first_used_column, sheet_cells, sheet_names
 from formula_repl.errors import RxError, listing, warn
-from formula_repl.library.base.sources import fetched
+from formula_repl.io.cells import Report, Words
+from formula_repl.io.column_types import Notation, Typist, advise_on_total
+from formula_repl.io.delimited import shape
+from formula_repl.io.delimited.records import Row
+from formula_repl.io.excel import Cell, cell_text, first_used_column, sheet_cells, sheet_names
+from formula_repl.io.spellings import is_code, is_number
+from formula_repl.library.arguments.sources import fetched
 from formula_repl.library.readr.read import row_limit
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Strings
 from formula_repl.values.coerce import TRUTHS, as_kind, parse_number, text_items
 from formula_repl.values.core import TRUE, Vector, doubles, logicals, strings
 from formula_repl.values.frame import Frame

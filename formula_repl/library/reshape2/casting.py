@@ -3,9 +3,9 @@
 import numpy as np
 
 from formula_repl.errors import RxError, note
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Strings
 from formula_repl.syntax.nodes import Name, Node, head_of, variable_names
 from formula_repl.values.coerce import as_vector, text_items
 from formula_repl.values.combine import combine

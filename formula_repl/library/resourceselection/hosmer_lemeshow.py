@@ -3,11 +3,11 @@
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.stats.htest import data_name
+from formula_repl.library.stats.tests.htest import data_name
 from formula_repl.models.classical.htest import htest
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Doubles
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import Floats, Vector, list_of, strings
 from formula_repl.values.factor import Factor

@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from formula_repl.errors import RxError, Source
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Strings, converter_for
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Strings, converter_for
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import EMPTY, Arg, Call, Lambda, Name, Node, call, head_of
 from formula_repl.syntax.parser import parse

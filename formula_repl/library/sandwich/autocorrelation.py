@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.arguments.fits import row_order
 from formula_repl.library.sandwich.covariances import sandwich_of, served
-from formula_repl.library.stats.fit_arguments import row_order
-from formula_repl.models.glm import Regression
+from formula_repl.models.families.glm.fit import Regression
 from formula_repl.models.inference.robust import Sandwich
 from formula_repl.numerics.long_run import (
     Whitened,
@@ -16,9 +16,9 @@ from formula_repl.numerics.long_run import (
     quadratic_spectral_weights,
 )
 from formula_repl.numerics.solver.q_basis import uncentred_triangle
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Doubles
 from formula_repl.values.core import Floats, Value, Vector
 from formula_repl.values.language import Formula
 

@@ -3,22 +3,22 @@
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.stats.fit_arguments import (
+from formula_repl.library.arguments.fits import (
     CovarianceSource,
     estimates_under,
     frame_beside,
     on_fitted_rows,
 )
-from formula_repl.models.glm import GlmFit, Regression
+from formula_repl.models.families.glm.fit import GlmFit, Regression
 from formula_repl.models.inference.robust import (
     ClusterCorrection,
     RowCorrection,
     Sandwich,
     without_negative_variances,
 )
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots, Doubles, converter_for
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles, converter_for
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import Floats, Vector
 from formula_repl.values.environment import Function

@@ -1,6 +1,6 @@
 """Functions that choose where an axis has its ticks."""
 
-from formula_repl.runtime.builtin import Builtin, Declaration, builtin
+from formula_repl.runtime.builtins.declaration import Builtin, Declaration, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.core import Value
 

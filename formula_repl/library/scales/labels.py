@@ -6,9 +6,9 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.plotting.colours import channels_of, from_channels
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots, Doubles
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Doubles
 from formula_repl.syntax.nodes import EMPTY, Arg, Call, Embedded, Lambda, Name
 from formula_repl.values.core import Floats, Vector, strings
 from formula_repl.values.environment import Closure

@@ -8,9 +8,9 @@ import numpy as np
 from formula_repl.errors import RxError, warn
 from formula_repl.numerics.smoothing.splines import b_spline_basis, natural_basis
 from formula_repl.numerics.sums import quantiles
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Doubles, Numbers
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Doubles, Numbers
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats, Value, Vector, doubles, scalar
 from formula_repl.values.limits import require_memory

@@ -7,12 +7,12 @@ import numpy as np
 import regex
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.regex_dialects import Pattern, compile_pattern, replacer
-from formula_repl.library.base.text_vectors import map_text, shaped_text, text_of
+from formula_repl.library.base.text.regex_dialects import Pattern, compile_pattern, replacer
+from formula_repl.library.base.text.text_vectors import map_text, shaped_text, text_of
 from formula_repl.printing.layout import display_width
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots, Numbers
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots, Numbers
 from formula_repl.values.coerce import as_kind, as_text
 from formula_repl.values.core import NULL, Kind, Value, Vector, list_of, scalar, strings
 from formula_repl.values.extract import elements_at

@@ -3,14 +3,14 @@
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.printing import style_with
+from formula_repl.library.base.text.printing import style_with
+from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.models.families.linear.measures import ErrorMeasures, leave_one_out_rmse
+from formula_repl.models.families.linear.summary import summarise
 from formula_repl.models.inference.comparable import Mismatch, data_mismatch, have_same_weights
 from formula_repl.models.likelihood import log_likelihood
-from formula_repl.models.linear import LinearFit
-from formula_repl.models.measures import ErrorMeasures, leave_one_out_rmse
-from formula_repl.models.summary import summarise
-from formula_repl.printing.cells import cell_texts
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.printing.values.cells import cell_texts
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Embedded, head_of

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from formula_repl.errors import RxError, note
-from formula_repl.library.base.printing import style_with
-from formula_repl.library.stats.new_data import NewData, predictors_as_newdata
-from formula_repl.models.linear import LinearFit
-from formula_repl.models.measures import ErrorMeasures
-from formula_repl.models.summary import summarise
+from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
+from formula_repl.library.base.text.printing import style_with
+from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.models.families.linear.measures import ErrorMeasures
+from formula_repl.models.families.linear.summary import summarise
 from formula_repl.numerics.sums import mean
-from formula_repl.printing.explanation import explanation_lines
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.printing.models.explanation import explanation_lines
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector
 

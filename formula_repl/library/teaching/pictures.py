@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from formula_repl.errors import RxError, listing, suggestion
+from formula_repl.formula.new_rows import new_rows, row_inputs
 from formula_repl.library.grdevices.devices import current_device
 from formula_repl.models.diagnostics.partial import numeric_input
-from formula_repl.models.linear import LinearFit
-from formula_repl.models.measures import ErrorMeasures, baseline
-from formula_repl.models.new_rows import new_rows, row_inputs
+from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.models.families.linear.measures import ErrorMeasures, baseline
 from formula_repl.models.prediction import linear_predictor
-from formula_repl.plotting.screen import Screen
-from formula_repl.plotting.teaching import VIEWS, Scene, draw
+from formula_repl.plotting.devices.screen import Screen
+from formula_repl.plotting.models.teaching import VIEWS, Scene, draw
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import variable_names
 from formula_repl.values.coerce import as_floats

@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.frames import as_long_frame, plain_frame
+from formula_repl.library.base.frames.frames import as_long_frame, plain_frame
 from formula_repl.library.rlang.quoting import codes_of
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dots
 from formula_repl.runtime.mask import data_mask
 from formula_repl.syntax.deparse import label
 from formula_repl.values.coerce import as_text

@@ -3,13 +3,13 @@
 import sys
 
 from formula_repl.errors import RxError, suggestion, warn
-from formula_repl.library.base.indexing import subscripts_of
-from formula_repl.printing.tibble_cells import CellStyle
-from formula_repl.printing.tibbles import glimpse_lines, tibble_lines
+from formula_repl.library.base.vectors.indexing import subscripts_of
+from formula_repl.printing.values.tibble_cells import CellStyle
+from formula_repl.printing.values.tibbles import glimpse_lines, tibble_lines
 from formula_repl.runtime.assignment import name_in
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import converter_for
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import converter_for
 from formula_repl.values.core import NULL, Value, Vector
 from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.frame import Frame, RowNumbers, is_frame

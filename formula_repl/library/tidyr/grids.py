@@ -6,9 +6,9 @@ from formula_repl.errors import RxError
 from formula_repl.library.dplyr.mask import GroupMask
 from formula_repl.library.rlang.quoting import codes_of
 from formula_repl.library.tidyr.missing import replace_na
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Dot, Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Dot, Dots
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import Value, Vector
 from formula_repl.values.environment import LazyDots

@@ -7,9 +7,9 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.rlang.quoting import codes_of
-from formula_repl.library.stats.missing import incomplete_rows
+from formula_repl.library.stats.models.missing import incomplete_rows
 from formula_repl.library.tidyselect.selection import choose_columns
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import Ints, Vector, is_list

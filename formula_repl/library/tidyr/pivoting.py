@@ -5,15 +5,15 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.factors import factor_of
+from formula_repl.library.base.vectors.factors import factor_of
 from formula_repl.library.rlang.quoting import as_function, code_of, codes_of
-from formula_repl.library.stats.missing import incomplete_rows
+from formula_repl.library.stats.models.missing import incomplete_rows
 from formula_repl.library.tidyr.missing import replace_na
 from formula_repl.library.tidyselect.selection import choose_columns, chosen_names
 from formula_repl.runtime.assignment import name_in
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Strings
 from formula_repl.values.coerce import as_kind, as_vector, text_items
 from formula_repl.values.core import NULL, Value, Vector, is_list, na_vector, strings
 from formula_repl.values.environment import LazyDots, Promise

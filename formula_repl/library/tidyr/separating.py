@@ -5,11 +5,11 @@ from itertools import pairwise
 from typing import Literal
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.regex_dialects import compile_pattern
+from formula_repl.library.base.text.regex_dialects import compile_pattern
 from formula_repl.library.rlang.quoting import codes_of
 from formula_repl.library.tidyr.pivoting import bare_name
 from formula_repl.library.tidyselect.selection import choose_columns, chosen_names
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_kind, as_text, as_vector, text_items
 from formula_repl.values.core import Vector, strings

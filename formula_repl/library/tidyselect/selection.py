@@ -7,9 +7,9 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.rlang.quoting import Code, as_function, code_of
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Integers, Strings
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Integers, Strings
 from formula_repl.runtime.evaluator import SessionState
 from formula_repl.syntax.nodes import Call, Name, Node, call, head_of
 from formula_repl.values.coerce import as_floats, as_vector, describe, text_items

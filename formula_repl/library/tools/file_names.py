@@ -2,9 +2,9 @@
 
 import os
 
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Strings
 
 
 @builtin("file_ext", "file_path_sans_ext")

@@ -3,8 +3,8 @@
 import re
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.text_vectors import map_text
-from formula_repl.runtime.builtin import builtin
+from formula_repl.library.base.text.text_vectors import map_text
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.core import Vector
 
 _SMALL_WORDS = frozenset(

@@ -1,18 +1,18 @@
 """Loading data sets by name."""
 
-from formula_repl.data.packaged import (
+from formula_repl.datasets.packaged import (
     load_packaged,
     packaged_names,
     packages_with,
     require_collection,
 )
-from formula_repl.data.shipped import load_shipped, shipped_names
+from formula_repl.datasets.shipped import load_shipped, shipped_names
 from formula_repl.errors import RxError, listing, suggestion
-from formula_repl.library.base.packages import attached_packages
+from formula_repl.library.base.language.packages import attached_packages
 from formula_repl.runtime.assignment import name_in
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Strings
 from formula_repl.values.core import Value
 from formula_repl.values.environment import LazyDots
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.printing.layout import pad_all
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Doubles
 from formula_repl.syntax.nodes import EMPTY
 from formula_repl.values.core import NULL, Value, Vector, integers
 from formula_repl.values.environment import Promise

@@ -5,7 +5,7 @@ from textwrap import fill
 from formula_repl.errors import advise, suggestion
 from formula_repl.library.catalogue import builtins, modules_by_name
 from formula_repl.runtime.assignment import name_in
-from formula_repl.runtime.builtin import Builtin, builtin
+from formula_repl.runtime.builtins.declaration import Builtin, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.literals import backtick
 from formula_repl.syntax.nodes import Call

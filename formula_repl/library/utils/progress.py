@@ -1,7 +1,7 @@
 """A progress bar made of text."""
 
 from formula_repl.errors import RxError
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.core import Value, strings
 

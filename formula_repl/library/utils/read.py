@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from formula_repl.data.cells import Column, Words
-from formula_repl.data.column_types import Notation, Typist, plain_column
-from formula_repl.data.delimited import DelimitedFile, Layout
-from formula_repl.data.records import WHITE_SPACE, Dialect
-from formula_repl.data.spellings import has_year_last
 from formula_repl.errors import RxError, listing, warn
-from formula_repl.library.base.frames import with_row_names
-from formula_repl.library.base.sources import one_character, opened
+from formula_repl.io.cells import Column, Words
+from formula_repl.io.column_types import Notation, Typist, plain_column
+from formula_repl.io.delimited.reader import DelimitedFile, Layout
+from formula_repl.io.delimited.records import WHITE_SPACE, Dialect
+from formula_repl.io.spellings import has_year_last
+from formula_repl.library.arguments.sources import one_character, opened
+from formula_repl.library.base.frames.frames import with_row_names
 from formula_repl.library.utils.sources import used_width
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Strings
 from formula_repl.values.coerce import as_text, as_vector, text_items
 from formula_repl.values.core import Kind, Vector, list_of, scalar
 from formula_repl.values.factor import Factor

@@ -4,7 +4,7 @@ import math
 from typing import Literal
 
 from formula_repl.errors import RxError
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import describe
 from formula_repl.values.core import NULL, Value, Vector, doubles

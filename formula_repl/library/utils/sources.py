@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from formula_repl.data.cells import Column, Report, Words
+from formula_repl.atomic_write import whole_file
 from formula_repl.errors import RxError
-from formula_repl.files import whole_file
-from formula_repl.library.base.sources import TEXT_CONNECTION, fetched
-from formula_repl.runtime.builtin import Invisible, builtin
+from formula_repl.io.cells import Column, Report, Words
+from formula_repl.library.arguments.sources import TEXT_CONNECTION, fetched
+from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.converters import Strings
 from formula_repl.values.core import Vector, strings
 
 

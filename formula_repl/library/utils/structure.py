@@ -1,9 +1,9 @@
 """`str`, a compact view of any value."""
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.printing import style_with
-from formula_repl.printing.structure import Outline
-from formula_repl.runtime.builtin import Builtin, builtin
+from formula_repl.library.base.text.printing import style_with
+from formula_repl.printing.values.structure import Outline
+from formula_repl.runtime.builtins.declaration import Builtin, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import EMPTY, Lambda

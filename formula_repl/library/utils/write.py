@@ -4,15 +4,15 @@ from functools import partial
 from typing import Literal
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.text_files import write_text
-from formula_repl.printing.delimited import (
+from formula_repl.library.base.system.text_files import write_text
+from formula_repl.printing.tables.delimited import (
     Speller,
     delimited_lines,
     plain_cells,
     quoted,
     quoted_cells,
 )
-from formula_repl.runtime.builtin import builtin
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text, as_vector, text_items
 from formula_repl.values.core import TRUE, Vector, na_vector, strings

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.models.linear import DEFAULT_TOL, LinearFit
+from formula_repl.models.families.linear.fit import DEFAULT_TOL, LinearFit
 from formula_repl.models.statistic import ChiSquareTest, FTest
 from formula_repl.numerics.solver.least_squares import Rows, Solution, least_squares
 from formula_repl.values.core import Floats, Ints

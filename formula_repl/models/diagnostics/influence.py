@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.models.glm import GlmFit, Regression, dispersion_of, residuals_of
+from formula_repl.models.families.glm.fit import GlmFit, Regression, dispersion_of, residuals_of
 from formula_repl.models.prediction import unscaled_variances
 from formula_repl.numerics.solver.q_basis import covariance_root
 from formula_repl.values.core import Floats, Ints, Mask, Vector

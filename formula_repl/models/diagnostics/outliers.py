@@ -7,7 +7,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.models.diagnostics.influence import Influence
-from formula_repl.models.glm import GlmFit
+from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.values.core import Floats, Ints
 
 

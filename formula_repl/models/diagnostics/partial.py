@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from formula_repl.formula.frame import ModelFrame
 from formula_repl.models.diagnostics.influence import Influence
-from formula_repl.models.frame import ModelFrame
-from formula_repl.models.glm import Regression, residuals_of
-from formula_repl.models.linear import LinearFit
+from formula_repl.models.families.glm.fit import Regression, residuals_of
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.numerics.solver.least_squares import least_squares
 from formula_repl.syntax.nodes import variable_names
 from formula_repl.values.combine import match_positions

@@ -11,7 +11,7 @@ from formula_repl.models.diagnostics.auxiliary import (
     powers_of,
     spread_of_fit,
 )
-from formula_repl.models.linear import LinearFit
+from formula_repl.models.families.linear.fit import LinearFit
 
 SIGNIFICANCE = 0.05
 # Below this share of the whole, a sum of squares is only rounding.

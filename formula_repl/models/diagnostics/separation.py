@@ -8,8 +8,8 @@ is what Albert and Anderson (1984) define separation by, so no search is needed.
 import numpy as np
 
 from formula_repl.errors import RxError, advise, listing
-from formula_repl.models.glm import GlmFit
-from formula_repl.models.submodels import design_of_terms
+from formula_repl.formula.submodels import design_of_terms
+from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.numerics.solver.irls import Iterated, Problem, irls
 
 # A separated row's linear predictor still grows by a few percent in the last step.

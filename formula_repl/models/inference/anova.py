@@ -8,7 +8,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.models.glm import GlmFit, Regression, deviance_of, dispersion_of
+from formula_repl.formula.submodels import design_of_terms
+from formula_repl.formula.terms import formula_text
+from formula_repl.models.families.glm.fit import GlmFit, Regression, deviance_of, dispersion_of
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.inference.anova_table import (
     AnovaTable,
     Columns,
@@ -18,9 +21,6 @@ from formula_repl.models.inference.anova_table import (
 )
 from formula_repl.models.inference.comparable import reordering, require_same_rows
 from formula_repl.models.inference.trials import score_statistic
-from formula_repl.models.linear import LinearFit
-from formula_repl.models.submodels import design_of_terms
-from formula_repl.models.terms import formula_text
 from formula_repl.numerics.arrays import EPSILON
 from formula_repl.numerics.solver.irls import irls
 from formula_repl.numerics.solver.q_basis import uncentred_triangle

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, advise
+from formula_repl.formula.frame import WEIGHTS, ModelFrame
+from formula_repl.models.families.glm.fit import Regression
 from formula_repl.models.fitted import FittedModel
-from formula_repl.models.frame import WEIGHTS, ModelFrame
-from formula_repl.models.glm import Regression
 from formula_repl.values.coerce import as_text
 from formula_repl.values.combine import match_positions
 from formula_repl.values.core import Ints, Vector

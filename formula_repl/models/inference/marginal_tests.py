@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from formula_repl.errors import advise, listing
-from formula_repl.models.glm import GlmFit, Regression
+from formula_repl.models.families.glm.fit import GlmFit, Regression
 from formula_repl.models.inference.anova_table import (
     AnovaTable,
     Columns,

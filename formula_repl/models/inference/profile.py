@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.models.design import Design
-from formula_repl.models.glm import GlmFit
+from formula_repl.formula.design import Design
+from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.numerics.smoothing.splines import interpolate_cubic
 from formula_repl.numerics.solver.irls import irls
 from formula_repl.numerics.solver.misfit import linear_combination

@@ -15,7 +15,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, listing, warn
 from formula_repl.models.diagnostics.influence import Influence
-from formula_repl.models.glm import GlmFit, Regression, residuals_of
+from formula_repl.models.families.glm.fit import GlmFit, Regression, residuals_of
 from formula_repl.numerics.solver.q_basis import covariance_root, uncentred_triangle
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Floats, Mask

@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.models.frame import ModelFrame
-from formula_repl.models.glm import GlmFit, Regression, deviance_of
-from formula_repl.models.glm_response import observed_response
+from formula_repl.formula.frame import ModelFrame
+from formula_repl.formula.recipe import Recipe
+from formula_repl.formula.submodels import design_of_terms
+from formula_repl.formula.terms import formula_text
+from formula_repl.models.families.glm.fit import GlmFit, Regression, deviance_of
+from formula_repl.models.families.glm.response import observed_response
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.inference.anova import Test, warn_of_f_test
 from formula_repl.models.inference.anova_table import AnovaTable, chi_square_p_values, f_tests
 from formula_repl.models.inference.trials import Trial, score_statistic, without_terms
 from formula_repl.models.likelihood import Criterion
-from formula_repl.models.linear import LinearFit
-from formula_repl.models.recipe import Recipe
-from formula_repl.models.submodels import design_of_terms
-from formula_repl.models.terms import formula_text
 from formula_repl.numerics.solver.irls import irls
 from formula_repl.values.core import Floats
 

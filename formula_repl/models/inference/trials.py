@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.models.design import Design
-from formula_repl.models.frame import ModelFrame
-from formula_repl.models.glm import GlmFit, Regression, deviance_of
-from formula_repl.models.linear import response_less_offset
-from formula_repl.models.submodels import design_of_terms
+from formula_repl.formula.design import Design
+from formula_repl.formula.frame import ModelFrame
+from formula_repl.formula.submodels import design_of_terms
+from formula_repl.models.families.glm.fit import GlmFit, Regression, deviance_of
+from formula_repl.models.families.linear.fit import response_less_offset
 from formula_repl.numerics.solver.irls import Iterated, Problem, irls, working_residuals
 from formula_repl.numerics.solver.least_squares import least_squares
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.models.linear import LinearFit
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.numerics.distributions import studentized_range
 from formula_repl.values.core import Floats, Ints
 from formula_repl.values.factor import Factor

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, listing
-from formula_repl.models.glm import Regression
+from formula_repl.models.families.glm.fit import Regression
 from formula_repl.values.core import Floats, Ints
 
 # An estimate that keeps less than this share of its variance, given the others, repeats them.

@@ -8,14 +8,14 @@ from typing import Generic, NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, listener
-from formula_repl.models.checks import check_columns
-from formula_repl.models.design import Design
-from formula_repl.models.frame import ModelFrame, RowOptions, as_variable, model_frame
-from formula_repl.models.linear import numeric_response, response_less_offset
-from formula_repl.models.new_rows import stacked
-from formula_repl.models.recipe import Recipe, is_categorical
+from formula_repl.formula.checks import check_columns
+from formula_repl.formula.design import Design
+from formula_repl.formula.frame import ModelFrame, RowOptions, as_variable, model_frame
+from formula_repl.formula.new_rows import stacked
+from formula_repl.formula.recipe import Recipe, is_categorical
+from formula_repl.formula.terms import Terms
+from formula_repl.models.families.linear.fit import numeric_response, response_less_offset
 from formula_repl.models.streaming.block_code import for_any_block, read_as_codes
-from formula_repl.models.terms import Terms
 from formula_repl.numerics.solver.blocks import Problem, Summary
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Node, variable_names

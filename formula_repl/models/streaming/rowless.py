@@ -11,9 +11,9 @@ from typing import NoReturn, cast
 from numpy.lib.mixins import NDArrayOperatorsMixin
 
 from formula_repl.errors import RxError
-from formula_repl.models.design import Design
-from formula_repl.models.frame import OFFSET, WEIGHTS, ModelFrame
-from formula_repl.models.recipe import Recipe
+from formula_repl.formula.design import Design
+from formula_repl.formula.frame import OFFSET, WEIGHTS, ModelFrame
+from formula_repl.formula.recipe import Recipe
 from formula_repl.values.core import Array, Floats, Vector, integers
 from formula_repl.values.frame import Frame
 

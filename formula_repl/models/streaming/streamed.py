@@ -11,9 +11,10 @@ from typing import ClassVar
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.models.frame import ModelFrame, RowOptions, model_frame
-from formula_repl.models.linear import LinearFit
-from formula_repl.models.recipe import ContrastChoice, Recipe, build_recipe
+from formula_repl.formula.frame import ModelFrame, RowOptions, model_frame
+from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
+from formula_repl.formula.terms import Terms
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.streaming.block_code import Rewriter
 from formula_repl.models.streaming.block_frames import (
     BlockReader,
@@ -24,7 +25,6 @@ from formula_repl.models.streaming.block_frames import (
     measure_block,
 )
 from formula_repl.models.streaming.rowless import RowlessDesign, RowlessFrame, absent_array
-from formula_repl.models.terms import Terms
 from formula_repl.numerics.solver.blocks import Problem, Summary
 from formula_repl.numerics.solver.least_squares import solve
 from formula_repl.numerics.solver.sketch import Sketch

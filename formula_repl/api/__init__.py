@@ -1,0 +1,1 @@
+"""The Python API: sessions, the fitting functions and their results."""

@@ -1,0 +1,66 @@
+"""The Python API to a workspace. Every way in runs its code through a `Session`."""
+
+from typing import Any, Self
+
+from formula_repl.api.results import export
+from formula_repl.errors import RxError, Source
+from formula_repl.library.catalogue import Library
+from formula_repl.runtime.console import Console
+from formula_repl.runtime.interpreter import Interpreter
+from formula_repl.syntax.nodes import Node
+from formula_repl.syntax.parser import parse
+
+
+class Session:
+    """An R workspace. Two sessions share nothing.
+
+    Keyword arguments become variables: `Session(weather=df)`. A `console` takes the
+    output, which otherwise goes to `sys.stdout` and `sys.stderr`.
+    """
+
+    def __init__(self, console: Console | None = None, /, **variables: Any) -> None:
+        self.interpreter = Interpreter(Library(), console or Console())
+        for name, thing in variables.items():
+            self[name] = thing
+
+    def run(self, code: str | Source) -> None:
+        """Run R code, printing what R would. Code with a syntax error runs nothing."""
+        self.interpreter.run(self._parse(code))
+
+    def eval(self, code: str | Source) -> Any:
+        """Run R code and return its last value, converted for Python."""
+        value = self.interpreter.run(self._parse(code), echo=False)
+        with self.interpreter.running():
+            return export(self.interpreter, value)
+
+    def close(self) -> None:
+        """Finish any plot or file that the code left open."""
+        self.interpreter.close()
+
+    def _parse(self, code: str | Source) -> list[Node]:
+        with self.interpreter.running():
+            return parse(code)
+
+    def __getitem__(self, name: str) -> Any:
+        with self.interpreter.running():
+            if (value := self.interpreter.workspace.find(name)) is None:
+                raise UnknownVariableError(f"object '{name}' not found")
+            return export(self.interpreter, value)
+
+    def __setitem__(self, name: str, thing: Any) -> None:
+        from formula_repl.io.pandas.from_python import from_python
+
+        self.interpreter.workspace.set(name, from_python(thing))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.interpreter.workspace.variables
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+
+class UnknownVariableError(RxError, KeyError):
+    """Both what R code raises and what a Python mapping does."""

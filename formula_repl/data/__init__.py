@@ -1,1 +1,0 @@
-"""Data in and out: the shipped data sets, files, and pandas."""

@@ -1,0 +1,1 @@
+"""The shipped data sets, and those of R's packages."""

@@ -1,0 +1,144 @@
+"""Faults in a model frame that would make a fit meaningless, each named with its place."""
+
+import math
+from unicodedata import normalize
+
+import numpy as np
+
+from formula_repl.errors import RxError, advise, listing
+from formula_repl.formula.frame import OFFSET, WEIGHTS, ModelFrame, names_with_missing
+from formula_repl.formula.kept_rows import numbers_at
+from formula_repl.formula.terms import Terms
+from formula_repl.formula.text_numbers import (
+    are_all_numbers,
+    are_dates,
+    are_numbers_with_units,
+    find_strays,
+)
+from formula_repl.syntax.deparse import deparse
+from formula_repl.syntax.nodes import Call, Constant, Name, head_of
+from formula_repl.values.coerce import describe, parse_number, text_items
+from formula_repl.values.core import Floats, Mask, Vector
+from formula_repl.values.factor import Factor
+from formula_repl.values.matrix import flagged_rows
+
+
+def refuse_random_effects(terms: Terms) -> None:
+    """R would read the bar of `(1 | g)` as "or"."""
+    for node in terms.variables:
+        if isinstance(node, Call) and node.head in ("|", "||"):
+            left = node.args[0].value
+            if isinstance(left, Constant | Name) or head_of(left) in ("+", "-", "*"):
+                raise RxError(
+                    f"({deparse(node)}) is a mixed-model term, which this model cannot fit",
+                    node.span,
+                    hint='Use factor() for a fixed effect of the group, or I(a | b) for "a or b".',
+                )
+
+
+def check_frame(frame: ModelFrame) -> None:
+    """Refuse a frame that cannot be fitted, and warn of one that is probably not as meant."""
+    if not frame.nrow:
+        raise RxError(f"the data has no rows to fit: {_why_no_rows(frame)}")
+    check_columns(frame)
+    if frame.weights is not None and not frame.weights.any():
+        raise RxError("the data has no rows to fit: every weight is zero")
+
+
+def _why_no_rows(frame: ModelFrame) -> str:
+    if len(frame.omitted) and (causes := names_with_missing(frame.source.columns)):
+        return f"every row has a missing value in {listing(causes)}"
+    if len(frame.source.row_names):
+        return "'subset', which is the argument after 'data', chooses none"
+    return "it is empty"
+
+
+def check_columns(frame: ModelFrame) -> None:
+    """The checks that any block of rows can make on its own."""
+    used = {0, *frame.terms.offsets, *(place for term in frame.terms.terms for place in term)}
+    for place, (name, column) in enumerate(frame.columns.items()):
+        is_extra = name in (WEIGHTS, OFFSET) or place in frame.terms.offsets
+        if is_extra and (not column.is_numeric or len(column) != frame.nrow):
+            raise RxError(f"{name.strip('()')} must be numbers, not {describe(column)}")
+        if place in used or is_extra:
+            _check_column(frame, name, column)
+    if frame.weights is not None and frame.weights.min() < 0:
+        raise RxError(f"the weight in {_rows(frame, frame.weights < 0)} is negative")
+
+
+def _check_column(frame: ModelFrame, name: str, column: Vector) -> None:
+    span = frame.source.code[name].span
+    if column.kind == "double" and not _is_finite(numbers_at(column, slice(None))):
+        wrong = flagged_rows(~np.isfinite(column.data), frame.nrow)
+        what = "infinite" if np.isinf(column.data).any() else "missing"
+        raise RxError(f"{name} is {what} in {_rows(frame, wrong)}", span)
+    if column.na is not None:
+        raise RxError(f"{name} is missing in {_rows(frame, column.na[: frame.nrow])}", span)
+    # Writing factor(x) in the formula says that categories are meant.
+    is_bare_factor = column.inherits("factor") and not isinstance(frame.source.code[name], Call)
+    if column.kind == "character" or (is_bare_factor and not column.inherits("ordered")):
+        _check_for_numbers(frame, name, is_text=not is_bare_factor)
+
+
+def _is_finite(numbers: Floats) -> bool:
+    # A sum is the quickest test, but large numbers can overflow it.
+    return math.isfinite(numbers.sum()) or bool(np.isfinite(numbers).all())
+
+
+def _check_for_numbers(frame: ModelFrame, name: str, *, is_text: bool) -> None:
+    """Numbers that were read as text would each be fitted as a category."""
+    factor = Factor.from_value(frame.coded[name])
+    text = name if is_text else f"as.character({name})"
+    categories = f"or factor({name}) in the formula for categories."
+    cure = f"Use as.numeric({text}) for numbers, {categories}"
+    counts = np.bincount(factor.codes, minlength=len(factor.levels))
+    span = frame.source.code[name].span
+    if strays := find_strays(factor.levels, counts):
+        words = listing((f'"{stray}"' for stray in strays.labels), 3)
+        rows = _rows(frame, np.isin(factor.levels, strays.labels)[factor.codes])
+        fault = f"'{name}' is a column of numbers but for {words} in {rows}"
+        if strays.among_measurements or (is_text and strays.are_rare):
+            hint = f"{cure} as.numeric() makes the other cells NA."
+            raise RxError(f"{fault}, so it would be fitted as categories", span, hint=hint)
+        advise(f"{fault}, so it is fitted as categories. {cure}")
+    elif is_text and (converter := _converter_for(factor.levels, frame.nrow)):
+        fault = f"'{name}' holds text such as \"{factor.levels[0]}\""
+        cure = f"Use {converter}({name}) for numbers"
+        if frame.terms.has_response and name == next(iter(frame.columns)):
+            raise RxError(f"the response {fault}", span, hint=f"{cure}.")
+        advise(f"{fault}, so each value is fitted as a category. {cure}, {categories}")
+
+
+def _converter_for(labels: list[str], nrow: int) -> str | None:
+    """The R function that would read these labels, if they all spell quantities."""
+    if are_all_numbers(labels):
+        return "as.numeric"
+    if are_dates(labels):
+        return "as.Date"
+    has_units = are_numbers_with_units(labels, nrow)
+    return "parse_number" if has_units and any(parse_number(x) is None for x in labels) else None
+
+
+def advise_on_levels(name: str, levels: list[str]) -> None:
+    """Labels that differ only in case, outer spaces or a full stop are usually one, mistyped."""
+    if "" in levels:
+        advise(f"'{name}' has empty cells, which are fitted as a level; set them to NA if missing")
+    first_spelling: dict[str, str] = {}
+    for level in levels:
+        plain = normalize("NFKC", level).strip().rstrip(".").casefold()
+        twin = first_spelling.setdefault(plain, level)
+        # Short codes, such as the genotypes AA, Aa and aa, differ in case on purpose.
+        is_code = len(level) == 2 or (len(level) == 1 and len(levels) == 2)
+        if twin != level and (not is_code or twin.strip() == level.strip()):
+            advise(
+                f'\'{name}\' has both "{twin}" and "{level}", which are fitted as different'
+                " levels; recode one if they mean the same"
+            )
+            return
+
+
+def _rows(frame: ModelFrame, wrong: Mask) -> str:
+    count = int(wrong.sum())
+    names = text_items(frame.row_names.take(np.flatnonzero(wrong)[:5]))
+    more = f" and {count - len(names)} more" if count > len(names) else ""
+    return f"row{'s' * (count > 1)} {', '.join(names)}{more}"

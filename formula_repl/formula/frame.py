@@ -1,0 +1,244 @@
+"""The model frame: each variable of a formula, evaluated, on the rows that a fit uses."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from formula_repl.errors import RxError, listing, warn
+from formula_repl.formula.kept_rows import KeptRows, numbers_at
+from formula_repl.formula.terms import Terms
+from formula_repl.syntax.deparse import label
+from formula_repl.syntax.nodes import Node, variable_names
+from formula_repl.values.coerce import as_floats, describe
+from formula_repl.values.core import NULL, Floats, Ints, Mask, Value, Vector, integers
+from formula_repl.values.environment import Environment, Evaluate, Promise
+from formula_repl.values.factor import Factor
+from formula_repl.values.frame import Frame, RowNumbers, as_row_labels, row_names_at, rows_at
+from formula_repl.values.matrix import flagged_rows, row_count, shaped
+from formula_repl.values.subscripts import select
+
+NaAction = Literal["na.omit", "na.exclude", "na.fail", "na.pass"]
+
+WEIGHTS, OFFSET = "(weights)", "(offset)"
+# Fewer rows than this are simply copied when some are dropped.
+_MANY_ROWS = 2**16
+
+
+class RowOptions(NamedTuple):
+    """The arguments of a fit that choose and weigh rows. The code is run inside the data."""
+
+    subset: Node | None = None
+    weights: Node | None = None
+    offset: Node | None = None
+    na_action: NaAction = "na.omit"
+    drop_unused_levels: bool = True
+
+
+class Evaluated(NamedTuple):
+    """The variables on every row of the data, and what they were computed from."""
+
+    code: dict[str, Node]
+    columns: dict[str, Vector]
+    inputs: dict[str, Value]
+    row_names: Vector
+
+
+@dataclass(frozen=True)
+class ModelFrame:
+    """`columns` follow `terms.variables`, then come `(weights)` and `(offset)` if given."""
+
+    terms: Terms
+    columns: dict[str, Vector]
+    row_names: Vector
+    source: Evaluated
+    # The rows after `subset`, and which of those were then left out for missing values.
+    chosen_row_names: Vector
+    omitted: Ints
+    na_action: NaAction
+
+    @property
+    def nrow(self) -> int:
+        return len(self.row_names)
+
+    @cached_property
+    def row_labels(self) -> Vector:
+        return as_row_labels(self.row_names)
+
+    @cached_property
+    def variables(self) -> list[Vector]:
+        return list(self.columns.values())[: len(self.terms.variables)]
+
+    @cached_property
+    def coded(self) -> dict[str, Vector]:
+        """The columns with text as factors, since finding its levels is slow."""
+        return {
+            name: _as_factor(column) if column.kind == "character" else column
+            for name, column in self.columns.items()
+        }
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        return as_floats(self.columns[WEIGHTS]) if WEIGHTS in self.columns else None
+
+    @cached_property
+    def offset(self) -> Floats | None:
+        """The sum of the offset terms and the offset argument."""
+        parts = [self.variables[place] for place in self.terms.offsets]
+        parts += [self.columns[OFFSET]] if OFFSET in self.columns else []
+        return np.sum([as_floats(part) for part in parts], axis=0) if parts else None
+
+    def omitted_rows(self) -> Vector | None:
+        """The `na.action` part of a fit."""
+        if not len(self.omitted):
+            return None
+        names = as_row_labels(self.chosen_row_names).take(self.omitted)
+        return integers(self.omitted + 1, names).with_class(self.na_action.removeprefix("na."))
+
+    def pad(self, by_row: Vector) -> Vector:
+        """Under `na.exclude`, put NA back for the omitted rows of a vector or matrix."""
+        if self.na_action != "na.exclude" or not len(self.omitted):
+            return by_row
+        positions = np.full(len(self.chosen_row_names), -1)
+        positions[np.delete(np.arange(len(positions)), self.omitted)] = np.arange(self.nrow)
+        padded, labels = rows_at(by_row, positions), as_row_labels(self.chosen_row_names)
+        if padded.dim is None:
+            return padded.with_names(labels if by_row.name_vector else None)
+        return shaped(padded, padded.dim, labels, padded.dimnames[1])
+
+    def to_frame(self) -> Frame:
+        return Frame.of(self.columns, self.row_names)
+
+
+def model_frame(
+    terms: Terms,
+    scope: Environment,
+    evaluate: Evaluate,
+    options: RowOptions = RowOptions(),  # noqa: B008
+    row_names: Vector | None = None,
+) -> ModelFrame:
+    """Evaluate a formula's variables in `scope`, then apply `subset` and drop missing rows."""
+    source = _evaluate_variables(terms, scope, evaluate, options, row_names)
+    columns, chosen = source.columns, source.row_names
+    if options.subset is not None and (subset := evaluate(options.subset, scope)) is not NULL:
+        positions = select(subset, len(chosen), as_row_labels(chosen)).positions
+        columns, chosen = _take(columns, chosen, positions)
+    incomplete = None if options.na_action == "na.pass" else _incomplete_rows(columns)
+    kept, omitted = chosen, np.zeros(0, dtype=np.int64)
+    if incomplete is not None:
+        if options.na_action == "na.fail":
+            raise RxError(f"missing values in {listing(names_with_missing(columns))}")
+        columns, kept = _take(columns, chosen, np.flatnonzero(~incomplete))
+        omitted = np.flatnonzero(incomplete)
+    if options.drop_unused_levels:
+        columns = {name: _drop_unused_levels(name, column) for name, column in columns.items()}
+    return ModelFrame(terms, columns, kept, source, chosen, omitted, options.na_action)
+
+
+def names_with_missing(columns: dict[str, Vector]) -> list[str]:
+    return [name for name, column in columns.items() if column.missing().any()]
+
+
+def as_variable(name: str, node: Node, value: Value) -> Vector:
+    if not isinstance(value, Vector) or value.kind == "list":
+        hint = "Is it a column that the data lacks?" if not isinstance(value, Vector) else ""
+        message = f"the variable '{name}' is {describe(value)}, which a model cannot use"
+        raise RxError(message, node.span, hint=hint)
+    return value
+
+
+def _evaluate_variables(
+    terms: Terms,
+    scope: Environment,
+    evaluate: Evaluate,
+    options: RowOptions,
+    row_names: Vector | None,
+) -> Evaluated:
+    code = {label(node): node for node in terms.variables}
+    code |= {n: c for n, c in ((WEIGHTS, options.weights), (OFFSET, options.offset)) if c}
+    columns = {}
+    for name, node in list(code.items()):
+        value = _evaluate_variable(node, scope, evaluate, has_data=scope is not terms.formula.env)
+        if value is NULL and name in (WEIGHTS, OFFSET):
+            del code[name]
+        else:
+            columns[name] = as_variable(name, node, value)
+    first = next(iter(columns), None)
+    nrow = len(row_names or ()) if first is None else row_count(columns[first])
+    for name, column in columns.items():
+        if row_count(column) != nrow:
+            hint = f"'{first}' has {nrow} rows and '{name}' has {row_count(column)}."
+            message = f"variable lengths differ (found for '{name}')"
+            raise RxError(message, code[name].span, hint=hint)
+    if row_names is None or len(row_names) != nrow:
+        response = columns[first] if first and terms.has_response else None
+        names = response and (response.dimnames[0] if response.dim else response.name_vector)
+        row_names = names or RowNumbers(nrow)
+    return Evaluated(code, columns, _inputs(code, scope), row_names)
+
+
+def _evaluate_variable(node: Node, scope: Environment, evaluate: Evaluate, has_data: bool) -> Value:
+    try:
+        return evaluate(node, scope)
+    except RxError as error:
+        if not has_data and error.message.endswith("' not found"):
+            error.hint = f"If it is a column, give its data frame with data =. {error.hint}".strip()
+        raise
+
+
+def _inputs(code: dict[str, Node], scope: Environment) -> dict[str, Value]:
+    """The values that the variables were computed from, before anyone can change them."""
+    inputs = {}
+    for name in dict.fromkeys(name for node in code.values() for name in variable_names(node)):
+        binding = scope.peek(name)
+        was_read = binding is not None and not (isinstance(binding, Promise) and not binding.value)
+        if was_read and (value := scope.find(name)) is not None:
+            inputs[name] = value
+    return inputs
+
+
+def _take(
+    columns: dict[str, Vector], row_names: Vector, positions: Ints
+) -> tuple[dict[str, Vector], Vector]:
+    taken: dict[str, Vector] = {}
+    is_tall = len(positions) >= _MANY_ROWS
+    can_wait = is_tall and 0 <= positions.min() <= positions.max() < len(row_names)
+    for name, column in columns.items():
+        if can_wait and column.kind == "double" and not column.attrs:
+            taken[name] = KeptRows(column, positions)
+            continue
+        rows = rows_at(column, positions)
+        described = column.without("names", "dim", "dimnames").attrs
+        taken[name] = rows.with_attrs({**rows.attrs, **described})
+    return taken, row_names_at(row_names, positions)
+
+
+def _incomplete_rows(columns: dict[str, Vector]) -> Mask | None:
+    incomplete = None
+    for column in columns.values():
+        if column.na is not None or (column.kind == "double" and _has_nan(column)):
+            rows = flagged_rows(column.missing(), row_count(column))
+            incomplete = rows if incomplete is None else incomplete | rows
+    return incomplete
+
+
+def _has_nan(column: Vector) -> bool:
+    # A minimum is NaN if any element is, and needs no scratch array.
+    return math.isnan(numbers_at(column, slice(None)).min(initial=0))
+
+
+def _drop_unused_levels(name: str, column: Vector) -> Vector:
+    if not column.inherits("factor"):
+        return column
+    if np.bincount(column.data, minlength=len(column.attrs.get("levels", NULL)) + 1)[1:].all():
+        return column
+    if "contrasts" in column.attrs:
+        warn(f"contrasts dropped from factor {name} due to missing levels")
+    return Factor.from_value(column).drop_unused().to_value()
+
+
+def _as_factor(text: Vector) -> Vector:
+    factor = Factor.from_value(text).to_value()
+    return factor.with_attrs({**text.only("dim", "contrasts"), **factor.attrs})

@@ -1,0 +1,229 @@
+"""Evaluate a fit's variables on new rows, so that each means what it meant in the fit.
+
+`I(x - mean(x))` keeps the fitted rows' mean, and `poly`, `scale` and the splines keep
+their constants at any depth. A call that is not known to work row by row is run on
+the new rows and the fitted rows together. If that changes the fitted rows' values,
+as for `rank(x)`, the term cannot be carried over and is refused.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from formula_repl.errors import RxError, listing
+from formula_repl.formula.design import Design
+from formula_repl.formula.frame import OFFSET, WEIGHTS, ModelFrame, as_variable
+from formula_repl.formula.recipe import Recipe, is_categorical
+from formula_repl.syntax.deparse import deparse
+from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, Node, variable_names
+from formula_repl.values import times
+from formula_repl.values.coerce import as_floats, as_text, describe
+from formula_repl.values.combine import concatenate
+from formula_repl.values.core import FALSE, Floats, Value, Vector, doubles_or_na
+from formula_repl.values.environment import Environment, Evaluate
+from formula_repl.values.extract import element_attributes
+from formula_repl.values.factor import Factor
+from formula_repl.values.frame import Frame, is_frame, rows_at
+from formula_repl.values.likeness import are_identical
+from formula_repl.values.matrix import Matrix, matrix, row_count
+
+ROW_BY_ROW = {
+    *"+ - * / ^ %% %/% ( == != < > <= >= & | ! I offset ifelse pmin pmax cbind".split(),
+    *"log log2 log10 log1p exp sqrt abs sin cos tan round floor ceiling is.na".split(),
+}
+# For a function whose result records its constants: the argument that takes each attribute.
+_REMEMBERED = {
+    "poly": {"degree": "degree", "coefs": "coefs"},
+    "scale": {"center": "scaled:center", "scale": "scaled:scale"},
+    "bs": {name: name for name in ("degree", "knots", "Boundary.knots", "intercept")},
+    "ns": {name: name for name in ("knots", "Boundary.knots", "intercept")},
+}
+
+
+class NewRows(NamedTuple):
+    design: Design
+    offset: Floats | None
+    labels: Vector
+
+
+def row_inputs(frame: ModelFrame) -> list[str]:
+    """The names in a fit's formula and offset that had a value for each row."""
+    source = frame.source
+    code = (node for name, node in source.code.items() if name != WEIGHTS)
+    names = dict.fromkeys(name for node in code for name in variable_names(node))
+    return [
+        name
+        for name in names
+        if isinstance(value := source.inputs.get(name), Vector)
+        and row_count(value) == len(source.row_names)
+    ]
+
+
+def new_rows(frame: ModelFrame, recipe: Recipe, data: Frame, evaluate: Evaluate) -> NewRows:
+    carrier, names = Carrier(frame, data, evaluate), list(frame.columns)
+    used = {variable for term in frame.terms.terms for variable in term}
+    offsets = [names[place] for place in frame.terms.offsets] + [OFFSET] * (OFFSET in names)
+    carrier.require([*(names[place] for place in sorted(used)), *offsets])
+    variables = [carrier.column(n) if place in used else None for place, n in enumerate(names)]
+    offset = np.sum([as_floats(carrier.column(n)) for n in offsets], axis=0) if offsets else None
+    return NewRows(Design(recipe, variables, data.nrow), offset, data.row_labels)
+
+
+class Carrier:
+    """Gives any column of a model frame on new data."""
+
+    def __init__(self, frame: ModelFrame, data: Frame, evaluate: Evaluate) -> None:
+        self._source, self._data, self._evaluate = frame.source, data, evaluate
+        self._row_inputs = set(row_inputs(frame))
+        self._fitted_scope = Environment(frame.terms.formula.env, dict(frame.source.inputs))
+        self._given = dict(reversed(list(data.items())))
+        for name in self._row_inputs & self._given.keys():
+            self._given[name] = _in_fitted_unit(name, self._given[name], frame.source.inputs[name])
+
+    def require(self, names: Sequence[str]) -> None:
+        """Say at once everything that these columns need and the new data lacks."""
+        needed = [n for name in names for n in self._needs(self._carried(self._source.code[name]))]
+        lacking = [name for name in dict.fromkeys(needed) if name not in self._given]
+        for name in lacking:
+            if is_frame(self._source.inputs[name]) and not self._is_fitted_data(name):
+                raise RxError(
+                    f"the formula reads '{name}' directly, so it cannot use new data",
+                    hint=f"Fit it with plain column names, as in lm(y ~ x, data = {name}).",
+                )
+        if lacking := [name for name in lacking if not is_frame(self._source.inputs[name])]:
+            hint = f"It has {listing(self._data.names) or 'no columns'}."
+            raise RxError(f"the new data lacks {listing(lacking)}", hint=hint)
+
+    def column(self, name: str) -> Vector:
+        written = self._source.code[name]
+        node = self._carried(written)
+        needs = self._needs(node)
+        if needs and all(map(self._is_fitted_data, needs)):
+            return self._source.columns[name]
+        column = None
+        if needs and _is_row_by_row(node, self._row_inputs, outermost=True):
+            scope = Environment(self._fitted_scope, dict(self._given))
+            column = as_variable(name, written, self._evaluate(node, scope))
+        elif needs:
+            column = self._beside_fitted_rows(name, node, needs)
+        if column is None or row_count(column) != self._data.nrow:
+            raise self._refusal(name, node)
+        return column
+
+    def _refusal(self, name: str, node: Node) -> RxError:
+        again = as_variable(name, node, self._evaluate(node, self._fitted_scope))
+        if not _agree(again, self._source.columns[name]):
+            return RxError(
+                f"{name} no longer gives the values that were fitted",
+                hint="Has a function that it calls changed since? If so, fit the model again.",
+            )
+        return RxError(
+            f"{name} depends on the other rows, so it cannot be found for new ones",
+            hint="Store it as a column of the data, and fit that column.",
+        )
+
+    def _needs(self, node: Node) -> list[str]:
+        return [name for name in variable_names(node) if name in self._row_inputs]
+
+    def _is_fitted_data(self, name: str) -> bool:
+        fitted = self._source.inputs[name]
+        if name in self._given or not is_frame(fitted):
+            return name in self._given and are_identical(self._given[name], fitted)
+        return all(self._given.get(n) is column for n, column in Frame.from_value(fitted).items())
+
+    def _carried(self, node: Node) -> Node:
+        """The code with whatever it learnt from the fitted rows written in as constants."""
+        if not isinstance(node, Call) or not self._needs(node):
+            return node
+        value: Value | None = None
+        # The `~` of case_when() only pairs two columns, and has no value of its own to keep.
+        if (function := function_name(node)) not in ROW_BY_ROW and function != "~":
+            known = self._source.columns.get(deparse(node))
+            value = known or self._evaluate(node, self._fitted_scope)
+            if row_count(value) != len(self._source.row_names):
+                return Embedded(value)
+        args = [Arg(name, self._carried(operand)) for name, operand in node.args]
+        if value is not None and (constants := _remembered(function, value)):
+            args = [*(arg for arg in args if self._needs(arg.value)), *constants]
+        return Call(node.function, tuple(args), node.span)
+
+    def _beside_fitted_rows(self, name: str, node: Node, needs: list[str]) -> Vector | None:
+        fitted = self._source.columns[name]
+        # One fitted row comes twice, which shows up a rank even if the new rows are all beyond.
+        again = np.append(np.arange(len(self._source.row_names)), 0)
+        inputs = {n: cast(Vector, self._source.inputs[n]) for n in needs}
+        joined = {n: stacked(n, self._given[n], rows_at(inputs[n], again)) for n in needs}
+        value = self._evaluate(node, Environment(self._fitted_scope, joined))
+        both, count = as_variable(name, node, value), self._data.nrow
+        rows = np.arange(count + len(again))
+        if row_count(both) != len(rows):
+            return None
+        unchanged = _agree(rows_at(both, rows[count:]), rows_at(fitted, again))
+        return rows_at(both, rows[:count]) if unchanged else None
+
+
+def _in_fitted_unit(name: str, new: Vector, fitted: Value) -> Vector:
+    """A date counts days and a time seconds, so one cannot stand for the other as it is."""
+    if new.inherits("difftime") and fitted.inherits("difftime"):
+        units = times.units_of(fitted)
+        amounts = times.seconds_of(new) / times.UNIT_SECONDS[units]
+        return times.durations(doubles_or_na(amounts), units)
+    if fitted.inherits("Date") and new.inherits("POSIXt"):
+        return times.dates(times.clock_seconds(new) / times.DAY)
+    if fitted.inherits("POSIXt") and new.inherits("Date"):
+        zone = times.zone_name(fitted)
+        return times.times(times.from_clock(times.seconds_of(new), zone), zone)
+    if times.is_moment(fitted) and is_categorical(new) and not new.missing().all():
+        what, cure = ("dates", "as.Date") if fitted.inherits("Date") else ("times", "as.POSIXct")
+        message = f"'{name}' was fitted as {what}, but here it is {describe(new)}"
+        raise RxError(message, hint=f"Convert it first, with {cure}().")
+    return new
+
+
+def function_name(node: Call) -> str:
+    function = node.function
+    if isinstance(function, Call) and function.head == "::":
+        function = function.args[-1].value
+    return function.name if isinstance(function, Name) else ""
+
+
+def _remembered(function: str, value: Value) -> list[Arg]:
+    attributes = _REMEMBERED.get(function, {})
+    if function == "poly" and "coefs" not in value.attrs:
+        return []
+    return [Arg(arg, Embedded(value.attrs.get(name, FALSE))) for arg, name in attributes.items()]
+
+
+def _is_row_by_row(node: Node, row_inputs: set[str], *, outermost: bool = False) -> bool:
+    if not isinstance(node, Call) or row_inputs.isdisjoint(variable_names(node)):
+        return True
+    function = function_name(node)
+    # Levels are matched by label afterwards, so a plain factor(x) may find its own.
+    is_plain_factor = outermost and function in ("factor", "as.factor") and len(node.args) == 1
+    has_constants = function in _REMEMBERED and isinstance(node.args[-1].value, Embedded)
+    known = function in ROW_BY_ROW or is_plain_factor or has_constants
+    return known and all(_is_row_by_row(operand, row_inputs) for operand in node.operands)
+
+
+def stacked(name: str, new: Vector, fitted: Value) -> Value:
+    """The new rows above the fitted ones, in the fitted column's type."""
+    if not isinstance(fitted, Vector) or fitted.kind == "list":
+        raise RxError(f"'{name}' is {describe(fitted)}, which cannot take new rows")
+    if fitted.inherits("factor"):
+        both = Factor.from_value(concatenate([as_text(new), as_text(fitted)]))
+        known = Factor.from_value(fitted)
+        levels = list(dict.fromkeys(known.levels + Factor.from_value(new).levels))
+        return both.with_levels(levels)._replace(ordered=known.ordered).to_value()
+    if len(fitted.dim or ()) == 2:
+        rows = np.vstack([Matrix.from_value(new).numbers, Matrix.from_value(fitted).numbers])
+        return matrix(rows, None, fitted.dimnames[1])
+    new = as_text(new) if new.inherits("factor") else new
+    return concatenate([new, fitted]).with_attrs(element_attributes(fitted))
+
+
+def _agree(again: Vector, fitted: Vector) -> bool:
+    if is_categorical(again) or is_categorical(fitted):
+        return as_text(again).items() == as_text(fitted).items()
+    first, second = as_floats(again), as_floats(fitted)
+    return len(first) == len(second) and np.allclose(first, second, 1e-12, 0, equal_nan=True)

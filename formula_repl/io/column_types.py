@@ -1,0 +1,215 @@
+"""Give a column of words its type: by R's rules first, then by what else people write."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from formula_repl.errors import RxError, advise, listing
+from formula_repl.io import spellings
+from formula_repl.io.cells import Column, Report, Words
+from formula_repl.io.delimited.shape import is_total
+from formula_repl.values.coerce import TRUTHS, as_kind, parse_number
+from formula_repl.values.core import (
+    LARGEST_INTEGER,
+    Kind,
+    Vector,
+    doubles,
+    logicals,
+    na_vector,
+    strings,
+)
+
+_PLAIN_TRUTHS = ("T", "F", "TRUE", "FALSE")
+# A text column is reported as numbers with strays from this many numbers, and this share.
+_LEAST_NUMBERS, _LEAST_SHARE = 5, 0.75
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How values are written in one file."""
+
+    mark: str = "."
+    mark_is_given: bool = False
+    na_strings: Sequence[str] = ("NA",)
+    na_is_given: bool = False
+    # Does 1,234 mean over a thousand when nothing else settles it? It does for readr.
+    expects_thousands: bool = False
+    # The arguments that settle a doubt, as the calling function spells them.
+    mark_argument: str = 'dec = "{}"'
+    na_argument: str = "na.strings"
+
+    def present(self, column: Words) -> list[str | None]:
+        """Each distinct word, or None where it is blank or stands for NA."""
+        return [w if w.strip() and w not in self.na_strings else None for w in column.distinct]
+
+    def text(self, column: Words) -> Vector:
+        return column.spread(strings(None if w in self.na_strings else w for w in column.distinct))
+
+
+def plain_column(column: Words, notation: Notation) -> Vector | None:
+    """The logicals or numbers that R would find, or None where it would keep the text."""
+    words = notation.present(column)
+    if all(word is None or word in _PLAIN_TRUTHS for word in words):
+        return column.spread(logicals(word and TRUTHS[word] for word in words))
+    numbers = _numbers(words, notation.mark)
+    return numbers and column.spread(numbers)
+
+
+def _numbers(words: Sequence[str | None], mark: str) -> Vector | None:
+    parsed: list[float | None] = []
+    for word in words:
+        parsed.append(None if word is None else spellings.plain_number(word, mark))
+        if word is not None and parsed[-1] is None:
+            return None
+    numbers = doubles(parsed)
+    is_whole = all(map(spellings.is_whole, filter(None, words)))
+    fits = is_whole and not (np.abs(numbers.data) > LARGEST_INTEGER).any()
+    return as_kind(numbers, "integer") if fits else numbers
+
+
+class Typist:
+    """Types the columns of one file, which together may show what its decimal mark is."""
+
+    def __init__(
+        self, columns: Iterable[Column], notation: Notation, separator: str, report: Report
+    ) -> None:
+        self.notation, self.separator, self.report = notation, separator, report
+        self._columns = list(columns)
+        self._proven: set[str] | None = None
+
+    def guessed(self, name: str, column: Column) -> Vector:
+        if isinstance(column, Vector):
+            return column
+        plain = plain_column(column, self.notation)
+        if plain is not None and not self._may_be_thousands(plain, column):
+            return plain
+        return self._rewritten(name, column) or plain or self._as_text(name, column)
+
+    def demanded(self, name: str, column: Column, kind: Kind) -> Vector:
+        """The column in the kind that the caller named, which every cell must fit."""
+        if isinstance(column, Vector):
+            return as_kind(column, kind)
+        if kind == "character":
+            return self.notation.text(column)
+        words = self.notation.present(column)
+        if not any(words):
+            return na_vector(kind, len(column.codes))
+        if kind == "logical":
+            misfits = [word for word in words if word and word.strip() not in TRUTHS]
+            values = logicals(word and TRUTHS.get(word.strip()) for word in words)
+            typed = None if misfits else column.spread(values)
+        else:
+            typed = plain_column(column, self.notation) or self._rewritten(name, column)
+            fits = spellings.is_whole if kind == "integer" else spellings.is_number
+            misfits = [word for word in words if word and not fits(word)]
+        if typed is None or typed.kind not in (kind, "integer"):
+            culprit = misfits[0] if misfits else next(filter(None, words))
+            row = np.argmax(column.codes == column.distinct.index(culprit)) + 1
+            where = f"'{self.report.name}', column '{name}', row {row}"
+            raise RxError(f'{where}: "{culprit}" cannot be read as {kind}')
+        return as_kind(typed, kind)
+
+    def _candidates(self, column: Words) -> list[str | None]:
+        """The distinct words, with None also for other spellings of NA."""
+        words = self.notation.present(column)
+        if self.notation.na_is_given:
+            return words
+        return [None if word is None or spellings.is_gap(word) else word for word in words]
+
+    def _proven_marks(self) -> set[str]:
+        """The decimal marks that some column can be read with alone."""
+        if self._proven is None:
+            self._proven = set()
+            for column in self._columns:
+                if isinstance(column, Words):
+                    marks = spellings.fitting_marks(filter(None, self._candidates(column)))
+                    self._proven |= marks if len(marks) == 1 else set()
+                elif column.kind == "double":
+                    self._proven.add(self.notation.mark)
+        return self._proven
+
+    def _may_be_thousands(self, plain: Vector, column: Words) -> bool:
+        """Is this a column like 1.234 in a file whose decimals have commas?"""
+        if plain.kind != "double" or self.notation.mark_is_given or self.separator == ",":
+            return False
+        marks = spellings.fitting_marks(filter(None, self.notation.present(column)))
+        return len(marks) > 1 and self._proven_marks() == marks - {self.notation.mark}
+
+    def _rewritten(self, name: str, column: Words) -> Vector | None:
+        """Numbers with another decimal mark, marks between thousands or other words for NA."""
+        words = self._candidates(column)
+        present = list(filter(None, words))
+        if not present or (mark := self._mark_for(name, present)) is None:
+            return None
+        numbers = _numbers([word and spellings.plain_spelling(word, mark) for word in words], ".")
+        if gaps := set(filter(None, self.notation.present(column))).difference(present):
+            spelt = listing(f'"{gap}"' for gap in sorted(gaps))
+            self.report.assume(f"{spelt} in '{name}' read as NA")
+        if mark != self.notation.mark and any(mark in word for word in present):
+            self.report.assume(f'the decimal mark is "{mark}"')
+        if odd := next((w for w in present if spellings.plain_number(w, mark) is None), None):
+            self.report.assume(f"\"{odd}\" in '{name}' is {spellings.plain_spelling(odd, mark)}")
+        return numbers and column.spread(numbers)
+
+    def _mark_for(self, name: str, words: list[str]) -> str | None:
+        own, marks = self.notation.mark, spellings.fitting_marks(words)
+        if self.notation.mark_is_given or not marks:
+            return own if own in marks else None
+        marked = next((word for word in words if "," in word or "." in word), None)
+        if marked is None:
+            return own
+        if len(marks) > 1 and len(self._proven_marks()) == 1:
+            marks = self._proven_marks()
+        elif all(spellings.plain_number(word, own) is not None for word in words):
+            return own
+        if len(marks) > 1 and self.notation.expects_thousands:
+            other = self.notation.mark_argument.format(spellings.OTHER_MARK[own])
+            self.report.assume(f"'{name}' has marks between thousands, unless you give {other}")
+            return own
+        # Between commas, "1,2" is as likely a list as a number.
+        if len(marks) == 1 and self.separator not in marks:
+            return next(iter(marks))
+        comma, point = map(self.notation.mark_argument.format, ",.")
+        other = (
+            f", and {point} for a decimal point" if "." in spellings.fitting_marks(words) else ""
+        )
+        advise(
+            f"'{self.report.name}': \"{marked}\" in '{name}' can be read in two ways, so the"
+            f" column is left as text; give {comma} for a decimal comma{other}"
+        )
+        return None
+
+    def _as_text(self, name: str, column: Words) -> Vector:
+        words = list(filter(None, self.notation.present(column)))
+        if all(map(spellings.is_two_way_date, words)):
+            self.report.assume(
+                f"'{name}' is left as text, as {words[0]} may have the day or the month first"
+                " (the 'format' of as.Date() settles it)"
+            )
+        elif strays := _strays(words):
+            self.report.assume(
+                f"'{name}' is text because of {listing(strays, 3)}"
+                f" ('{self.notation.na_argument}' can make such cells NA)"
+            )
+        advise_on_total(column, self.report.name)
+        return self.notation.text(column)
+
+
+def _strays(words: Sequence[str]) -> list[str]:
+    """The few words that keep a column from being numbers."""
+    sample = words[:1000]
+    numbers = sum(parse_number(word) is not None for word in sample)
+    if numbers < max(_LEAST_NUMBERS, _LEAST_SHARE * len(sample)):
+        return []
+    return [f'"{word}"' for word in words if parse_number(word) is None]
+
+
+def advise_on_total(column: Words, name: str) -> None:
+    """Warn if the last row, and no other, is labelled as a total."""
+    codes = column.codes
+    if len(codes) > 2 and is_total(column.distinct[codes[-1]]) and codes[-1] not in codes[:-1]:
+        advise(
+            f"'{name}': the last row looks like a total, and is kept as data;"
+            f" read only {len(codes) - 1} rows (nrows, or n_max) to leave it out"
+        )

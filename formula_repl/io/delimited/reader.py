@@ -1,0 +1,212 @@
+"""A delimited file's names and columns. Its first rows decide its shape."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from formula_repl.errors import RxError, advise
+from formula_repl.io.cells import Column, Report, Words
+from formula_repl.io.delimited import shape
+from formula_repl.io.delimited.records import Dialect, Row, Splitter
+from formula_repl.io.excel import is_workbook, sheet_as_text
+from formula_repl.io.sources import as_utf8, unpacked
+from formula_repl.io.spellings import fitting_marks, is_code, is_number, is_whole, plain_number
+
+if TYPE_CHECKING:
+    from formula_repl.io.delimited.bulk import Guess
+
+# A file up to this size is split into rows of text, each of which is looked at.
+SMALL_BYTES = 1 << 18
+_SAMPLE_ROWS = 100
+_SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?[\r\n]')
+_CODE_FENCE = re.compile(rb"```\w*([\r\n].*)```\s*", re.DOTALL)
+_WEB_PAGE = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the caller says of a file. None, or `finds_separator`, leaves a matter to us."""
+
+    dialect: Dialect
+    finds_separator: bool = True
+    # None means a header only if the first row is one cell short.
+    header: bool | None = True
+    # How the caller could say that there is no header, if the matter was left to its default.
+    no_header: str = ""
+    skip: int | None = None
+    row_limit: int | None = None
+    width: int = 0
+    fills: bool = True
+    flushes: bool = False
+    skips_blank_rows: bool | None = None
+    # May a header one cell short mean that each row starts with its name?
+    allows_row_names: bool = True
+    notes_padding: bool = True
+    encoding: str = ""
+
+
+class DelimitedFile:
+    """`header` is None if there is none; `width` counts any column of row names."""
+
+    def __init__(self, raw: bytes, layout: Layout, report: Report) -> None:
+        self.layout, self.report, self.name = layout, report, report.name
+        self.dialect, self._skip = layout.dialect, layout.skip or 0
+        self._content = self._as_text(unpacked(raw, self.name))
+        self._head = self._content[:SMALL_BYTES].decode(errors="ignore")
+        if self._head.count("\n") <= 2 * _SAMPLE_ROWS + self._skip:
+            self._head = self._content.decode()
+        if layout.finds_separator:
+            self._find_separator()
+        rows = self._sample(self.dialect) or self._sample(self.dialect, strict=True)
+        rows = self._without_titles(rows)
+        if not rows:
+            raise RxError(f"'{self.name}' is empty: no lines available in input")
+        self.header, self._first_rows = self._split_header(rows)
+        self.width = self._find_width()
+        self.has_row_names = self.header is not None and self.width > len(self.header)
+
+    def _as_text(self, raw: bytes) -> bytes:
+        if is_workbook(raw):
+            self.dialect = self.dialect._replace(separator=",", quotes='"', comment="")
+            self.report.assume("it is a workbook, so its first sheet was read")
+            return sheet_as_text(raw, self.name).encode()
+        if _WEB_PAGE.match(raw):
+            hint = "Use the address of the raw file, not of the page that shows it."
+            raise RxError(f"'{self.name}' is a web page, not a table", hint=hint)
+        text = as_utf8(raw, self.name, self.layout.encoding)
+        if fenced := _CODE_FENCE.fullmatch(text):
+            self.report.assume("the ``` lines around the table were dropped")
+        return fenced[1] if fenced else text
+
+    def _sample(self, dialect: Dialect, *, strict: bool = False) -> list[Row]:
+        """The first rows that hold something. Unless `strict`, a broken quote just ends them."""
+        sample: list[Row] = []
+        with suppress(*([] if strict else [RxError])):
+            rows = Splitter(self._head, dialect._replace(strips=True), self.name, self._skip)
+            limit = _SAMPLE_ROWS if self.layout.row_limit is None else self.layout.row_limit + 5
+            sample.extend(islice((r for r in rows if not r.is_blank), min(limit, _SAMPLE_ROWS)))
+        return sample
+
+    def _find_separator(self) -> None:
+        default = self.dialect.separator
+        if not self._skip and (declared := _SEPARATOR_LINE.match(self._content)):
+            found, self._skip = declared[1].decode(), 1
+        else:
+            marks = {default} | {mark for mark in shape.SEPARATORS if mark in self._head}
+            dialects = {mark: self.dialect._replace(separator=mark) for mark in sorted(marks)}
+            readings = {mark: self._sample(dialect) for mark, dialect in dialects.items()}
+            found = shape.best_separator(readings, default) if len(marks) > 1 else default
+            if found != default and shape.is_regular(readings[default]):
+                self.report.assume("two separators fit, and 'sep' settles which is meant")
+            if found and shape.is_spaced_table(readings[found]):
+                self.report.assume("it is one column, though read.table() would part it at spaces")
+        if found != default:
+            self.dialect = self.dialect._replace(separator=found)
+            self.report.assume(f"cells are separated by {shape.SEPARATORS.get(found, found)}")
+
+    def _without_titles(self, rows: list[Row]) -> list[Row]:
+        if not self.layout.header or self.layout.skip is not None:
+            return rows
+        if count := shape.title_rows(rows):
+            self.report.assume(f"the header is on line {rows[count].line}, under a title")
+        elif place := shape.likely_header(rows):
+            line = rows[place].line
+            advise(
+                f"'{self.name}': line {line} looks like the header, but the lines above it may be"
+                f" data; skip = {line - 1} starts there, and skip = 0 keeps them"
+            )
+        return rows[count:]
+
+    def _split_header(self, rows: list[Row]) -> tuple[list[str] | None, list[Row]]:
+        first, rest = rows[0], rows[1:]
+        is_short = len(first.cells) + 1 == max(len(row.cells) for row in rows[:5])
+        if not (is_short if self.layout.header is None else self.layout.header):
+            return None, rows
+        self._skip = first.line + sum(cell.count("\n") for cell in first.cells)
+        if self.layout.no_header and all(map(is_number, first.cells)):
+            cure = self.layout.no_header
+            self.report.assume(
+                f"the numbers on line {first.line} are names, unless you give {cure}"
+            )
+        shape.advise_on_second_header(rest, self.name)
+        return first.cells, rest[: self.layout.row_limit]
+
+    def _find_width(self) -> int:
+        rows = self._first_rows
+        if self.header is None:
+            return max(self.layout.width, *(len(row.cells) for row in rows[:5]))
+        named = len(self.header)
+        is_wider = shape.usual(len(row.cells) for row in rows) == named + 1
+        is_used = any(row.extent > named for row in rows)
+        return named + (is_wider and is_used and self.layout.allows_row_names)
+
+    def columns(
+        self, verbatim: Collection[int], mark: str, na_strings: Sequence[str]
+    ) -> list[Column]:
+        """Every column. Those whose places are `verbatim` come as words, whatever they hold."""
+        is_whole_file = self.layout.row_limit is None and self.layout.skips_blank_rows is not False
+        if len(self._content) > SMALL_BYTES and is_whole_file:
+            from formula_repl.io.delimited.bulk import Body, read_regular
+
+            guesses: list[Guess] = [
+                "character" if place in verbatim else self._guess(place, mark, na_strings)
+                for place in range(self.width)
+            ]
+            body = Body(self._content, self._start(), self.dialect, guesses, mark, na_strings)
+            if self._first_rows and (columns := read_regular(body)):
+                return columns
+        rows = Splitter(self._content.decode(), self.dialect, self.name, self._skip)
+        table = list(map(self._fitted, islice(self._kept(rows), self.layout.row_limit)))
+        return [Words.of([cells[place] for cells in table]) for place in range(self.width)]
+
+    def _start(self) -> int:
+        ends = islice(re.finditer(rb"\r\n?|\n|\Z", self._content), self._skip)
+        return max((end.end() for end in ends), default=0)
+
+    def places_of_codes(self) -> set[int]:
+        """The columns whose first rows hold a number with a leading zero, such as 007."""
+        rows = self._first_rows
+        return {place for row in rows for place, cell in enumerate(row.cells) if is_code(cell)}
+
+    def _guess(self, place: int, mark: str, na_strings: Sequence[str]) -> "Guess":
+        cells = (cell for row in self._first_rows for cell in row.cells[place : place + 1])
+        words = [cell for cell in cells if cell and cell not in na_strings]
+        if not words or any(plain_number(word, mark) is None for word in words):
+            return "character"
+        if all(map(is_whole, words)):
+            return "integer"
+        # Among semicolons, the other columns must settle whether 1.234 is over a thousand.
+        is_open = self.dialect.separator == ";" and len(fitting_marks(words)) > 1
+        return "character" if is_open else "double"
+
+    def _kept(self, rows: Iterable[Row]) -> Iterator[Row]:
+        skips = self.layout.skips_blank_rows
+        for row in rows:
+            if not row.is_blank or skips is False or (skips and len(row.cells) > 1):
+                yield row
+            elif len(row.cells) > 1:
+                self.report.assume("rows of empty cells were dropped")
+
+    def _fitted(self, row: Row) -> list[str]:
+        """A row's cells, exactly as many as the table is wide."""
+        if row.was_padded and self.layout.notes_padding:
+            self.report.assume("spaces around cells were dropped")
+        if (lack := self.width - len(row.cells)) == 0:
+            return row.cells
+        if lack < 0 and (self.layout.flushes or row.extent <= self.width):
+            if not self.layout.flushes:
+                self.report.assume("separators at the ends of lines were ignored")
+            return row.cells[: self.width]
+        if lack > 0 and self.layout.fills:
+            if row.cells:
+                self.report.assume("short rows were filled with empty cells")
+            return row.cells + [""] * lack
+        problem = f"{len(row.cells)} cell{'s' * (len(row.cells) != 1)}"
+        too_many = "Quote any cell that holds the separator, or check 'sep', 'skip' and 'header'."
+        raise RxError(
+            f"'{self.name}', line {row.line}: {problem} in a table of {self.width} columns",
+            hint="fill = TRUE pads short rows." if lack > 0 else too_many,
+        )

@@ -1,0 +1,1 @@
+"""pandas, numpy and plain Python objects, to and from R values."""

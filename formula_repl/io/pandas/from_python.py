@@ -1,0 +1,113 @@
+"""pandas, numpy and plain Python objects as R values. The original is never shared."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype, is_list_like, is_scalar
+
+from formula_repl.errors import RxError
+from formula_repl.io.dask_dataset import DaskDataset
+from formula_repl.values.coerce import text_items
+from formula_repl.values.core import (
+    LARGEST_INTEGER,
+    NULL,
+    Value,
+    Vector,
+    doubles_or_na,
+    integers,
+    list_of,
+    masked,
+    scalar,
+    strings,
+)
+from formula_repl.values.factor import Factor
+from formula_repl.values.frame import Frame, RowNumbers
+from formula_repl.values.record import View
+
+_DAY = 86_400
+
+
+def from_python(thing: Any) -> Value:
+    if thing is None:
+        return NULL
+    if isinstance(thing, Value):
+        return thing
+    if isinstance(thing, pd.DataFrame):
+        return frame_from_pandas(thing).to_value()
+    if type(thing).__module__.partition(".")[0] == "dask":
+        return DaskDataset(thing, frame_from_pandas)
+    if isinstance(thing, View):
+        return thing.to_value()
+    if isinstance(thing, pd.Series):
+        return column_from_pandas(thing).with_names(_labels(thing.index))
+    if isinstance(thing, Mapping):
+        return list_of(map(from_python, thing.values()), map(str, thing))
+    if isinstance(thing, np.ndarray) and thing.ndim != 1:
+        cells = column_from_pandas(pd.Series(thing.ravel(order="F")))
+        return cells.with_attr("dim", integers(thing.shape) if thing.ndim else None)
+    if is_scalar(thing) or isinstance(thing, date):
+        return column_from_pandas(pd.Series([thing]))
+    if not is_list_like(thing, allow_sets=False):
+        raise RxError(f"a Python {type(thing).__name__} cannot be used as an R value")
+    if isinstance(thing, list | tuple) and any(map(is_list_like, thing)):
+        return list_of(map(from_python, thing))
+    return column_from_pandas(pd.Series(thing))
+
+
+def frame_from_pandas(table: pd.DataFrame) -> Frame:
+    row_names = _labels(table.index) or RowNumbers(len(table))
+    row_names.origin = table.index
+    columns = [column_from_pandas(column) for _, column in table.items()]
+    return Frame(map(str, table.columns), columns, row_names)
+
+
+def column_from_pandas(column: "pd.Series[Any]") -> Vector:
+    """NaN is pandas' missing value, so it becomes NA."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        levels = text_items(_level_labels(column.cat.categories))
+        codes = np.array(column.cat.codes, dtype=np.int64)
+        return Factor(codes, levels, bool(column.cat.ordered)).to_value()
+    content, na = infer_dtype(column, skipna=True), column.isna().to_numpy()
+    if content in ("boolean", "empty"):
+        return masked("logical", column.to_numpy(bool, copy=True, na_value=False), na)
+    if content in ("integer", "floating", "mixed-integer-float", "integer-na", "decimal"):
+        numbers = column.to_numpy(float, copy=True, na_value=np.nan)
+        if content == "integer" and np.abs(numbers[~na]).max(initial=0) <= LARGEST_INTEGER:
+            return masked("integer", np.where(na, 0, numbers).astype(np.int64), na)
+        return doubles_or_na(numbers)
+    if content in ("datetime64", "datetime", "date", "period"):
+        return _moments(column.dt.start_time if content == "period" else column)
+    if content in ("timedelta64", "timedelta"):
+        days = pd.to_timedelta(column).dt.total_seconds().to_numpy(float, na_value=np.nan) / _DAY
+        return doubles_or_na(days).with_class("difftime").with_attr("units", scalar("days"))
+    if content == "string":
+        return masked("character", column.to_numpy(object, copy=True), na)
+    return strings(None if gap else str(item) for item, gap in zip(column, na, strict=True))
+
+
+def _level_labels(categories: "pd.Index[Any]") -> Vector:
+    labels = column_from_pandas(categories.to_series())
+    return strings(categories.astype(str)) if labels.attrs else labels
+
+
+def _moments(column: "pd.Series[Any]") -> Vector:
+    """Dates if every time is a midnight with no zone, and otherwise date-times."""
+    zone = getattr(column.dtype, "tz", None)
+    since_epoch = pd.to_datetime(column, utc=True) - pd.Timestamp(0, unit="s", tz="UTC")
+    seconds = np.array(since_epoch.dt.total_seconds(), dtype=np.float64)
+    if zone is None and not np.nan_to_num(seconds % _DAY).any():
+        return doubles_or_na(seconds / _DAY).with_class("Date")
+    moments = doubles_or_na(seconds).with_class("POSIXct", "POSIXt")
+    return moments.with_attr("tzone", scalar(str(zone or "UTC")))
+
+
+def _labels(index: "pd.Index[Any]") -> Vector | None:
+    """An index as names, unless it only counts the rows or repeats itself."""
+    if index.equals(pd.RangeIndex(len(index))) or not index.is_unique:
+        return None
+    labels = strings(map(str, index))
+    labels.origin = index
+    return labels

@@ -1,0 +1,65 @@
+"""The bytes of a data file, wherever it is and however it is compressed."""
+
+import re
+from importlib import import_module
+from unicodedata import normalize
+
+from formula_repl.errors import RxError
+from formula_repl.io.text import decode, read_bytes
+
+DEFAULT_TIMEOUT = 60.0
+_COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", rb"\xfd7zXZ\0": "lzma"}
+
+
+def is_url(name: str) -> bool:
+    return name.lower().startswith(("http://", "https://"))
+
+
+def fetch(name: str, timeout: float = DEFAULT_TIMEOUT) -> bytes:
+    if "\0" in name:
+        raise RxError("a file's name cannot hold a NUL character")
+    return _download(name, timeout) if is_url(name) else read_bytes(name.removeprefix("file://"))
+
+
+def unpacked(raw: bytes, name: str) -> bytes:
+    for signature, module in _COMPRESSIONS.items():
+        if re.match(signature, raw):
+            try:
+                return bytes(import_module(module).decompress(raw))
+            except Exception as error:  # Each of the three has errors of its own.
+                raise RxError(f"cannot unpack '{name}': {error}") from None
+    return raw
+
+
+def as_utf8(raw: bytes, name: str, encoding: str = "") -> bytes:
+    """Text in UTF-8, with each accent joined to its letter so that equal labels are equal."""
+    if not encoding and raw.isascii() and b"\0" not in raw:
+        return raw
+    try:
+        text = raw.decode(encoding.upper().removesuffix("-BOM")) if encoding else decode(raw, name)
+        return normalize("NFC", text.removeprefix("\ufeff")).encode()
+    except (LookupError, ValueError) as error:
+        raise RxError(f"cannot read '{name}' as {encoding}: {error}") from None
+
+
+def _download(url: str, timeout: float) -> bytes:
+    from http.client import HTTPException, IncompleteRead
+    from urllib.error import HTTPError
+    from urllib.parse import quote
+    from urllib.request import urlopen
+
+    try:
+        with urlopen(quote(url, safe="%/:?#[]@!$&'()*+,;="), timeout=timeout) as response:
+            return bytes(response.read())
+    except HTTPError as error:
+        error.close()
+        problem = f"the server answered {error.code} {error.reason}"
+        raise RxError(f"cannot open URL '{url}': {problem}") from None
+    except IncompleteRead:
+        raise RxError(f"cannot read URL '{url}': the transfer stopped partway") from None
+    except (OSError, HTTPException, ValueError) as error:
+        cause = getattr(error, "reason", error)
+        if isinstance(cause, TimeoutError):
+            message = f"cannot open URL '{url}': no answer in {timeout:g} seconds"
+            raise RxError(message, hint="options(timeout = ) sets how long to wait.") from None
+        raise RxError(f"cannot open URL '{url}': {cause}") from None

@@ -1,0 +1,1 @@
+"""Converters for the arguments that several packages take."""

@@ -1,0 +1,80 @@
+"""`newdata`, and predictors given by name in its place: `predict(m, LowTemp = 12)`."""
+
+from typing import Annotated
+
+from formula_repl.errors import RxError, listing, suggestion
+from formula_repl.formula.new_rows import row_inputs
+from formula_repl.models.fitted import FittedModel
+from formula_repl.runtime.matching import Formals
+from formula_repl.values.coerce import as_vector
+from formula_repl.values.core import Value, is_list
+from formula_repl.values.environment import Argument, Environment, Promise
+from formula_repl.values.frame import Frame, is_frame
+from formula_repl.values.frame_build import build_frame
+from formula_repl.values.matrix import row_count
+
+
+def _new_data(value: Value, _env: Environment) -> Frame:
+    if is_frame(value):
+        return Frame.from_value(value)
+    if not is_list(value):
+        raise RxError("must be a data frame, such as data.frame(x = 12)")
+    parts = as_vector(value)
+    return _as_columns(list(zip(parts.names or (), parts.data, strict=False)))
+
+
+NewData = Annotated[Frame, _new_data]
+
+
+def predictors_as_newdata(arguments: list[Argument], formals: Formals) -> list[Argument]:
+    """Gather arguments named after the fit's variables into `newdata`.
+
+    An argument's exact name wins, then a variable's exact name, then an abbreviation.
+    """
+    names = [name for name, _ in arguments]
+    subject = formals.names[0] if formals.names[0] in names else None
+    model = arguments[names.index(subject)].promise.force() if subject in names else None
+    if not any(names) or not (fit := FittedModel.behind(model)):
+        return arguments
+    variables = row_inputs(fit.frame)
+    given = {name: p for name, p in arguments if name in variables and name not in formals.names}
+    others = [argument for argument in arguments if argument.name not in given]
+    has_newdata = names.count(None) > (subject is None) or any(
+        name and "newdata".startswith(name) for name, _ in others
+    )
+    for name, promise in others:
+        _check_name(name, promise, variables, formals, has_newdata)
+    if not given:
+        return arguments
+    if has_newdata:
+        raise RxError(f"give {listing(given)} inside 'newdata', or by name without it, not both")
+    frame = _as_columns([(name or "", promise.force()) for name, promise in given.items()])
+    return [*others, Argument("newdata", Promise.of(frame.to_value(), arguments[0].promise.env))]
+
+
+def _check_name(
+    name: str | None, promise: Promise, variables: list[str], formals: Formals, has_newdata: bool
+) -> None:
+    if name in variables and name != formals.names[0] and not has_newdata:
+        hint = f"For the variable, write newdata = data.frame({name} = ...)."
+        message = f"'{name}' is both a variable of the fit and an argument of this function"
+        raise RxError(message, promise.node.span, hint=hint)
+    if name and not any(formal.startswith(name) for formal in formals.names):
+        meant = {"data": "newdata", "conf.level": "level"}.get(name)
+        hint = (
+            f"Did you mean '{meant}'?" if meant else suggestion(name, [*variables, *formals.names])
+        )
+        message = f"'{name}' is neither an argument of this function nor a variable of the fit"
+        raise RxError(message, promise.node.span, hint=hint or f"It uses {listing(variables)}.")
+
+
+def _as_columns(parts: list[tuple[str, Value]]) -> Frame:
+    """Like `data.frame`, but a matrix stays one variable, and only single values repeat."""
+    heights = {row_count(value) for _, value in parts} - {1}
+    if len(heights) > 1:
+        sizes = listing(f"{name} has {row_count(value)}" for name, value in parts)
+        raise RxError(f"each variable needs the same number of values, or just one: {sizes}")
+    return build_frame(
+        (name, name, value.with_class("AsIs") if len(value.dim or ()) == 2 else value)
+        for name, value in parts
+    )

@@ -1,0 +1,275 @@
+"""Splitting by groups, and applying a function to each."""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+
+import numpy as np
+
+from formula_repl.errors import RxError, warn
+from formula_repl.library.base.frames.tables import cross_classified
+from formula_repl.library.base.vectors.factors import crossed, factor_of
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
+from formula_repl.runtime.context import Context
+from formula_repl.runtime.mask import data_mask
+from formula_repl.syntax.deparse import label
+from formula_repl.syntax.nodes import Call, Node
+from formula_repl.values.arrays import titles_of
+from formula_repl.values.coerce import as_floats, as_vector, text_items
+from formula_repl.values.combine import concatenate, recycle
+from formula_repl.values.core import (
+    NULL,
+    Ints,
+    Value,
+    Vector,
+    is_list,
+    list_of,
+    na_vector,
+)
+from formula_repl.values.environment import Function
+from formula_repl.values.extract import element_attributes, elements_at
+from formula_repl.values.factor import Factor
+from formula_repl.values.frame import Frame, is_frame, rows_at
+from formula_repl.values.grouping import Groups, cells_of, combinations
+from formula_repl.values.language import Formula, is_formula
+from formula_repl.values.matrix import row_count
+from formula_repl.values.replace import replace_at
+from formula_repl.values.stacking import stack_frames, stack_vectors
+from formula_repl.values.subscripts import Selection
+
+
+def summands(node: Node) -> list[Node]:
+    """The a, b and c of a + b + c."""
+    if isinstance(node, Call) and node.head in ("+", "*", ":"):
+        return [part for operand in node.operands for part in summands(operand)]
+    return [node]
+
+
+def index_list(context: Context, index: Value, data: Value = NULL) -> Vector:
+    """Grouping variables as a list, from one of them, a list or a formula."""
+    if is_formula(index):
+        formula = Formula.from_value(index)
+        mask = data_mask(data if is_list(data) else None, formula.env)
+        nodes = summands(formula.right)
+        return list_of((context.evaluate(node, mask) for node in nodes), map(label, nodes))
+    return as_vector(index) if is_list(index) else list_of([index])
+
+
+def factors_for(context: Context, index: Vector, length: int) -> list[Factor]:
+    factors = [factor_of(context, as_vector(part)) for part in index.data]
+    if not factors or any(len(factor.codes) != length for factor in factors):
+        raise RxError("arguments must have same length")
+    return factors
+
+
+def with_extras(context: Context, function: Function, dots: Dots) -> Callable[[Value], Value]:
+    """A function of one piece, which passes the dots on after it."""
+    return lambda piece: context.call_with(function, [(None, piece), *dots])
+
+
+def _piece(x: Vector, rows: Ints) -> Vector:
+    return rows_at(x, rows) if is_frame(x) else elements_at(x, rows)
+
+
+def _length(x: Vector) -> int:
+    return row_count(x) if is_frame(x) else len(x)
+
+
+def _apply_to_cells(
+    x: Vector, cells: Groups, function: Callable[[Value], Value], simplify: bool, default: Vector
+) -> Vector:
+    """One result for each cell: a vector if each is a single value, and otherwise a list."""
+    filled = np.flatnonzero(cells.counts())
+    results = [function(_piece(x, rows)) for rows in cells.occupied().rows()]
+    singles = [r for r in results if isinstance(r, Vector) and len(r) == 1 and not is_list(r)]
+    if simplify and len(singles) == len(results):
+        found = concatenate(singles)
+        empty = default.take(np.zeros(cells.size, dtype=np.int64))
+        return found if len(found) == cells.size else replace_at(empty, Selection(filled), found)
+    return replace_at(na_vector("list", cells.size), Selection(filled), list_of(results))
+
+
+@builtin("tapply")
+def tapply(
+    context: Context,
+    X: Vector,
+    INDEX: Value,
+    FUN: Function,
+    dots: Dots,
+    default: Vector | None = None,
+    simplify: bool = True,
+) -> Vector:
+    """Apply a function to each group of values. Two grouping variables give a matrix.
+
+    > tapply(mtcars$mpg, mtcars$am, max)
+       0    1
+    24.4 33.9
+    """
+    index = index_list(context, INDEX, X)
+    factors = factors_for(context, index, _length(X))
+    if default is not None and len(default) != 1:
+        raise RxError("'default' of tapply() must be one value")
+    function, filler = with_extras(context, FUN, dots), default or na_vector("logical")
+    cells = _apply_to_cells(X, cells_of(factors), function, simplify, filler)
+    return cross_classified(cells, factors, index.names)
+
+
+@builtin("by", generic=True)
+def by(
+    context: Context, data: Vector, INDICES: Value, FUN: Function, dots: Dots, simplify: bool = True
+) -> Vector:
+    """Apply a function to each group of a data frame's rows.
+
+    > c(by(mtcars, mtcars$am, nrow))
+     0  1
+    19 13
+    """
+    if len(data.dim or ()) == 2:
+        data = as_vector(context.call("as.data.frame", data))
+    index = index_list(context, INDICES, data)
+    factors = factors_for(context, index, _length(data))
+    function = with_extras(context, FUN, dots)
+    cells = _apply_to_cells(data, cells_of(factors), function, simplify, na_vector("logical"))
+    code = context.code_of("INDICES")
+    titles = (
+        index.names if is_list(INDICES) or is_formula(INDICES) else [label(code or context.node)]
+    )
+    return cross_classified(cells, factors, titles).with_class("by")
+
+
+@builtin("print.by")
+def print_by(context: Context, x: Vector, dots: Dots) -> Invisible:
+    """Each group's levels, then its result."""
+    if not x.dim:
+        raise RxError("'x' must be a result of by()")
+    rule = "-" * int(0.75 * context.style.width) + " "
+    for place, heading in enumerate(_cell_headings(x)):
+        context.write_lines([rule, *heading] if place else heading)
+        context.call_with("print", [(None, x.element(place)), *dots])
+    return Invisible(x)
+
+
+def _cell_headings(x: Vector) -> Iterator[list[str]]:
+    labels = [text_items(names or NULL) for names in x.dimnames]
+    titles = titles_of(x)
+    for levels in product(*reversed(labels)):
+        yield [f"{title}: {level}" for title, level in zip(titles, levels[::-1], strict=True)]
+
+
+def _splitting_factor(
+    context: Context, f: Value, x: Vector, drop: bool, sep: str = ".", lex_order: bool = False
+) -> Factor:
+    factors = [factor_of(context, as_vector(part)) for part in index_list(context, f, x).data]
+    if len(factors) == 1:
+        return factors[0].drop_unused() if drop else factors[0]
+    return crossed(factors, sep, drop=drop, first_slowest=lex_order)
+
+
+@builtin("split", "split.default", generic=True)
+def split(
+    context: Context,
+    x: Vector,
+    f: Value,
+    drop: bool = False,
+    sep: str = ".",
+    lex_order: bool = False,
+) -> Vector:
+    """A list with the elements, or the rows of a data frame, for each group.
+
+    > split(1:4, c("a", "b"))$b
+    [1] 2 4
+    """
+    factor, length = _splitting_factor(context, f, x, drop, sep, lex_order), _length(x)
+    if length and not len(factor.codes):
+        raise RxError("group length is 0 but data length > 0")
+    if length % max(len(factor.codes), 1):
+        warn("data length is not a multiple of split variable")
+    groups = Groups(np.resize(factor.codes, length), len(factor.levels))
+    return list_of((_piece(x, rows) for rows in groups.rows()), factor.labels)
+
+
+@builtin("split<-")
+def replace_pieces(
+    context: Context, x: Vector, f: Value, drop: bool = False, *, value: Vector
+) -> Value:
+    """Put each element of `value` in the place of one group.
+
+    > x <- 1:4; split(x, c("a", "b")) <- list(0, 9); x
+    [1] 0 9 0 9
+    """
+    if not len(value):
+        raise RxError("replacement has length zero")
+    factor = _splitting_factor(context, f, x, drop)
+    groups = Groups(np.resize(factor.codes, _length(x)), len(factor.levels))
+    columns = [np.arange(len(x)) + 1] * is_frame(x)
+    result: Value = x
+    for turn, rows in enumerate(groups.rows()):
+        piece = value.element(turn % len(value))
+        result = context.call("[<-", result, rows + 1, *columns, value=piece)
+    return result
+
+
+@builtin("unsplit")
+def unsplit(context: Context, value: Vector, f: Value, drop: bool = False) -> Vector:
+    """Put the pieces from `split` back in their places.
+
+    > unsplit(list(a = c(1, 3), b = 2), c("a", "b", "a"))
+    [1] 1 2 3
+    """
+    groups = Groups.of_factor(_splitting_factor(context, f, value, drop))
+    pieces = [as_vector(value.element(place)) for place in range(len(value))]
+    if not pieces or [_length(piece) for piece in pieces] != groups.counts().tolist():
+        raise RxError("the pieces do not have the sizes of the groups")
+    places = np.full(len(groups.codes), -1)
+    places[groups.order()] = np.arange(groups.counts().sum())
+    if not all(map(is_frame, pieces)):
+        return concatenate(pieces).take_or_na(places).with_attrs(element_attributes(pieces[0]))
+    frames = [Frame.from_value(piece) for piece in pieces]
+    joined = stack_frames(frames).take_rows(places, renumber=True)
+    row_names = concatenate([frame.row_names for frame in frames]).take_or_na(places)
+    return Frame(joined.names, joined.columns, row_names, frames[0].attrs).to_value()
+
+
+@builtin("ave")
+def ave(context: Context, x: Vector, dots: Dots, FUN: Function | None = None) -> Vector:
+    """Replace each value by its group's mean, or by what FUN makes of its group.
+
+    > ave(c(1, 3, 10), c("a", "a", "b"))
+    [1]  2  2 10
+    """
+    groups = Groups.whole(len(x))
+    if dots.values:
+        parts = [part for value in dots.values for part in index_list(context, value).data]
+        factors = factors_for(context, list_of(parts), len(x))
+        groups = combinations([Groups.of_factor(factor) for factor in factors], len(x))
+    results = [
+        recycle(as_vector(context.call(FUN or "mean", elements_at(x, rows))), len(rows))
+        for rows in groups.rows()
+    ]
+    return replace_at(x, Selection(groups.order()), stack_vectors(results)) if len(x) else x
+
+
+@builtin("reorder", generic=True)
+def reorder(
+    context: Context,
+    x: Vector,
+    X: Vector,
+    FUN: Function | None = None,
+    dots: Dots = Dots([]),  # noqa: B008
+    order: bool | None = None,
+    decreasing: bool = False,
+) -> Vector:
+    """Sort a factor's levels by the mean of another variable, or by what FUN makes of it.
+
+    > levels(reorder(c("a", "b", "c"), c(3, 1, 2)))
+    [1] "b" "c" "a"
+    """
+    factor = factor_of(context, x)
+    summary = FUN or context.evaluator.function_named("mean", context.evaluator.library)
+    scores = tapply(context, X, factor.to_value(), summary, dots)
+    if not scores.is_numeric:
+        raise RxError("reorder() needs one number for each level")
+    ranking = np.argsort(as_floats(scores) * (-1 if decreasing else 1), kind="stable")
+    result = factor.with_levels([factor.levels[place] for place in ranking.tolist()])
+    result = result._replace(ordered=factor.ordered if order is None else order)
+    return result.to_value().with_attr("scores", scores).with_names(x.name_vector)

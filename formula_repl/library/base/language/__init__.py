@@ -1,0 +1,1 @@
+"""Functions, environments, conditions and code as data."""

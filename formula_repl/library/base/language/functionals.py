@@ -1,0 +1,192 @@
+"""Functions that fold, filter, make or inspect other functions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from formula_repl.errors import RxError, listing
+from formula_repl.library.base.vectors.apply import elements_of, mapply, simplified
+from formula_repl.runtime.builtins.converters import Dot, Dots, Strings
+from formula_repl.runtime.builtins.declaration import Builtin, builtin
+from formula_repl.runtime.context import Context
+from formula_repl.runtime.evaluator import Dispatch, Evaluator, Primitive, formals_of
+from formula_repl.runtime.matching import DOTS
+from formula_repl.syntax.nodes import (
+    EMPTY,
+    Arg,
+    Call,
+    Constant,
+    Embedded,
+    Lambda,
+    Name,
+    Special,
+    call,
+)
+from formula_repl.syntax.parser import parse
+from formula_repl.values.coerce import as_kind, as_vector
+from formula_repl.values.core import NULL, Value, list_of, na_vector, scalar
+from formula_repl.values.environment import Argument, Closure, Environment, Function
+from formula_repl.values.language import quoted
+
+
+@dataclass
+class _Mapper(Primitive):
+    """The body of a function that `Vectorize` made. It maps over that function's arguments."""
+
+    function: Function
+    varying: list[str]
+    simplify: bool
+    use_names: bool
+
+    def invoke(
+        self,
+        evaluator: Evaluator,
+        arguments: list[Argument],
+        call: Call,
+        env: Environment,
+        dispatch: Dispatch | None,
+    ) -> Value:
+        context = Context(evaluator, env, call, "Vectorize")
+        matched = context.frame.matched
+        given = [Dot(name, p.force()) for name, p in (*matched.bound.items(), *matched.dots)]
+        mapped = Dots([dot for dot in given if dot.name in self.varying])
+        fixed = Dots([dot for dot in given if dot.name not in self.varying])
+        more = list_of(fixed.values, fixed.names)
+        result = mapply(context, self.function, mapped, more, self.simplify, self.use_names)
+        evaluator.visible = True
+        return result
+
+
+@builtin("Reduce")
+def reduce(
+    context: Context,
+    f: Function,
+    x: Value,
+    init: Value | None = None,
+    right: bool = False,
+    accumulate: bool = False,
+    simplify: bool = True,
+) -> Value:
+    """Combine the elements two at a time, each with the result so far.
+
+    > Reduce(`+`, 1:4, accumulate = TRUE)
+    [1]  1  3  6 10
+    """
+    direction = slice(None, None, -1 if right else 1)
+    items = list(elements_of(context, x).data)[direction]
+    if context.code_of("init") is not None:
+        items.insert(0, init or NULL)
+    steps = items[:1]
+    for item in items[1:]:
+        result = context.call(f, *[steps[-1], item][direction])
+        steps[len(steps) if accumulate else 0 :] = [result]
+    if not accumulate or not steps:
+        return steps[0] if steps else NULL
+    results = list_of(steps[direction])
+    return simplified(context, results, simplify and all(len(step) == 1 for step in steps))
+
+
+@builtin("Filter")
+def filter_(context: Context, f: Function, x: Value) -> Value:
+    """The elements for which a function gives TRUE.
+
+    > Filter(function(n) n > 1, 1:3)
+    [1] 2 3
+    """
+    passes = [_holds(context, f, item) for item in elements_of(context, x).data]
+    return context.call("[", x, np.flatnonzero(passes) + 1)
+
+
+@builtin("Find", "Position")
+def find(context: Context, f: Function, x: Value, right: bool = False) -> Value:
+    """The first element for which a function gives TRUE, or its position.
+
+    > Position(function(n) n > 4, c(2, 6, 9))
+    [1] 2
+    """
+    numbered = list(enumerate(elements_of(context, x).data, 1))
+    for place, item in reversed(numbered) if right else numbered:
+        if _holds(context, f, item):
+            return item if context.name == "Find" else scalar(place)
+    return NULL if context.name == "Find" else na_vector("integer")
+
+
+@builtin("Negate")
+def negate(context: Context, f: Function) -> Closure:
+    """A function that gives the opposite answer.
+
+    > Negate(is.na)(c(1, NA))
+    [1]  TRUE FALSE
+    """
+    body = call("!", call("f", Name(DOTS)))
+    scope = Environment(context.evaluator.library, {"f": f})
+    return Closure(Lambda((Arg(DOTS, EMPTY),), body), scope)
+
+
+@builtin("Vectorize")
+def vectorize(
+    context: Context,
+    FUN: Function,
+    vectorize_args: Strings | None = None,
+    SIMPLIFY: bool = True,
+    USE_NAMES: bool = True,
+) -> Function:
+    """Make a function of single values work on whole vectors.
+
+    > Vectorize(function(n) sum(1:n))(1:3)
+    [1] 1 3 6
+    """
+    if not isinstance(FUN, Closure):
+        return FUN
+    names = [name for name in formals_of(FUN).names if name != DOTS]
+    if strangers := set(vectorize_args or ()) - set(names):
+        raise RxError(f"the function has no argument called {listing(sorted(strangers))}")
+    mapper = _Mapper(FUN, names if vectorize_args is None else vectorize_args, SIMPLIFY, USE_NAMES)
+    body = Call(Embedded(mapper), ())
+    return Closure(Lambda(FUN.definition.parameters, body), context.evaluator.library)
+
+
+@builtin("formals")
+def formals(fun: Function) -> Value:
+    """A function's parameters, with their defaults.
+
+    > formals(function(x, n = 2) x^n)$n
+    [1] 2
+    """
+    if not (parameters := _parameters(fun)):
+        return NULL
+    return list_of((quoted(default) for _, default in parameters), (n or "" for n, _ in parameters))
+
+
+@builtin("args")
+def args(context: Context, name: Function) -> Closure:
+    """A function with the same parameters and no body, to see how to call it.
+
+    > names(formals(args(function(x, n = 2) x^n)))
+    [1] "x" "n"
+    """
+    return Closure(Lambda(_parameters(name), Constant(Special.NULL)), context.evaluator.workspace)
+
+
+@builtin("body")
+def body(fun: Function) -> Value:
+    """The code of a function that was written in R.
+
+    > body(function(x) x^2)
+    x^2
+    """
+    return quoted(fun.definition.body) if isinstance(fun, Closure) else NULL
+
+
+def _parameters(function: Function) -> tuple[Arg, ...]:
+    definition = function.to_syntax()
+    if isinstance(function, Builtin):
+        definition = parse(f"function({', '.join(function.signature.describe())}) NULL")[0]
+    return definition.parameters if isinstance(definition, Lambda) else ()
+
+
+def _holds(context: Context, test: Function, item: Value) -> bool:
+    answer = as_kind(as_vector(context.call(test, item)), "logical")
+    if len(answer) > 1:
+        raise RxError(f"the function must give one TRUE or FALSE, not {len(answer)}")
+    return bool(answer.data.any())

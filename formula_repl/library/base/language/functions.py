@@ -1,0 +1,219 @@
+"""Calling functions, and what a function can ask about its own call."""
+
+from formula_repl.errors import RxError, advise
+from formula_repl.runtime.assignment import name_in
+from formula_repl.runtime.builtins.converters import Strings, choose
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
+from formula_repl.runtime.context import Context
+from formula_repl.runtime.evaluator import formals_of
+from formula_repl.syntax.nodes import EMPTY, Arg, Call, Embedded, Name
+from formula_repl.values.coerce import describe, text_items
+from formula_repl.values.core import NULL, Value, Vector
+from formula_repl.values.environment import Environment, Function, LazyDots, Promise
+from formula_repl.values.language import Language, as_node
+from formula_repl.values.record import Wrappable
+
+
+@builtin("invisible")
+def invisible(x: Value = NULL) -> Invisible:
+    """Return a value without printing it.
+
+    > f <- function() invisible(7)
+    > f()
+    > f() + 1
+    [1] 8
+    """
+    return Invisible(x)
+
+
+@builtin("identity", "force")
+def identity(x: Value) -> Value:
+    """Return x, having evaluated it.
+
+    > identity(3)
+    [1] 3
+    """
+    return x
+
+
+@builtin("withVisible")
+def with_visible(context: Context, x: Promise) -> dict[str, Wrappable]:
+    """A value, and whether it would have been printed.
+
+    > withVisible(invisible(1))$visible
+    [1] FALSE
+    """
+    context.evaluator.visible = True
+    return {"value": x.force(), "visible": context.evaluator.visible}
+
+
+@builtin("%||%")
+def or_else(x: Value, y: Promise) -> Value:
+    """The left side, or the right side if that is NULL.
+
+    > NULL %||% 2
+    [1] 2
+    """
+    return y.force() if x is NULL else x
+
+
+@builtin("missing")
+def missing(context: Context, x: Promise) -> bool:
+    """Was this argument left out of the call?
+
+    > f <- function(n) missing(n)
+    > f()
+    [1] TRUE
+    """
+    frame, name = context.frame, name_in(x.node)
+    if name is None or name not in formals_of(frame.function).names:
+        raise RxError("missing() needs the name of one of the function's arguments")
+    binding = frame.env.binding(name)
+    if isinstance(binding, LazyDots):
+        return not len(binding)
+    return isinstance(binding, Promise) and (binding.is_default or binding.is_empty)
+
+
+@builtin("switch", keeps_visibility=True)
+def switch(EXPR: Vector, dots: LazyDots) -> Value | None:
+    """Run the choice with this name or number. An empty one falls through to the next.
+
+    > switch("b", a = 1, b = , c = 3, 99)
+    [1] 3
+    """
+    if len(EXPR) != 1 or EXPR.kind == "list":
+        raise RxError("EXPR must be a length 1 vector")
+    names, key = [name for name, _ in dots], EXPR.items()[0]
+    if EXPR.inherits("factor"):
+        advise("switch() chooses by a factor's code, not its label; use as.character()")
+    if EXPR.kind != "character":
+        in_range = key is not None and 1 <= key < len(dots) + 1
+        return dots.arguments[int(key) - 1].promise.force() if in_range else None
+    if key not in names and None not in names:
+        return None
+    onward = dots.arguments[names.index(key if key in names else None) :]
+    return next((promise.force() for _, promise in onward if promise.node is not EMPTY), None)
+
+
+@builtin("match.arg")
+def match_arg(
+    context: Context, arg: Value, choices: Strings | None = None, several_ok: bool = False
+) -> list[str]:
+    """Complete an argument from its choices, which by default are its default value.
+
+    > f <- function(type = c("linear", "log")) match.arg(type)
+    > f("lo")
+    [1] "log"
+    """
+    if choices is None:
+        frame, name = context.frame, name_in(context.code_of("arg") or EMPTY)
+        default = dict(frame.function.definition.parameters).get(name, EMPTY)
+        choices = text_items(context.evaluate(default, frame.env))
+    given = text_items(arg)
+    if not given or given == choices:
+        return choices if several_ok else choices[:1]
+    if len(given) > 1 and not several_ok:
+        raise RxError("'arg' must be of length 1")
+    try:
+        return [choose(text, tuple(choices)) for text in given]
+    except RxError:
+        shown = ", ".join(f"“{choice}”" for choice in choices)
+        raise RxError(f"'arg' should be one of {shown}") from None
+
+
+@builtin("do.call", keeps_visibility=True)
+def do_call(context: Context, what: Value, args: Vector, envir: Environment | None = None) -> Value:
+    """Call a function with the arguments in a list.
+
+    > do.call(paste, list("a", "b", sep = "-"))
+    [1] "a-b"
+    """
+    if args.kind != "list":
+        raise RxError("second argument must be a list")
+    if not isinstance(what, Function) and (what.type_name != "character" or len(what) != 1):
+        raise RxError(f"'what' must be a function or its name, not {describe(what)}")
+    function = Embedded(what) if isinstance(what, Function) else Name(text_items(what)[0])
+    names = args.names or [""] * len(args)
+    given = (Arg(name or None, as_node(arg)) for name, arg in zip(names, args.data, strict=True))
+    return context.evaluate(Call(function, tuple(given), context.node.span), envir)
+
+
+@builtin("match.fun")
+def match_fun(FUN: Function) -> Function:
+    """A function, given itself or its name.
+
+    > match.fun("sqrt")(9)
+    [1] 3
+    """
+    return FUN
+
+
+@builtin("on.exit")
+def on_exit(
+    context: Context, expr: Promise | None = None, add: bool = False, after: bool = True
+) -> None:
+    """Run some code when the current function ends, however it ends.
+
+    > f <- function() { on.exit(cat("bye\\n")); cat("hi\\n") }
+    > f()
+    hi
+    bye
+    """
+    pending = context.frame.on_exit
+    if not add:
+        pending.clear()
+    if expr is not None:
+        pending.insert(len(pending) if after else 0, expr.node)
+
+
+@builtin("sys.call")
+def sys_call(context: Context) -> Language:
+    """The call of the current function, as it was written.
+
+    > f <- function(n) sys.call()
+    > f(1 + 2)
+    f(1 + 2)
+    """
+    return Language(context.frame.call)
+
+
+@builtin("match.call")
+def match_call(context: Context) -> Language:
+    """The call of the current function, with every argument named.
+
+    > f <- function(size, rate) match.call()
+    > f(r = 2, 10)
+    f(size = 10, rate = 2)
+    """
+    frame = context.frame
+    return Language(frame.matched.as_call(frame.call.function, formals_of(frame.function)))
+
+
+@builtin("nargs")
+def nargs(context: Context) -> int:
+    """How many arguments the current function was given.
+
+    > (function(...) nargs())(1, 2)
+    [1] 2
+    """
+    return len(context.frame.arguments)
+
+
+@builtin("...length")
+def dots_length(context: Context) -> int:
+    """How many arguments `...` holds.
+
+    > (function(...) ...length())(1, 2)
+    [1] 2
+    """
+    return len(context.evaluator.dots(context.env))
+
+
+@builtin("Recall", keeps_visibility=True)
+def recall(context: Context, dots: LazyDots) -> Value:
+    """Call the current function again.
+
+    > (function(n) if (n < 2) 1 else n * Recall(n - 1))(4)
+    [1] 24
+    """
+    return context.call_with(context.frame.function, dots)

@@ -1,0 +1,1 @@
+"""Strings, and values written as text."""

@@ -1,0 +1,1 @@
+"""Making, testing, indexing and summarising vectors and lists."""

@@ -1,0 +1,157 @@
+"""Making vectors and lists, and the named constants."""
+
+import math
+import sys
+from typing import Literal
+
+import numpy as np
+
+from formula_repl.errors import RxError
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin, constant
+from formula_repl.runtime.context import Context
+from formula_repl.values.coerce import as_text, as_vector
+from formula_repl.values.combine import combine, concatenate
+from formula_repl.values.core import (
+    DTYPES,
+    LARGEST_INTEGER,
+    NULL,
+    Kind,
+    Value,
+    Vector,
+    is_list,
+    list_of,
+    na_vector,
+)
+from formula_repl.values.extract import element_attributes
+from formula_repl.values.factor import Factor
+from formula_repl.values.limits import require_memory
+
+
+@builtin("c")
+def c(context: Context, dots: Dots, recursive: bool = False, use_names: bool = True) -> Value:
+    """Join values into one vector, converting them to a common type.
+
+    > c(1, TRUE, NA)
+    [1]  1  1 NA
+    """
+    values = [value for value in dots.values if value is not NULL]
+    parts = dots.values
+    if values and values[0].inherits("Date"):
+        parts = [context.call("as.Date", v) if v.type_name == "character" else v for v in parts]
+    result = combine(parts, dots.names, recursive=recursive)
+    if values and isinstance(result, Vector) and "class" in values[0].attrs:
+        result = _with_shared_class(result, values)
+    return result if use_names else result.without("names")
+
+
+@builtin("unlist")
+def unlist(x: Value, recursive: bool = True, use_names: bool = True) -> Value:
+    """Flatten a list into one vector.
+
+    > unlist(list(a = 1, b = list(2, 3)))
+     a b1 b2
+     1  2  3
+    """
+    if not is_list(x):
+        return x
+    parts = list(as_vector(x).data)
+    result = combine(parts, as_vector(x).names if use_names else None, recursive=recursive)
+    if parts and isinstance(result, Vector) and parts[0].inherits("factor"):
+        result = _with_shared_class(result, parts)
+    return result if use_names else result.without("names")
+
+
+@builtin("list")
+def list_(dots: Dots) -> Vector:
+    """Gather values of any kinds.
+
+    > list(n = 3)
+    $n
+    [1] 3
+    """
+    return list_of(dots.values, dots.names)
+
+
+@builtin("vector")
+def vector(
+    mode: Literal["logical", "integer", "numeric", "double", "character", "list"] = "logical",
+    length: int = 0,
+) -> Vector:
+    """A vector of FALSE, zeros, empty strings or NULLs.
+
+    > vector("numeric", 2)
+    [1] 0 0
+    """
+    return _blank("double" if mode == "numeric" else mode, length)
+
+
+@builtin("numeric", "double", "integer", "logical", "character")
+def typed_vector(context: Context, length: int = 0) -> Vector:
+    """A vector of this type, to fill in later.
+
+    > numeric(3)
+    [1] 0 0 0
+    """
+    return _blank(next((kind for kind in DTYPES if kind == context.name), "double"), length)
+
+
+@constant("T")
+def true() -> bool:
+    """Short for TRUE."""
+    return True
+
+
+@constant("F")
+def false() -> bool:
+    """Short for FALSE."""
+    return False
+
+
+@constant("pi")
+def pi() -> float:
+    """The ratio of a circle's circumference to its diameter."""
+    return math.pi
+
+
+@constant(".Machine")
+def machine() -> dict[str, float | int]:
+    """The limits of numbers: `.Machine$double.eps` is the gap between 1 and the next double."""
+    limits = sys.float_info
+    return {
+        "double.eps": limits.epsilon,
+        "double.neg.eps": limits.epsilon / 2,
+        "double.xmin": limits.min,
+        "double.xmax": limits.max,
+        "double.base": limits.radix,
+        "double.digits": limits.mant_dig,
+        "double.min.exp": limits.min_exp - 1,
+        "double.max.exp": limits.max_exp,
+        "integer.max": LARGEST_INTEGER,
+    }
+
+
+def _blank(kind: Kind, length: int) -> Vector:
+    if length < 0:
+        raise RxError("a length cannot be negative")
+    require_memory(length)
+    if kind in ("character", "list"):
+        return Vector(kind, na_vector(kind, length).data)
+    return Vector(kind, np.zeros(length, DTYPES[kind]))
+
+
+def _with_shared_class(joined: Vector, values: list[Value]) -> Vector:
+    """Factors join by label, and dates stay dates."""
+    if all(value.inherits("factor") for value in values):
+        factors = [Factor.from_value(value) for value in values]
+        levels = list(dict.fromkeys(level for factor in factors for level in factor.levels))
+        ordered = all(factor.ordered and factor.levels == levels for factor in factors)
+        labels = Factor.from_value(concatenate([as_text(value) for value in values]))
+        merged = labels.with_levels(levels)._replace(ordered=ordered)
+        return merged.to_value().with_names(joined.name_vector)
+    first = values[0]
+    if first.inherits("factor") or first.inherits("AsIs"):
+        return joined
+    if joined.type_name == "character" != first.type_name:
+        raise RxError(f"a {first.classes[0]} cannot be joined with text; convert the text first")
+    return joined.with_attrs({**joined.attrs, **element_attributes(first)})

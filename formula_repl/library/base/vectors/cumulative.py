@@ -1,0 +1,109 @@
+"""Running totals and extremes, differences, and extremes taken in parallel."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from formula_repl.errors import RxError, warn
+from formula_repl.numerics.sums import running_product, running_total
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.context import Context
+from formula_repl.values.coerce import as_floats, as_kind, as_vector, describe
+from formula_repl.values.combine import concatenate, recycle
+from formula_repl.values.core import LARGEST_INTEGER, Floats, Ints, Value, Vector, integers, masked
+from formula_repl.values.extract import extract
+from formula_repl.values.frame import rows_at
+from formula_repl.values.limits import require_memory
+from formula_repl.values.matrix import row_count, shaped
+from formula_repl.values.ordering import sort_key
+
+_RUNNING: dict[str, Callable[[Floats], Floats]] = {
+    "cumsum": running_total,
+    "cumprod": running_product,
+    "cummax": np.maximum.accumulate,
+    "cummin": np.minimum.accumulate,
+}
+
+
+@builtin("cumsum", "cumprod", "cummax", "cummin", group="Math")
+def cumulative(context: Context, x: Vector) -> Vector:
+    """The total, product, largest or smallest so far. All is NA from the first NA on.
+
+    > cumsum(c(1, 2, NA, 4))
+    [1]  1  3 NA NA
+    """
+    if x.inherits("factor"):
+        raise RxError(f"‘{context.name}’ not meaningful for factors")
+    x = as_kind(x, "double") if x.kind in ("character", "list") or not len(x) else x
+    numbers = _RUNNING[context.name](as_floats(x))
+    unknown = np.logical_or.accumulate(np.zeros(len(x), dtype=bool) if x.na is None else x.na)
+    if x.kind == "double" or context.name == "cumprod":
+        return masked("double", numbers, unknown).with_names(x.name_vector)
+    if (too_big := np.logical_or.accumulate(np.abs(numbers) > LARGEST_INTEGER)).any():
+        warn("integer overflow in 'cumsum'; use 'cumsum(as.numeric(.))'")
+    return as_kind(masked("double", numbers, unknown | too_big), "integer").with_names(
+        x.name_vector
+    )
+
+
+@builtin("diff", "diff.default", generic=True)
+def diff(context: Context, x: Vector, lag: int = 1, differences: int = 1) -> Value:
+    """Each element, or row, minus the one `lag` places before it.
+
+    > diff(c(1, 4, 9, 16))
+    [1] 3 5 7
+    """
+    if lag < 1 or differences < 1:
+        raise RxError("'lag' and 'differences' must be integers >= 1")
+    if len(x) and not x.is_numeric:
+        raise RxError(f"diff() needs numbers or dates, not {describe(x)}")
+    if lag * differences >= row_count(x):
+        return context.call("[", x, 0)
+    for _ in range(differences):
+        rows = np.arange(row_count(x))
+        x = as_vector(context.call("-", _rows(x, rows[lag:]), _rows(x, rows[:-lag])))
+    return x
+
+
+@builtin("embed")
+def embed(x: Vector, dimension: int = 1) -> Vector:
+    """A series beside its lags: each row holds one value and those just before it.
+
+    > embed(1:3, 2)
+         [,1] [,2]
+    [1,]    2    1
+    [2,]    3    2
+    """
+    if len(x.dim or ()) > 1 or not 1 <= dimension <= len(x):
+        raise RxError("embed() needs a vector, and a dimension from 1 to its length")
+    require_memory((nrow := len(x) - dimension + 1) * dimension, "a matrix")
+    places = np.arange(dimension)[::-1, None] + np.arange(nrow)
+    return shaped(x.take(places.ravel()), (nrow, dimension))
+
+
+@builtin("pmin", "pmax")
+def parallel_extreme(context: Context, dots: Dots, na_rm: bool = False) -> Vector:
+    """The smallest, or the largest, at each position.
+
+    > pmax(c(-2, 3), 0)
+    [1] 0 3
+    """
+    parts = [as_vector(value) for value in dots.values]
+    if not parts or any(part.kind == "list" or part.inherits("factor") for part in parts):
+        raise RxError(f"{context.name}() needs vectors of numbers, dates or text")
+    length = max(map(len, parts)) if all(map(len, parts)) else 0
+    if length and any(length % len(part) for part in parts):
+        warn("an argument will be fractionally recycled")
+    pool = concatenate([recycle(part, length) if length else part.take(slice(0)) for part in parts])
+    pool = as_kind(pool, "integer") if pool.kind == "logical" else pool
+    # Turned so that the smallest key always wins. A missing one wins unless it is to be removed.
+    keys = sort_key(pool) * (1.0 if context.name == "pmin" else -1.0)
+    rounds = np.stack([keys, pool.missing() == na_rm]).reshape(2, len(parts), length)
+    winners = np.lexsort(rounds, axis=0)[0] * length + np.arange(length)
+    kept = parts[0].attrs if len(parts[0]) == length else parts[0].only("class", "tzone", "units")
+    return pool.take(winners).with_attrs(kept)
+
+
+def _rows(x: Vector, positions: Ints) -> Vector:
+    return extract(x, [integers(positions + 1)]) if len(x.dim or ()) == 1 else rows_at(x, positions)

@@ -1,0 +1,168 @@
+"""Distinct values, membership and set operations."""
+
+import numpy as np
+
+from formula_repl.errors import RxError
+from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.context import Context
+from formula_repl.values.arrays import permuted, simple_columns
+from formula_repl.values.coerce import as_floats, as_kind, as_text, as_vector
+from formula_repl.values.combine import match_positions
+from formula_repl.values.core import NULL, Ints, Mask, Value, Vector, integers, logicals, masked
+from formula_repl.values.extract import element_attributes, extract
+from formula_repl.values.frame import Frame, is_frame
+from formula_repl.values.grouping import row_groups, value_groups
+from formula_repl.values.matrix import row_count
+
+# Up to this many elements, looking each one up is quicker than sorting.
+_FEW = 200
+
+
+@builtin("unique", "unique.default", generic=True)
+def unique(x: Value, *, fromLast: bool = False, MARGIN: int = 1) -> Value:
+    """The distinct elements, or the distinct rows of a matrix or data frame.
+
+    > unique(c(3, 1, 3, 2))
+    [1] 3 1 2
+    """
+    if x is NULL:
+        return NULL
+    vector = as_vector(x)
+    kept = np.flatnonzero(~duplicated(vector, fromLast=fromLast, MARGIN=MARGIN).data)
+    if is_frame(vector):
+        return Frame.from_value(vector).take_rows(kept).to_value()
+    if len(vector.dim or ()) == 2:
+        chosen = integers(kept + 1)
+        return extract(vector, [chosen, None] if MARGIN == 1 else [None, chosen], drop=False)
+    return vector.take(kept).with_attrs(element_attributes(vector.without("contrasts")))
+
+
+@builtin("duplicated", "duplicated.default", generic=True)
+def duplicated(x: Vector, *, fromLast: bool = False, MARGIN: int = 1) -> Vector:
+    """Which elements, or rows, repeat an earlier one?
+
+    > duplicated(c(3, 1, 3))
+    [1] FALSE FALSE  TRUE
+    """
+    if MARGIN not in (1, 2):
+        raise RxError("'MARGIN' must be 1 for rows or 2 for columns")
+    is_matrix = len(x.dim or ()) == 2
+    if is_frame(x):
+        groups = row_groups(simple_columns(Frame.from_value(x)).columns, row_count(x))
+    elif is_matrix and len(x):
+        rows = x if MARGIN == 1 else permuted(x, (1, 0))
+        groups = row_groups([rows], row_count(rows))
+    else:
+        groups = value_groups(x)
+    direction = slice(None, None, -1 if fromLast else 1)
+    flags = np.ones(len(groups.codes), dtype=bool)
+    firsts = groups._replace(codes=groups.codes[direction]).first_rows()
+    flags[firsts[firsts >= 0]] = False
+    return logicals(flags[direction], x.dimnames[MARGIN - 1] if is_matrix and len(x) else None)
+
+
+@builtin("anyDuplicated", generic=True)
+def any_duplicated(x: Vector) -> int:
+    """The position of the first repeat, or 0 if there is none.
+
+    > anyDuplicated(c(3, 1, 3))
+    [1] 3
+    """
+    flags = duplicated(x).data
+    return int(flags.argmax()) + 1 if flags.any() else 0
+
+
+@builtin("match")
+def match(context: Context, x: Vector, table: Vector, nomatch: Vector | None = None) -> Vector:
+    """Where each element first occurs in a table.
+
+    > match(c("b", "z"), c("a", "b"))
+    [1]  2 NA
+    """
+    places = _places(context, x, table)
+    if nomatch is None or not len(nomatch) or nomatch.missing()[0]:
+        return masked("integer", places + 1, places < 0)
+    return integers(np.where(places < 0, as_kind(nomatch, "integer").data[0], places + 1))
+
+
+@builtin("%in%", "is.element")
+def is_in(context: Context, x: Vector, table: Vector) -> Mask:
+    """Which elements occur in the table?
+
+    > c(1, 5) %in% 1:3
+    [1]  TRUE FALSE
+    """
+    return _places(context, x, table) >= 0
+
+
+@builtin("union", generic=True)
+def union(context: Context, x: Value, y: Value) -> Value:
+    """The distinct elements that are in either.
+
+    > union(1:3, 2:5)
+    [1] 1 2 3 4 5
+    """
+    return unique(context.call("c", *_comparable(x, y)))
+
+
+@builtin("intersect", generic=True)
+def intersect(context: Context, x: Value, y: Value) -> Value:
+    """The distinct elements of x that are also in y.
+
+    > intersect(1:3, 2:5)
+    [1] 2 3
+    """
+    if x is NULL or y is NULL:
+        return NULL
+    left, right = map(as_vector, _comparable(x, y))
+    shared = context.call("[", left, is_in(context, left, right))
+    return unique(context.call("c", shared, context.call("[", right, 0)))
+
+
+@builtin("setdiff", generic=True)
+def setdiff(context: Context, x: Value, y: Value) -> Value:
+    """The distinct elements of x that are not in y.
+
+    > setdiff(1:3, 2:5)
+    [1] 1
+    """
+    left, right = _comparable(x, y)
+    return unique(context.call("[", left, ~is_in(context, as_vector(left), as_vector(right))))
+
+
+@builtin("setequal")
+def setequal(context: Context, x: Vector, y: Vector) -> bool:
+    """Do they hold the same values, whatever the order and the repeats?
+
+    > setequal(c(1, 2, 2), 2:1)
+    [1] TRUE
+    """
+    return bool(is_in(context, x, y).all() and is_in(context, y, x).all())
+
+
+def _places(context: Context, x: Vector, table: Vector) -> Ints:
+    if x.is_numeric and table.is_numeric and len(x) + len(table) > _FEW:
+        return _number_places(x, table)
+    if x.inherits("Date") and table.kind == "character":
+        x = as_vector(context.call("as.character", x))
+    elif table.inherits("Date") and x.kind == "character":
+        table = as_vector(context.call("as.character", table))
+    return match_positions(x, table)
+
+
+def _number_places(x: Vector, table: Vector) -> Ints:
+    numbers = as_floats(x)
+    distinct, firsts = np.unique(as_floats(table), return_index=True)
+    nearest = np.searchsorted(distinct, numbers)
+    is_found = np.append(distinct, np.nan)[nearest] == numbers
+    places = np.where(is_found, np.append(firsts, -1)[nearest], -1)
+    if (gaps := x.missing()).any():
+        places[gaps] = match_positions(x.take(gaps), table)
+    return places
+
+
+def _comparable(x: Value, y: Value) -> list[Value]:
+    """Values of one class keep it. Otherwise they become plain vectors."""
+    if x.classes == y.classes and element_attributes(x):
+        return [x, y]
+    return [as_text(v) if v.inherits("factor") else v.with_attrs({}) for v in (x, y)]

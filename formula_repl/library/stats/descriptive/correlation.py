@@ -1,0 +1,152 @@
+"""Variances, covariances and correlations."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+
+from formula_repl.errors import RxError, listing, warn
+from formula_repl.numerics.association import (
+    Method,
+    as_correlation,
+    association,
+    pairwise_association,
+)
+from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.context import Context
+from formula_repl.values.coerce import as_floats
+from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, strings
+from formula_repl.values.environment import Environment
+from formula_repl.values.frame import Frame, is_frame
+from formula_repl.values.matrix import Matrix, matrix
+
+Use = Literal["everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs"]
+
+
+def _columns(value: Value, _env: Environment) -> Matrix:
+    if not is_frame(value):
+        if not (isinstance(value, Vector) and value.is_numeric):
+            raise RxError("must be numeric")
+        return Matrix.from_value(value)
+    frame = Frame.from_value(value)
+    if others := [name for name, column in frame.items() if not column.is_numeric or column.dim]:
+        hint = "Pick the numeric columns first, as in d[sapply(d, is.numeric)]."
+        raise RxError(f"must have only numeric columns, unlike {listing(others)}", hint=hint)
+    numbers = np.array([as_floats(column) for column in frame.columns])
+    rows = frame.row_labels if frame.has_row_names else None
+    return Matrix(numbers.reshape(len(frame.names), frame.nrow).T, rows, strings(frame.names))
+
+
+# A numeric vector, matrix or data frame, as columns.
+Columns = Annotated[Matrix, _columns]
+
+
+@builtin("var", generic=True)
+def var(
+    context: Context,
+    x: Columns,
+    y: Columns | None = None,
+    na_rm: bool = False,
+    use: Use | None = None,
+) -> Vector:
+    """The variance, with divisor n - 1. For several columns, their covariances.
+
+    > var(c(2, 4, 9))
+    [1] 13
+    """
+    return _between(context, x, y, use or ("na.or.complete" if na_rm else "everything"), "pearson")
+
+
+@builtin("cor", "cov", generic=True)
+def cor(
+    context: Context,
+    x: Columns,
+    y: Columns | None = None,
+    use: Use = "everything",
+    method: Method = "pearson",
+) -> Vector:
+    """The correlation or covariance of two vectors, or of each pair of columns.
+
+    `use` says what to do about NA: "complete.obs" drops each row that has one, and
+    "pairwise.complete.obs" does so for each pair of columns separately.
+
+    > cor(cars$speed, cars$dist)
+    [1] 0.8068949
+    """
+    if y is None and not _is_table(context.value_of("x")):
+        raise RxError("supply both 'x' and 'y' or a matrix-like 'x'")
+    return _between(context, x, y, use, method)
+
+
+@builtin("cov2cor")
+def cov2cor(V: Matrix) -> Vector:
+    """Scale a covariance matrix into a correlation matrix.
+
+    > cov2cor(cov(cars))[1, 2]
+    [1] 0.8068949
+    """
+    if V.numbers.shape[0] != V.numbers.shape[1]:
+        raise RxError("'V' is not a square numeric matrix")
+    if not (np.diag(V.numbers) > 0).all():
+        warn("diag(V) had non-positive or NA entries; the non-finite result may be dubious")
+    scaled = as_correlation(V.numbers)
+    np.fill_diagonal(scaled, 1)
+    return matrix(scaled, V.rows, V.columns)
+
+
+@builtin("mahalanobis")
+def mahalanobis(
+    context: Context, x: Columns, center: Doubles, cov: Matrix, inverted: bool = False
+) -> Vector:
+    """The squared distance of each row from a centre, in the metric of a covariance matrix.
+
+    > mahalanobis(c(1, 2), c(0, 0), cov(cars))
+    [1] 0.05188266
+    """
+    is_table = _is_table(context.value_of("x"))
+    points = x.numbers if is_table else x.numbers.T
+    width = points.shape[1]
+    if len(center) not in (1, width) or cov.numbers.shape != (width, width):
+        raise RxError(f"'center' and 'cov' must match the {width} columns of 'x'")
+    precision = cov if inverted else Matrix.from_value(context.call("solve", cov))
+    offsets = points - center
+    distances = (offsets @ precision.numbers * offsets).sum(axis=1)
+    return doubles_or_na(distances, x.rows if is_table else None)
+
+
+def _is_table(value: Value) -> bool:
+    return is_frame(value) or len(value.dim or ()) == 2
+
+
+def _between(context: Context, x: Matrix, y: Matrix | None, use: Use, method: Method) -> Vector:
+    other, scaled = y or x, context.name == "cor"
+    if len(x.numbers) != len(other.numbers):
+        hint = f"'x' has {len(x.numbers)} observations and 'y' has {len(other.numbers)}."
+        raise RxError("incompatible dimensions", hint=hint)
+    if not x.numbers.shape[1] or not other.numbers.shape[1]:
+        raise RxError("there are no columns to compare")
+    left, right = _usable_rows(x.numbers, other.numbers, use)
+    is_pairwise = use == "pairwise.complete.obs"
+    measure = pairwise_association if is_pairwise else association
+    result = measure(left, right, method, scaled=scaled)
+    if scaled and len(left) > 1:
+        if np.isnan(result).any() and any((np.ptp(s, axis=0) == 0).any() for s in (left, right)):
+            warn("the standard deviation is zero")
+        if y is None and not is_pairwise:
+            np.fill_diagonal(result, 1)
+    if any(_is_table(context.value_of(name)) for name in ("x", "y")):
+        return matrix(result, x.columns, other.columns)
+    is_infinite = np.isnan(result.item()) and len(left) > 1 and np.isinf([left, right]).any()
+    return (doubles if is_infinite else doubles_or_na)(result[0])
+
+
+def _usable_rows(x: Floats, y: Floats, use: Use) -> tuple[Floats, Floats]:
+    if use in ("everything", "pairwise.complete.obs"):
+        return x, y
+    complete = ~(np.isnan(x).any(axis=1) | np.isnan(y).any(axis=1))
+    if use == "all.obs" and not complete.all():
+        raise RxError("missing observations in cov/cor")
+    if use == "complete.obs" and not complete.any():
+        raise RxError("no complete element pairs")
+    kept = x[complete]
+    return kept, kept if y is x else y[complete]

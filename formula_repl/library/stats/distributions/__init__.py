@@ -1,0 +1,1 @@
+"""Densities, probabilities, quantiles and random draws."""

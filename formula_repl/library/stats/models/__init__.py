@@ -1,0 +1,1 @@
+"""Fitting models, and what is done with a fit."""

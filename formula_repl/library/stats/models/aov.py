@@ -1,0 +1,132 @@
+"""Analysis of variance with one error term."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from formula_repl.errors import RxError
+from formula_repl.formula.checks import refuse_random_effects
+from formula_repl.library.base.text.printing import style_with
+from formula_repl.library.stats.models.extractors import coef
+from formula_repl.library.stats.models.lm import statistics_style
+from formula_repl.library.stats.models.model_setup import (
+    contrast_choice,
+    frame_of,
+    row_options,
+    terms_of,
+)
+from formula_repl.models.families.linear.fit import LinearFit, fit_linear
+from formula_repl.models.inference.anova import Split, SumsOfSquares
+from formula_repl.models.inference.anova_table import AnovaTable
+from formula_repl.models.parts import linear_record
+from formula_repl.printing.layout import pad_all
+from formula_repl.printing.models.anova import anova_lines
+from formula_repl.printing.models.aov import aov_lines
+from formula_repl.printing.models.linear import missingness_text
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
+from formula_repl.runtime.context import Context
+from formula_repl.syntax.nodes import head_of
+from formula_repl.values.coerce import as_kind, as_vector
+from formula_repl.values.core import NULL, Value, Vector, is_list, list_of
+from formula_repl.values.environment import Promise
+from formula_repl.values.extract import member
+from formula_repl.values.frame import Frame
+from formula_repl.values.record import Record
+
+
+@builtin("aov")
+def aov(
+    context: Context,
+    formula: Value,
+    data: Value | None = None,
+    *,
+    qr: bool = True,
+    contrasts: Vector | None = None,
+    subset: Promise | None = None,
+    weights: Promise | None = None,
+    na_action: Value | None = None,
+    offset: Promise | None = None,
+) -> Record:
+    """Fit a linear model that prints and summarises as an analysis of variance.
+
+    > summary(aov(weight ~ group, PlantGrowth))[[1]]$`F value`
+    [1] 4.846088       NA
+    """
+    if data is None and (given := LinearFit.behind(formula)):
+        if contrasts or subset or weights or na_action or offset:
+            raise RxError("a fit keeps its own rows, weights and contrasts", hint="Give a formula.")
+        fit = replace(given, call=context.matched_call())
+        return linear_record(fit).with_class("aov", "lm")
+    terms = terms_of(context, formula, data)
+    refuse_random_effects(terms)
+    for node in terms.variables:
+        if head_of(node) == "Error":
+            hint = "For one row per subject and treatment, add the subject as a factor."
+            raise RxError("Error() strata are not supported", node.span, hint=hint)
+    frame = frame_of(context, terms, data, row_options(context, subset, weights, offset, na_action))
+    fit = fit_linear(context.matched_call(), frame, contrast_choice(context, frame, contrasts))
+    return linear_record(fit).with_class("aov", "lm")
+
+
+@builtin("coef.aov")
+def coef_aov(object: Value, complete: bool = False) -> Value:
+    """The coefficients of an analysis of variance, without the aliased ones."""
+    return coef(object, complete)
+
+
+@builtin("print.aov")
+def print_aov(
+    context: Context, x: LinearFit, digits: int | None = None, *, intercept: bool = False
+) -> Invisible:
+    """Show each term's sum of squares and degrees of freedom."""
+    record = context.value_of("x")
+    call = member(record, "call").to_syntax()
+    context.write_lines(aov_lines(x, call, style_with(context, digits), intercept=intercept))
+    return Invisible(record)
+
+
+@builtin("summary.aov")
+def summary_aov(object: LinearFit, intercept: bool = False, split: Vector | None = None) -> Vector:
+    """The sequential table of F tests, as the one element of a list.
+
+    `split = list(dose = list(linear = 1, rest = 2:3))` adds a row for each set of contrasts.
+
+    > summary.aov(lm(weight ~ group, PlantGrowth))[[1]]$Df
+    [1]  2 27
+    """
+    sums = SumsOfSquares.of(object, intercept=intercept)
+    if split is not None:
+        sums = sums.with_parts(object, _contrast_sets(object, split))
+    columns = sums.tests()
+    if not object.df_residual:
+        sums = sums.without_empty_residuals()
+        columns = {"Df": sums.df, "Sum Sq": sums.sums, "Mean Sq": sums.sums / sums.df}
+    # R pads the labels while the intercept is still among them.
+    labels = pad_all(sums.labels, "left", len("(Intercept)") * object.terms.has_intercept)
+    tables = list_of([AnovaTable((), labels, columns).to_value()])
+    omitted = object.frame.omitted_rows()
+    return tables.with_class("summary.aov", "listof").with_attr("na.action", omitted)
+
+
+def _contrast_sets(fit: LinearFit, split: Vector) -> Split:
+    if not is_list(split) or not set(split.names or [""]) <= set(fit.terms.variable_labels[1:]):
+        raise RxError("'split' must be a list named after the factors of the model")
+    found = {}
+    for factor, sets in zip(split.names or (), map(as_vector, split.data), strict=True):
+        names = sets.names or [f"C{place + 1}" for place in range(len(sets))]
+        places = (as_kind(as_vector(sets.element(i)), "integer").data - 1 for i in range(len(sets)))
+        found[factor] = dict(zip(names, map(np.unique, places), strict=True))
+    return found
+
+
+@builtin("print.summary.aov")
+def print_summary_aov(
+    context: Context, x: Vector, digits: int | None = None, *, signif_stars: bool | None = None
+) -> Invisible:
+    """Show the table of an analysis of variance."""
+    style = statistics_style(context, digits, signif_stars)
+    for place in range(len(x)):
+        context.write_lines(anova_lines(Frame.from_value(x.element(place)), style))
+    if omitted := len(x.attrs.get("na.action", NULL)):
+        context.write_lines([missingness_text(omitted)])
+    return Invisible(x)

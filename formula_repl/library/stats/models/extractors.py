@@ -1,0 +1,205 @@
+"""Reading the results of a fit."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from formula_repl.errors import RxError
+from formula_repl.formula.design import Design
+from formula_repl.formula.new_rows import new_rows
+from formula_repl.formula.recipe import build_recipe
+from formula_repl.library.stats.models.model_setup import (
+    contrast_choice,
+    frame_of,
+    row_options,
+    terms_of,
+)
+from formula_repl.models.families.glm.fit import Regression, deviance_of, dispersion_of
+from formula_repl.models.families.linear.summary import GlmSummary, LinearSummary
+from formula_repl.models.fitted import FittedModel
+from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.context import Context
+from formula_repl.values.coerce import as_vector, describe
+from formula_repl.values.core import NULL, Value, Vector, is_list, strings
+from formula_repl.values.extract import elements_at, member
+from formula_repl.values.frame import Frame
+from formula_repl.values.matrix import matrix
+
+
+def part_of(object: Value, name: str) -> Value:
+    """A part of any fit, a user's own included."""
+    if not is_list(object):
+        raise RxError(f"expected a fitted model, not {describe(object)}")
+    return member(object, name)
+
+
+def padded_part(object: Value, name: str) -> Value:
+    """A part with a value for each row, padded as `na.exclude` asks."""
+    part = part_of(object, name)
+    if part is not NULL and (fit := FittedModel.behind(object)):
+        return fit.frame.pad(as_vector(part))
+    return part
+
+
+@builtin("coef", "coefficients", "coef.default", generic=True)
+def coef(object: Value, complete: bool = True) -> Value:
+    """The coefficients of a fit, or the table of its summary.
+
+    > coef(lm(dist ~ speed, cars))
+    (Intercept)       speed
+     -17.579095    3.932409
+    """
+    found = part_of(object, "coefficients")
+    if complete or not isinstance(found, Vector) or found.dim:
+        return found
+    return elements_at(found, np.flatnonzero(~found.missing()))
+
+
+@builtin("fitted", "fitted.values", "fitted.default", generic=True)
+def fitted(object: Value) -> Value:
+    """The fit's value for each row that it used.
+
+    > head(fitted(lm(dist ~ speed, cars)), 2)
+           1        2
+    -1.84946 -1.84946
+    """
+    return padded_part(object, "fitted")
+
+
+@builtin("residuals", "resid", "residuals.default", generic=True)
+def residuals(object: Value) -> Value:
+    """Each row's response less its fitted value.
+
+    > head(resid(lm(dist ~ speed, cars)), 2)
+           1        2
+     3.84946 11.84946
+    """
+    return padded_part(object, "residuals")
+
+
+@builtin("effects", generic=True)
+def effects(object: Value) -> Value:
+    """The response in the orthogonal basis of a fit. Their squares are sequential sums of squares.
+
+    > effects(lm(dist ~ speed, cars))[["speed"]]^2
+    [1] 21185.46
+    """
+    return part_of(object, "effects")
+
+
+@builtin("weights", "weights.default", generic=True)
+def weights(object: Value) -> Value:
+    """The weights of a fit, or NULL if it has none.
+
+    > head(weights(lm(dist ~ speed, cars, weights = 1 / speed)), 2)
+    [1] 0.25 0.25
+    """
+    return padded_part(object, "weights")
+
+
+@builtin("weights.glm")
+def weights_glm(object: Value, type: Literal["prior", "working"] = "prior") -> Value:
+    """The weights that a glm was given, or those of its last iteration."""
+    return padded_part(object, "prior.weights" if type == "prior" else "weights")
+
+
+@builtin("df.residual", generic=True)
+def df_residual(object: Value) -> Value:
+    """The rows used less the coefficients estimated.
+
+    > df.residual(lm(dist ~ speed, cars))
+    [1] 48
+    """
+    return part_of(object, "df.residual")
+
+
+@builtin("case.names", generic=True)
+def case_names(object: FittedModel, full: bool = False) -> Vector:
+    """The names of the rows that a fit used. `full` adds those of weight zero.
+
+    > case.names(lm(mpg ~ wt, mtcars))[1]
+    [1] "Mazda RX4"
+    """
+    labels, weights = object.frame.row_labels, object.prior_weights
+    return labels if full or weights is None else labels.take(np.flatnonzero(weights))
+
+
+@builtin("variable.names", generic=True)
+def variable_names(object: FittedModel, full: bool = False) -> Vector:
+    """The names of the coefficients that a fit estimated. `full` adds the aliased ones.
+
+    > variable.names(lm(mpg ~ wt, mtcars))
+    [1] "(Intercept)" "wt"
+    """
+    aliased = [object.names[place] for place in np.flatnonzero(object.aliased)]
+    return strings(object.estimated_names + aliased * full)
+
+
+@builtin("nobs", generic=True)
+def nobs(object: FittedModel) -> int:
+    """The number of rows that a fit used.
+
+    > nobs(lm(Ozone ~ Wind, airquality))
+    [1] 116
+    """
+    return object.nobs
+
+
+@builtin("deviance", generic=True)
+def deviance(object: Regression) -> float:
+    """The deviance of a fit: for a linear one, the weighted sum of squared residuals.
+
+    > deviance(lm(dist ~ speed, cars))
+    [1] 11353.52
+    """
+    return deviance_of(object)
+
+
+@builtin("sigma", generic=True)
+def sigma(object: Regression) -> float:
+    """The residual standard error, whose divisor is n - p. For a glm, the dispersion's root.
+
+    > sigma(lm(dist ~ speed, cars))
+    [1] 15.37959
+    """
+    return math.sqrt(dispersion_of(object))
+
+
+@builtin("vcov", generic=True)
+def vcov(object: Regression | LinearSummary | GlmSummary, complete: bool = True) -> Vector:
+    """The estimated covariances of the coefficients.
+
+    > vcov(lm(dist ~ speed, cars))
+                (Intercept)      speed
+    (Intercept)   45.676514 -2.6588234
+    speed         -2.658823  0.1726509
+    """
+    fit = object if isinstance(object, FittedModel) else object.fit
+    covariance = object.covariance if isinstance(object, GlmSummary) else fit.covariance
+    if complete and fit.aliased.any():
+        return matrix(fit.with_aliased(covariance), fit.names, fit.names)
+    return matrix(covariance, fit.estimated_names, fit.estimated_names, nan_is_na=False)
+
+
+@builtin("model.matrix", "model.matrix.default", generic=True)
+def model_matrix(
+    context: Context, object: Value, data: Value | None = None, contrasts_arg: Vector | None = None
+) -> Vector:
+    """The design matrix of a fit or a formula: a column for each coefficient.
+
+    > model.matrix(~ dose, data.frame(dose = c("high", "low")))[, 2]
+    1 2
+    0 1
+    """
+    if fit := FittedModel.behind(object):
+        if contrasts_arg is not None:
+            raise RxError("a fit keeps the contrasts that it was made with")
+        if data is None:
+            return fit.design.to_matrix(fit.frame.row_labels)
+        rows = new_rows(fit.frame, fit.recipe, Frame.from_value(data), context.evaluator.evaluate)
+        return rows.design.to_matrix(rows.labels)
+    options = row_options(context)._replace(drop_unused_levels=False)
+    frame = frame_of(context, terms_of(context, object, data), data, options)
+    recipe = build_recipe(frame, contrast_choice(context, frame, contrasts_arg))
+    return Design(recipe, frame.variables, frame.nrow).to_matrix(frame.row_labels)

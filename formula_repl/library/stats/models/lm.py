@@ -1,0 +1,127 @@
+"""Fitting a linear model, summarising it and printing both."""
+
+from dataclasses import replace
+from typing import Literal
+
+from formula_repl.errors import RxError
+from formula_repl.formula.checks import refuse_random_effects
+from formula_repl.library.base.text.printing import style_with
+from formula_repl.library.stats.models.model_setup import (
+    contrast_choice,
+    frame_of,
+    row_options,
+    terms_of,
+)
+from formula_repl.models.families.linear.fit import DEFAULT_TOL, LinearFit, fit_linear
+from formula_repl.models.families.linear.several_responses import fit_each, has_several_responses
+from formula_repl.models.families.linear.summary import LinearSummary, summarise
+from formula_repl.models.parts import linear_record, summary_record
+from formula_repl.printing.models.linear import fit_lines, summary_lines
+from formula_repl.printing.style import Style
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
+from formula_repl.runtime.context import Context
+from formula_repl.values.coerce import as_vector
+from formula_repl.values.core import Value, Vector
+from formula_repl.values.dataset import Dataset
+from formula_repl.values.environment import Promise
+from formula_repl.values.extract import member
+from formula_repl.values.frame import is_frame
+from formula_repl.values.record import Record
+
+
+def statistics_style(context: Context, digits: int | None, signif_stars: bool | None) -> Style:
+    """The style of a table of tests, with a print method's two arguments applied."""
+    style = style_with(context, digits, for_statistics=True)
+    return style if signif_stars is None else style._replace(signif_stars=signif_stars)
+
+
+@builtin("lm")
+def lm(
+    context: Context,
+    formula: Value,
+    data: Value | None = None,
+    subset: Promise | None = None,
+    weights: Promise | None = None,
+    na_action: Value | None = None,
+    *,
+    method: Literal["qr"] = "qr",
+    model: bool = True,
+    x: bool = False,
+    y: bool = False,
+    qr: bool = True,
+    singular_ok: bool = True,
+    contrasts: Vector | None = None,
+    offset: Promise | None = None,
+    tol: float = DEFAULT_TOL,
+) -> Record:
+    """Fit a linear model by least squares. `x` and `y` also keep the design and the response.
+
+    > coef(lm(HighTemp ~ LowTemp, data = weather))
+    (Intercept)     LowTemp
+     24.5881726   0.2637187
+    """
+    if not 0 <= tol < 1:
+        raise RxError("'tol' must be at least 0 and less than 1")
+    data = formula if data is None and is_frame(formula) else data
+    terms = terms_of(context, formula, data)
+    refuse_random_effects(terms)
+    options = row_options(context, subset, weights, offset, na_action)
+    if isinstance(data, Dataset):
+        # Imported here to keep the start of a small script quick.
+        from formula_repl.library.stats.models.streaming import fit_dataset
+
+        fit = fit_dataset(context, terms, data, options, contrasts, tol)
+    else:
+        frame = frame_of(context, terms, data, options)
+        coding = contrast_choice(context, frame, contrasts)
+        if has_several_responses(frame):
+            if x or y or not singular_ok:
+                raise RxError("'x', 'y' and 'singular.ok' need a response of one column")
+            return fit_each(context.matched_call(), frame, coding, tol).to_value()
+        fit = fit_linear(context.matched_call(), frame, coding, tol)
+    if not singular_ok and fit.aliased.any():
+        raise RxError("singular fit encountered")
+    fit.advise_on_aliases()
+    record = linear_record(fit)
+    record = record.with_part("x", fit.design.to_matrix(fit.frame.row_labels)) if x else record
+    return record.with_part("y", fit.by_row(fit.response)) if y else record
+
+
+@builtin("print.lm")
+def print_lm(context: Context, x: Vector, digits: int | None = None) -> Invisible:
+    """Show a fit's call and coefficients."""
+    style = style_with(context, digits, for_statistics=True)
+    coefficients = as_vector(member(x, "coefficients"))
+    context.write_lines(fit_lines(member(x, "call").to_syntax(), coefficients, style))
+    return Invisible(x)
+
+
+@builtin("summary.lm")
+def summary_lm(context: Context, object: LinearFit, correlation: bool = False) -> Record:
+    """Test each coefficient, and give the residual standard error, R-squared and F test.
+
+    > summary(lm(HighTemp ~ LowTemp, data = weather))$r.squared
+    [1] 0.1629722
+    """
+    call = member(context.value_of("object"), "call")
+    return summary_record(summarise(object, correlation=correlation), call)
+
+
+@builtin("print.summary.lm")
+def print_summary_lm(
+    context: Context,
+    x: Record,
+    digits: int | None = None,
+    *,
+    signif_stars: bool | None = None,
+    correlation: bool = True,
+) -> Invisible:
+    """Show the summary of a linear fit."""
+    if not isinstance(summary := x.payload, LinearSummary):
+        raise RxError(f"'x' must be {LinearSummary.description}")
+    x.require_unaltered("call", "coefficients")
+    style = statistics_style(context, digits, signif_stars)
+    summary = summary if correlation else replace(summary, correlation=None)
+    call, table = member(x, "call").to_syntax(), as_vector(member(x, "coefficients"))
+    context.write_lines(summary_lines(summary, call, table, style))
+    return Invisible(x)

@@ -1,0 +1,119 @@
+"""Polynomial terms, in one variable or several."""
+
+import math
+
+import numpy as np
+
+from formula_repl.errors import RxError
+from formula_repl.numerics.smoothing.polynomials import OrthogonalPolynomials
+from formula_repl.runtime.builtins.converters import Dots, Integers, Numbers
+from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.values.coerce import as_floats, as_vector
+from formula_repl.values.core import NULL, Floats, Value, Vector, integers, is_list, list_of
+from formula_repl.values.extract import member
+from formula_repl.values.limits import require_memory
+from formula_repl.values.matrix import Matrix, matrix
+from formula_repl.values.record import wrap
+
+
+@builtin("poly", "polym")
+def poly(
+    x: Numbers,
+    dots: Dots,
+    degree: Integers | None = None,
+    coefs: Vector | None = None,
+    raw: bool = False,
+    simple: bool = False,
+) -> Vector:
+    """Polynomial columns up to a degree: orthogonal ones, or with `raw` the plain powers.
+
+    Several variables give every product whose degrees add up to at most `degree`.
+
+    > round(poly(1:3, 2)[, 1], 3)
+    [1] -0.707  0.000  0.707
+    """
+    if dots.named:
+        raise RxError(f"poly() has no argument named '{next(iter(dots.named))}'")
+    others, degrees = dots.values, None if degree is None else degree.astype(float)
+    if len(others) == 1 and len(others[0]) == 1 and degree is None:
+        degrees = as_floats(as_vector(others.pop()))
+    # The degrees that the result records end with the highest, so they also stand for it.
+    if degrees is not None and not (len(degrees) and 1 <= degrees[-1] < np.inf):
+        raise RxError("'degree' must be at least 1")
+    result = _polynomials([x, *others], 1 if degrees is None else int(degrees[-1]), coefs, raw)
+    return result.with_attrs(result.only("dim", "dimnames")) if simple else result
+
+
+@builtin("predict.poly")
+def predict_poly(object: Vector, newdata: Numbers | None = None) -> Vector:
+    """Polynomial columns at new points, with the constants of the original ones."""
+    if newdata is None:
+        return object
+    if (degrees := object.attr("degree")) is None or not len(degrees):
+        raise RxError("'object' must be the result of poly()")
+    coefs = object.attr("coefs")
+    result = _polynomials([newdata], int(as_floats(degrees).max()), coefs, raw=coefs is None)
+    return result.with_attrs(result.only("dim", "dimnames"))
+
+
+def _polynomials(given: list[Value], degree: int, coefs: Vector | None, raw: bool) -> Vector:
+    variables = [column for value in given for column in Matrix.from_value(value).numbers.T]
+    if len({len(variable) for variable in variables}) != 1:
+        hint = "With several variables, name the degree: poly(a, b, degree = 2)."
+        raise RxError("arguments must have the same length", hint=hint)
+    require_memory(max(len(variables[0]), 1) * math.comb(degree + len(variables), len(variables)))
+    if raw:
+        powers = [variable[:, None] ** np.arange(1, degree + 1) for variable in variables]
+        constants: list[Value] = [NULL]
+    else:
+        bases = _bases(variables, degree, coefs)
+        powers = [basis.at(variable) for basis, variable in zip(bases, variables, strict=True)]
+        constants = [wrap(basis._asdict()) for basis in bases]
+    exponents = _exponents(len(variables), degree)
+    columns = [
+        math.prod(own[:, power - 1] for own, power in zip(powers, row, strict=True) if power)
+        for row in exponents
+    ]
+    rows = as_vector(given[0]).name_vector if raw else None
+    result = matrix(np.column_stack(columns), rows, (".".join(map(str, row)) for row in exponents))
+    degrees = integers(map(sum, exponents))
+    if len(constants) == 1:
+        result = result.with_attr("coefs", constants[0]).with_attr("degree", degrees)
+    else:
+        result = result.with_attr("degree", degrees).with_attr("coefs", list_of(constants))
+    return result.with_class("poly", "matrix")
+
+
+def _exponents(count: int, degree: int) -> list[tuple[int, ...]]:
+    """Each variable's power in each column, the first variable's varying fastest."""
+    rows: list[tuple[int, ...]] = [()]
+    for _ in range(count):
+        rows = [(power, *row) for row in rows for power in range(degree - sum(row) + 1)]
+    return rows[1:]
+
+
+def _bases(
+    variables: list[Floats], degree: int, coefs: Vector | None
+) -> list[OrthogonalPolynomials]:
+    if coefs is None:
+        return [_basis(variable, degree) for variable in variables]
+    stated = [coefs] if coefs.names else [coefs.element(place) for place in range(len(coefs))]
+    if len(stated) != len(variables) or not all(map(is_list, stated)):
+        raise RxError("'coefs' must describe one polynomial for each variable")
+    return [_stated_basis(own, degree) for own in stated]
+
+
+def _basis(x: Floats, degree: int) -> OrthogonalPolynomials:
+    if np.isnan(x).any():
+        hint = "Remove those rows first, or use raw = TRUE."
+        raise RxError("missing values are not allowed in 'poly'", hint=hint)
+    if degree >= len(np.unique(x)):
+        raise RxError("'degree' must be less than number of unique points")
+    return OrthogonalPolynomials.on(x, degree)
+
+
+def _stated_basis(coefs: Value, degree: int) -> OrthogonalPolynomials:
+    alpha, norm2 = (as_floats(as_vector(member(coefs, name))) for name in ("alpha", "norm2"))
+    if len(alpha) < degree or len(norm2) < degree + 2:
+        raise RxError(f"'coefs' does not describe a polynomial of degree {degree}")
+    return OrthogonalPolynomials(alpha[:degree], norm2[: degree + 2])

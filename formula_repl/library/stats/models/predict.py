@@ -1,0 +1,179 @@
+"""Predictions from a fit, with their standard errors and intervals."""
+
+from typing import Literal
+
+import numpy as np
+
+from formula_repl.errors import RxError, warn
+from formula_repl.formula.new_rows import NewRows, new_rows
+from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
+from formula_repl.library.stats.models.confint import Level
+from formula_repl.library.stats.models.model_setup import na_action_name
+from formula_repl.models.families.glm.fit import GlmFit
+from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.models.fitted import FittedModel
+from formula_repl.models.prediction import (
+    fitted_rows,
+    linear_predictor,
+    term_contributions,
+    unscaled_variances,
+)
+from formula_repl.numerics.distributions.tails import t_multiplier
+from formula_repl.numerics.solver.families import LINKS
+from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.context import Context
+from formula_repl.runtime.mask import data_mask
+from formula_repl.values.coerce import as_floats, as_vector, describe
+from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, scalar, strings
+from formula_repl.values.environment import LazyDots
+from formula_repl.values.frame import Frame
+from formula_repl.values.language import Formula, is_formula
+from formula_repl.values.matrix import matrix
+from formula_repl.values.record import Wrappable
+from formula_repl.values.subscripts import select_within
+
+
+def rows_to_predict(context: Context, fit: FittedModel, newdata: Frame | None) -> NewRows:
+    if newdata is None:
+        return fitted_rows(fit)
+    return new_rows(fit.frame, fit.recipe, newdata, context.evaluator.evaluate)
+
+
+@builtin("predict", generic=True)
+def predict(object: Value, dots: LazyDots) -> Value:
+    """Predict from a fit: for its own rows, for `newdata`, or for predictors given by name.
+
+    > m <- lm(HighTemp ~ LowTemp, data = weather)
+    > predict(m, data.frame(LowTemp = 12))
+          1
+    27.7528
+    """
+    raise RxError(f"predict() needs a fitted model, not {describe(object)}")
+
+
+@builtin("predict.lm", prepare=predictors_as_newdata)
+def predict_lm(
+    context: Context,
+    object: LinearFit,
+    newdata: NewData | None = None,
+    se_fit: bool = False,
+    scale: float | None = None,
+    df: float = np.inf,
+    interval: Literal["none", "confidence", "prediction"] = "none",
+    level: Level = 0.95,
+    type: Literal["response", "terms"] = "response",
+    terms: Vector | None = None,
+    na_action: Value | None = None,
+    pred_var: Doubles | None = None,
+    weights: Value | None = None,
+) -> Wrappable:
+    """Predict from a linear fit, with an interval for the mean or for one new case.
+
+    > m <- lm(dist ~ speed, cars)
+    > predict(m, data.frame(speed = 20), interval = "prediction")
+           fit      lwr      upr
+    1 61.06908 29.60309 92.53507
+    """
+    fit, rows = object, rows_to_predict(context, object, newdata)
+    _refuse_to_drop_rows(fit, rows, na_action)
+    sigma, df = (fit.sigma, fit.df_residual) if scale is None else (scale, df)
+    pad = fit.frame.pad if newdata is None else lambda by_row: by_row
+    if type == "terms":
+        if interval != "none":
+            raise RxError('intervals are not available with type = "terms"')
+        result, errors = map(pad, predicted_terms(fit, rows, terms, sigma))
+    else:
+        values = fit.fitted if newdata is None else linear_predictor(fit, rows)
+        result = pad(doubles_or_na(values, rows.labels))
+        if not se_fit and interval == "none":
+            return result
+        variances = unscaled_variances(fit, rows.design) * sigma**2
+        # R names these only when it has multiplied a design of several named rows.
+        is_named = len(values) > 1 and (newdata is not None or fit.prior_weights is not None)
+        errors = pad(doubles_or_na(np.sqrt(variances), rows.labels if is_named else None))
+        if interval == "prediction":
+            if pred_var is None:
+                pred_var = sigma**2 / _new_weights(context, fit, newdata, weights)
+            if len(pred_var) not in (1, len(values)):
+                raise RxError("'weights' and 'pred.var' need one value, or one for each row")
+            variances = variances + pred_var
+        if interval != "none":
+            reach = t_multiplier(level, df) * np.sqrt(variances)
+            limits = np.column_stack([values, values - reach, values + reach])
+            result = pad(matrix(limits, rows.labels, ["fit", "lwr", "upr"]))
+    return (
+        {"fit": result, "se.fit": errors, "df": df, "residual.scale": sigma} if se_fit else result
+    )
+
+
+@builtin("predict.glm", prepare=predictors_as_newdata)
+def predict_glm(
+    context: Context,
+    object: GlmFit,
+    newdata: NewData | None = None,
+    type: Literal["link", "response", "terms"] = "link",
+    se_fit: bool = False,
+    dispersion: float | None = None,
+    terms: Vector | None = None,
+    na_action: Value | None = None,
+) -> Wrappable:
+    """Predict from a glm: the linear predictor, or with type "response" the mean.
+
+    > m <- glm(am ~ wt, binomial, mtcars)
+    > predict(m, data.frame(wt = 3), type = "response")
+            1
+    0.4921156
+    """
+    fit, rows = object, rows_to_predict(context, object, newdata)
+    _refuse_to_drop_rows(fit, rows, na_action)
+    scale = float(np.sqrt(fit.dispersion if dispersion is None else dispersion))
+    pad = fit.frame.pad if newdata is None else lambda by_row: by_row
+    if type == "terms":
+        result, errors = map(pad, predicted_terms(fit, rows, terms, scale))
+    else:
+        link = fit.family.link if type == "response" else LINKS["identity"]
+        eta = fit.linear_predictors if newdata is None else linear_predictor(fit, rows)
+        result = pad(doubles_or_na(link.inverse(eta), rows.labels))
+        if not se_fit:
+            return result
+        spread = scale * np.sqrt(unscaled_variances(fit, rows.design)) * np.abs(link.slope(eta))
+        is_named = len(eta) > 1 or link.name != "identity"
+        errors = pad(doubles_or_na(spread, rows.labels if is_named else None))
+    return {"fit": result, "se.fit": errors, "residual.scale": scale} if se_fit else result
+
+
+def _refuse_to_drop_rows(fit: FittedModel, rows: NewRows, na_action: Value | None) -> None:
+    drops_missing = na_action is not None and na_action_name(na_action) != "na.pass"
+    if drops_missing and np.isnan(linear_predictor(fit, rows)).any():
+        raise RxError("predict() keeps rows with missing values: remove them from 'newdata'")
+
+
+def predicted_terms(
+    fit: FittedModel, rows: NewRows, terms: Vector | None, sigma: float
+) -> tuple[Vector, Vector]:
+    """Each chosen term's contribution to the predictions, and its standard error."""
+    values, variances, constant = term_contributions(fit, rows.design)
+    chosen = select_within(terms, len(fit.terms.labels), strings(fit.terms.labels))
+    labels = [fit.terms.labels[place] for place in chosen]
+    contributions = matrix(values[:, chosen], rows.labels, labels)
+    errors = matrix(sigma * np.sqrt(variances[:, chosen]), rows.labels, labels)
+    return contributions.with_attr("constant", scalar(constant)), errors
+
+
+def _new_weights(
+    context: Context, fit: LinearFit, newdata: Frame | None, weights: Value | None
+) -> Floats:
+    """The weights of the cases that a prediction interval is for."""
+    if weights is not None and is_formula(weights):
+        formula = Formula.from_value(weights)
+        data = (newdata or fit.frame.to_frame()).to_value()
+        weights = context.evaluate(formula.right, data_mask(data, formula.env))
+    if weights is not None:
+        return as_floats(as_vector(weights))
+    if newdata is None:
+        warn("predictions on current data refer to _future_ responses")
+        return np.ones(1) if fit.prior_weights is None else fit.prior_weights
+    if fit.prior_weights is not None:
+        warn("Assuming constant prediction variance even though model fit is weighted")
+    return np.ones(1)

@@ -1,0 +1,117 @@
+"""`drop1` and `add1`."""
+
+from typing import Literal
+
+from formula_repl.errors import RxError
+from formula_repl.formula.checks import check_frame
+from formula_repl.formula.recipe import build_recipe
+from formula_repl.formula.scopes import (
+    addable,
+    droppable,
+    formula_with,
+    places_in,
+    scope_terms,
+    term_keys,
+    term_node,
+)
+from formula_repl.formula.terms import Terms, expand_formula, sum_of
+from formula_repl.library.stats.models.formulas import parsed_terms
+from formula_repl.library.stats.models.model_setup import contrast_choice, formula_of
+from formula_repl.library.stats.models.update import frame_like
+from formula_repl.models.families.glm.fit import GlmFit, Regression
+from formula_repl.models.inference.anova import Test
+from formula_repl.models.inference.anova_table import AnovaTable
+from formula_repl.models.inference.single_terms import Changes, additions, deletions
+from formula_repl.models.likelihood import Criterion
+from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.context import Context
+from formula_repl.values.coerce import as_vector, text_items
+from formula_repl.values.core import Value
+from formula_repl.values.record import wrap
+
+TestName = Literal["none", "Rao", "LRT", "Chisq", "F"]
+
+
+@builtin("drop1", generic=True)
+def drop1(
+    context: Context,
+    object: Regression,
+    scope: Value | None = None,
+    scale: float = 0,
+    *,
+    test: TestName = "none",
+    k: float = 2,
+    trace: bool = False,
+) -> AnovaTable:
+    """Score the fit without each term in turn: by default, each that no interaction contains.
+
+    > drop1(lm(mpg ~ wt + hp, mtcars))$AIC
+    [1] 63.84027 88.42656 73.21736
+    """
+    terms = object.terms
+    places = droppable(terms) if scope is None else places_in(terms, _scope(context, terms, scope))
+    changes = deletions(object, places, scores=test == "Rao")
+    return changes.table(Criterion(k, scale), test_named(object, test))
+
+
+@builtin("add1", generic=True)
+def add1(
+    context: Context,
+    object: Regression,
+    scope: Value,
+    scale: float = 0,
+    test: TestName = "none",
+    *,
+    k: float = 2,
+    trace: bool = False,
+) -> AnovaTable:
+    """Score the fit with each term of `scope` added in turn, once its margins are there.
+
+    > add1(lm(mpg ~ wt, mtcars), ~ . + hp + qsec)$AIC
+    [1] 73.21736 63.84027 63.90843
+    """
+    upper = _scope(context, object.terms, scope)
+    if scope.type_name == "character":
+        own = term_keys(object.terms)
+        places = [place for place, key in enumerate(term_keys(upper)) if key not in own]
+    else:
+        places = addable(object.terms, upper)
+    if not places:
+        raise RxError("no terms in scope for adding to object")
+    changes = additions_from(context, object, upper, places, scores=test == "Rao")
+    return changes.table(Criterion(k, scale), test_named(object, test))
+
+
+def additions_from(
+    context: Context, fit: Regression, upper: Terms, places: list[int], *, scores: bool = False
+) -> Changes:
+    """Try adding each of the terms at these places of `upper`, on the data that the fit names."""
+    own = formula_with(fit.terms, range(len(fit.terms.terms)))
+    right = sum_of([own.right, *(term_node(upper, place) for place in places)])
+    terms = expand_formula(own._replace(right=right))
+    frame = frame_like(context, fit, terms, None)
+    check_frame(frame)
+    chosen = {name: c for name, c in fit.recipe.contrasts.items() if _was_chosen(fit, name)}
+    recipe = build_recipe(frame, contrast_choice(context, frame, as_vector(wrap(chosen))))
+    keys, wanted = term_keys(terms), term_keys(upper)
+    candidates = {upper.labels[place]: keys.index(wanted[place]) for place in places}
+    return additions(fit, frame, recipe, candidates, scores=scores)
+
+
+def _was_chosen(fit: Regression, name: str) -> bool:
+    """A factor that carries its own contrasts brings them along by itself."""
+    return fit.recipe.contrasts[name] is not fit.frame.columns[name].attrs.get("contrasts")
+
+
+def _scope(context: Context, terms: Terms, scope: Value) -> Terms:
+    """A scope is a formula, a larger fit, or the labels of terms."""
+    if scope.type_name == "character":
+        formula = terms.formula._replace(right=parsed_terms(text_items(scope)))
+        return expand_formula(formula, keep_order=True)
+    return scope_terms(terms, formula_of(scope, context.env))
+
+
+def test_named(fit: Regression, name: TestName) -> Test | None:
+    if name == "Rao" and not isinstance(fit, GlmFit):
+        raise RxError("Rao's score test is for fits from glm()")
+    return None if name == "none" else name

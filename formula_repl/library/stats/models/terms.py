@@ -1,0 +1,179 @@
+"""The terms and the model frame of a formula or a fit."""
+
+from dataclasses import replace
+from typing import Literal
+
+from formula_repl.errors import RxError
+from formula_repl.formula.scopes import formula_with
+from formula_repl.formula.terms import expand_formula
+from formula_repl.library.stats.models.formulas import parsed_terms
+from formula_repl.library.stats.models.model_setup import (
+    formula_of,
+    frame_of,
+    row_options,
+    terms_of,
+)
+from formula_repl.library.stats.models.update import frame_like
+from formula_repl.models.fitted import FittedModel
+from formula_repl.models.parts import frame_value, terms_value
+from formula_repl.runtime.builtins.converters import Integers
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
+from formula_repl.runtime.context import Context
+from formula_repl.syntax.nodes import Constant, Name, Node, call
+from formula_repl.values.coerce import as_kind, describe, text_items
+from formula_repl.values.core import NULL, Value, Vector, is_list, strings
+from formula_repl.values.environment import Environment, Promise
+from formula_repl.values.extract import member
+from formula_repl.values.frame import Frame, is_frame
+from formula_repl.values.language import Formula, Language, is_formula
+from formula_repl.values.matrix import shaped
+
+
+@builtin("terms", "terms.formula", generic=True)
+def terms(
+    x: Value, *, data: Vector | None = None, keep_order: bool = False, simplify: bool = False
+) -> Value:
+    """A formula with its terms, variables and intercept as attributes.
+
+    > attr(terms(y ~ a * b), "term.labels")
+    [1] "a"   "b"   "a:b"
+    """
+    found = x.attrs.get("terms") or (member(x, "terms") if is_list(x) else x)
+    if found.inherits("terms"):
+        return found
+    if not is_formula(found):
+        raise RxError(f"terms() needs a formula or a fit, not {describe(x)}")
+    columns = None if data is None else data.names
+    expanded = expand_formula(Formula.from_value(found), columns, keep_order=keep_order)
+    if simplify:
+        expanded = replace(expanded, formula=formula_with(expanded, range(len(expanded.terms))))
+    return terms_value(expanded)
+
+
+@builtin("print.terms")
+def print_terms(context: Context, x: Value) -> Invisible:
+    """Show a formula and each attribute that describes its terms."""
+    context.call("print.default", x.without("class"))
+    return Invisible(x)
+
+
+@builtin("delete.response")
+def delete_response(termobj: Formula) -> Language:
+    """Terms without their response.
+
+    > formula(delete.response(terms(y ~ a + b)))
+    ~a + b
+    """
+    return terms_value(expand_formula(termobj._replace(response=None)))
+
+
+@builtin("drop.terms")
+def drop_terms(
+    termobj: Formula, dropx: Integers | None = None, keep_response: bool = False
+) -> Language:
+    """Terms without those at the positions `dropx`.
+
+    > formula(drop.terms(terms(y ~ a + b + c), 2, keep.response = TRUE))
+    y ~ a + c
+    """
+    whole = expand_formula(termobj if keep_response else termobj._replace(response=None))
+    dropped = set() if dropx is None else set(dropx.tolist())
+    if any(place < 1 for place in dropped):
+        raise RxError("'dropx' must be the positions of terms, from 1")
+    kept = [place for place in range(len(whole.terms)) if place + 1 not in dropped]
+    return terms_value(expand_formula(formula_with(whole, kept)))
+
+
+@builtin("reformulate")
+def reformulate(
+    context: Context,
+    termlabels: Vector,
+    response: Value | None = None,
+    intercept: bool = True,
+    env: Environment | None = None,
+) -> Formula:
+    """Make a formula from the text of its terms.
+
+    > reformulate(c("a", "log(b)"), response = "y")
+    y ~ a + log(b)
+    """
+    if termlabels.kind != "character":
+        raise RxError("'termlabels' must be a character vector")
+    right = parsed_terms(text_items(termlabels) or ["1"])
+    right = right if intercept else call("-", right, Constant(1.0))
+    return Formula(None if response is None else _response(response), right, env or context.env)
+
+
+def _response(given: Value) -> Node:
+    if isinstance(given, Language):
+        return given.node
+    if given.type_name != "character" or len(given) != 1:
+        raise RxError(f"'response' must be one string or a name, not {describe(given)}")
+    try:
+        return parsed_terms(text_items(given))
+    except RxError:
+        # R takes text that is not code, such as "body mass", for a name.
+        return Name(text_items(given)[0])
+
+
+@builtin("model.frame", "model.frame.default", generic=True)
+def model_frame(
+    context: Context,
+    formula: Value,
+    data: Value | None = None,
+    subset: Promise | None = None,
+    na_action: Value | None = None,
+    drop_unused_levels: bool = False,
+    *,
+    weights: Promise | None = None,
+    offset: Promise | None = None,
+) -> Vector:
+    """The variables of a formula or a fit as a data frame, on the rows that have them all.
+
+    > model.frame(log(dist) ~ speed, cars[1:2, ])
+      log(dist) speed
+    1 0.6931472     4
+    2 2.3025851     4
+    """
+    if fit := FittedModel.behind(formula):
+        if subset or na_action or weights or offset:
+            raise RxError("a fit keeps its own rows", hint="Use model.frame(formula(fit), ...).")
+        return frame_value(fit.frame if data is None else frame_like(context, fit, fit.terms, data))
+    data = formula if data is None and is_frame(formula) else data
+    options = row_options(context, subset, weights, offset, na_action)
+    if na_action is None and context.code_of("na.action") is not None:
+        options = options._replace(na_action="na.pass")
+    options = options._replace(drop_unused_levels=drop_unused_levels)
+    return frame_value(frame_of(context, terms_of(context, formula, data), data, options))
+
+
+@builtin("model.response")
+def model_response(
+    context: Context, data: Frame, type: Literal["any", "numeric", "double"] = "any"
+) -> Value:
+    """The response in a model frame, named after its rows.
+
+    > model.response(model.frame(dist ~ speed, cars[1:2, ]))
+     1  2
+     2 10
+    """
+    described = data.attrs.get("terms")
+    if described is None or formula_of(described, context.env).response is None:
+        return NULL
+    response = data.columns[0]
+    if type != "any" and not response.inherits("factor"):
+        response = as_kind(response, "double")
+    if response.dim is None:
+        return response.with_names(data.row_labels)
+    return shaped(response, response.dim, data.row_labels, response.dimnames[-1])
+
+
+@builtin("labels", generic=True)
+def labels(object: FittedModel) -> Vector:
+    """The labels of the terms that a fit could estimate.
+
+    > labels(lm(mpg ~ wt * hp, mtcars))
+    [1] "wt"    "hp"    "wt:hp"
+    """
+    estimated = dict.fromkeys(object.estimated_terms.tolist())
+    return strings(object.terms.labels[term] for term in estimated if term >= 0)

@@ -1,0 +1,130 @@
+"""Refitting a model with changes, and rebuilding its frame from its call."""
+
+from formula_repl.errors import RxError
+from formula_repl.formula.frame import ModelFrame, RowOptions
+from formula_repl.formula.scopes import updated_formula
+from formula_repl.formula.terms import Terms
+from formula_repl.library.stats.models.model_setup import formula_of, frame_of
+from formula_repl.models.fitted import FittedModel
+from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.context import Context
+from formula_repl.syntax.nodes import Arg, Call, Constant, Embedded, Node, Special, variable_names
+from formula_repl.values.coerce import describe
+from formula_repl.values.core import NULL, Value, is_list
+from formula_repl.values.environment import Environment, Function, LazyDots
+from formula_repl.values.extract import member
+from formula_repl.values.language import Formula, Language
+
+
+def call_of(fit: Value) -> Call:
+    found = member(fit, "call") if is_list(fit) else NULL
+    if not (isinstance(found, Language) and isinstance(found.node, Call)):
+        raise RxError(f"need an object with call component, not {describe(fit)}")
+    return found.node
+
+
+def with_arguments(call: Call, changes: dict[str, Node]) -> Call:
+    """Each change replaces the argument of its name, or else comes last. NULL removes one."""
+    args = [Arg(name, changes.get(name or "", node)) for name, node in call.args]
+    given = {name for name, _ in call.args}
+    args += [Arg(name, node) for name, node in changes.items() if name not in given]
+    kept = (arg for arg in args if not (arg.name in changes and _is_null(arg.value)))
+    return Call(call.function, tuple(kept))
+
+
+def with_formula(call: Call, formula: Formula) -> Call:
+    """The formula goes in as a value, so that it keeps its environment."""
+    return with_arguments(call, {"formula": Embedded(formula.to_value())})
+
+
+def frame_like(context: Context, fit: FittedModel, terms: Terms, data: Value | None) -> ModelFrame:
+    """A frame for other terms or other data, with the rest of the fit's own arguments."""
+    given = {name: node for name, node in fit.call.args if name}
+    data = data_of(context, fit) if data is None else data
+    subset, weights, offset = (given.get(name) for name in ("subset", "weights", "offset"))
+    return frame_of(context, terms, data, RowOptions(subset, weights, offset, fit.frame.na_action))
+
+
+def data_of(context: Context, fit: FittedModel) -> Value | None:
+    """What the fit's `data` argument stands for now."""
+    code = dict(fit.call.args).get("data")
+    return None if code is None else context.evaluate(code, home_of(context, fit))
+
+
+def home_of(context: Context, fit: FittedModel) -> Environment:
+    """Where the formula was written, unless the data is known only where this call was made."""
+    home, data = fit.terms.formula.env, dict(fit.call.args).get("data")
+    is_known = data is None or all(home.peek(name) is not None for name in variable_names(data))
+    return home if is_known else context.env
+
+
+def refit(context: Context, model: Value, call: Call) -> Value:
+    """Run a changed copy of a model's call where the user is, as R does.
+
+    A fit from another session brings along the variables that its unchanged arguments name.
+    """
+    fit = FittedModel.behind(model)
+    if fit is None or _library_of(home := fit.terms.formula.env) is _library_of(context.env):
+        return context.evaluate(call)
+    own = dict(fit.call.args)
+    scope = Environment(context.env)
+    for argument, node in call.args:
+        for name in variable_names(node) if node is own.get(argument) else ():
+            if (value := home.find(name)) is not None and not isinstance(value, Function):
+                scope.set(name, value)
+    return context.evaluate(call, scope)
+
+
+def _library_of(env: Environment) -> Environment:
+    """Each session has its own."""
+    *_, outermost = env.chain()
+    return outermost
+
+
+def _is_null(node: Node) -> bool:
+    return isinstance(node, Constant) and node.value is Special.NULL
+
+
+@builtin("update", "update.default", generic=True)
+def update(
+    context: Context,
+    object: Value,
+    formula__: Value | None = None,
+    *,
+    dots: LazyDots,
+    evaluate: bool = True,
+) -> Value:
+    """Fit a model again with changed arguments. In the formula, a dot stands for what was there.
+
+    > formula(update(lm(mpg ~ wt, mtcars), . ~ . + hp))
+    mpg ~ wt + hp
+    """
+    call = call_of(object)
+    if formula__ is not None:
+        old, new = (formula_of(given, context.env) for given in (object, formula__))
+        call = with_formula(call, updated_formula(old, new))
+    changes = {name: promise.node for name, promise in dots if name}
+    if len(changes) < len(list(dots)):
+        raise RxError("each change needs its own name, as in update(fit, data = d)")
+    call = with_arguments(call, changes)
+    return refit(context, object, call) if evaluate else Language(call)
+
+
+@builtin("update.formula")
+def update_formula(context: Context, old: Value, new: Value) -> Formula:
+    """Change a formula. A dot stands for the same side of the old one.
+
+    > update(y ~ a * b, log(.) ~ . - a:b)
+    log(y) ~ a + b
+    """
+    return updated_formula(formula_of(old, context.env), formula_of(new, context.env))
+
+
+@builtin("getCall", generic=True)
+def get_call(x: Value) -> Language:
+    """The call that made a fit.
+
+    > getCall(lm(dist ~ speed, cars))
+    lm(formula = dist ~ speed, data = cars)
+    """
+    return Language(call_of(x))

@@ -1,0 +1,1 @@
+"""Minima, roots, integrals and derivatives."""

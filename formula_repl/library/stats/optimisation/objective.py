@@ -1,0 +1,48 @@
+"""A user's function, as the numerical methods call it."""
+
+import math
+import sys
+from typing import NamedTuple
+
+from formula_repl.errors import RxError, warn
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.context import Context
+from formula_repl.values.coerce import as_floats, as_vector, describe
+from formula_repl.values.core import (
+    Floats,
+    Value,
+    Vector,
+)
+from formula_repl.values.environment import Function
+from formula_repl.values.record import Wrappable
+
+TOLERANCE = sys.float_info.epsilon**0.25
+LARGEST = sys.float_info.max
+
+
+class Objective(NamedTuple):
+    """An R function, with the further arguments that go to each call of it."""
+
+    context: Context
+    function: Function
+    dots: Dots
+
+    def value(self, x: Wrappable) -> Value:
+        return self.context.call_with(self.function, [(None, x), *self.dots])
+
+    def numbers(self, x: Wrappable, count: int = 1) -> Floats:
+        value = self.value(x)
+        is_numbers = isinstance(value, Vector) and value.is_numeric and value.kind != "logical"
+        if not is_numbers or len(value) != count:
+            wanted = "one number" if count == 1 else f"{count} numbers"
+            raise RxError(
+                f"invalid function value in '{self.context.name}'",
+                hint=f"The function must return {wanted}, not {describe(value)}.",
+            )
+        return as_floats(as_vector(value))
+
+    def finite(self, x: float, sign: int = 1) -> float:
+        if math.isfinite(height := sign * float(self.numbers(x)[0])):
+            return height
+        warn("NA/Inf replaced by maximum positive value")
+        return -LARGEST if height < 0 and self.context.name == "uniroot" else LARGEST

@@ -1,0 +1,1 @@
+"""Base graphics, drawn on matplotlib."""

@@ -1,0 +1,1 @@
+"""Where pictures go: files, folders and terminals."""

@@ -1,0 +1,111 @@
+"""Write figures to files, whole or not at all."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from formula_repl.atomic_write import whole_file
+from formula_repl.errors import RxError, advise, listing
+from formula_repl.plotting.devices.screen import Screen
+from formula_repl.values.limits import require_memory
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+FORMATS = ("png", "pdf", "svg", "jpeg", "jpg", "tiff", "tif", "eps", "ps", "webp")
+_LARGEST_SIDE = 2**15
+_PAGE_NUMBER = re.compile(r"%%|%0?\d?d")
+
+
+def save_figure(
+    figure: Figure, path: Path | str, *, dpi: float = 150, kind: str | None = None
+) -> None:
+    """Save a figure in the format that `kind` names, or else the path's extension."""
+    kind = kind or Path(path).suffix.removeprefix(".").lower()
+    if kind not in FORMATS:
+        hint = f"End its name with one of {listing('.' + name for name in FORMATS)}."
+        raise RxError(f"cannot tell what kind of picture '{path}' should be", hint=hint)
+    require_drawable(figure.get_figwidth(), figure.get_figheight(), dpi)
+    with whole_file(path) as draft, _reporting_drawing_problems():
+        figure.savefig(draft, format=kind, dpi=dpi)
+
+
+def require_drawable(width: float, height: float, dpi: float) -> None:
+    """Check a size in inches."""
+    if not (dpi > 0 and all(1 <= side * dpi <= _LARGEST_SIDE for side in (width, height))):
+        raise RxError(
+            f"cannot draw a picture of {width * dpi:.0f} by {height * dpi:.0f} pixels",
+            hint="Check the width, the height and their units.",
+        )
+    require_memory(width * height * dpi**2, "a picture")
+
+
+@contextmanager
+def _reporting_drawing_problems() -> Iterator[None]:
+    """Pass on matplotlib's warnings, such as a letter that its font lacks, as our own."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    for warning in caught[:1]:
+        advise(f"while drawing: {warning.message}")
+
+
+class FileScreen(Screen):
+    """A file for each page. A `%d` in the name stands for the page's number."""
+
+    def __init__(self, name: str, kind: str, size: tuple[float, float], dpi: float) -> None:
+        require_drawable(*size, dpi)
+        self.name, self.kind, self.size, self.dpi = name, kind, size, dpi
+        self.count = 0
+        if not self.path(1).expanduser().parent.is_dir():
+            raise RxError(f"cannot write '{name}': there is no folder '{self.path(1).parent}'")
+
+    def path(self, page: int) -> Path:
+        return Path(_PAGE_NUMBER.sub(lambda m: "%" if m[0] == "%%" else m[0] % page, self.name))
+
+    def show(self, figure: Figure) -> None:
+        self.count += 1
+        if self.count > 1 and self.path(self.count) == self.path(1):
+            advise(f"'{self.name}' keeps only the last plot: put %d in its name to keep each")
+        save_figure(figure, self.path(self.count), dpi=self.dpi, kind=self.kind)
+
+    def finish(self) -> None:
+        """There will be no more pages."""
+
+
+class BookScreen(FileScreen):
+    """One PDF file of many pages."""
+
+    def __init__(self, name: str, size: tuple[float, float]) -> None:
+        super().__init__(name, "pdf", size, dpi=200)
+        self.pages: list[Figure] = []
+
+    def show(self, figure: Figure) -> None:
+        self.pages.append(figure)
+
+    def finish(self) -> None:
+        from matplotlib.backends.backend_pdf import PdfPages
+        from matplotlib.figure import Figure
+
+        with (
+            whole_file(self.path(1)) as draft,
+            _reporting_drawing_problems(),
+            PdfPages(draft) as book,
+        ):
+            for page in self.pages or [Figure(self.size)]:
+                book.savefig(page, dpi=self.dpi)
+
+
+class NoScreen(Screen):
+    """Throws its pictures away, for `pdf(NULL)`."""
+
+    def __init__(self, size: tuple[float, float]) -> None:
+        self.size = size
+
+    def show(self, figure: Figure) -> None:
+        pass

@@ -1,0 +1,1 @@
+"""Vectors, lists and data frames as lines."""

@@ -1,0 +1,1 @@
+"""Python functions that R code can call."""
