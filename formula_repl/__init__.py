@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from formula_repl.api.session import Session
     from formula_repl.errors import RxError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Fit", "RxError", "Session", "Summary", "glm", "lm"]
 
 _HOMES = {
