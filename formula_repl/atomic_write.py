@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from formula_repl.errors import RxError
+from formula_repl.working_folder import locate
 
 
 @contextmanager
@@ -22,7 +23,7 @@ def explaining_file_errors(path: Path | str) -> Iterator[None]:
 def whole_file(path: Path | str) -> Iterator[Path]:
     """Give a draft path to write, which takes the file's place only if all goes well."""
     with explaining_file_errors(path):
-        target = Path(path).expanduser()
+        target = locate(path)
         if target.exists() and not target.is_file():
             # A device or a pipe cannot be replaced.
             yield target

@@ -6,6 +6,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from formula_repl.errors import RxError, suggestion
+from formula_repl.working_folder import current_folder, locate
 
 # In order of trust. Ranking by looks would take a short UTF-8 "°F" for Windows text.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -21,12 +22,12 @@ def decode(raw: bytes, name: str) -> str:
 
 
 def read_bytes(name: str) -> bytes:
-    path = Path(name).expanduser()
+    path = locate(name)
     try:
         return path.read_bytes()
     except OSError as error:
-        beside = (str(other) for other in path.parent.glob("*"))
-        hint = suggestion(name, beside) or f"The working directory is {Path.cwd()}."
+        beside = (str(Path(name).parent / other.name) for other in path.parent.glob("*"))
+        hint = suggestion(name, beside) or f"The working directory is {current_folder()}."
         raise RxError(f"cannot open file '{name}': {error.strerror}", hint=hint) from None
 
 

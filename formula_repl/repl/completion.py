@@ -1,5 +1,6 @@
 """Tab completion and the signature in the toolbar. They look values up, and never run code."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 
@@ -21,6 +22,7 @@ from formula_repl.values.collation import text_key
 from formula_repl.values.core import Value, Vector, is_list
 from formula_repl.values.environment import Closure, Environment, Promise
 from formula_repl.values.frame import is_frame
+from formula_repl.working_folder import WorkingFolder
 
 _NAME = r"(?:`[^`]+`|[\w.]+)"
 _TYPED = re.compile(rf"(?P<path>(?:{_NAME}\$)*)(?P<word>`[^`]*|[\w.]*)$")
@@ -28,15 +30,15 @@ _TAKE_PREDICTORS = {"predict", "residuals", "resid", "mse", "rmse"}
 
 
 class WorkspaceCompleter(Completer):
-    def __init__(self, workspace: Environment) -> None:
+    def __init__(self, workspace: Environment, folder: WorkingFolder | None = None) -> None:
         self.workspace = workspace
+        self.folder = folder or WorkingFolder()
 
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         cursor = Cursor.after(document.text_before_cursor)
         if cursor.string is not None:
-            yield from PathCompleter(expanduser=True).get_completions(
-                Document(cursor.string), event
-            )
+            typed_path = os.path.join(self.folder.path, os.path.expanduser(cursor.string))
+            yield from PathCompleter().get_completions(Document(typed_path), event)
             return
         typed = _TYPED.search(document.current_line_before_cursor[-200:])
         if cursor.in_comment or typed is None:

@@ -51,7 +51,7 @@ def run_prompt(session: Session) -> None:
     """Prompt until Ctrl-D. `q()` leaves by raising `QuitError`."""
     is_plain = bool(os.environ.get("NO_COLOR")) or not sys.stdout.isatty()
     style = Style.from_dict({"bottom-toolbar": "noreverse"} if is_plain else _COLOURS)
-    completer = WorkspaceCompleter(session.interpreter.workspace)
+    completer = WorkspaceCompleter(session.interpreter.workspace, session.interpreter.folder)
 
     def toolbar() -> str:
         return completer.signature(prompt.default_buffer.document.text_before_cursor)

@@ -1,7 +1,7 @@
 """Run a document's code, in order and in the document's own folder."""
 
 from collections.abc import Callable, Iterator
-from contextlib import chdir, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from formula_repl.api.session import Session
@@ -23,8 +23,8 @@ def run_document(session: Session, source: Source) -> None:
     """Run the chunks as one script. Inline code runs too, for its effects, and prints nothing."""
     document, interpreter = Document(source), session.interpreter
     screen = interpreter.console.screen
-    if isinstance(screen, FolderScreen) and document.folder != Path.cwd():
-        screen.folder = screen.folder.absolute()
+    if isinstance(screen, FolderScreen) and document.folder != interpreter.folder.path.absolute():
+        screen.folder = interpreter.folder.path.absolute() / screen.folder
     prepare(document, interpreter)
     for part in document.parts:
         with working_folder(document, interpreter):
@@ -57,13 +57,16 @@ def working_folder(document: Document, interpreter: Interpreter) -> Iterator[Non
     folder = document.folder / Path(*root).expanduser()
     if not folder.is_dir():
         raise RxError(f"cannot run the code in '{folder}': there is no such folder")
-    with chdir(folder):
+    outside, interpreter.folder.path = interpreter.folder.path, folder.resolve()
+    try:
         yield
-        if Path.cwd() != folder.resolve():
+        if interpreter.folder.path != folder.resolve():
             interpreter.console.write_warning(
                 "Warning: setwd() lasts only to the end of its chunk. For all later chunks,"
                 " call knitr::opts_knit$set(root.dir = ...)\n"
             )
+    finally:
+        interpreter.folder.path = outside
 
 
 @contextmanager

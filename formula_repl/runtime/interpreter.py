@@ -15,6 +15,7 @@ from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.syntax.nodes import Call, Name, Node
 from formula_repl.values.core import NULL, Value
 from formula_repl.values.environment import Environment
+from formula_repl.working_folder import WorkingFolder, working_folder
 
 SYNTAX = {**control.FORMS, **assignment.FORMS, **shortcuts.FORMS}
 
@@ -25,6 +26,7 @@ _PYTHON_DEPTH = 100_000
 class Interpreter(Evaluator):
     def __init__(self, library: Environment, console: Console) -> None:
         super().__init__(library, dict(SYNTAX), console)
+        self.folder = WorkingFolder()
 
     def run(self, statements: Iterable[Node], *, echo: bool = True) -> Value:
         """Run statements in the workspace, and return the last one's value."""
@@ -52,6 +54,7 @@ class Interpreter(Evaluator):
         """Set Python up to run R code, and let only `RxError` describe its failures."""
         span = None if statement is None else statement.span
         depth, token = sys.getrecursionlimit(), listener.set(self.conditions)
+        folder_token = working_folder.set(self.folder)
         sys.setrecursionlimit(max(depth, _PYTHON_DEPTH))
         try:
             with np.errstate(all="ignore"):
@@ -72,3 +75,4 @@ class Interpreter(Evaluator):
         finally:
             sys.setrecursionlimit(depth)
             listener.reset(token)
+            working_folder.reset(folder_token)

@@ -17,6 +17,7 @@ from formula_repl.numerics.solver.blocks import Summary
 from formula_repl.values.core import LARGEST_INTEGER, Vector
 from formula_repl.values.dataset import Dataset, merged, summarise_block
 from formula_repl.values.frame import Frame
+from formula_repl.working_folder import locate
 
 _BLOCK_CELLS = 2**21
 _MOST_BLOCK_ROWS = 2**18
@@ -33,7 +34,7 @@ class ArrowDataset(Dataset):
     """Local files with the same columns. A folder named like `year=2024` adds a column."""
 
     def __init__(self, sources: Sequence[str], format: str | None) -> None:
-        paths = [Path(source).expanduser().absolute() for source in sources]
+        paths = [locate(source).absolute() for source in sources]
         self._format, files = _files(paths, format)
         with _reading("the dataset"):
             self._files = ds.dataset(

@@ -18,6 +18,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse
 from formula_repl.values.core import Value
 from formula_repl.values.frame import Frame
+from formula_repl.working_folder import locate
 
 _NAMED_DPI = {"screen": 72, "print": 300, "retina": 320}
 _PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4}
@@ -74,7 +75,7 @@ def ggsave(
     given.finish()
     target = Path(path or "", filename).expanduser()
     if create_dir:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        locate(target).parent.mkdir(parents=True, exist_ok=True)
     kind = device and deparse(device.to_syntax()).strip('"')
     save_figure(figure, target, dpi=resolution, kind=kind if kind in FORMATS else None)
     return Invisible(str(target))

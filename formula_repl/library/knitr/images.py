@@ -2,7 +2,6 @@
 
 from base64 import b64encode
 from mimetypes import guess_type
-from pathlib import Path
 
 from formula_repl.errors import RxError
 from formula_repl.io.text import read_bytes
@@ -10,6 +9,7 @@ from formula_repl.runtime.builtins.converters import Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.core import Value, strings
+from formula_repl.working_folder import locate
 
 
 def embedded_image(path: str) -> str:
@@ -27,7 +27,7 @@ def include_graphics(path: Strings, *, error: bool = True) -> Value:
 
     > if (FALSE) knitr::include_graphics("map.png")
     """
-    found = [name for name in path if error or Path(name).expanduser().exists()]
+    found = [name for name in path if error or locate(name).exists()]
     return strings(found).with_class("knit_image_paths", "knit_asis")
 
 

@@ -9,6 +9,7 @@ from formula_repl.atomic_write import explaining_file_errors, whole_file
 from formula_repl.errors import note
 from formula_repl.plotting.devices.saving import save_figure
 from formula_repl.plotting.devices.screen import Screen, Widget
+from formula_repl.working_folder import locate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,10 +39,11 @@ class FolderScreen(Screen):
     def _next_file(self, extension: str) -> Path:
         self._count += 1
         # A script replaces its own earlier plots. Code with no name must not replace other code's.
-        while self.folder.name == "rx-plots" and any(self.folder.glob(f"{self._count:03}.*")):
+        folder = locate(self.folder)
+        while folder.name == "rx-plots" and any(folder.glob(f"{self._count:03}.*")):
             self._count += 1
         with explaining_file_errors(self.folder):
-            self.folder.mkdir(exist_ok=True)
-        path = self.folder / f"{self._count:03}.{extension}"
+            folder.mkdir(exist_ok=True)
+        path = folder / f"{self._count:03}.{extension}"
         note(f"Plot: {path}")
         return path

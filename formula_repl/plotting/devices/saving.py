@@ -13,6 +13,7 @@ from formula_repl.atomic_write import whole_file
 from formula_repl.errors import RxError, advise, listing
 from formula_repl.plotting.devices.screen import Screen
 from formula_repl.values.limits import require_memory
+from formula_repl.working_folder import current_folder
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -62,11 +63,14 @@ class FileScreen(Screen):
         require_drawable(*size, dpi)
         self.name, self.kind, self.size, self.dpi = name, kind, size, dpi
         self.count = 0
-        if not self.path(1).expanduser().parent.is_dir():
-            raise RxError(f"cannot write '{name}': there is no folder '{self.path(1).parent}'")
+        # A device keeps the folder that it was opened in.
+        self.folder = current_folder()
+        if not self.path(1).parent.is_dir():
+            raise RxError(f"cannot write '{name}': there is no folder '{Path(name).parent}'")
 
     def path(self, page: int) -> Path:
-        return Path(_PAGE_NUMBER.sub(lambda m: "%" if m[0] == "%%" else m[0] % page, self.name))
+        name = _PAGE_NUMBER.sub(lambda m: "%" if m[0] == "%%" else m[0] % page, self.name)
+        return self.folder / Path(name).expanduser()
 
     def show(self, figure: Figure) -> None:
         self.count += 1

@@ -1,7 +1,6 @@
 """Sending what is printed to a file, or into text."""
 
 import sys
-from pathlib import Path
 
 from formula_repl.atomic_write import whole_file
 from formula_repl.errors import RxError, warn
@@ -13,6 +12,7 @@ from formula_repl.runtime.evaluator import SessionState
 from formula_repl.values.coerce import describe
 from formula_repl.values.core import Value
 from formula_repl.values.environment import LazyDots
+from formula_repl.working_folder import locate
 
 
 class Sink(Console):
@@ -22,7 +22,7 @@ class Sink(Console):
         super().__init__(usual.screen)
         self.usual = usual
         self.split = split
-        self.path = Path(file).expanduser().absolute()
+        self.path = locate(file).absolute()
         self.pieces = [read_text(file)] if append and self.path.is_file() else []
 
     def write(self, text: str) -> None:

@@ -17,6 +17,7 @@ from formula_repl.runtime.evaluator import SessionState
 from formula_repl.values.coerce import as_vector, text_items
 from formula_repl.values.collation import text_key
 from formula_repl.values.core import Value, Vector, logicals, strings
+from formula_repl.working_folder import current_folder, locate, working_folder
 
 
 class Scratch(SessionState):
@@ -37,20 +38,20 @@ def getwd() -> str:
     > dir.exists(getwd())
     [1] TRUE
     """
-    return Path.cwd().as_posix()
+    return current_folder().as_posix()
 
 
 @builtin("setwd")
 def setwd(dir: str) -> Invisible:
-    """Change the working directory, for the whole process. The result is the old one.
+    """Change this session's working directory. The result is the old one.
 
     > setwd(".")
     """
     before = getwd()
-    if not os.path.isdir(target := os.path.expanduser(dir)):
+    if not dir or not os.path.isdir(target := locate(dir)):
         hint = f"There is no folder '{dir}'. The working directory is {before}."
         raise RxError("cannot change working directory", hint=hint)
-    os.chdir(target)
+    working_folder.get().path = target.resolve()
     return Invisible(before)
 
 
@@ -62,7 +63,7 @@ def file_exists(context: Context, dots: Dots) -> Vector:
     [1] FALSE
     """
     test = os.path.exists if context.name == "file.exists" else os.path.isdir
-    return logicals(test(os.path.expanduser(path)) for path in _paths(dots))
+    return logicals(path != "" and test(locate(path)) for path in _paths(dots))
 
 
 @builtin("file.path")
@@ -114,7 +115,10 @@ def normalize_path(path: Strings) -> list[str]:
     > normalizePath(".") == getwd()
     [1] TRUE
     """
-    return [os.path.realpath(name) if os.path.exists(name) else name for name in path_expand(path)]
+    return [
+        os.path.realpath(locate(name)) if name and os.path.exists(locate(name)) else name
+        for name in path_expand(path)
+    ]
 
 
 @builtin("list.files", "dir")
@@ -132,7 +136,7 @@ def list_files(
     > list.files(pattern = "no-such-file")
     character(0)
     """
-    folder = os.path.expanduser(path)
+    folder, shown = locate(path), os.path.expanduser(path)
     wildcard = "**" if recursive else "*"
     names = glob.glob(wildcard, root_dir=folder, recursive=recursive, include_hidden=all_files)
     if recursive:
@@ -142,7 +146,7 @@ def list_files(
     if pattern is not None:
         fits = context.call("grepl", pattern, basename(names), **{"ignore.case": ignore_case})
         names = list(compress(names, as_vector(fits).data))
-    return sorted((f"{folder}/{name}" if full_names else name for name in names), key=text_key)
+    return sorted((f"{shown}/{name}" if full_names else name for name in names), key=text_key)
 
 
 @builtin("dir.create")
@@ -152,7 +156,7 @@ def dir_create(path: str, showWarnings: bool = True, recursive: bool = False) ->
     > dir.create(tempfile())
     """
     try:
-        Path(os.path.expanduser(path)).mkdir(parents=recursive)
+        locate(path).mkdir(parents=recursive)
     except OSError as error:
         if showWarnings:
             warn(f"cannot create dir '{path}', reason '{error.strerror}'")
@@ -188,7 +192,8 @@ def unlink(x: Strings, recursive: bool = False) -> Invisible:
 
     > unlink(tempfile())
     """
-    paths = [found for name in path_expand(x) for found in glob.glob(name.replace("[", "[[]"))]
+    patterns = (name.replace("[", "[[]") for name in path_expand(x))
+    paths = [path for pattern in patterns for path in glob.glob(pattern, root_dir=current_folder())]
     failures = [path for path in paths if not _deleted(path, recursive)]
     return Invisible(int(bool(failures)))
 
@@ -213,10 +218,11 @@ def _paths(dots: Dots) -> list[str]:
     return [path for value in dots.values for path in text_items(value)]
 
 
-def _deleted(path: str, recursive: bool) -> bool:
+def _deleted(name: str, recursive: bool) -> bool:
+    path, kept = locate(name), (current_folder(), Path.cwd(), Path.home())
     is_folder = recursive and os.path.isdir(path) and not os.path.islink(path)
-    if is_folder and any(p.is_relative_to(Path(path).resolve()) for p in (Path.cwd(), Path.home())):
-        raise RxError(f"'{path}' holds the working or the home directory, so it is not deleted")
+    if is_folder and any(p.is_relative_to(path.resolve()) for p in kept):
+        raise RxError(f"'{name}' holds the working or the home directory, so it is not deleted")
     try:
         if is_folder:
             shutil.rmtree(path)

@@ -1,13 +1,12 @@
 """Lines of text, to and from the console or a file."""
 
-from pathlib import Path
-
 from formula_repl.atomic_write import explaining_file_errors, whole_file
 from formula_repl.errors import RxError
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import describe, text_items
 from formula_repl.values.core import Value, Vector, scalar
+from formula_repl.working_folder import locate
 
 _STANDARD_OUTPUT, _STANDARD_ERROR = 1, 2
 
@@ -34,7 +33,7 @@ def write_text(context: Context, text: str, target: Vector | None, *, append: bo
     elif not isinstance(place, str):
         raise RxError("the place to write must be a file name, stdout() or stderr()")
     elif append:
-        with explaining_file_errors(place), Path(place).expanduser().open("ab") as stream:
+        with explaining_file_errors(place), locate(place).open("ab") as stream:
             stream.write(text.encode())
     else:
         with whole_file(place) as draft:
