@@ -17,10 +17,14 @@ from formula_repl.values.subscripts import (
 
 # Classes that describe each element, so any selection of elements keeps them.
 _ELEMENTWISE_CLASSES = {"factor", "Date", "POSIXt", "difftime", "AsIs", "noquote", "expression"}
+_LAYOUT = ("names", "dim", "dimnames", "tsp")
 
 
 def element_attributes(x: Value) -> dict[str, Value]:
     """The attributes that survive selecting, repeating or sorting elements."""
+    if "labels" in x.attrs and x.type_name != "list":
+        # Value labels, as Stata and SPSS have them, say what each code means.
+        return {name: value for name, value in x.attrs.items() if name not in _LAYOUT}
     if "class" not in x.attrs or _ELEMENTWISE_CLASSES.isdisjoint(x.classes):
         return {}
     return x.only("levels", "class", "contrasts", "tzone", "units")

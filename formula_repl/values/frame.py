@@ -13,6 +13,7 @@ from formula_repl.values.core import (
     Array,
     Attributes,
     Ints,
+    Mask,
     NumberLabels,
     Value,
     Vector,
@@ -20,7 +21,7 @@ from formula_repl.values.core import (
     strings,
 )
 from formula_repl.values.extract import elements_at, extract
-from formula_repl.values.matrix import row_count
+from formula_repl.values.matrix import flagged_rows, row_count
 
 
 class RowNumbers(Vector):
@@ -107,15 +108,28 @@ class Frame:
         return self.with_columns(self.names, columns)
 
     def take_rows(self, positions: Ints, *, renumber: bool = False) -> "Frame":
-        """Rows by position from 0; -1 gives a row of NA. A tibble's are always renumbered."""
+        """Rows by position from 0; -1 gives a row of NA. A tibble's are always renumbered.
+
+        Renumbering is the tidyverse's way, which also keeps each column's label.
+        """
         renumber = renumber or "tbl_df" in text_items(self.attrs["class"])
-        columns = [rows_at(column, positions) for column in self.columns]
+        take = annotated_rows_at if renumber else rows_at
+        columns = [take(column, positions) for column in self.columns]
         names = RowNumbers(len(positions)) if renumber else row_names_at(self.row_names, positions)
         return Frame(self.names, columns, names, self.attrs)
 
 
 def is_frame(value: Value) -> bool:
     return value.inherits("data.frame") and value.type_name == "list"
+
+
+def incomplete_rows(x: Vector) -> Mask:
+    if not is_frame(x):
+        return flagged_rows(x.missing(), row_count(x))
+    incomplete = np.zeros(row_count(x), dtype=bool)
+    for column in x.data:
+        incomplete |= incomplete_rows(column)
+    return incomplete
 
 
 def as_row_labels(row_names: Vector) -> Vector:
@@ -134,6 +148,14 @@ def rows_at(column: Vector, positions: Ints) -> Vector:
     outside = (positions < 0) | (positions >= row_count(column))
     rows = Vector("integer", np.where(outside, 0, positions + 1), outside)
     return extract(column, [rows, None], drop=False)
+
+
+def annotated_rows_at(column: Vector, positions: Ints) -> Vector:
+    """As `rows_at`, keeping what is noted of the column as a whole, such as its label."""
+    rows = rows_at(column, positions)
+    if not column.attrs or "dim" in column.attrs or "tsp" in column.attrs or column.kind == "list":
+        return rows
+    return rows.with_attrs({**column.attrs, **rows.attrs})
 
 
 def row_names_at(row_names: Vector, positions: Ints) -> Vector:

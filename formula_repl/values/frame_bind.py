@@ -16,6 +16,7 @@ from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.frame_build import build_frame, make_names
 from formula_repl.values.matrix import row_count
+from formula_repl.values.stacking import stack_vectors
 
 
 def bind_frames(pieces: Sequence[Piece], *, make_row_names: bool = True) -> Frame:
@@ -47,8 +48,10 @@ def _stack_columns(parts: Sequence[Vector], model: Vector, add_levels: Sequence[
         return _stack_factors(parts, model, add_levels)
     if model.inherits("Date"):
         parts = [_as_days(part) if part.kind == "character" else part for part in parts]
+    if "labels" in model.attrs:
+        return stack_vectors(parts)
     joined = concatenate([as_text(part) if part.inherits("factor") else part for part in parts])
-    return joined.with_attrs(element_attributes(model))
+    return joined.with_attrs({**model.only("label"), **element_attributes(model)})
 
 
 def _with_matrix_as_frame(piece: Piece) -> Piece:

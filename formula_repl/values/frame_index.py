@@ -55,7 +55,14 @@ def columns_named(frame: Frame, names: Sequence[str]) -> Frame:
 
 def row_positions(frame: Frame, subscript: Subscript) -> Selection:
     by_name = isinstance(subscript, Vector) and subscript.kind == "character"
-    return select(subscript, frame.nrow, frame.row_labels if by_name else None)
+    selection = select(subscript, frame.nrow, frame.row_labels if by_name else None)
+    if not selection.new_names:
+        return selection
+    # The rows of an analysis of variance have names that are padded with spaces.
+    labels = frame.row_labels.data.tolist()
+    wanted = set(selection.new_names)
+    trimmed = [name.rstrip() if name.rstrip() in wanted else name for name in labels]
+    return select(subscript, frame.nrow, strings(trimmed))
 
 
 def extract_cells(frame: Frame, rows: Subscript, columns: Subscript, drop: bool | None) -> Value:

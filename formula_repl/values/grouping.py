@@ -8,7 +8,9 @@ import numpy as np
 
 from formula_repl.values.core import Floats, Ints, Vector
 from formula_repl.values.factor import Factor
+from formula_repl.values.frame import incomplete_rows, is_frame
 from formula_repl.values.limits import require_memory
+from formula_repl.values.matrix import row_count
 
 
 class Groups(NamedTuple):
@@ -90,6 +92,8 @@ def combinations(groupings: Sequence[Groups], nrow: int) -> Groups:
 
 def value_groups(column: Vector) -> Groups:
     """Equal values, in rising order with NA last. Text is ordered by code point."""
+    if is_frame(column):
+        return row_groups(column.data.tolist(), row_count(column))
     if column.kind == "list":
         return _hashed([repr(_contents(item)) for item in column.data])
     data = column.data
@@ -108,18 +112,20 @@ def value_groups(column: Vector) -> Groups:
 
 def row_groups(columns: Sequence[Vector], nrow: int) -> Groups:
     """Equal rows, in rising order. A matrix counts as its columns."""
-    flat = [
-        column.take(slice(start, start + nrow))
-        for column in columns
-        for start in range(0, max(len(column), 1), max(nrow, 1))
-    ]
+    flat = [part for column in columns for part in _plain_columns(column, nrow)]
     return combinations([value_groups(column) for column in flat], nrow)
+
+
+def _plain_columns(column: Vector, nrow: int) -> list[Vector]:
+    if is_frame(column) or len(column) == nrow:
+        return [column]
+    return [column.take(slice(start, start + nrow)) for start in range(0, len(column), nrow or 1)]
 
 
 def ranks(column: Vector, *, descending: bool = False, dense: bool = False) -> Floats:
     """Ranks from 1, with NaN for NA. Ties share the lowest, which leaves a gap unless `dense`."""
     codes, size = value_groups(column)
-    codes = np.where(column.missing(), -1, size - 1 - codes if descending else codes)
+    codes = np.where(incomplete_rows(column), -1, size - 1 - codes if descending else codes)
     groups = Groups(codes, size).occupied()
     counts = np.ones(groups.size) if dense else groups.counts()
     return np.append(np.cumsum(counts) - counts + 1, np.nan)[groups.codes]

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.values.coerce import as_kind, as_text
-from formula_repl.values.combine import concatenate
+from formula_repl.values.coerce import as_kind, as_text, as_vector
+from formula_repl.values.combine import combine, concatenate, match_positions
 from formula_repl.values.core import Vector, na_vector
-from formula_repl.values.extract import element_attributes
+from formula_repl.values.extract import element_attributes, elements_at
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.matrix import row_count, shaped
@@ -34,6 +34,8 @@ def stack_vectors(pieces: Sequence[Vector]) -> Vector:
         return _stack_matrices(pieces)
     if all(piece.inherits("factor") for piece in typed):
         return _stack_factors([Factor.from_value(piece) for piece in pieces], typed[0])
+    if any("labels" in piece.attrs for piece in pieces):
+        return _stack_labelled(pieces)
     plain = [as_text(piece) if piece.inherits("factor") else piece for piece in pieces]
     is_alike = all(piece.classes == typed[0].classes for piece in typed)
     return concatenate(plain).with_attrs(element_attributes(typed[0]) if is_alike else {})
@@ -78,6 +80,16 @@ def _stack_factors(factors: list[Factor], first: Vector) -> Vector:
     levels = list(dict.fromkeys(level for factor in factors for level in factor.levels))
     codes = np.concatenate([factor.with_levels(levels).codes for factor in factors])
     return Factor(codes, levels, first.inherits("ordered")).to_value()
+
+
+def _stack_labelled(pieces: Sequence[Vector]) -> Vector:
+    """Value labels are pooled. Where two pieces label one code, the first has its way."""
+    labelled = [piece for piece in pieces if "labels" in piece.attrs]
+    labels = as_vector(combine(piece.attrs["labels"] for piece in labelled))
+    first = np.flatnonzero(match_positions(labels, labels) == np.arange(len(labels)))
+    attrs = {**element_attributes(labelled[0]), "labels": elements_at(labels, first)}
+    plain = [as_text(piece) if piece.inherits("factor") else piece for piece in pieces]
+    return concatenate(plain).with_attrs(attrs)
 
 
 def _stack_matrices(pieces: Sequence[Vector]) -> Vector:

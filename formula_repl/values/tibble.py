@@ -10,7 +10,7 @@ from formula_repl.errors import RxError, advise
 from formula_repl.values.coerce import describe, text_items
 from formula_repl.values.core import NULL, Ints, Value, Vector, scalar, strings
 from formula_repl.values.factor import Factor
-from formula_repl.values.frame import Frame, RowNumbers, rows_at
+from formula_repl.values.frame import Frame, RowNumbers, annotated_rows_at, rows_at
 from formula_repl.values.grouping import Groups, cells_of, grid_places, row_groups
 from formula_repl.values.matrix import row_count
 
@@ -132,7 +132,7 @@ class Grouping(NamedTuple):
     @classmethod
     def _keyed(cls, groups: Groups, names: Sequence[str], columns: list[Vector]) -> "Grouping":
         first = groups.first_rows() if columns else groups.codes[:0]
-        keys = [rows_at(column, first) for column in columns]
+        keys = [annotated_rows_at(column, first) for column in columns]
         return cls(groups, Frame(names, keys, RowNumbers(groups.size)))
 
     @classmethod

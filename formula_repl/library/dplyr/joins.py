@@ -7,7 +7,12 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, note, warn
-from formula_repl.library.tibble.building import tibble_of, with_first_column
+from formula_repl.library.tibble.building import (
+    NameRepair,
+    repaired_as,
+    tibble_of,
+    with_first_column,
+)
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
@@ -16,7 +21,7 @@ from formula_repl.syntax.nodes import Call
 from formula_repl.values.coerce import as_vector, describe, text_items
 from formula_repl.values.core import NULL, Value, Vector, is_list, strings
 from formula_repl.values.environment import LazyDots
-from formula_repl.values.frame import Frame, RowNumbers, is_frame, rows_at
+from formula_repl.values.frame import Frame, RowNumbers, annotated_rows_at, is_frame
 from formula_repl.values.frame_index import without_columns
 from formula_repl.values.grouping import Groups
 from formula_repl.values.join import has_partner, paired_rows, shared_keys
@@ -116,7 +121,7 @@ def join(
         return _side_by_side(left, y.take_rows(right_rows, renumber=True), [], suffix)
     sources = np.where(left_rows < 0, right_rows + x.nrow, left_rows)
     for name, column in zip(keys.left_names, keys.columns, strict=True):
-        left = left.with_column(name, rows_at(column, sources))
+        left = left.with_column(name, annotated_rows_at(column, sources))
     right = without_columns(y, keys.right_names).take_rows(right_rows, renumber=True)
     return _side_by_side(left, right, keys.left_names, suffix)
 
@@ -214,8 +219,8 @@ def bind_rows(dots: Dots, _id: str | None = None) -> Frame:
     return result
 
 
-@builtin("bind_cols")
-def bind_cols(dots: Dots) -> Frame:
+@builtin("bind_cols", snake_case=True)
+def bind_cols(dots: Dots, _name_repair: NameRepair = "unique") -> Frame:
     """Put tables and vectors side by side.
 
     > names(bind_cols(cars, id = 1:50))
@@ -226,7 +231,7 @@ def bind_cols(dots: Dots) -> Frame:
         for name, value in _tables(dots)
     ] or [tibble_of({})]
     size = common_size([frame.to_value() for frame in frames])
-    names = repaired([name for frame in frames for name in frame.names])
+    names = repaired_as([name for frame in frames for name in frame.names], _name_repair)
     columns = [sized(column, size, name) for frame in frames for name, column in frame.items()]
     result = Frame(names, columns, RowNumbers(size), frames[0].attrs)
     labelled = (f.row_names for f in frames if f.row_names.kind == "character" and f.nrow == size)

@@ -4,14 +4,13 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.dplyr.mask import GroupMask
-from formula_repl.library.stats.models.missing import incomplete_rows
 from formula_repl.runtime.builtins.converters import Dots, Doubles
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arithmetic import negate
 from formula_repl.values.coerce import as_kind, as_vector
 from formula_repl.values.core import Floats, Ints, Value, Vector, doubles_or_na, is_list, masked
-from formula_repl.values.frame import is_frame, rows_at
+from formula_repl.values.frame import incomplete_rows, is_frame, rows_at
 from formula_repl.values.grouping import ranks, row_groups, value_groups
 from formula_repl.values.matrix import row_count
 from formula_repl.values.stacking import with_filler

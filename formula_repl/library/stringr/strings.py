@@ -14,7 +14,7 @@ from formula_repl.runtime.builtins.converters import Dots, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_kind, as_text
-from formula_repl.values.core import NULL, Kind, Value, Vector, list_of, scalar, strings
+from formula_repl.values.core import NULL, Kind, Value, Vector, list_of, masked, scalar, strings
 from formula_repl.values.extract import elements_at
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import shaped
@@ -190,12 +190,20 @@ def replace(
     def substitute(compiled: Pattern, text: str, template: str) -> str:
         return compiled.sub(replacer(template), text, count=limit)
 
+    def replaced(texts: Vector, pattern: Vector, new: Vector) -> Vector:
+        """NA in place of a match makes the whole string NA, and leaves the others alone."""
+        result = _search(substitute, texts, pattern, strings(new.data), kind="character")
+        if new.na is None:
+            return result
+        lost = (detect(context, texts, pattern).data & new.na) | result.missing()
+        return masked("character", result.data, lost, result.attrs)
+
     if replacement is not None:
-        return _search(substitute, texts, pattern, as_text(replacement), kind="character")
+        return replaced(texts, pattern, as_text(replacement))
     if pattern.names is None:
         raise RxError('argument "replacement" is missing, with no default')
     for old, new in zip(pattern.names, as_text(pattern).items(), strict=True):
-        texts = _search(substitute, texts, scalar(old), strings([new]), kind="character")
+        texts = replaced(texts, scalar(old), strings([new]))
     return texts
 
 

@@ -1,5 +1,6 @@
 """Making tibbles, and moving row names in and out of columns."""
 
+import re
 from collections.abc import Mapping
 from itertools import takewhile
 from typing import Literal
@@ -24,6 +25,10 @@ from formula_repl.values.language import Formula, is_formula
 from formula_repl.values.stacking import stack_alike, stack_frames
 from formula_repl.values.tibble import as_tibble, common_size, extended, repaired, sized
 
+NameRepair = Literal[
+    "check_unique", "unique", "unique_quiet", "universal", "universal_quiet", "minimal"
+]
+
 
 def tibble_of(columns: Mapping[str, Value]) -> Frame:
     """A tibble in which single values are repeated to the length of the other columns."""
@@ -36,6 +41,19 @@ def with_first_column(frame: Frame, name: str, column: Vector) -> Frame:
     if name in frame.names:
         raise RxError(f"there is already a column named '{name}'")
     return Frame([name, *frame.names], [column, *frame.columns], None, frame.attrs)
+
+
+def repaired_as(names: list[str], repair: NameRepair) -> list[str]:
+    """Column names under one of the tidyverse's rules for blank and repeated ones."""
+    if repair == "minimal":
+        return names
+    if repair.startswith("universal"):
+        names = [
+            name and re.sub(r"^(?=[\d_])", ".", re.sub(r"[^\w.]", ".", name)) for name in names
+        ]
+    if repair == "check_unique" and repaired(names) != names:
+        raise RxError("each column needs a name of its own", hint='Try .name_repair = "unique".')
+    return repaired(names)
 
 
 @builtin("tibble", "data_frame")
@@ -85,7 +103,7 @@ def _column(cells: list[Value]) -> Vector:
 def to_tibble(
     x: Vector,
     *,
-    _name_repair: Literal["check_unique", "unique", "minimal"] = "check_unique",
+    _name_repair: NameRepair = "check_unique",
     rownames: str | None = None,
 ) -> Frame:
     """A data frame, matrix, table or list as a tibble. `rownames` names a column to keep them in.
@@ -107,8 +125,8 @@ def to_tibble(
         frame = tibble_of(dict(zip(x.names or (), x.data, strict=True)))
     else:
         raise RxError("each element of the list needs a name of its own to be a column")
-    if _name_repair == "unique":
-        frame = frame.with_columns(repaired(frame.names), frame.columns)
+    if _name_repair != "check_unique":
+        frame = frame.with_columns(repaired_as(frame.names, _name_repair), frame.columns)
     return as_tibble(with_first_column(frame, rownames, frame.row_labels) if rownames else frame)
 
 

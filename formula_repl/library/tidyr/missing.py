@@ -7,14 +7,13 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.rlang.quoting import codes_of
-from formula_repl.library.stats.models.missing import incomplete_rows
 from formula_repl.library.tidyselect.selection import choose_columns
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import Ints, Vector, is_list
 from formula_repl.values.environment import LazyDots
-from formula_repl.values.frame import Frame, is_frame, rows_at
+from formula_repl.values.frame import Frame, incomplete_rows, is_frame, rows_at
 from formula_repl.values.frame_index import columns_at
 from formula_repl.values.stacking import with_filler
 from formula_repl.values.tibble import Grouping, rows_of

@@ -7,7 +7,6 @@ import numpy as np
 from formula_repl.errors import RxError, warn
 from formula_repl.library.base.vectors.factors import factor_of
 from formula_repl.library.rlang.quoting import as_function, code_of, codes_of
-from formula_repl.library.stats.models.missing import incomplete_rows
 from formula_repl.library.tidyr.missing import replace_na
 from formula_repl.library.tidyselect.selection import choose_columns, chosen_names
 from formula_repl.runtime.assignment import name_in
@@ -18,7 +17,7 @@ from formula_repl.values.coerce import as_kind, as_vector, text_items
 from formula_repl.values.core import NULL, Value, Vector, is_list, na_vector, strings
 from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.factor import Factor
-from formula_repl.values.frame import Frame, rows_at
+from formula_repl.values.frame import Frame, incomplete_rows, rows_at
 from formula_repl.values.frame_index import columns_named, without_columns
 from formula_repl.values.grouping import Groups, combinations
 from formula_repl.values.limits import require_memory

@@ -13,6 +13,7 @@ from formula_repl.values.environment import LazyDots
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.frame_bind import bind_frames
+from formula_repl.values.tibble import regrouped, repaired
 
 
 @builtin("cbind", "rbind")
@@ -46,8 +47,18 @@ def cbind_frames(context: Context, dots: LazyDots) -> Value:
     return context.call_with("data.frame", [*dots, ("check.names", False)])
 
 
+@builtin("cbind.grouped_df")
+def cbind_grouped(context: Context, dots: LazyDots) -> Frame:
+    """Join side by side as a tibble, with the groups of the first grouped table."""
+    grouped = next((p.force() for _, p in dots if p.force().inherits("grouped_df")), NULL)
+    joined, source = Frame.from_value(cbind_frames(context, dots)), Frame.from_value(grouped)
+    return regrouped(Frame(repaired(joined.names), joined.columns, None, source.attrs))
+
+
 @builtin("rbind.data.frame")
-def rbind_frames(dots: Dots, make_row_names: bool = True, stringsAsFactors: bool = False) -> Frame:
+def rbind_frames(
+    dots: Dots, deparse_level: int = 1, make_row_names: bool = True, stringsAsFactors: bool = False
+) -> Frame:
     """Stack data frames, lists and vectors, matching columns by name.
 
     > rbind.data.frame(list(n = 1), list(n = 2))

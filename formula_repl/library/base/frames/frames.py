@@ -33,7 +33,9 @@ def data_frame(
     context: Context,
     dots: LazyDots,
     row_names: Vector | None = None,
+    check_rows: bool = False,
     check_names: bool = True,
+    fix_empty_names: bool = True,
     stringsAsFactors: bool = False,
 ) -> Frame:
     """Put columns side by side. A shorter one is repeated.
@@ -44,17 +46,27 @@ def data_frame(
     2 2     a
     """
     given = [(name, promise) for name, promise in dots if promise.node is not EMPTY]
-    frame = build_frame(
-        (name, "" if name else column_title(p.node), p.force()) for name, p in given
-    )
+    pieces = [
+        (name, column_title(p.node) if fix_empty_names and not name else "", p.force())
+        for name, p in given
+    ]
+    frame = build_frame(pieces)
+    if check_rows:
+        _require_same_row_names([build_frame([piece]) for piece in pieces])
     if row_names is not None:
         frame = with_row_names(frame, row_names)
     elif context.code_of("row.names") is not None:
         frame = Frame(frame.names, frame.columns, RowNumbers(frame.nrow))
-    frame = frame.with_columns(
-        make_names(frame.names) if check_names else frame.names, frame.columns
-    )
+    if check_names:
+        valid = zip(frame.names, make_names(frame.names), strict=True)
+        names = (new if old or fix_empty_names else "" for old, new in valid)
+        frame = frame.with_columns(names, frame.columns)
     return with_text_as_factors(frame) if stringsAsFactors else frame
+
+
+def _require_same_row_names(parts: list[Frame]) -> None:
+    if len({tuple(text_items(part.row_names)) for part in parts if part.has_row_names}) > 1:
+        raise RxError("mismatch of row names in arguments of 'data.frame'")
 
 
 def with_row_names(frame: Frame, row_names: Vector) -> Frame:

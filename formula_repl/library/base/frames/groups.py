@@ -14,6 +14,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Call, Node
+from formula_repl.syntax.parser import parse
 from formula_repl.values.arrays import titles_of
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.combine import concatenate, recycle
@@ -26,7 +27,7 @@ from formula_repl.values.core import (
     list_of,
     na_vector,
 )
-from formula_repl.values.environment import Function
+from formula_repl.values.environment import Function, Promise
 from formula_repl.values.extract import element_attributes, elements_at
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame, rows_at
@@ -128,7 +129,12 @@ def by(
         data = as_vector(context.call("as.data.frame", data))
     index = index_list(context, INDICES, data)
     factors = factors_for(context, index, _length(data))
-    function = with_extras(context, FUN, dots)
+    argument = parse("data[x, , drop = FALSE]" if is_frame(data) else "dd[x, ]")[0]
+
+    def function(piece: Value) -> Value:
+        # A test or a fit prints the code of its argument, which must not be all the values.
+        return context.call_with(FUN, [(None, Promise.of(piece, context.env, argument)), *dots])
+
     cells = _apply_to_cells(data, cells_of(factors), function, simplify, na_vector("logical"))
     code = context.code_of("INDICES")
     titles = (

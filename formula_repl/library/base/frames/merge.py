@@ -3,12 +3,14 @@
 import numpy as np
 
 from formula_repl.errors import RxError, listing
+from formula_repl.library.base.text.text_vectors import text_of
 from formula_repl.runtime.builtins.converters import Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_text, text_items
+from formula_repl.values.coerce import as_text, as_vector, text_items
 from formula_repl.values.collation import sorted_codes
-from formula_repl.values.core import Ints, Value, Vector, strings
+from formula_repl.values.core import Ints, Value, Vector, scalar, strings
+from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, RowNumbers, is_frame, rows_at
 from formula_repl.values.frame_index import columns_at
 from formula_repl.values.grouping import Groups, combinations
@@ -47,7 +49,7 @@ def merge(
     keys: list[Vector] = []
     if left_keys.names:
         outer = all if all_x is None else all_x, all if all_y is None else all_y
-        keys, left_rows, right_rows = _matched(left_keys, right_keys, *outer, sort=sort)
+        keys, left_rows, right_rows = _matched(context, left_keys, right_keys, *outer, sort=sort)
     else:
         everything = Groups.whole(left.nrow)
         right_rows, left_rows = paired_rows(Groups.whole(right.nrow).codes, everything)
@@ -86,10 +88,12 @@ def _split(frame: Frame, by: Vector | None) -> tuple[Frame, Frame]:
 
 
 def _matched(
-    left: Frame, right: Frame, all_left: bool, all_right: bool, *, sort: bool
+    context: Context, left: Frame, right: Frame, all_left: bool, all_right: bool, *, sort: bool
 ) -> tuple[list[Vector], Ints, Ints]:
     """The result's key columns, and its rows in each table."""
-    keys, groups = shared_keys(left.columns, right.columns)
+    pairs = zip(left.columns, right.columns, strict=True)
+    left_keys, right_keys = zip(*(_comparable(context, *pair) for pair in pairs), strict=True)
+    keys, groups = shared_keys(left_keys, right_keys)
     groups = groups.by_appearance()
     ours, theirs = (Groups(codes, groups.size) for codes in np.split(groups.codes, [left.nrow]))
     (our_matched, our_alone), (their_matched, their_alone) = (
@@ -115,6 +119,28 @@ def _matched(
     if not len(their_alone):
         keys = left.columns
     return [rows_at(key, sources) for key in keys], left_rows, right_rows
+
+
+def _comparable(context: Context, left: Vector, right: Vector) -> tuple[Vector, Vector]:
+    """Two key columns in one type. A factor on the left stays one, and may gain levels."""
+    if left.inherits("factor") and not right.inherits("factor"):
+        texts = text_of(context, right)
+        levels = [text for text in dict.fromkeys(texts.items()) if text is not None]
+        return left, Factor.from_value(texts).with_levels(levels).to_value()
+    if _is_text(left) and not _is_text(right):
+        return left, text_of(context, right)
+    if left.inherits("Date") and _is_text(right):
+        return left, as_vector(context.call("as.Date", right))
+    if left.inherits("Date") and right.inherits("POSIXct"):
+        return _comparable(context, right, left)[::-1]
+    if left.inherits("POSIXct") and (_is_text(right) or right.inherits("Date")):
+        zone = left.attrs.get("tzone", scalar(""))
+        return left, as_vector(context.call("as.POSIXct", text_of(context, right), tz=zone))
+    return left, right
+
+
+def _is_text(key: Vector) -> bool:
+    return key.kind == "character" or key.inherits("factor")
 
 
 def _ranks(keys: list[Vector], *, as_labels: bool) -> Groups:

@@ -61,6 +61,8 @@ def table(
     excluded = level_texts(context, exclude)
     if useNA is None:
         useNA = "ifany" if context.code_of("exclude") and NA_LEVEL not in excluded else "no"
+    if useNA == "no" and context.code_of("exclude") is None:
+        values = list(map(nan_as_na, values))
     factors = [_counted_levels(factor_of(context, x), excluded, useNA) for x in values]
     if dnn is not None and len(dnn) != len(factors):
         raise RxError("'dnn' must have one name for each variable")
@@ -69,6 +71,11 @@ def table(
     if dnn is None and context.code_of("dnn"):
         return result.with_attr("dimnames", result.attrs["dimnames"].without("names"))
     return result
+
+
+def nan_as_na(x: Vector) -> Vector:
+    """A table leaves out NaN along with NA, where a factor would make it a level."""
+    return Vector(x.kind, x.data, x.missing(), x.attrs) if x.kind == "double" else x
 
 
 def _classifiers(dots: LazyDots, deparse_level: int) -> tuple[list[str], list[Vector]]:

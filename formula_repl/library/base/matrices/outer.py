@@ -32,6 +32,8 @@ def outer(
     [2,]    2    4    6
     """
     require_memory(size := len(X) * len(Y), "a matrix")
+    if FUN is None and X.is_numeric:
+        X = as_kind(X, "double")
     left = elements_at(X, np.tile(np.arange(len(X)), len(Y)))
     right = elements_at(Y, np.repeat(np.arange(len(Y)), len(X)))
     cells = as_vector(context.call_with(FUN or "*", [(None, left), (None, right), *dots]))
@@ -42,7 +44,7 @@ def outer(
         )
     x, y = as_array(X), as_array(Y)
     dim, titles = (*(x.dim or ()), *(y.dim or ())), titles_of(x) + titles_of(y)
-    return titled(cells if FUN else as_kind(cells, "double"), dim, x.dimnames + y.dimnames, titles)
+    return titled(cells, dim, x.dimnames + y.dimnames, titles)
 
 
 @builtin("kronecker", "%x%")

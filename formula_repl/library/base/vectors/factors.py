@@ -11,10 +11,10 @@ from formula_repl.library.base.text.paste import texts_of
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_text, as_vector, text_items
+from formula_repl.values.coerce import KIND_RANK, as_kind, as_text, as_vector, text_items
 from formula_repl.values.collation import sorted_codes
 from formula_repl.values.combine import match_positions, recycle
-from formula_repl.values.core import NULL, Value, Vector, integers, is_list, logicals, strings
+from formula_repl.values.core import NULL, Mask, Value, Vector, integers, is_list, logicals, strings
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.factor import NA_LEVEL, Factor
 from formula_repl.values.frame import Frame, is_frame
@@ -23,7 +23,18 @@ from formula_repl.values.limits import require_memory
 
 
 def factor_of(context: Context, x: Vector) -> Factor:
-    """Any vector as a factor. Dates and the like are labelled as they print."""
+    """Any vector as a factor. Dates and the like are labelled as they print. NaN is a level."""
+    factor = _factor_of_known(context, x)
+    if x.kind != "double" or x.classes or not (is_nan := _is_nan(x)).any():
+        return factor
+    return Factor(np.where(is_nan, len(factor.levels), factor.codes), [*factor.levels, "NaN"])
+
+
+def _is_nan(x: Vector) -> Mask:
+    return x.missing() if x.na is None else x.missing() & ~x.na
+
+
+def _factor_of_known(context: Context, x: Vector) -> Factor:
     has_own_labels = x.classes or (x.kind == "double" and context.style.scipen)
     if not has_own_labels or x.inherits("factor") or x.kind == "list":
         return Factor.from_value(x)
@@ -48,6 +59,9 @@ def factor(
     Levels: low high
     """
     excluded = [NA_LEVEL] if context.code_of("exclude") is None else level_texts(context, exclude)
+    if levels is not None and levels.is_numeric and x.is_numeric and not x.classes:
+        # Values are compared with the levels as numbers, so TRUE has the level 1.
+        x = as_kind(x, levels.kind) if KIND_RANK[x.kind] < KIND_RANK[levels.kind] else x
     result = factor_of(context, x)
     result = (result if NA_LEVEL in excluded else result.with_na_level()).drop_unused()
     wanted = result.levels if levels is None else level_texts(context, levels)
@@ -66,7 +80,8 @@ def level_texts(context: Context, values: Vector | None) -> list[str]:
     """Values as the levels that they would make."""
     if values is None:
         return []
-    pairs = zip(texts_of(context, values), values.missing().tolist(), strict=True)
+    is_na = values.missing() & ~_is_nan(values) if values.kind == "double" else values.missing()
+    pairs = zip(texts_of(context, values), is_na.tolist(), strict=True)
     return [NA_LEVEL if is_missing else text for text, is_missing in pairs]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.base.frames.groups import summands, with_extras
+from formula_repl.library.base.frames.tables import nan_as_na
 from formula_repl.library.base.vectors.factors import factor_of
 from formula_repl.runtime.builtins.converters import Dots, converter_for
 from formula_repl.runtime.builtins.declaration import builtin
@@ -123,7 +124,7 @@ def _listed_columns(x: Vector, by: Value) -> tuple[Frame, Frame]:
 
 def _groups(context: Context, keys: Frame, drop: bool) -> tuple[Groups, list[Vector]]:
     """The groups, with the first key varying fastest, and each key's value for each group."""
-    factors = [factor_of(context, key) for key in keys.columns]
+    factors = [factor_of(context, nan_as_na(key)) for key in keys.columns]
     if drop or not factors:
         groups = combinations([Groups.of_factor(f) for f in reversed(factors)], keys.nrow)
         return groups, [rows_at(key, groups.first_rows()).without("names") for key in keys.columns]

@@ -6,7 +6,13 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.base.frames.frames import as_long_frame
-from formula_repl.library.base.frames.tables import as_table, axes_of, cross_classified, table
+from formula_repl.library.base.frames.tables import (
+    as_table,
+    axes_of,
+    cross_classified,
+    nan_as_na,
+    table,
+)
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.base.vectors.factors import factor_of
 from formula_repl.library.stats.descriptive.aggregate import formula_columns
@@ -58,7 +64,7 @@ def xtabs(
     values, keys = formula_columns(context, formula, data, subset, na_action or "na.pass")
     if not keys.columns or not all(column.is_numeric for column in values.columns):
         raise RxError("xtabs() needs groups on the right of ~, and numbers or nothing on the left")
-    factors = [factor_of(context, key) for key in keys.columns]
+    factors = [factor_of(context, nan_as_na(key)) for key in keys.columns]
     factors = [f.with_na_level() if addNA and (f.codes < 0).any() else f for f in factors]
     factors = [f.drop_unused() if drop_unused_levels else f for f in factors]
     cells, titles = cells_of(factors), keys.names

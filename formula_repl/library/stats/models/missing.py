@@ -8,17 +8,8 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import Mask, Value, Vector, integers
-from formula_repl.values.frame import Frame, is_frame, rows_at
-from formula_repl.values.matrix import flagged_rows, row_count
-
-
-def incomplete_rows(x: Vector) -> Mask:
-    if not is_frame(x):
-        return flagged_rows(x.missing(), row_count(x))
-    incomplete = np.zeros(row_count(x), dtype=bool)
-    for column in x.data:
-        incomplete |= incomplete_rows(column)
-    return incomplete
+from formula_repl.values.frame import Frame, incomplete_rows, is_frame, rows_at
+from formula_repl.values.matrix import flagged_rows
 
 
 @builtin("complete.cases")
