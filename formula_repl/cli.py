@@ -115,7 +115,7 @@ def _run_source(session: Session, source: Source) -> None:
 
 
 def _check(argv: list[str]) -> int:
-    from formula_repl.library.coverage import lacking_functions
+    from formula_repl.library.coverage import shortfalls
 
     description = "List, without running anything, the functions that a file calls and rx lacks."
     parser = argparse.ArgumentParser(prog="rx check", description=description)
@@ -125,11 +125,13 @@ def _check(argv: list[str]) -> int:
         if _is_document(source):
             from formula_repl.report.running import document_statements
 
-            lacking = lacking_functions(document_statements(source))
+            found = shortfalls(document_statements(source))
         else:
-            lacking = lacking_functions(parse(source))
-        for use in lacking:
-            print(f"{use.span.place if use.span else source.name}: {use.name} is not available")
+            found = shortfalls(parse(source))
+        for use, stands_in in found:
+            fault = f"only stands in: it {stands_in}" if stands_in else "is not available"
+            print(f"{use.span.place if use.span else source.name}: {use.name} {fault}")
+        lacking = not all(one.stands_in for one in found)
         if not lacking:
             print(f"{source.name}: every function that it calls is available")
         status = FAILED if lacking else status

@@ -2,6 +2,10 @@
 
 Importing hundreds of functions would slow each start, so the catalogue only reads
 their names out of the source text, and imports a topic when one is first used.
+
+A name belongs to the package that its folder's `__init__.py` states as `PACKAGE`, unless it
+is declared as "package::name". That file may also list, as `PASSES_ON`, the packages or the
+single functions that it re-exports, and as `ATTACHES` the packages that `library` loads with it.
 """
 
 import os
@@ -9,6 +13,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
+from typing import NamedTuple
 
 from formula_repl.datasets.packaged import packages_with
 from formula_repl.datasets.shipped import load_shipped, shipped_names
@@ -18,20 +23,41 @@ from formula_repl.values.environment import Environment
 from formula_repl.values.record import wrap
 
 _DECLARATION = re.compile(rb'\n@(?:builtin|constant)\(((?:\s*"[^"]+",?)+)')
+_PACKAGE = re.compile(rb'\nPACKAGE = "([^"]+)"')
+
+# Whose function a name is when several packages have one, and none of them is attached.
+DEFAULT_OWNERS = {
+    "lag": "dplyr",
+    "recode": "dplyr",
+}
+
+
+class Entry(NamedTuple):
+    package: str
+    name: str
+    module: str
+
+
+class _Index(NamedTuple):
+    # For each name, its entry in each package that declares it.
+    entries: dict[str, dict[str, Entry]]
+    # Each package's folder, as a module, or None if it has only names filed with another's.
+    folders: dict[str, str | None]
 
 
 class Library(Environment):
+    """It also answers to "package::name"."""
+
     label = "base"
 
     def __init__(self) -> None:
         super().__init__(None)
-        self._modules = modules_by_name()
         self._data_sets = set(shipped_names())
 
     def binding(self, name: str) -> Value | None:
         found = self.variables.get(name)
-        if found is None and name in self._modules:
-            found = self.variables[name] = _load(name)
+        if found is None and (entry := entry_for(name)):
+            found = self.variables[name] = load(entry)
         elif found is None and name in self._data_sets:
             found = self.variables[name] = load_shipped(name)
         return found
@@ -47,36 +73,93 @@ class Library(Environment):
         )
 
     def names(self) -> Iterable[str]:
-        return {**self._modules, **dict.fromkeys(self._data_sets), **self.variables}
+        return {**_index().entries, **dict.fromkeys(self._data_sets), **self.variables}
 
 
-@cache
-def modules_by_name() -> dict[str, str]:
-    """The module that declares each name."""
-    modules = {}
-    root = os.path.dirname(__file__)
-    for folder, _, files in os.walk(root):
-        package = f"{__package__}{folder.removeprefix(root).replace(os.sep, '.')}"
-        for file in files:
-            if file.endswith(".py"):
-                with open(os.path.join(folder, file), "rb") as source:
-                    declared = b"".join(_DECLARATION.findall(source.read())).decode()
-                module = f"{package}.{file.removesuffix('.py')}"
-                modules.update(dict.fromkeys(declared.split('"')[1::2], module))
-    return modules
+def entries() -> list[Entry]:
+    return [entry for owners in _index().entries.values() for entry in owners.values()]
+
+
+def packages() -> Iterable[str]:
+    return _index().folders
+
+
+def owners_of(name: str) -> list[str]:
+    """The packages that declare a name."""
+    return list(_index().entries.get(name, ()))
+
+
+def entry_for(name: str) -> Entry | None:
+    """What a bare name means by default, or what "package::name" means."""
+    if owners := _index().entries.get(name):
+        return owners[DEFAULT_OWNERS.get(name) or min(owners)]
+    package, bare = _split(name)
+    if not package or not (owners := _index().entries.get(bare)):
+        return None
+    for source in (package, *stated(package, "PASSES_ON")):
+        if entry := owners.get(source.removesuffix(f"::{bare}")):
+            return entry
+    return None
+
+
+def contested_names(package: str) -> list[str]:
+    """The package's own names that another package declares too."""
+    return [name for name in DEFAULT_OWNERS if package in _index().entries[name]]
+
+
+def stated(package: str, setting: str) -> tuple[str, ...]:
+    """`PASSES_ON` or `ATTACHES`, from the package's folder."""
+    folder = _index().folders.get(package)
+    return getattr(import_module(folder), setting, ()) if folder else ()
 
 
 def builtins() -> dict[str, Builtin]:
-    """Every builtin by name. This imports the whole library."""
-    loaded = {name: _load(name) for name in sorted(modules_by_name())}
-    return {name: value for name, value in loaded.items() if isinstance(value, Builtin)}
+    """Every builtin, by the shortest name that reaches it. This imports the whole library."""
+    found = {}
+    for entry in entries():
+        if isinstance(value := load(entry), Builtin):
+            is_default = entry_for(entry.name) == entry
+            found[entry.name if is_default else f"{entry.package}::{entry.name}"] = value
+    return dict(sorted(found.items()))
 
 
 @cache
-def _load(name: str) -> Value:
-    for function in vars(import_module(modules_by_name()[name])).values():
-        if (declaration := declaration_of(function)) and name in declaration.names:
+def load(entry: Entry) -> Value:
+    for function in vars(import_module(entry.module)).values():
+        declaration = declaration_of(function)
+        if declaration and entry.name in declaration.names and function.__module__ == entry.module:
             if declaration.is_constant:
                 return wrap(function())
-            return Builtin(name, function, declaration)
-    raise LookupError(f"{name} is declared in the text of {modules_by_name()[name]} only")
+            return Builtin(entry.name, function, declaration)
+    raise LookupError(f"{entry.name} is declared in the text of {entry.module} only")
+
+
+@cache
+def _index() -> _Index:
+    index, root = _Index({}, {}), os.path.dirname(__file__)
+    for top in sorted(os.listdir(root)):
+        init = os.path.join(root, top, "__init__.py")
+        if not (os.path.isfile(init) and (statement := _PACKAGE.search(_source(init)))):
+            continue
+        own = statement[1].decode()
+        index.folders[own] = f"{__package__}.{top}"
+        for folder, _, files in os.walk(os.path.join(root, top)):
+            parent = f"{__package__}{folder.removeprefix(root).replace(os.sep, '.')}"
+            for file in (file for file in files if file.endswith(".py")):
+                module = f"{parent}.{file.removesuffix('.py')}"
+                declared = b"".join(_DECLARATION.findall(_source(os.path.join(folder, file))))
+                for package, name in map(_split, declared.decode().split('"')[1::2]):
+                    entry = Entry(package or own, name, module)
+                    index.entries.setdefault(name, {})[entry.package] = entry
+                    index.folders.setdefault(entry.package, None)
+    return index
+
+
+def _source(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read()
+
+
+def _split(name: str) -> tuple[str, str]:
+    package, _, bare = name.partition("::")
+    return (package, bare) if package and bare else ("", name)

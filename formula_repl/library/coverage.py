@@ -1,13 +1,16 @@
-"""Find, without running anything, the functions that a script calls and we lack."""
+"""Find, without running anything, the functions that a script calls and we lack or only mimic."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from formula_repl.datasets.packaged import packaged_names
+from formula_repl.datasets.shipped import shipped_names
 from formula_repl.errors import RxError, Source
 from formula_repl.io.text import read_text
 from formula_repl.library.catalogue import Library
 from formula_repl.runtime.assignment import name_in
+from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.interpreter import SYNTAX
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Call, Constant, Lambda, Name, Node, head_of, walk
@@ -18,15 +21,28 @@ _ASSIGNMENTS = ("<-", "=", "<<-")
 _QUOTING = {"quote", "expression", "bquote", "substitute", "?", "help"}
 
 
-def lacking_functions(statements: Sequence[Node]) -> list[Name]:
-    """The first use of each function that is neither provided nor defined by the code."""
-    known = {*SYNTAX, *Library().names(), *_defined_names(statements, set())}
-    lacking: dict[str, Name] = {}
+class Shortfall(NamedTuple):
+    """The first use of a function. `stands_in` is empty if the function is not here at all."""
+
+    use: Name
+    stands_in: str
+
+
+def shortfalls(statements: Sequence[Node]) -> list[Shortfall]:
+    """Each function that the code does not define, and that we lack or only stand in for."""
+    library, defined = Library(), {*SYNTAX, *_defined_names(statements, set())}
+    found: dict[str, Shortfall] = {}
     for use in (use for statement in statements for use in _functions_used(statement)):
         package, _, bare = use.name.rpartition("::")
-        if known.isdisjoint((use.name, bare)) and not (package and bare in packaged_names(package)):
-            lacking.setdefault(use.name, use)
-    return sorted(lacking.values(), key=lambda use: use.span.line if use.span else 0)
+        if use.name in defined or (
+            package and bare in (*packaged_names(package), *shipped_names())
+        ):
+            continue
+        if (provided := library.get(use.name)) is None:
+            found.setdefault(use.name, Shortfall(use, ""))
+        elif isinstance(provided, Builtin) and provided.declaration.stands_in:
+            found.setdefault(use.name, Shortfall(use, provided.declaration.stands_in))
+    return sorted(found.values(), key=lambda one: one.use.span.line if one.use.span else 0)
 
 
 def _functions_used(statement: Node) -> Iterator[Name]:

@@ -84,7 +84,10 @@ class Context:
         return self._matched.as_call(self.node.function, self._formals)
 
     def call(self, function: Function | str, /, *args: Wrappable, **named: Wrappable) -> Value:
-        """Call an R function, with S3 dispatch. A `Promise` is passed on unevaluated."""
+        """Call an R function. A `Promise` is passed on unevaluated.
+
+        A name is the library's, whatever the script has defined. Its S3 methods are the caller's.
+        """
         return self.call_with(function, [*((None, arg) for arg in args), *named.items()])
 
     def call_with(
@@ -93,7 +96,7 @@ class Context:
         """Like `call`, for arguments as (name, value) pairs."""
         head = Name(function if isinstance(function, str) else "FUN", self.node.span)
         if isinstance(function, str):
-            function = self.evaluator.function_named(function, self.env)
+            function = self.evaluator.function_named(function, self.evaluator.library)
         arguments = [
             Argument(name, arg if isinstance(arg, Promise) else Promise.of(wrap(arg), self.env))
             for name, arg in args

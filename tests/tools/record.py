@@ -11,14 +11,13 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 from formula_repl.library.catalogue import builtins
 
-# Folders of the library that are not R packages that need loading.
-ALWAYS_LOADED = {"base", "stats", "utils", "graphics", "grdevices"}
+ALWAYS_LOADED = {"base", "stats", "utils", "graphics", "grDevices"}
 COMPANIONS = dict.fromkeys("dplyr tibble tidyr purrr tidyselect rlang".split(), ("dplyr",))
-SPELLINGS = {"mass": "MASS", "gridextra": "gridExtra", "dt": "DT"}
 SHIPPED = Path(__file__).parents[2] / "formula_repl" / "datasets" / "sets"
 
 
@@ -57,7 +56,7 @@ def check_examples(text):
     }
     for module in sorted({function.__module__ for function in examples}):
         chosen = [b for function, b in examples.items() if function.__module__ == module]
-        package = SPELLINGS.get(name := module.split(".")[2], name)
+        package = import_module(".".join(module.split(".")[:3])).PACKAGE
         wanted = [*COMPANIONS.get(package, ()), package] * (package not in ALWAYS_LOADED)
         loading = "".join(f"invisible(require({name}))\n" for name in wanted)
         code = "".join(

@@ -1,1 +1,3 @@
 """The arrow package."""
+
+PACKAGE = "arrow"

@@ -1,1 +1,3 @@
 """Functions of R's boot package."""
+
+PACKAGE = "boot"

@@ -1,1 +1,3 @@
 """The broom package: fits and tests as tibbles."""
+
+PACKAGE = "broom"

@@ -1,1 +1,4 @@
 """Functions of the car package."""
+
+PACKAGE = "car"
+ATTACHES = ("carData",)

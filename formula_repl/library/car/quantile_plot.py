@@ -39,7 +39,8 @@ class Distribution(NamedTuple):
     parameters: list[Dot]
 
     def apply(self, prefix: str, at: Floats) -> Floats:
-        return positions(self.context.call_with(prefix + self.name, [(None, at), *self.parameters]))
+        function = self.context.evaluator.function_named(prefix + self.name, self.context.env)
+        return positions(self.context.call_with(function, [(None, at), *self.parameters]))
 
 
 @builtin("qqPlot", "qqPlot.default", generic=True)

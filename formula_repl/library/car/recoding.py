@@ -16,7 +16,7 @@ from formula_repl.values.core import Mask, Value, Vector, logicals
 _TEXT_OR_ELSE = re.compile(r"""('[^']*'|"[^"]*")|\belse\b""")
 
 
-@builtin("Recode", "car::recode")
+@builtin("Recode", "recode")
 def recode(
     context: Context,
     var: Vector,

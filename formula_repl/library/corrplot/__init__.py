@@ -1,1 +1,3 @@
 """corrplot: a picture of a correlation matrix."""
+
+PACKAGE = "corrplot"

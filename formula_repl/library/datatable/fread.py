@@ -10,7 +10,7 @@ from formula_repl.io.spellings import is_number
 from formula_repl.library.arguments.sources import one_character, opened
 from formula_repl.library.base.frames.frames import with_text_as_factors
 from formula_repl.library.readr.read import opened_or_literal, row_limit
-from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.converters import NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.core import Vector
@@ -32,8 +32,8 @@ def fread(
     na_strings: Strings | None = None,
     fill: bool = False,
     stringsAsFactors: bool = False,
-    data_table: bool = False,
-    showProgress: bool = False,
+    data_table: NoEffect[bool] = False,
+    showProgress: NoEffect[bool] = False,
 ) -> Frame:
     """Read a delimited file as a plain data frame, never a data.table. Names stay as written.
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.language.packages import attached_packages
 from formula_repl.runtime.builtins.converters import Dots, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -111,10 +110,6 @@ def recode(
     > recode(c("m", "f"), m = "male", f = "female")
     [1] "male"   "female"
     """
-    # car has a recode too, which takes all its rules in one string.
-    has_rules = len(dots.unnamed) == 1 and "=" in "".join(text_items(dots.unnamed[0]))
-    if has_rules and "car" in attached_packages(context):
-        return context.call_with("Recode", [(None, _x), *dots])
     if not len(dots) or (dots.unnamed and (dots.names or not _x.is_numeric)):
         raise RxError('recode() takes replacements as old = "new"')
     if _x.inherits("factor"):

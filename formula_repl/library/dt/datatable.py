@@ -8,6 +8,7 @@ from formula_repl.errors import RxError
 from formula_repl.printing.layout import Column
 from formula_repl.printing.tables.table import Table, holds_plain_numbers
 from formula_repl.printing.values.frames import column_texts, frame_lines
+from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arrays import simple_columns
@@ -31,12 +32,12 @@ class DataTable(NamedTuple):
 @builtin("datatable")
 def datatable(
     data: Vector,
-    options: Promise | None = None,
+    options: NoEffect[Promise | None] = None,
     *,
     rownames: Vector | None = None,
     colnames: Vector | None = None,
     caption: str = "",
-    dots: LazyDots,
+    dots: NoEffect[LazyDots],
 ) -> DataTable:
     """Show a data frame or matrix. The options for paging, filters and looks are skipped.
 

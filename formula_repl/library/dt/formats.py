@@ -46,7 +46,7 @@ def format_currency(
     return _formatted(table, columns, digits, "f", mark, currency)
 
 
-@builtin("formatStyle", "formatDate", "formatString")
+@builtin("formatStyle", "formatDate", "formatString", stands_in="keeps the table's plain look")
 def format_style(context: Context, table: DataTable, dots: LazyDots) -> Value:
     """Pass a table on as it is: colours, fonts and the like are skipped.
 

@@ -1,1 +1,5 @@
 """GGally: a matrix of plots."""
+
+PACKAGE = "GGally"
+PASSES_ON = ("magrittr::%>%",)
+ATTACHES = ("ggplot2",)

@@ -12,7 +12,7 @@ from formula_repl.values.environment import LazyDots
 _REPELLING = ("segment.", "box.", "point.", "max.", "min.", "force", "seed", "direction", "arrow")
 
 
-@builtin("geom_text_repel", "geom_label_repel")
+@builtin("ggrepel::geom_text_repel", "ggrepel::geom_label_repel")
 def repelled_text(context: Context, dots: Dots) -> Value:
     """Like geom_text and geom_label. The labels are not moved apart.
 
@@ -24,9 +24,17 @@ def repelled_text(context: Context, dots: Dots) -> Value:
 
 
 @builtin(
-    "theme_economist", "theme_fivethirtyeight", "theme_few", "theme_tufte", "theme_wsj",
-    "theme_clean", "theme_ipsum", "theme_pubr", "theme_cowplot",
-)  # fmt: skip
+    "ggthemes::theme_economist",
+    "ggthemes::theme_fivethirtyeight",
+    "ggthemes::theme_few",
+    "ggthemes::theme_tufte",
+    "ggthemes::theme_wsj",
+    "ggthemes::theme_clean",
+    "hrbrthemes::theme_ipsum",
+    "ggpubr::theme_pubr",
+    "cowplot::theme_cowplot",
+    stands_in="draws theme_minimal()",
+)
 def other_theme(context: Context, base_size: float = 11, *, dots: Dots) -> Value:
     """A theme from another package, which is drawn as theme_minimal.
 
@@ -36,7 +44,9 @@ def other_theme(context: Context, base_size: float = 11, *, dots: Dots) -> Value
     return context.call("theme_minimal", base_size=float(base_size))
 
 
-@builtin("scale_color_viridis", "scale_colour_viridis", "scale_fill_viridis")
+@builtin(
+    "viridis::scale_color_viridis", "viridis::scale_colour_viridis", "viridis::scale_fill_viridis"
+)
 def viridis_scale(context: Context, *, dots: Dots, discrete: bool = False) -> Value:
     """The viridis colours, for numbers or, with discrete = TRUE, for groups.
 
@@ -45,7 +55,7 @@ def viridis_scale(context: Context, *, dots: Dots, discrete: bool = False) -> Va
     return context.call_with(context.name + ("_d" if discrete else "_c"), dots)
 
 
-@builtin("element_markdown", "element_textbox_simple")
+@builtin("ggtext::element_markdown", "ggtext::element_textbox_simple")
 def element_markdown(context: Context, dots: Dots) -> Value:
     """Like element_text. The Markdown in a title is shown as it is written.
 
@@ -66,7 +76,12 @@ def geom_curve(context: Context, dots: Dots) -> Value:
     return context.call_with("geom_segment", kept)
 
 
-@builtin("annotation_logticks", "stat_cor", "stat_regline_equation")
+@builtin(
+    "annotation_logticks",
+    "ggpubr::stat_cor",
+    "ggpubr::stat_regline_equation",
+    stands_in="draws nothing",
+)
 def skipped_annotation(context: Context, dots: LazyDots) -> Value:
     """A note on a plot that is left out, with a warning.
 

@@ -12,7 +12,7 @@ from formula_repl.plotting.devices.saving import FORMATS, require_drawable, save
 from formula_repl.plotting.ggplot.arguments import Arguments, Setting, colours, single
 from formula_repl.plotting.ggplot.spec import Component, Plot
 from formula_repl.plotting.labels import label_texts
-from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.converters import Dots, NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse
@@ -26,14 +26,14 @@ _LARGEST_INCHES = 50
 
 
 @builtin("print.ggplot", "plot.ggplot")
-def print_ggplot(context: Context, x: Plot, dots: Dots) -> Invisible:
+def print_ggplot(context: Context, x: Plot, dots: NoEffect[Dots]) -> Invisible:
     """Draw a plot on the current device."""
     Page((x,)).show(context)
     return Invisible(x)
 
 
 @builtin("print.gg")
-def print_component(context: Context, x: Value, dots: Dots) -> Invisible:
+def print_component(x: Value, dots: NoEffect[Dots]) -> Invisible:
     """A part of a plot draws nothing by itself. It is printed when a + has been left out."""
     advise("this part of a ggplot was not added to a plot: end the line before it with +")
     return Invisible(x)

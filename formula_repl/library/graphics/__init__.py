@@ -1,1 +1,3 @@
 """Functions of R's graphics package."""
+
+PACKAGE = "graphics"

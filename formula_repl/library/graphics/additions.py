@@ -171,7 +171,7 @@ def grid(
     return Invisible({"atx": across, "aty": up})
 
 
-@builtin("identify", "locator")
+@builtin("identify", "locator", stands_in="picks no points")
 def identify(context: Context, dots: LazyDots) -> Value:
     """In R these wait for clicks on a plot. Here, as in Rscript, they pick no points.
 

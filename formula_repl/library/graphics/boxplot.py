@@ -70,7 +70,7 @@ def boxplot(
     return Invisible(result)
 
 
-@builtin("boxplot.stats")
+@builtin("grDevices::boxplot.stats")
 def boxplot_stats(x: Numbers, coef: float = 1.5) -> dict[str, Wrappable]:
     """The whiskers, hinges and median of a box plot, with its notch and its outliers.
 

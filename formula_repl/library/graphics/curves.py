@@ -68,7 +68,7 @@ def plot_function(
     return _draw_curve(context, at, context.call(x, at), add, look)
 
 
-@builtin("plot.ecdf", "lines.ecdf")
+@builtin("stats::plot.ecdf", "lines.ecdf")
 def plot_ecdf(context: Context, x: Function, *, dots: Dots, add: bool = False) -> None:
     """Draw the steps of an empirical distribution function."""
     knots = positions(context.call("knots", x))

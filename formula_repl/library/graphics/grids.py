@@ -118,7 +118,7 @@ def persp(
     return Invisible(view)
 
 
-@builtin("trans3d")
+@builtin("grDevices::trans3d")
 def trans3d(x: Doubles, y: Doubles, z: Doubles, pmat: Matrix) -> Wrappable:
     """Where points fall on a picture from `persp`, ready for `points` or `lines`.
 

@@ -82,7 +82,7 @@ def plot_histogram(context: Context, x: Vector, freq: bool | None = None, *, dot
     _draw(context, x, freq, look)
 
 
-@builtin("nclass.Sturges", "nclass.scott", "nclass.FD")
+@builtin("grDevices::nclass.Sturges", "grDevices::nclass.scott", "grDevices::nclass.FD")
 def nclass(context: Context, x: Doubles) -> float:
     """The number of bins that a rule suggests for a histogram.
 

@@ -1,1 +1,3 @@
 """Functions of R's grDevices package."""
+
+PACKAGE = "grDevices"

@@ -1,1 +1,3 @@
 """grid: the lengths and arrowheads that ggplot2 takes."""
+
+PACKAGE = "grid"

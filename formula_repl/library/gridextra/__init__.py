@@ -1,1 +1,3 @@
 """gridExtra: several plots on a page."""
+
+PACKAGE = "gridExtra"

@@ -1,1 +1,3 @@
 """The haven package."""
+
+PACKAGE = "haven"

@@ -1,1 +1,4 @@
 """The kableExtra package: the looks of a table."""
+
+PACKAGE = "kableExtra"
+PASSES_ON = ("magrittr::%>%", "knitr::kable")

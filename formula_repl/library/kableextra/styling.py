@@ -27,6 +27,7 @@ from formula_repl.values.environment import LazyDots
     "add_indent",
     "landscape",
     snake_case=True,
+    stands_in="keeps the table's plain look",
 )
 def kable_styling(context: Context, kable_input: Value, dots: LazyDots) -> Value:
     """Pass a table from `kable` on as it is: themes, widths and colours are skipped.
@@ -40,7 +41,7 @@ def kable_styling(context: Context, kable_input: Value, dots: LazyDots) -> Value
     return kable_input
 
 
-@builtin("cell_spec", "text_spec")
+@builtin("cell_spec", "text_spec", stands_in="keeps the cells' plain look")
 def cell_spec(context: Context, x: Value, dots: LazyDots) -> Value:
     """The cells as text: their colours and fonts are skipped.
 

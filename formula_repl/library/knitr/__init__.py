@@ -1,1 +1,3 @@
 """The knitr package: tables and the options of a report."""
+
+PACKAGE = "knitr"

@@ -32,7 +32,7 @@ class Kable(Vector):
         self.table = table
 
 
-@builtin("kable", "kbl")
+@builtin("kable", "kableExtra::kbl")
 def kable(
     context: Context,
     x: Vector,

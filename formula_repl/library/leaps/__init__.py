@@ -1,1 +1,3 @@
 """leaps: the best subsets of predictors."""
+
+PACKAGE = "leaps"

@@ -1,1 +1,3 @@
 """Tests of linear models, from the package lmtest."""
+
+PACKAGE = "lmtest"

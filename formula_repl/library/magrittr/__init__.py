@@ -1,1 +1,3 @@
 """Functions of R's magrittr package."""
+
+PACKAGE = "magrittr"

@@ -1,1 +1,3 @@
 """Functions from the MASS package."""
+
+PACKAGE = "MASS"

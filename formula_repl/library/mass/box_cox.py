@@ -22,7 +22,7 @@ _SMOOTH_POINTS = 100
 _DROP = 3.841458820694124 / 2
 
 
-@builtin("boxcox", "boxCox")
+@builtin("boxcox", "car::boxCox")
 def boxcox(
     context: Context,
     object: Value,

@@ -31,7 +31,7 @@ def step_aic(
     > formula(MASS::stepAIC(lm(mpg ~ wt + drat + hp, mtcars), trace = FALSE))
     mpg ~ wt + hp
     """
-    search = Search(context, scope, direction, Criterion(k, scale))
+    search = Search(context, context.value_of("object"), scope, direction, Criterion(k, scale))
     search.run(steps, is_traced=trace > 0)
     heading = [
         "Stepwise Model Path \nAnalysis of Deviance Table",

@@ -1,1 +1,3 @@
 """The pander package: values as Markdown."""
+
+PACKAGE = "pander"

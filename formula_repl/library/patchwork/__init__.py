@@ -1,1 +1,3 @@
 """patchwork: ggplots joined with +, | and /."""
+
+PACKAGE = "patchwork"

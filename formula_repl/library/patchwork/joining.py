@@ -56,7 +56,7 @@ def plot_layout(
     return Arrangement(nrow, ncol, _sizes(widths), _sizes(heights), title)
 
 
-@builtin("wrap_plots", "plot_grid", "ggarrange")
+@builtin("wrap_plots", "cowplot::plot_grid", "ggpubr::ggarrange")
 def wrap_plots(
     context: Context, dots: Dots, *, plotlist: Vector | None = None, ncol: int = 0, nrow: int = 0
 ) -> Composition:

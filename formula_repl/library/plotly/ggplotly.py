@@ -48,7 +48,7 @@ def print_plotly(context: Context, x: Interactive) -> Invisible:
     return Invisible(x)
 
 
-@builtin("plotly::layout", "layout.plotly")
+@builtin("layout.plotly")
 def layout(context: Context, p: Interactive, dots: Dots) -> Interactive:
     """Change an interactive plot's title, axes or legend, by plotly's names for them.
 

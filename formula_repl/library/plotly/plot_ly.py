@@ -87,14 +87,21 @@ def add_annotations(context: Context, p: Interactive, dots: Dots) -> Interactive
     return p.with_layout({"annotations": [given | note for note in notes or [{}]]})
 
 
-@builtin("hide_legend", "hide_colorbar", "colorbar", "toWebGL", "style", snake_case=True)
-def restyle(context: Context, p: Interactive, dots: Dots) -> Interactive:
-    """Hide an interactive plot's legend. The other changes of looks are skipped.
+@builtin("hide_legend")
+def hide_legend(p: Interactive) -> Interactive:
+    """Hide an interactive plot's legend.
 
     > live <- hide_legend(plot_ly(iris, x = ~Sepal.Length, color = ~Species))
     """
-    if context.name == "hide_legend":
-        return p.with_layout({"showlegend": False})
+    return p.with_layout({"showlegend": False})
+
+
+@builtin("hide_colorbar", "colorbar", "toWebGL", "style", stands_in="keeps the plot's look")
+def restyle(context: Context, p: Interactive, dots: Dots) -> Interactive:
+    """Pass an interactive plot on as it is: these changes of looks are skipped.
+
+    > live <- toWebGL(plot_ly(iris, x = ~Sepal.Length))
+    """
     advise(f"{context.name}() is skipped: the plot keeps its look")
     return p
 

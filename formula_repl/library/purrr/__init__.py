@@ -1,1 +1,4 @@
 """purrr: a function applied to each element."""
+
+PACKAGE = "purrr"
+PASSES_ON = ("magrittr::%>%", "base::%||%", "rlang")

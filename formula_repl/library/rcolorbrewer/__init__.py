@@ -1,1 +1,3 @@
 """RColorBrewer: the ColorBrewer palettes."""
+
+PACKAGE = "RColorBrewer"

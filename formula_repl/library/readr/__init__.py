@@ -1,1 +1,3 @@
 """The readr package."""
+
+PACKAGE = "readr"

@@ -12,7 +12,7 @@ from formula_repl.io.spellings import OTHER_MARK
 from formula_repl.library.arguments.sources import one_character, opened
 from formula_repl.library.readr.columns import collected, collectors_for
 from formula_repl.library.utils.sources import used_width
-from formula_repl.runtime.builtins.converters import Dots, Strings
+from formula_repl.runtime.builtins.converters import Dots, NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import text_items
@@ -39,11 +39,11 @@ def read_csv(
     skip: int | None = None,
     n_max: float = inf,
     skip_empty_rows: bool | None = None,
-    escape_double: bool = True,
-    guess_max: float = inf,
+    escape_double: NoEffect[bool] = True,
+    guess_max: NoEffect[float] = inf,
     name_repair: Literal["unique", "minimal"] = "unique",
-    show_col_types: bool = False,
-    progress: bool = False,
+    show_col_types: NoEffect[bool] = False,
+    progress: NoEffect[bool] = False,
 ) -> Frame:
     """Read a file, URL or text with a newline in it as a tibble.
 

@@ -1,1 +1,3 @@
 """The readxl package."""
+
+PACKAGE = "readxl"

@@ -17,7 +17,7 @@ from formula_repl.io.excel import Cell, cell_text, first_used_column, sheet_cell
 from formula_repl.io.spellings import is_code, is_number
 from formula_repl.library.arguments.sources import fetched
 from formula_repl.library.readr.read import row_limit
-from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.converters import NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import TRUTHS, as_kind, parse_number, text_items
@@ -70,8 +70,8 @@ def read_excel(
     trim_ws: bool = True,
     skip: int | None = None,
     n_max: float = inf,
-    guess_max: float = inf,
-    progress: bool = False,
+    guess_max: NoEffect[float] = inf,
+    progress: NoEffect[bool] = False,
     _name_repair: Literal["unique", "minimal"] = "unique",
 ) -> Frame:
     """Read a sheet of a workbook, or a `range` of its cells, as a tibble.

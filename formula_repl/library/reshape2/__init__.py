@@ -1,1 +1,3 @@
 """reshape2: between long and wide tables."""
+
+PACKAGE = "reshape2"

@@ -1,1 +1,3 @@
 """ResourceSelection: the Hosmer-Lemeshow test."""
+
+PACKAGE = "ResourceSelection"

@@ -1,1 +1,3 @@
 """Robust covariances of coefficients, from the package sandwich."""
+
+PACKAGE = "sandwich"

@@ -1,1 +1,3 @@
 """scales: axis labels and see-through colours."""
+
+PACKAGE = "scales"

@@ -1,1 +1,3 @@
 """Functions from the splines package."""
+
+PACKAGE = "splines"

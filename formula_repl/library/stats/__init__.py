@@ -1,1 +1,3 @@
 """Functions of R's stats package."""
+
+PACKAGE = "stats"

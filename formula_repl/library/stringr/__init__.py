@@ -1,1 +1,4 @@
 """The stringr package."""
+
+PACKAGE = "stringr"
+PASSES_ON = ("magrittr::%>%",)

@@ -1,1 +1,3 @@
 """Our own additions, for seeing what a fit means."""
+
+PACKAGE = "rx"

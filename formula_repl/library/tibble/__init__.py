@@ -1,1 +1,4 @@
 """tibble: data frames that print briefly."""
+
+PACKAGE = "tibble"
+PASSES_ON = ("magrittr::%>%",)

@@ -7,7 +7,7 @@ from formula_repl.library.base.vectors.indexing import subscripts_of
 from formula_repl.printing.values.tibble_cells import CellStyle
 from formula_repl.printing.values.tibbles import glimpse_lines, tibble_lines
 from formula_repl.runtime.assignment import name_in
-from formula_repl.runtime.builtins.converters import converter_for
+from formula_repl.runtime.builtins.converters import NoEffect, converter_for
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.core import NULL, Value, Vector
@@ -42,7 +42,7 @@ def print_tibble(
     width: float | None = None,
     *,
     n: float | None = None,
-    digits: int | None = None,
+    digits: NoEffect[int | None] = None,
 ) -> Invisible:
     """Up to 20 rows, or the first 10 of more, unless `n` says. `digits` has no effect, as in R."""
     if n is None or n < 0:

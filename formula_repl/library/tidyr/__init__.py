@@ -1,1 +1,4 @@
 """tidyr: reshaping, and missing values."""
+
+PACKAGE = "tidyr"
+PASSES_ON = ("magrittr::%>%", "tibble", "tidyselect")

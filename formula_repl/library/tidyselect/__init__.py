@@ -1,1 +1,3 @@
 """tidyselect: the language for choosing columns."""
+
+PACKAGE = "tidyselect"

@@ -1,1 +1,3 @@
 """R's tools package."""
+
+PACKAGE = "tools"

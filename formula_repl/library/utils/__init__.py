@@ -1,1 +1,3 @@
 """Functions of R's utils package."""
+
+PACKAGE = "utils"

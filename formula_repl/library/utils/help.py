@@ -3,10 +3,11 @@
 from textwrap import fill
 
 from formula_repl.errors import advise, suggestion
-from formula_repl.library.catalogue import builtins, modules_by_name
+from formula_repl.library.catalogue import builtins, entries, load
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import Builtin, builtin
 from formula_repl.runtime.context import Context
+from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.literals import backtick
 from formula_repl.syntax.nodes import Call
 from formula_repl.values.collation import text_key
@@ -48,10 +49,16 @@ def help_(context: Context, topic: Promise | None = None, package: Promise | Non
         context.write_lines([_OVERVIEW])
         return
     node = topic.node
-    if isinstance(node, Call):
-        node = node.args[-1].value if node.head == "::" else node.function
-    name, library = name_in(node) or "", context.evaluator.library
-    found = context.env.find(name) if name not in library.names() else library.get(name)
+    if isinstance(node, Call) and node.head != "::":
+        node = node.function
+    name, library = name_in(node) or deparse(node), context.evaluator.library
+    if package is not None:
+        name = f"{name_in(package.node) or deparse(package.node)}::{name}"
+    bare = name.rpartition("::")[2] or name
+    found = context.env.find(bare)
+    if name != bare or not isinstance(found, Builtin):
+        found = library.get(name) or library.get(bare) or found
+    name = bare
     if isinstance(found, Builtin):
         context.write_lines(_page(context, found))
     elif found is not None and is_frame(found):
@@ -82,9 +89,7 @@ def _page(context: Context, function: Builtin) -> list[str]:
         lines += ["", example]
     if function.is_generic:
         prefix = function.declaration.names[0] + "."
-        methods = [
-            context.evaluator.library.get(n) for n in modules_by_name() if n.startswith(prefix)
-        ]
+        methods = [load(entry) for entry in entries() if entry.name.startswith(prefix)]
         own = [m for m in methods if isinstance(m, Builtin) and m.function is not function.function]
         if own:
             lines += [

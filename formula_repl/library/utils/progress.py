@@ -1,6 +1,7 @@
 """A progress bar made of text."""
 
 from formula_repl.errors import RxError
+from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.core import Value, strings
@@ -68,6 +69,6 @@ def set_progress(context: Context, pb: ProgressBar, value: float) -> None:
 
 
 @builtin("close.txtProgressBar")
-def close_bar(context: Context, con: ProgressBar) -> None:
+def close_bar(context: Context, con: NoEffect[ProgressBar]) -> None:
     """End a progress bar's line."""
     context.write("\n")

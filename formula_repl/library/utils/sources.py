@@ -6,7 +6,7 @@ from formula_repl.atomic_write import whole_file
 from formula_repl.errors import RxError
 from formula_repl.io.cells import Column, Report, Words
 from formula_repl.library.arguments.sources import TEXT_CONNECTION, fetched
-from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.converters import NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.core import Vector, strings
@@ -24,7 +24,7 @@ def used_width(names: Sequence[str], columns: Sequence[Column], report: Report) 
     return width
 
 
-@builtin("textConnection")
+@builtin("base::textConnection")
 def text_connection(object: Strings) -> Vector:
     """Lines of text for a reader of tables to take in place of a file.
 
@@ -35,7 +35,7 @@ def text_connection(object: Strings) -> Vector:
     return strings(object).with_class(TEXT_CONNECTION, "connection")
 
 
-@builtin("url")
+@builtin("base::url")
 def url(description: str) -> str:
     """An address to read from. The readers take one as it is, so this returns it unchanged.
 
@@ -47,7 +47,7 @@ def url(description: str) -> str:
 
 @builtin("download.file")
 def download_file(
-    context: Context, url: str, destfile: str, *, quiet: bool = False, mode: str = "wb"
+    context: Context, url: str, destfile: str, *, quiet: NoEffect[bool] = False, mode: str = "wb"
 ) -> Invisible:
     """Copy what is at a URL into a file, byte for byte and with no progress bar.
 

@@ -12,6 +12,7 @@ from formula_repl.printing.tables.delimited import (
     quoted,
     quoted_cells,
 )
+from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text, as_vector, text_items
@@ -34,7 +35,7 @@ def write_table(
     row_names: Vector = TRUE,
     col_names: Vector = TRUE,
     qmethod: Literal["escape", "double"] = "escape",
-    fileEncoding: Literal["UTF-8", "utf-8"] = "UTF-8",
+    fileEncoding: NoEffect[Literal["UTF-8", "utf-8"]] = "UTF-8",
 ) -> None:
     """Write a data frame or matrix to a file, or to the console. The file is replaced whole.
 
@@ -74,7 +75,7 @@ def write_csv(
     eol: str = "\n",
     na: str = "NA",
     row_names: Vector = TRUE,
-    fileEncoding: Literal["UTF-8", "utf-8"] = "UTF-8",
+    fileEncoding: NoEffect[Literal["UTF-8", "utf-8"]] = "UTF-8",
     col_names: Vector | None = None,
     sep: str | None = None,
 ) -> None:

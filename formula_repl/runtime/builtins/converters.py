@@ -11,6 +11,7 @@
 | a class with `from_value` | what that accepts: `Frame`, `Factor`, `Matrix`, `Formula` |
 | any other class | an instance, or a `Record` with one as its payload |
 | `A | B`, `A | None` | the first that fits; NULL gives None |
+| `NoEffect[A]` | an `A` that the builtin never reads, because it could change no result |
 
 A failed conversion raises "must be ...", and the caller adds whose argument it was.
 """
@@ -18,7 +19,7 @@ A failed conversion raises "must be ...", and the caller adds whose argument it 
 import math
 from collections.abc import Callable, Iterator
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 import numpy as np
 
@@ -152,6 +153,10 @@ Doubles = Annotated[Floats, _doubles]
 Integers = Annotated[Ints, _integers]
 Strings = Annotated[list[str], _strings]
 
+NO_EFFECT = "no effect"
+_Argument = TypeVar("_Argument")
+NoEffect = Annotated[_Argument, NO_EFFECT]
+
 _BY_TYPE: dict[Any, Converter] = {
     Value: lambda value, _env: value,
     Vector: _vector,
@@ -166,8 +171,8 @@ _BY_TYPE: dict[Any, Converter] = {
 def converter_for(annotation: Any) -> Converter:
     origin, parts = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
-        custom: Converter = parts[-1]
-        return custom
+        custom: list[Converter] = [part for part in parts[1:] if part is not NO_EFFECT]
+        return custom[-1] if custom else converter_for(parts[0])
     if origin in (Union, UnionType):
         return _first_of([converter_for(p) for p in parts if p is not NoneType], NoneType in parts)
     if origin is Literal:

@@ -56,6 +56,7 @@ class Declaration(NamedTuple):
     keeps_visibility: bool = False
     only_measures: bool = False
     prepare: Prepare | None = None
+    stands_in: str = ""
     is_constant: bool = False
 
 
@@ -67,6 +68,7 @@ def builtin(
     keeps_visibility: bool = False,
     only_measures: bool = False,
     prepare: Prepare | None = None,
+    stands_in: str = "",
 ) -> Callable[[Implementation], Implementation]:
     """Declare a builtin. Its names must be string literals: the catalogue reads them as text.
 
@@ -76,16 +78,21 @@ def builtin(
     keeps_visibility: the result is as visible as that of the R code it last ran.
     only_measures: it keeps no part of its first argument, which may thus stay writable.
     prepare: rewrites the arguments before they are matched.
+    stands_in: how it falls short, if it only lets a script go on and does not do R's work.
     """
     generic = generic or bool(group)
-    return _declare(
-        Declaration(names, generic, group, snake_case, keeps_visibility, only_measures, prepare)
-    )
+    traits = generic, group, snake_case, keeps_visibility, only_measures, prepare, stands_in
+    return _declare(Declaration(_bare(names), *traits))
 
 
 def constant(*names: str) -> Callable[[Implementation], Implementation]:
     """Declare a value, such as `pi`, by a function of no arguments."""
-    return _declare(Declaration(names, is_constant=True))
+    return _declare(Declaration(_bare(names), is_constant=True))
+
+
+def _bare(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Without the package that "stats::ave" names for the catalogue."""
+    return tuple(name if name.startswith(":") else name.rpartition("::")[2] for name in names)
 
 
 def declaration_of(function: object) -> Declaration | None:

@@ -10,7 +10,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple, get_args
 
-from formula_repl.runtime.builtins.converters import Converter, Dots, converter_for
+from formula_repl.runtime.builtins.converters import NO_EFFECT, Converter, Dots, converter_for
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.matching import DOTS, Formals
 from formula_repl.syntax.deparse import deparse
@@ -36,6 +36,8 @@ class Signature:
         names, positional = [], 0
         for name, parameter in inspect.signature(function).parameters.items():
             annotation = parameter.annotation
+            if get_args(annotation)[1:] == (NO_EFFECT,):
+                annotation = get_args(annotation)[0]
             if annotation is Context:
                 self.context_name = name
             elif annotation in (Dots, LazyDots):

@@ -16,7 +16,7 @@ from formula_repl.printing.values.calendar import time_texts
 from formula_repl.printing.values.formatting import Justify
 from formula_repl.printing.values.vectors import vector_lines
 from formula_repl.runtime.assignment import name_in
-from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.converters import NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_text, describe, text_items
@@ -247,9 +247,9 @@ def format_time(
     tz: str | None = None,
     usetz: bool = False,
     *,
-    trim: bool = False,
-    justify: Justify = "left",
-    na_encode: bool = True,
+    trim: NoEffect[bool] = False,
+    justify: NoEffect[Justify] = "left",
+    na_encode: NoEffect[bool] = True,
     digits: int | None = None,
 ) -> Vector:
     """Write dates or times by a format: %Y year, %m month, %d day, %H:%M:%S time, %B month name.

@@ -3,7 +3,9 @@
 from itertools import pairwise
 
 from formula_repl.errors import RxError, listing, note
+from formula_repl.library.base.language.packages import STANDARD_PACKAGES
 from formula_repl.runtime.assignment import name_in
+from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
@@ -12,8 +14,6 @@ from formula_repl.syntax.nodes import EMPTY
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Vector
 from formula_repl.values.environment import Environment, Promise
-
-STANDARD_PACKAGES = ("stats", "graphics", "grDevices", "utils", "datasets", "methods")
 
 
 @builtin("attach")
@@ -39,7 +39,7 @@ def detach(
     context: Context,
     name: Promise | None = None,
     *,
-    unload: bool = False,
+    unload: NoEffect[bool] = False,
     character_only: bool = False,
 ) -> None:
     """Undo `attach`: by name or position, or else the latest. A package stays available.

@@ -236,7 +236,7 @@ def unsplit(context: Context, value: Vector, f: Value, drop: bool = False) -> Ve
     return Frame(joined.names, joined.columns, row_names, frames[0].attrs).to_value()
 
 
-@builtin("ave")
+@builtin("stats::ave")
 def ave(context: Context, x: Vector, dots: Dots, FUN: Function | None = None) -> Vector:
     """Replace each value by its group's mean, or by what FUN makes of its group.
 
@@ -255,7 +255,7 @@ def ave(context: Context, x: Vector, dots: Dots, FUN: Function | None = None) ->
     return replace_at(x, Selection(groups.order()), stack_vectors(results)) if len(x) else x
 
 
-@builtin("reorder", generic=True)
+@builtin("stats::reorder", generic=True)
 def reorder(
     context: Context,
     x: Vector,

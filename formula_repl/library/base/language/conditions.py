@@ -4,7 +4,7 @@ from functools import partial
 from typing import Literal
 
 from formula_repl.errors import RxError
-from formula_repl.runtime.builtins.converters import Dots, Strings
+from formula_repl.runtime.builtins.converters import Dots, NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.conditions import (
     ADVICE,
@@ -60,7 +60,7 @@ def stop(context: Context, dots: Dots, call__: bool = True) -> None:
 
 @builtin("warning")
 def warning(
-    context: Context, dots: Dots, call__: bool = True, immediate__: bool = True
+    context: Context, dots: Dots, call__: bool = True, immediate__: NoEffect[bool] = True
 ) -> Invisible:
     """Give a warning, on standard error, and go on.
 

@@ -3,10 +3,10 @@
 from typing import Annotated
 
 from formula_repl.errors import RxError, suggestion, warn
-from formula_repl.library.base.frames.attach import STANDARD_PACKAGES
-from formula_repl.library.base.language.packages import attached_packages
+from formula_repl.library.base.language.packages import STANDARD_PACKAGES, attached_packages
+from formula_repl.library.catalogue import entry_for
 from formula_repl.runtime.assignment import name_in
-from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.converters import NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Builtin, Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
@@ -154,7 +154,10 @@ def assign(
 
 @builtin("new.env")
 def new_env(
-    context: Context, hash: bool = True, parent: Environment | None = None, size: int = 29
+    context: Context,
+    hash: NoEffect[bool] = True,
+    parent: Environment | None = None,
+    size: NoEffect[int] = 29,
 ) -> Environment:
     """An empty environment. Unlike other values, it is shared and never copied.
 
@@ -284,9 +287,8 @@ def _is_unloaded(context: Context, name: str, found: Value) -> bool:
     """dplyr's `n` is always callable, but must not answer a script's `exists("n")`."""
     if not isinstance(found, Builtin) or found is not context.evaluator.library.get(name):
         return False
-    package = found.function.__module__.split(".")[-2]
     loaded = ("base", *STANDARD_PACKAGES, *attached_packages(context))
-    return package not in map(str.lower, loaded)
+    return not any(entry_for(f"{package}::{name}") for package in loaded)
 
 
 def _look_up(name: str, env: Environment, mode: str, inherits: bool) -> Value | None:

@@ -178,7 +178,7 @@ def norm(x: Matrix, type: str = "O") -> float:
     return float(np.linalg.norm(x.numbers, 2))
 
 
-@builtin("toeplitz")
+@builtin("stats::toeplitz")
 def toeplitz(x: Vector) -> Vector:
     """The symmetric matrix with x as its first row and a constant along each diagonal.
 

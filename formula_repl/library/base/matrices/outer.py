@@ -64,7 +64,7 @@ def kronecker(context: Context, X: Vector, Y: Vector, FUN: Function | None = Non
     return shaped(permuted(products, (2, 0, 3, 1)), dim)
 
 
-@builtin("combn")
+@builtin("utils::combn")
 def combn(
     context: Context,
     x: Vector,

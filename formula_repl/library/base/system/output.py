@@ -70,7 +70,7 @@ def sink(
         warn("no sink to remove")
 
 
-@builtin("capture.output")
+@builtin("utils::capture.output")
 def capture_output(
     context: Context, dots: LazyDots, file: str | None = None, append: bool = False
 ) -> list[str] | None:
@@ -104,7 +104,7 @@ def close(con: Value) -> None:
         raise RxError(f"{describe(con)} cannot be closed")
 
 
-@builtin("flush.console")
+@builtin("utils::flush.console")
 def flush_console() -> None:
     """Show at once whatever has been printed.
 

@@ -12,7 +12,7 @@ from formula_repl.values.core import Value, strings
 from formula_repl.values.environment import Environment, LazyDots
 
 
-@builtin("readRDS", "read_rds")
+@builtin("readRDS", "readr::read_rds")
 def read_rds(context: Context, file: str) -> Value:
     """Read the data frame, vector or list in an .rds file.
 
@@ -45,7 +45,7 @@ def load(
     return Invisible(strings(objects))
 
 
-@builtin("saveRDS", "write_rds")
+@builtin("saveRDS", "readr::write_rds")
 def save_rds(object: Value, file: str) -> None:
     """Write a data frame, vector or list to an .rds file, which R can read too.
 

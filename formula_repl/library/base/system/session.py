@@ -5,7 +5,7 @@ import os
 
 from formula_repl.errors import RxError, Source, advise, listing, note, warn
 from formula_repl.io.text import read_text
-from formula_repl.runtime.builtins.converters import Dots, Strings
+from formula_repl.runtime.builtins.converters import Dots, NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin, constant
 from formula_repl.runtime.conditions import Quit
 from formula_repl.runtime.context import Context
@@ -33,7 +33,7 @@ def source(
     *,
     echo: bool = False,
     print_eval: bool | None = None,
-    encoding: str = "unknown",
+    encoding: NoEffect[str] = "unknown",
 ) -> Invisible:
     """Run a file of R code. Its values are shown only if printed, or with `print.eval`.
 
@@ -107,7 +107,7 @@ def sys_setenv(context: Context, dots: Dots) -> Invisible:
     return Invisible(logicals([True] * len(given)))
 
 
-@builtin("Sys.setlocale", "Sys.getlocale")
+@builtin("Sys.setlocale", "Sys.getlocale", stands_in="keeps English dates and sorting")
 def locale(category: str = "LC_ALL", locale: str = "") -> str:
     """Accept a request for a locale. Text is always UTF-8, and dates are always in English.
 
@@ -121,7 +121,7 @@ def locale(category: str = "LC_ALL", locale: str = "") -> str:
     return locale or "C.UTF-8"
 
 
-@builtin("sessionInfo")
+@builtin("utils::sessionInfo")
 def session_info() -> Value:
     """Say what ran the script, for the end of a report.
 
@@ -137,7 +137,7 @@ def print_session_info(context: Context, x: Value) -> Invisible:
     return Invisible(x)
 
 
-@builtin("View")
+@builtin("utils::View", stands_in="opens no window")
 def view(x: Value, title: str = "") -> None:
     """Accept a request for a spreadsheet window, though none is opened.
 
@@ -146,7 +146,7 @@ def view(x: Value, title: str = "") -> None:
     note("View() opens no window here; print the data, or its head(), to see it.")
 
 
-@builtin("install.packages")
+@builtin("utils::install.packages", stands_in="installs nothing")
 def install_packages(pkgs: Strings, dots: LazyDots) -> None:
     """Accept a request for packages. Nothing is installed: what is provided is always there.
 
@@ -156,7 +156,9 @@ def install_packages(pkgs: Strings, dots: LazyDots) -> None:
 
 
 @builtin("gc")
-def collect_garbage(verbose: bool = False, reset: bool = False, full: bool = True) -> None:
+def collect_garbage(
+    verbose: NoEffect[bool] = False, reset: NoEffect[bool] = False, full: NoEffect[bool] = True
+) -> None:
     """Free the memory that nothing refers to. No table of usage is shown.
 
     > invisible(gc())

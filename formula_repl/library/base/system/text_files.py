@@ -2,6 +2,7 @@
 
 from formula_repl.atomic_write import explaining_file_errors, whole_file
 from formula_repl.errors import RxError
+from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import describe, text_items
@@ -55,7 +56,7 @@ def write_lines(context: Context, text: Value, con: Vector | None = None, sep: s
 
 
 @builtin("readLines")
-def read_lines(con: str, n: int = -1, *, warn: bool = True) -> list[str]:
+def read_lines(con: str, n: int = -1, *, warn: NoEffect[bool] = True) -> list[str]:
     """The lines of a file, or the first n. A last line needs no newline, so nothing warns.
 
     > f <- tempfile(); writeLines(c("a", "b"), f); readLines(f)

@@ -4,7 +4,7 @@ import os
 import time
 
 from formula_repl.errors import RxError
-from formula_repl.runtime.builtins.converters import Numbers
+from formula_repl.runtime.builtins.converters import NoEffect, Numbers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arithmetic import arithmetic
@@ -29,7 +29,7 @@ def proc_time() -> Vector:
 
 
 @builtin("system.time")
-def system_time(expr: Promise, gcFirst: bool = True) -> Vector:
+def system_time(expr: Promise, gcFirst: NoEffect[bool] = True) -> Vector:
     """How many seconds some code takes to run.
 
     > system.time(x <- sum(1:10))[["elapsed"]] >= 0

@@ -10,7 +10,7 @@ from formula_repl.printing.values.any_value import Printer
 from formula_repl.printing.values.formatting import Format, Justify
 from formula_repl.printing.values.frames import frame_lines
 from formula_repl.printing.values.vectors import levels_line
-from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.converters import Dots, NoEffect
 from formula_repl.runtime.builtins.declaration import Builtin, Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.dispatch import find_method
@@ -62,7 +62,7 @@ def print_(
     max: int | None = None,
     width: int | None = None,
     *,
-    dots: Dots,
+    dots: NoEffect[Dots],
 ) -> Invisible:
     """Show a value, as typing its name does. Arguments meant for other methods have no effect.
 
@@ -81,7 +81,12 @@ def print_(
 
 @builtin("print.factor")
 def print_factor(
-    context: Context, x: Vector, quote: bool = False, max_levels: int | None = None, *, dots: Dots
+    context: Context,
+    x: Vector,
+    quote: bool = False,
+    max_levels: int | None = None,
+    *,
+    dots: NoEffect[Dots],
 ) -> Invisible:
     """Show a factor's labels, then its levels."""
     if len(x):
@@ -98,7 +103,7 @@ def print_factor(
 def print_frame(
     context: Context,
     x: Frame,
-    dots: Dots,
+    dots: NoEffect[Dots],
     digits: int | None = None,
     quote: bool = False,
     right: bool = True,
@@ -142,7 +147,7 @@ def print_table(
     right: bool | None = None,
     justify: Justify = "none",
     *,
-    dots: Dots,
+    dots: NoEffect[Dots],
 ) -> Invisible:
     """Show a table, with all its cells in one format."""
     if 0 in (dim := x.dim or ()):

@@ -66,7 +66,7 @@ def diff(context: Context, x: Vector, lag: int = 1, differences: int = 1) -> Val
     return x
 
 
-@builtin("embed")
+@builtin("stats::embed")
 def embed(x: Vector, dimension: int = 1) -> Vector:
     """A series beside its lags: each row holds one value and those just before it.
 

@@ -39,7 +39,7 @@ def replace(context: Context, x: Value, list: Value, values: Value) -> Value:
     return context.call("[<-", x, list, value=values)
 
 
-@builtin("modifyList")
+@builtin("utils::modifyList")
 def modify_list(context: Context, x: Vector, val: Vector) -> Value:
     """A list with some parts replaced, at any depth. A part given as NULL is removed.
 

@@ -138,7 +138,7 @@ def set_levels(x: Value, value: Vector) -> Value:
     return Factor(codes, names).to_value().with_attrs({**x.attrs, "levels": strings(names)})
 
 
-@builtin("relevel", generic=True)
+@builtin("stats::relevel", generic=True)
 def relevel(x: Vector, ref: str | int) -> Vector:
     """Move one level to the front, which makes it a model's baseline.
 

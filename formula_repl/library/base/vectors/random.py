@@ -9,7 +9,7 @@ from formula_repl.numerics.random import sampling
 from formula_repl.numerics.random.random_stream import Stream
 from formula_repl.numerics.rounding import round_to
 from formula_repl.numerics.sums import total
-from formula_repl.runtime.builtins.converters import Doubles, Numbers
+from formula_repl.runtime.builtins.converters import Doubles, NoEffect, Numbers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import SessionState
@@ -52,8 +52,8 @@ def stream_of(context: Context) -> Stream:
 def set_seed(
     context: Context,
     seed: int | None,
-    kind: UniformKind | None = None,
-    normal_kind: NormalKind | None = None,
+    kind: NoEffect[UniformKind | None] = None,
+    normal_kind: NoEffect[NormalKind | None] = None,
     sample_kind: SampleKind | None = None,
 ) -> None:
     """Start the random numbers from a known point. A seed gives the same numbers as in R.

@@ -16,7 +16,7 @@ from formula_repl.printing.values.summaries import (
     summary_texts,
 )
 from formula_repl.printing.values.vectors import vector_lines
-from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.converters import Dots, NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, class_of, describe
@@ -36,7 +36,9 @@ _WORKING_DIGITS = 12
 
 
 @builtin("summary", "summary.default", generic=True)
-def summary(object: Value, dots: Dots, digits: int | None = None, quantile_type: int = 7) -> Value:
+def summary(
+    object: Value, dots: NoEffect[Dots], digits: int | None = None, quantile_type: int = 7
+) -> Value:
     """Summarise a vector, factor, list, data frame or fit.
 
     > summary(cars$speed)
@@ -49,7 +51,7 @@ def summary(object: Value, dots: Dots, digits: int | None = None, quantile_type:
 
 
 @builtin("summary.factor")
-def summary_factor(object: Factor, maxsum: int = _MOST_LEVELS, *, dots: Dots) -> Vector:
+def summary_factor(object: Factor, maxsum: int = _MOST_LEVELS, *, dots: NoEffect[Dots]) -> Vector:
     """Count each level. Beyond `maxsum` levels, the rarest are pooled."""
     return _level_counts(object, maxsum)
 
@@ -111,7 +113,7 @@ def summary_frame(
     maxsum: int = 7,
     digits: int | None = None,
     *,
-    na_rm: bool = True,
+    na_rm: NoEffect[bool] = True,
 ) -> Vector:
     """A table that summarises each column. As in R, NA is counted apart whatever `na.rm` says."""
     return _frame_summary(object, style_with(context, digits, for_statistics=True), maxsum)

@@ -79,7 +79,7 @@ def is_vector(x: Value, mode: str = "any") -> bool:
     return is_plain and mode in ("any", x.type_name, mode_of(x))
 
 
-@builtin("is")
+@builtin("methods::is")
 def is_(object: Value, class2: str) -> bool:
     """Does the value belong to this class?
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from formula_repl.errors import RxError
+from formula_repl.errors import RxError, advise
 from formula_repl.library.base.text.printing import show, style_with
 from formula_repl.library.stats.tests.htest import data_name
 from formula_repl.models.classical.htest import htest
@@ -125,3 +125,16 @@ def _series(x: Vector) -> Floats:
     if len(x) < 2 or len(x) != row_count(x) or not np.isfinite(numbers := as_floats(x)).all():
         raise RxError("'x' must be one series of two or more numbers, with no missing values")
     return numbers
+
+
+@builtin("lag", generic=True)
+def lag(x: Vector, k: int = 1) -> Vector:
+    """Shift a series' time base by k. The values stay where they are: `dplyr::lag` moves them.
+
+    > attr(stats::lag(c(3, 5, 8), 1), "tsp")
+    [1] 0 2 1
+    """
+    if "tsp" not in x.attrs:
+        advise("stats::lag() moves no values, only their time base; did you mean dplyr::lag()?")
+    start, end, frequency = as_floats(x.attr("tsp") or doubles([1, row_count(x), 1]))
+    return x.with_attr("tsp", doubles([start - k / frequency, end - k / frequency, frequency]))

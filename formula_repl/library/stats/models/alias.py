@@ -34,7 +34,7 @@ def alias(object: FittedModel) -> Vector:
     return list_of(parts.values(), parts).with_class("listof")
 
 
-@builtin("print.listof")
+@builtin("base::print.listof")
 def print_listof(context: Context, x: Vector) -> Invisible:
     """Show each part of a list under its name."""
     for place, name in enumerate(x.names or [f"Component {i + 1}" for i in range(len(x))]):

@@ -23,6 +23,7 @@ from formula_repl.printing.layout import pad_all
 from formula_repl.printing.models.anova import anova_lines
 from formula_repl.printing.models.aov import aov_lines
 from formula_repl.printing.models.linear import missingness_text
+from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import head_of
@@ -40,7 +41,7 @@ def aov(
     formula: Value,
     data: Value | None = None,
     *,
-    qr: bool = True,
+    qr: NoEffect[bool] = True,
     contrasts: Vector | None = None,
     subset: Promise | None = None,
     weights: Promise | None = None,

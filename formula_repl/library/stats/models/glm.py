@@ -22,7 +22,7 @@ from formula_repl.models.families.glm.parts import glm_record, glm_summary_recor
 from formula_repl.models.families.linear.summary import GlmSummary, summarise_glm
 from formula_repl.numerics.solver.irls import Control
 from formula_repl.printing.models.glm import glm_lines, glm_summary_lines
-from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.builtins.converters import Doubles, NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
@@ -51,10 +51,10 @@ def glm(
     offset: Promise | None = None,
     control: Vector | None = None,
     *,
-    model: bool = True,
+    model: NoEffect[bool] = True,
     method: Literal["glm.fit"] = "glm.fit",
     x: bool = False,
-    y: bool = True,
+    y: NoEffect[bool] = True,
     singular_ok: bool = True,
     contrasts: Vector | None = None,
     epsilon: float | None = None,

@@ -18,6 +18,7 @@ from formula_repl.models.families.linear.summary import LinearSummary, summarise
 from formula_repl.models.parts import linear_record, summary_record
 from formula_repl.printing.models.linear import fit_lines, summary_lines
 from formula_repl.printing.style import Style
+from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_vector
@@ -45,10 +46,10 @@ def lm(
     na_action: Value | None = None,
     *,
     method: Literal["qr"] = "qr",
-    model: bool = True,
+    model: NoEffect[bool] = True,
     x: bool = False,
     y: bool = False,
-    qr: bool = True,
+    qr: NoEffect[bool] = True,
     singular_ok: bool = True,
     contrasts: Vector | None = None,
     offset: Promise | None = None,

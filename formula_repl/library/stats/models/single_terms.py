@@ -23,6 +23,7 @@ from formula_repl.models.inference.anova import Test
 from formula_repl.models.inference.anova_table import AnovaTable
 from formula_repl.models.inference.single_terms import Changes, additions, deletions
 from formula_repl.models.likelihood import Criterion
+from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_vector, text_items
@@ -41,7 +42,7 @@ def drop1(
     *,
     test: TestName = "none",
     k: float = 2,
-    trace: bool = False,
+    trace: NoEffect[bool] = False,
 ) -> AnovaTable:
     """Score the fit without each term in turn: by default, each that no interaction contains.
 
@@ -63,7 +64,7 @@ def add1(
     test: TestName = "none",
     *,
     k: float = 2,
-    trace: bool = False,
+    trace: NoEffect[bool] = False,
 ) -> AnovaTable:
     """Score the fit with each term of `scope` added in turn, once its margins are there.
 

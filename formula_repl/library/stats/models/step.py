@@ -55,14 +55,14 @@ class Search:
     def __init__(
         self,
         context: Context,
+        first: Value,
         scope: Value | None,
         direction: Direction | None,
         criterion: Criterion,
         test: TestName = "none",
     ) -> None:
-        """Start from the fit that the builtin was given as `object`."""
         self._context, self._criterion = context, criterion
-        model, self.fit = self._fitted(context.value_of("object"))
+        model, self.fit = self._fitted(first)
         self._test = test_named(self.fit, test)
         self._call = with_formula(call_of(model), self.fit.terms.formula)
         self.model = model.with_part("call", Language(self._call))
@@ -197,6 +197,8 @@ def step(
     > formula(step(lm(mpg ~ wt + drat + hp, mtcars), trace = 0))
     mpg ~ wt + hp
     """
-    search = Search(context, scope, direction, Criterion(k, scale), test)
+    search = Search(
+        context, context.value_of("object"), scope, direction, Criterion(k, scale), test
+    )
     search.run(steps, is_traced=trace > 0)
     return search.model.with_part("anova", search.path_table(signed_df=True).to_value())

@@ -168,7 +168,7 @@ def model_response(
     return shaped(response, response.dim, data.row_labels, response.dimnames[-1])
 
 
-@builtin("labels", generic=True)
+@builtin("base::labels", generic=True)
 def labels(object: FittedModel) -> Vector:
     """The labels of the terms that a fit could estimate.
 

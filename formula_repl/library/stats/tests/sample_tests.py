@@ -19,7 +19,7 @@ from formula_repl.models.classical.htest import Alternative, Question, htest, re
 from formula_repl.numerics.association import Method
 from formula_repl.numerics.distributions.null_distributions import shapiro_wilk
 from formula_repl.numerics.sums import variance
-from formula_repl.runtime.builtins.converters import Dots, Doubles
+from formula_repl.runtime.builtins.converters import Dots, Doubles, NoEffect
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, list_of
@@ -121,7 +121,7 @@ def cor_test(
     conf_level: float = 0.95,
     continuity: bool = False,
     *,
-    use: Use | None = None,
+    use: NoEffect[Use | None] = None,
 ) -> Vector:
     """Test whether two variables are correlated. Incomplete pairs are left out, whatever `use` is.
 

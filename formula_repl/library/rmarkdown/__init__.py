@@ -1,0 +1,3 @@
+"""rmarkdown, which reports load. `rx render` does its work."""
+
+PACKAGE = "rmarkdown"
