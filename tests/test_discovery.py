@@ -42,12 +42,11 @@ def test_check_lists_what_is_lacking_and_runs_nothing(capsys):
     assert main(["check", "helpers.R"]) == 0
 
 
-def test_packaged_data_and_its_caution_about_levels(capsys):
+def test_packaged_data(capsys):
     session = Session()
     assert session.eval("dim(MASS::Boston)").tolist() == [506, 14]
-    assert not capsys.readouterr().err
     assert session.eval("library(ISLR); nlevels(Carseats$ShelveLoc)") == 3
-    assert "alphabetical" in capsys.readouterr().err
+    assert not capsys.readouterr().err
     assert session.eval("data(Davis, package = 'carData'); nrow(Davis)") == 200
     assert session.eval("class(ggplot2::economics$date)") == "Date"
     assert session.eval("library(car); rownames(Prestige)[1]") == "gov.administrators"

@@ -19,6 +19,10 @@ from formula_repl.library.catalogue import builtins
 ALWAYS_LOADED = {"base", "stats", "utils", "graphics", "grDevices"}
 COMPANIONS = dict.fromkeys("dplyr tibble tidyr purrr tidyselect rlang".split(), ("dplyr",))
 SHIPPED = Path(__file__).parents[2] / "formula_repl" / "datasets" / "sets"
+READ_SHIPPED = (
+    "shipped <- function(file) with(jsonlite::read_json(file), list2DF(setNames("
+    "lapply(data, function(column) unlist(column$data)), unlist(attrs$names$data))))"
+)
 
 
 def run_r(code, files=None):
@@ -26,11 +30,12 @@ def run_r(code, files=None):
         if files is not None and files.is_dir():
             shutil.copytree(files, folder, dirs_exist_ok=True)
         data = "".join(
-            f'delayedAssign("{name}", read.csv("{SHIPPED / name}.csv"), assign.env = extra);'
+            f'delayedAssign("{name}", shipped("{SHIPPED / name}.json"), assign.env = extra);'
             for name in ("weather", "Auto")
         )
         Path(folder, "case.R").write_text(
-            f"local({{ extra <- attach(NULL); {data} }})\n{code}\n", encoding="utf-8"
+            f"local({{ extra <- attach(NULL); {READ_SHIPPED}; {data} }})\n{code}\n",
+            encoding="utf-8",
         )
         return subprocess.run(
             ["Rscript", "case.R"],

@@ -1,10 +1,13 @@
 """Loading data sets by name."""
 
 from formula_repl.datasets.packaged import (
+    is_refused,
     load_packaged,
     packaged_names,
     packages_with,
+    refusal,
     require_collection,
+    stored_together,
 )
 from formula_repl.datasets.shipped import load_shipped, shipped_names
 from formula_repl.errors import RxError, listing, suggestion
@@ -14,12 +17,16 @@ from formula_repl.runtime.builtins.converters import Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.core import Value
-from formula_repl.values.environment import LazyDots
+from formula_repl.values.environment import Environment, LazyDots
 
 
 @builtin("data")
 def data(
-    context: Context, dots: LazyDots, list_: Strings | None = None, package: str | None = None
+    context: Context,
+    dots: LazyDots,
+    list_: Strings | None = None,
+    package: str | None = None,
+    envir: Environment | None = None,
 ) -> Invisible:
     """Put a fresh copy of a data set in the workspace. With no name, list the sets.
 
@@ -27,28 +34,32 @@ def data(
     [1] 50
     """
     names = [name_in(promise.node) or "" for _, promise in dots] + (list_ or [])
-    package = None if package == "datasets" else package
     if not names:
         context.write_lines(sorted(_names_in(package), key=str.lower))
     for name in names:
-        context.evaluator.workspace.set(name, _load(context, name, package))
+        for member, value in _load(context, name, package).items():
+            (context.evaluator.workspace if envir is None else envir).set(member, value)
     return Invisible(names)
 
 
 def _names_in(package: str | None) -> list[str]:
-    if package is None:
+    if package is None or package == "datasets":
         return shipped_names()
     require_collection(f"The data of {package}")
     return packaged_names(package)
 
 
-def _load(context: Context, name: str, package: str | None) -> Value:
-    owners = packages_with(name)
+def _load(context: Context, name: str, package: str | None) -> dict[str, Value]:
+    """The set of that name, with any that are stored beside it."""
     for owner in attached_packages(context) if package is None else [package, f"{package}Data"]:
-        if owner in owners:
-            return load_packaged(owner, name).to_value()
-    if name in shipped_names() and (package is None or not owners):
-        return load_shipped(name)
+        members, served = stored_together(owner, name), packaged_names(owner)
+        if wanted := [member for member in members if member in served]:
+            return {member: load_packaged(owner, member) for member in wanted}
+        if is_refused(owner, members[0]):
+            raise refusal(owner, members[0])
+    owners, members = packages_with(name), stored_together("datasets", name)
+    if members[0] in shipped_names() and (package in (None, "datasets") or not owners):
+        return {member: load_shipped(member) for member in members}
     hint = suggestion(name, _names_in(package))
     if owners:
         hint = f'It is in {listing(owners)}: try data({name}, package = "{owners[0]}").'
