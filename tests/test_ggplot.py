@@ -110,7 +110,7 @@ def test_looks_never_stop_a_script(capsys):
         ("ggplot(iris, aes(Species)) + geom_bar() + xlim(0, 1)", "Discrete value"),
         (f"{SCATTER} + facet_wrap(~ nope)", "facet variable 'nope'"),
         (f"{SCATTER}\n+ geom_line()", "nothing on its left"),
-        ("loess(mpg ~ wt + hp, mtcars)", "exactly one predictor"),
+        ("loess(mpg ~ factor(am), mtcars)", "must be numeric"),
     ],
 )
 def test_mistakes_are_named(code, message):

@@ -23,7 +23,7 @@ from formula_repl.models.families.glm.fit import Regression, residuals_of
 from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.prediction import term_contributions
 from formula_repl.numerics.distributions.tails import normal_two_sided, t_two_sided
-from formula_repl.numerics.smoothing.loess import LoessOptions
+from formula_repl.numerics.smoothing.loess.options import LoessOptions
 from formula_repl.plotting.base import margins, marks
 from formula_repl.plotting.base.canvas import Layout
 from formula_repl.plotting.base.look import Look
@@ -39,7 +39,7 @@ from formula_repl.values.language import Formula, is_formula
 from formula_repl.values.matrix import matrix
 
 _COSMETIC = "layout col.lines grid"
-_SMOOTH = LoessOptions(2 / 3, 1, "symmetric", surface="interpolate")
+_SMOOTH = LoessOptions(2 / 3, 1, "symmetric")
 
 
 def label_count(identify: Vector | None) -> int:

@@ -6,7 +6,7 @@ from formula_repl.errors import RxError
 from formula_repl.library.graphics.coordinates import coordinates, positions
 from formula_repl.library.graphics.surface import current_panel, look_of, new_plot
 from formula_repl.library.stats.tests.htest import formula_columns
-from formula_repl.numerics.smoothing.loess import LoessOptions
+from formula_repl.numerics.smoothing.loess.options import LoessOptions
 from formula_repl.plotting.base import margins, marks
 from formula_repl.plotting.base.look import Look
 from formula_repl.plotting.base.panel import Panel
@@ -22,7 +22,7 @@ from formula_repl.values.frame import Frame
 from formula_repl.values.language import Formula, is_formula
 
 _COLOURS = ("blue", "magenta", "cyan3", "orange", "gray50", "green3", "red")
-_SMOOTH = LoessOptions(2 / 3, 1, "symmetric", "interpolate")
+_SMOOTH = LoessOptions(2 / 3, 1, "symmetric")
 
 
 @builtin("scatterplot")

@@ -34,7 +34,7 @@ def lowess(
         reach = 6 * float(np.median(misses))
         if reach <= 1e-7 * misses.mean():
             break
-        robustness = _taper(misses, reach, 2)
+        robustness = taper(misses, reach, 2)
     return x, smooth
 
 
@@ -48,7 +48,7 @@ def _anchors(x: Floats, delta: float) -> Ints:
     return np.array(anchors)
 
 
-def _taper(distances: Floats, reach: float, power: int) -> Floats:
+def taper(distances: Floats, reach: float, power: int) -> Floats:
     """Bisquare weights for power 2, and tricube weights for 3."""
     shares = distances / (reach or 1)
     rest = 1 - (shares * shares if power == 2 else shares * shares * shares)
@@ -66,7 +66,7 @@ def _local_line(
     # Every point tied with this one counts, though the window be full.
     near = slice(start, max(start + count, int(np.searchsorted(x, here, side="right"))))
     offsets = x[near] - here
-    weights = _taper(np.abs(offsets), reach, 3) * robustness[near]
+    weights = taper(np.abs(offsets), reach, 3) * robustness[near]
     if (total := weights.sum()) <= 0:
         return float(y[anchor])
     weights /= total

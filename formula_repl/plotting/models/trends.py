@@ -3,7 +3,7 @@
 import numpy as np
 
 from formula_repl.errors import RxError, advise
-from formula_repl.numerics.smoothing.loess import LoessOptions, fit_loess
+from formula_repl.numerics.smoothing.loess.options import LoessOptions
 from formula_repl.numerics.smoothing.lowess import lowess
 from formula_repl.plotting.base import marks
 from formula_repl.plotting.base.lettering import width, write
@@ -31,9 +31,11 @@ def smooth(
 
 def loess_curve(panel: Panel, x: Floats, y: Floats, options: LoessOptions, look: Look) -> None:
     """Where the points are too few or too tied for loess, there is a warning and no curve."""
+    from formula_repl.numerics.smoothing.loess.fit import fit_loess
+
     rows = _enough_rows(x, y, _ENOUGH_FOR_LOESS)
     try:
-        curve = fit_loess(x[rows], y[rows], None, options)
+        curve = fit_loess(x[rows], y[rows], None, options._replace(statistics="none"))
         at = np.linspace(x[rows].min(), x[rows].max(), 100)
         marks.line(panel, at, curve.predict(at, with_errors=False).values, look)
     except RxError as error:

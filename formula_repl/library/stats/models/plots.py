@@ -13,7 +13,7 @@ from formula_repl.library.teaching.pictures import draw_view
 from formula_repl.models.diagnostics.partial import Predictor, main_effects
 from formula_repl.models.families.glm.fit import Regression, dispersion_of, residuals_of
 from formula_repl.models.prediction import term_contributions
-from formula_repl.numerics.smoothing.loess import LoessOptions
+from formula_repl.numerics.smoothing.loess.options import LoessOptions
 from formula_repl.plotting.base import margins, marks
 from formula_repl.plotting.base.legend import Legend
 from formula_repl.plotting.base.look import Look
@@ -171,7 +171,7 @@ def scatter_smooth(
     panel = new_plot(context, points.x, points.y, look)
     marks.series(panel, points.x, points.y, look)
     margins.frame(panel, look)
-    options = LoessOptions(span, degree, family, surface="interpolate")
+    options = LoessOptions(span, degree, family)
     trends.loess_curve(panel, points.x, points.y, options, look_of(context, listed(lpars)))
 
 
