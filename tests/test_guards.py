@@ -63,6 +63,7 @@ def test_new_rows_lie_on_the_line_that_made_the_data(session, fit):
         ("f <- log; m <- lm(y ~ f(x), d); f <- sqrt; predict(m, new)", "fit the model again"),
         ("pmax(c(0.1, NA), 0, na.rn = TRUE)", "'na.rm'"),
         ("d$k <- c('?', 1, rep(1:2, 5)); lm(y ~ k, d)", '"?" in row 1'),
+        ("lm(noisy ~ paste0(x, 'kg'), d)", "parse_number"),
         ("lm(paste0(x, '%') ~ y, d)", "parse_number"),
         ("d$t <- Sys.Date() + d$x; predict(lm(y ~ t, d), t = '2024-01-05')", "fitted as dates"),
         ("predict(lm(d[['y']] ~ d[, 1]), new)", "data = d"),
@@ -79,7 +80,6 @@ def test_a_misleading_answer_is_refused(session, code, words):
 @pytest.mark.parametrize(
     ("code", "words"),
     [
-        ("lm(noisy ~ paste0(x, 'kg'), d)", "parse_number"),
         ("d$g <- c('Low', 'Low.', 'High'); lm(noisy ~ g, d)", '"Low."'),
         ("data.frame(a = 'u', stringAsFactors = TRUE)", "'stringsAsFactors'"),
         ("paste(1:2, colapse = '+')", "'collapse'"),

@@ -33,6 +33,8 @@ MESSES = {
     "empty cells": CLEAN + ",,\n\n",
     "ends of lines": CLEAN.replace("\n", ",\n"),
     "ends of lines were": CLEAN.replace("\n", ",\n").replace("y,", "y"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "under the table": CLEAN + "\nSource: field book\n",
     "spaces": CLEAN.replace(",", " , "),
     '"#N/A"': CLEAN.replace("NA", "#N/A"),
 }
@@ -62,13 +64,13 @@ def test_a_mess_reads_as_the_clean_file_with_one_note(said, read):
 @pytest.mark.parametrize(
     "content",
     [
-        *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16")),
         *(packer.compress(CLEAN.encode()) for packer in (gzip, bz2, lzma)),
         bz2.compress(CLEAN.encode(), 1),
         *(CLEAN.replace("\n", end) for end in ("\r\n", "\r")),
         CLEAN.replace("é", "e\u0301"),
     ],
-    ids=range(11),
+    ids=range(10),
 )
 def test_how_the_text_is_stored_does_not_matter(content, read):
     assert read(content, f'identical(read.csv("f.csv"), {EXPECTED})') == ("[1] TRUE\n", "")
@@ -131,7 +133,7 @@ def test_arguments_and_then_other_columns_settle_a_doubt(content, arguments, nam
         ("a,b\n03/04/2025,1\n", "'format'", "03/04/2025"),
         ("g;mass, kg\na;1,5\nb;2,5\n", "'sep'", "a b"),
         ("a,b\nkg,cm\n1,2\n", "skip = 2", "kg 1"),
-        ("a,b\nx,1\ny,2\nTotal,3\n", "nrows", "x y Total"),
+        ("a,b\nx,1\ny,2\nTotal,9\n", "nrows", "x y Total"),
         ("1,2\n3,4\n5,7\n", "header = FALSE", "3 5"),
         ("x y\n1 2\n2 3\n", "read.table()", "1 2 2 3"),
         ("7,,\na,b,c\n1,2,3\n4,5,6\n", "skip = 1", "a 1 4"),

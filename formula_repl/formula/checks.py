@@ -9,15 +9,10 @@ from formula_repl.errors import RxError, advise, listing
 from formula_repl.formula.frame import OFFSET, WEIGHTS, ModelFrame, names_with_missing
 from formula_repl.formula.kept_rows import numbers_at
 from formula_repl.formula.terms import Terms
-from formula_repl.formula.text_numbers import (
-    are_all_numbers,
-    are_dates,
-    are_numbers_with_units,
-    find_strays,
-)
+from formula_repl.formula.text_numbers import are_dates, find_quantities, find_strays
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Call, Constant, Name, head_of
-from formula_repl.values.coerce import describe, parse_number, text_items
+from formula_repl.values.coerce import describe, text_items
 from formula_repl.values.core import Floats, Mask, Vector
 from formula_repl.values.factor import Factor
 from formula_repl.values.matrix import flagged_rows
@@ -87,36 +82,43 @@ def _is_finite(numbers: Floats) -> bool:
 
 def _check_for_numbers(frame: ModelFrame, name: str, *, is_text: bool) -> None:
     """Numbers that were read as text would each be fitted as a category."""
-    factor = Factor.from_value(frame.coded[name])
+    factor, code = Factor.from_value(frame.coded[name]), frame.source.code[name]
+    labels, counts = factor.levels, np.bincount(factor.codes, minlength=len(factor.levels))
     text = name if is_text else f"as.character({name})"
     categories = f"or factor({name}) in the formula for categories."
-    cure = f"Use as.numeric({text}) for numbers, {categories}"
-    counts = np.bincount(factor.codes, minlength=len(factor.levels))
-    span = frame.source.code[name].span
-    if strays := find_strays(factor.levels, counts):
-        words = listing((f'"{stray}"' for stray in strays.labels), 3)
-        rows = _rows(frame, np.isin(factor.levels, strays.labels)[factor.codes])
-        fault = f"'{name}' is a column of numbers but for {words} in {rows}"
+    is_response = frame.terms.has_response and name == next(iter(frame.columns))
+
+    def cells(words: list[str]) -> str:
+        rows = _rows(frame, np.isin(labels, words)[factor.codes])
+        return f"""{listing((f'"{word}"' for word in words), 3)} in {rows}"""
+
+    amounts = None if are_dates(labels) else find_quantities(labels, counts)
+    if (strays := find_strays(labels, counts)) and not (amounts and amounts.has_commas):
+        fault = f"'{name}' is a column of numbers but for {cells(strays.labels)}"
+        cure = f"Use as.numeric({text}) for numbers, {categories}"
         if strays.among_measurements or (is_text and strays.are_rare):
             hint = f"{cure} as.numeric() makes the other cells NA."
-            raise RxError(f"{fault}, so it would be fitted as categories", span, hint=hint)
+            raise RxError(f"{fault}, so it would be fitted as categories", code.span, hint=hint)
         advise(f"{fault}, so it is fitted as categories. {cure}")
-    elif is_text and (converter := _converter_for(factor.levels, frame.nrow)):
-        fault = f"'{name}' holds text such as \"{factor.levels[0]}\""
-        cure = f"Use {converter}({name}) for numbers"
-        if frame.terms.has_response and name == next(iter(frame.columns)):
-            raise RxError(f"the response {fault}", span, hint=f"{cure}.")
+    elif amounts and (is_text or amounts.has_commas) and head_of(code) != "as.character":
+        fault = f"'{name}' holds numbers as text, such as {cells((amounts.dressed or labels)[:3])}"
+        cure = f"Use {'parse_number' if amounts.dressed else 'as.numeric'}({text}) for numbers"
+        if amounts.has_commas:
+            cure += ' (with locale = locale(decimal_mark = ",") if the comma is a decimal mark)'
+        if is_response:
+            raise RxError(f"the response {fault}", code.span, hint=f"{cure}.")
+        if amounts.are_measurements:
+            message = f"{fault}, so each value would be fitted as a category"
+            raise RxError(message, code.span, hint=f"{cure}, {categories}")
         advise(f"{fault}, so each value is fitted as a category. {cure}, {categories}")
-
-
-def _converter_for(labels: list[str], nrow: int) -> str | None:
-    """The R function that would read these labels, if they all spell quantities."""
-    if are_all_numbers(labels):
-        return "as.numeric"
-    if are_dates(labels):
-        return "as.Date"
-    has_units = are_numbers_with_units(labels, nrow)
-    return "parse_number" if has_units and any(parse_number(x) is None for x in labels) else None
+    elif is_text and are_dates(labels):
+        fault, cure = (
+            f"'{name}' holds text such as \"{labels[0]}\"",
+            f"Use as.Date({name}) for numbers",
+        )
+        if is_response:
+            raise RxError(f"the response {fault}", code.span, hint=f"{cure}.")
+        advise(f"{fault}, so each value is fitted as a category. {cure}, {categories}")
 
 
 def advise_on_levels(name: str, levels: list[str]) -> None:

@@ -1,6 +1,6 @@
 """A table whose columns have no types yet."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -21,13 +21,42 @@ class Words(NamedTuple):
         places = {word: place for place, word in enumerate(dict.fromkeys(cells))}
         return cls(list(places), np.fromiter(map(places.get, cells), np.int64, len(cells)))
 
+    @property
+    def height(self) -> int:
+        return len(self.codes)
+
+    def head(self, count: int) -> "Words":
+        """Words are numbered as the rows meet them, so those of later rows come last."""
+        codes = self.codes[:count]
+        return Words(self.distinct[: codes.max(initial=-1) + 1], codes)
+
+    def respelt(self, spellings: Mapping[str, str]) -> "Words":
+        words = Words.of([spellings.get(word, word) for word in self.distinct])
+        return Words(words.distinct, words.codes[self.codes])
+
     def spread(self, values: Vector) -> Vector:
         """The whole column, from a value for each distinct word."""
         return values.take(self.codes).with_attrs(values.attrs)
 
 
-# In a large file, columns of plain numbers arrive already parsed.
-Column: TypeAlias = Words | Vector
+class Parsed(NamedTuple):
+    """A column that arrives as numbers, as in a large file, with how they were written."""
+
+    numbers: Vector
+    # The decimal mark, if any number has one.
+    mark: str | None = None
+    # The words for NA that the caller did not name.
+    gaps: Sequence[str] = ()
+
+    @property
+    def height(self) -> int:
+        return len(self.numbers)
+
+    def head(self, count: int) -> "Parsed":
+        return self._replace(numbers=self.numbers.take(slice(count)))
+
+
+Column: TypeAlias = Words | Parsed
 
 
 @dataclass

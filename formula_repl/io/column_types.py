@@ -1,14 +1,13 @@
 """Give a column of words its type: by R's rules first, then by what else people write."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from formula_repl.errors import RxError, advise, listing
+from formula_repl.errors import RxError, advise, listing, warn
 from formula_repl.io import spellings
-from formula_repl.io.cells import Column, Report, Words
-from formula_repl.io.delimited.shape import is_total
+from formula_repl.io.cells import Column, Parsed, Report, Words
+from formula_repl.io.notation import Notation
 from formula_repl.values.coerce import TRUTHS, as_kind, parse_number
 from formula_repl.values.core import (
     LARGEST_INTEGER,
@@ -17,34 +16,11 @@ from formula_repl.values.core import (
     doubles,
     logicals,
     na_vector,
-    strings,
 )
 
 _PLAIN_TRUTHS = ("T", "F", "TRUE", "FALSE")
 # A text column is reported as numbers with strays from this many numbers, and this share.
 _LEAST_NUMBERS, _LEAST_SHARE = 5, 0.75
-
-
-@dataclass(frozen=True)
-class Notation:
-    """How values are written in one file."""
-
-    mark: str = "."
-    mark_is_given: bool = False
-    na_strings: Sequence[str] = ("NA",)
-    na_is_given: bool = False
-    # Does 1,234 mean over a thousand when nothing else settles it? It does for readr.
-    expects_thousands: bool = False
-    # The arguments that settle a doubt, as the calling function spells them.
-    mark_argument: str = 'dec = "{}"'
-    na_argument: str = "na.strings"
-
-    def present(self, column: Words) -> list[str | None]:
-        """Each distinct word, or None where it is blank or stands for NA."""
-        return [w if w.strip() and w not in self.na_strings else None for w in column.distinct]
-
-    def text(self, column: Words) -> Vector:
-        return column.spread(strings(None if w in self.na_strings else w for w in column.distinct))
 
 
 def plain_column(column: Words, notation: Notation) -> Vector | None:
@@ -79,17 +55,21 @@ class Typist:
         self._proven: set[str] | None = None
 
     def guessed(self, name: str, column: Column) -> Vector:
-        if isinstance(column, Vector):
-            return column
+        if isinstance(column, Parsed):
+            return self._accepted(name, column)
         plain = plain_column(column, self.notation)
-        if plain is not None and not self._may_be_thousands(plain, column):
-            return plain
-        return self._rewritten(name, column) or plain or self._as_text(name, column)
+        if plain is None:
+            return self._rewritten(name, column) or self._as_text(name, column)
+        if plain.kind == "double" and self._keeps_digits(name, column):
+            return self.notation.text(column)
+        if self._may_be_thousands(name, plain, column):
+            return self._rewritten(name, column) or self.notation.text(column)
+        return plain
 
     def demanded(self, name: str, column: Column, kind: Kind) -> Vector:
         """The column in the kind that the caller named, which every cell must fit."""
-        if isinstance(column, Vector):
-            return as_kind(column, kind)
+        if isinstance(column, Parsed):
+            return as_kind(self._accepted(name, column), kind)
         if kind == "character":
             return self.notation.text(column)
         words = self.notation.present(column)
@@ -110,6 +90,31 @@ class Typist:
             raise RxError(f'{where}: "{culprit}" cannot be read as {kind}')
         return as_kind(typed, kind)
 
+    def _accepted(self, name: str, column: Parsed) -> Vector:
+        self._note_gaps(name, column.gaps)
+        if column.mark not in (None, self.notation.mark):
+            self.report.assume(f'the decimal mark is "{column.mark}"')
+        return column.numbers
+
+    def _note_gaps(self, name: str, gaps: Iterable[str]) -> None:
+        if spelt := listing(f'"{gap}"' for gap in sorted(gaps)):
+            self.report.assume(f"{spelt} in '{name}' read as NA")
+
+    def _keeps_digits(self, name: str, column: Words) -> bool:
+        """Should this stay text, as doubles would lose its last digits?"""
+        numerals = self.notation.numerals
+        words = [word.strip() for word in self.notation.present(column) if word]
+        if numerals == "allow.loss" or max(map(len, words), default=0) < 16:
+            return False
+        if numerals is None:
+            if are_ids := spellings.are_long_ids(words):
+                self.report.assume(f"'{name}' is text, as a number cannot hold all of its digits")
+            return are_ids
+        lossy = next(filter(spellings.has_too_many_digits, words), None)
+        if lossy and numerals == "warn.loss":
+            warn(f'accuracy loss in conversion from "{lossy}" to numeric')
+        return bool(lossy) and numerals == "no.loss"
+
     def _candidates(self, column: Words) -> list[str | None]:
         """The distinct words, with None also for other spellings of NA."""
         words = self.notation.present(column)
@@ -125,16 +130,32 @@ class Typist:
                 if isinstance(column, Words):
                     marks = spellings.fitting_marks(filter(None, self._candidates(column)))
                     self._proven |= marks if len(marks) == 1 else set()
-                elif column.kind == "double":
-                    self._proven.add(self.notation.mark)
+                elif column.mark:
+                    self._proven.add(column.mark)
         return self._proven
 
-    def _may_be_thousands(self, plain: Vector, column: Words) -> bool:
-        """Is this a column like 1.234 in a file whose decimals have commas?"""
+    def _may_be_thousands(self, name: str, plain: Vector, column: Words) -> bool:
+        """Is this a column like 1.234 whose marks may well part thousands?"""
+        own = self.notation.mark
         if plain.kind != "double" or self.notation.mark_is_given or self.separator == ",":
             return False
-        marks = spellings.fitting_marks(filter(None, self.notation.present(column)))
-        return len(marks) > 1 and self._proven_marks() == marks - {self.notation.mark}
+        words = list(filter(None, self.notation.present(column)))
+        marked = next((word for word in words if own in word), None)
+        if marked is None or len(spellings.fitting_marks(words)) < 2:
+            return False
+        if proven := self._proven_marks():
+            return own not in proven
+        if spellings.shows_thousands(words) or self._doubts_points(words):
+            return True
+        if self.separator == ";" and own == ".":
+            cure = self.notation.mark_argument.format(",")
+            self.report.assume(f'the point in "{marked}" is a decimal one, unless you give {cure}')
+        return False
+
+    def _doubts_points(self, words: list[str]) -> bool:
+        """Among semicolons, 1.234 beside 980 is as likely over a thousand as not."""
+        is_unusual = self.separator == ";" and self.notation.mark == "."
+        return is_unusual and spellings.has_hundreds(words)
 
     def _rewritten(self, name: str, column: Words) -> Vector | None:
         """Numbers with another decimal mark, marks between thousands or other words for NA."""
@@ -143,9 +164,7 @@ class Typist:
         if not present or (mark := self._mark_for(name, present)) is None:
             return None
         numbers = _numbers([word and spellings.plain_spelling(word, mark) for word in words], ".")
-        if gaps := set(filter(None, self.notation.present(column))).difference(present):
-            spelt = listing(f'"{gap}"' for gap in sorted(gaps))
-            self.report.assume(f"{spelt} in '{name}' read as NA")
+        self._note_gaps(name, set(filter(None, self.notation.present(column))).difference(present))
         if mark != self.notation.mark and any(mark in word for word in present):
             self.report.assume(f'the decimal mark is "{mark}"')
         if odd := next((w for w in present if spellings.plain_number(w, mark) is None), None):
@@ -159,11 +178,14 @@ class Typist:
         marked = next((word for word in words if "," in word or "." in word), None)
         if marked is None:
             return own
+        is_plain = all(spellings.plain_number(word, own) is not None for word in words)
         if len(marks) > 1 and len(self._proven_marks()) == 1:
             marks = self._proven_marks()
-        elif all(spellings.plain_number(word, own) is not None for word in words):
+        elif len(marks) > 1 and spellings.shows_thousands(words):
+            marks = {"," if "." in marked else "."}
+        elif is_plain and not (len(marks) > 1 and self._doubts_points(words)):
             return own
-        if len(marks) > 1 and self.notation.expects_thousands:
+        if len(marks) > 1 and self.notation.expects_thousands and own not in marked:
             other = self.notation.mark_argument.format(spellings.OTHER_MARK[own])
             self.report.assume(f"'{name}' has marks between thousands, unless you give {other}")
             return own
@@ -192,7 +214,6 @@ class Typist:
                 f"'{name}' is text because of {listing(strays, 3)}"
                 f" ('{self.notation.na_argument}' can make such cells NA)"
             )
-        advise_on_total(column, self.report.name)
         return self.notation.text(column)
 
 
@@ -203,13 +224,3 @@ def _strays(words: Sequence[str]) -> list[str]:
     if numbers < max(_LEAST_NUMBERS, _LEAST_SHARE * len(sample)):
         return []
     return [f'"{word}"' for word in words if parse_number(word) is None]
-
-
-def advise_on_total(column: Words, name: str) -> None:
-    """Warn if the last row, and no other, is labelled as a total."""
-    codes = column.codes
-    if len(codes) > 2 and is_total(column.distinct[codes[-1]]) and codes[-1] not in codes[:-1]:
-        advise(
-            f"'{name}': the last row looks like a total, and is kept as data;"
-            f" read only {len(codes) - 1} rows (nrows, or n_max) to leave it out"
-        )

@@ -1,13 +1,17 @@
 """The bytes of a data file, wherever it is and however it is compressed."""
 
+import io
 import re
 from importlib import import_module
 from unicodedata import normalize
 
 from formula_repl.errors import RxError
-from formula_repl.io.text import decode, read_bytes
+from formula_repl.io.archives import is_workbook, is_zip, require_room, zip_member
+from formula_repl.io.cells import Report
+from formula_repl.io.text import read_bytes, text_and_encoding
 
 DEFAULT_TIMEOUT = 60.0
+_PIECE_BYTES = 1 << 24
 _COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", rb"\xfd7zXZ\0": "lzma"}
 
 
@@ -22,24 +26,43 @@ def fetch(name: str, timeout: float = DEFAULT_TIMEOUT) -> bytes:
 
 
 def unpacked(raw: bytes, name: str) -> bytes:
+    """What a compressed file, or a zip archive of one file, holds. A workbook stays as it is."""
+    if is_zip(raw) and not is_workbook(raw):
+        return zip_member(raw, name)
     for signature, module in _COMPRESSIONS.items():
         if re.match(signature, raw):
-            try:
-                return bytes(import_module(module).decompress(raw))
-            except Exception as error:  # Each of the three has errors of its own.
-                raise RxError(f"cannot unpack '{name}': {error}") from None
+            return _decompressed(raw, name, module)
     return raw
 
 
-def as_utf8(raw: bytes, name: str, encoding: str = "") -> bytes:
+def _decompressed(raw: bytes, name: str, module: str) -> bytes:
+    pieces = []
+    try:
+        with import_module(module).open(io.BytesIO(raw)) as stream:
+            while piece := stream.read(_PIECE_BYTES):
+                pieces.append(piece)
+                require_room(len(pieces) * _PIECE_BYTES, name)
+    except RxError:
+        raise
+    except Exception as error:  # Each of the three has errors of its own.
+        raise RxError(f"cannot unpack '{name}': {error}") from None
+    return b"".join(pieces)
+
+
+def as_utf8(raw: bytes, report: Report, encoding: str = "") -> bytes:
     """Text in UTF-8, with each accent joined to its letter so that equal labels are equal."""
     if not encoding and raw.isascii() and b"\0" not in raw:
         return raw
     try:
-        text = raw.decode(encoding.upper().removesuffix("-BOM")) if encoding else decode(raw, name)
+        if encoding:
+            text = raw.decode(encoding.upper().removesuffix("-BOM"))
+        else:
+            text, found = text_and_encoding(raw, report.name)
+            if found == "cp1252":
+                report.assume("it is not Unicode, so its encoding was taken to be Windows-1252")
         return normalize("NFC", text.removeprefix("\ufeff")).encode()
     except (LookupError, ValueError) as error:
-        raise RxError(f"cannot read '{name}' as {encoding}: {error}") from None
+        raise RxError(f"cannot read '{report.name}' as {encoding}: {error}") from None
 
 
 def _download(url: str, timeout: float) -> bytes:

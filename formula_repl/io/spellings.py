@@ -1,10 +1,12 @@
 """The ways that people write a number, or the lack of one, in a cell."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from formula_repl.values.coerce import parse_number
 
+# Every whole number up to this one is a double.
+LARGEST_EXACT = 2**53
 OTHER_MARK = {".": ",", ",": "."}
 # Only what can mean nothing else. "None", "-" and "?" may be categories.
 _GAPS = frozenset("na n/a n.a. #n/a #na #div/0! #value! #ref! #num! #name? #null!".split())
@@ -65,6 +67,30 @@ def fitting_marks(words: Iterable[str]) -> set[str]:
         if not (marks := {mark for mark in marks if plain_spelling(word, mark) is not None}):
             break
     return marks
+
+
+def has_hundreds(words: Iterable[str]) -> bool:
+    return any(re.fullmatch(r"\s*-?\d{3}\s*", word) for word in words)
+
+
+def shows_thousands(words: Sequence[str]) -> bool:
+    """Of words that fit both marks: whoever wrote 1.2 as 1.200 would write 980 as 980.000."""
+    return has_hundreds(words) and any(re.search(r"[.,]\d\d0", word) for word in words)
+
+
+def has_too_many_digits(word: str) -> bool:
+    digits = re.sub(r"\D", "", re.split("[eE]", word)[0]).lstrip("0")
+    return len(digits) > 16 or int(digits or 0) > LARGEST_EXACT
+
+
+def are_long_ids(words: Sequence[str]) -> bool:
+    """Whole numbers that doubles would alter, and that have one length or would be merged."""
+    if not all(word.isascii() and word.isdecimal() and len(word) < 300 for word in words):
+        return False
+    numbers = set(map(int, words))
+    rounded = set(map(float, numbers))
+    is_altered = any(float(number) != number for number in numbers)
+    return is_altered and (len(rounded) < len(numbers) or len(set(map(len, words))) == 1)
 
 
 def has_year_last(word: str) -> bool:

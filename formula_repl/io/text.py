@@ -14,11 +14,15 @@ _NOT_TEXT = "It holds NUL bytes, or is in none of UTF-8, UTF-16 and Windows-1252
 
 
 def decode(raw: bytes, name: str) -> str:
+    return text_and_encoding(raw, name)[0]
+
+
+def text_and_encoding(raw: bytes, name: str) -> tuple[str, str]:
     possible = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
     best = min(possible, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if best is None or "\0" in (text := str(best)):
         raise RxError(f"'{name}' is not a text file", hint=_NOT_TEXT)
-    return text
+    return text, best.encoding
 
 
 def read_bytes(name: str) -> bytes:

@@ -1,119 +1,248 @@
-"""Split a large, regular file in one call, making no Python strings of its numbers."""
+"""Split a large file with Arrow, making no Python strings of its numbers.
 
+Only the odd lines get the closer look that `records` gives. They are put back mended, and the
+file is split again.
+"""
+
+import csv
 import io
-import warnings
-from collections.abc import Collection, Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
-from formula_repl.io.cells import Column, Words
+from formula_repl.errors import RxError
+from formula_repl.io.arrow.buffers import null_mask, numbers_in
+from formula_repl.io.cells import Column, Parsed, Words
 from formula_repl.io.delimited.records import Dialect
-from formula_repl.io.spellings import plain_number
-from formula_repl.values.coerce import as_kind
-from formula_repl.values.core import LARGEST_INTEGER, Mask, Vector
+from formula_repl.io.notation import Notation
+from formula_repl.io.spellings import LARGEST_EXACT, is_gap, plain_number
+from formula_repl.values.core import LARGEST_INTEGER, Mask, Vector, masked
 
-Guess = Literal["integer", "double", "character"]
-
-
-class Body(NamedTuple):
-    """The rows under a header, and what their first few suggest for each column."""
-
-    content: bytes
-    # The offset of the first byte under the header.
-    start: int
-    dialect: Dialect
-    guesses: Sequence[Guess]
-    mark: str
-    na_strings: Sequence[str]
-
-    def holds(self, text: str) -> bool:
-        return self.content.find(text.encode(), self.start) >= 0
+Cells = pa.ChunkedArray
+_BLOCK_BYTES = 1 << 22
 
 
-def read_regular(body: Body) -> list[Column] | None:
-    """The columns, or None if some row needs the closer look that `records` gives."""
-    separator, quotes, comment, _ = body.dialect
-    quotes = "".join(quote for quote in quotes if body.holds(quote))
-    is_simple = separator.strip(" ") and body.mark.isascii() and body.mark != separator
-    if not is_simple or len(quotes) > 1 or (comment and body.holds(comment)):
-        return None
-    body = body._replace(dialect=body.dialect._replace(quotes=quotes))
-    try:
-        columns = _columns(body)
-    except ValueError:
-        return None
-    doubtful = (_is_doubtful(c, body.dialect) for c in columns if isinstance(c, Words))
-    is_regular = columns and not any(doubtful) and not _has_lacking_row(body, columns)
-    return columns if is_regular else None
+class Guess(NamedTuple):
+    """What the first rows suggest for a column."""
+
+    kind: Literal["integer", "double", "character"]
+    mark: str = "."
 
 
-def _columns(body: Body) -> list[Column]:
-    """A ValueError, pandas' or zip's, means that the rows do not fit the table."""
-    table = _split(body, [place for place, g in enumerate(body.guesses) if g == "character"])
-    numbers = [_numbers(table[n], g, body) for n, g in zip(table, body.guesses, strict=True)]
-    texts = [place for place, column in enumerate(numbers) if column is None]
-    if len(texts) > body.guesses.count("character"):
-        table = _split(body, texts)
-    return [_words(table[n]) if column is None else column for n, column in enumerate(numbers)]
+class _IrregularError(Exception):
+    """Only reading every row closely can settle this file, or name the line at fault."""
 
 
-def _split(body: Body, texts: Collection[int]) -> pd.DataFrame:
-    stream = io.BytesIO(body.content)
-    stream.seek(body.start)
-    gaps = ["", *(gap for gap in body.na_strings if plain_number(gap, body.mark) is None)]
-    options: dict[str, Any] = body.dialect.pandas_options() | {
-        "dtype": dict.fromkeys(texts, object),
-        "na_values": {place: gaps for place in range(len(body.guesses)) if place not in texts},
-    }
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        table: pd.DataFrame = pd.read_csv(
-            stream, keep_default_na=False, decimal=body.mark, **options
+class Body:
+    """The rows under a header. `mend` gives the rows, of the right width, that a line holds."""
+
+    def __init__(
+        self,
+        content: bytes,
+        start: int,
+        dialect: Dialect,
+        guesses: Sequence[Guess],
+        notation: Notation,
+        mend: Callable[[str], list[list[str]]],
+    ) -> None:
+        self._quotes = tuple(dialect.quotes)
+        has_comments = dialect.comment and content.find(dialect.comment.encode(), start) >= 0
+        if has_comments or not dialect.separator or len(dialect.quotes) > 1:
+            text = io.StringIO(content[start:].decode(), newline=None).read()
+            dialect = dialect.with_one_quote(text)
+            content, start = dialect.as_csv(text).encode(), 0
+        self._content = memoryview(content)[start:]
+        self._has_quotes = (
+            bool(dialect.quotes) and content.find(dialect.quotes.encode(), start) >= 0
         )
-    return table
+        self._dialect, self._separator = dialect, dialect.separator or " "
+        self._guesses, self._notation, self._mend = guesses, notation, mend
+        self._was_mended = False
+        self.was_padded = False
 
+    def columns(self) -> list[Column] | None:
+        """The columns, or None if every row needs a closer look."""
+        try:
+            columns = self._read()
+            if _has_blank_row(columns) and (blank := self._blank_lines()):
+                self._replace(blank)
+                columns = self._read()
+            return self._without_padding(columns)
+        except (_IrregularError, pa.ArrowInvalid, RxError):
+            return None
 
-def _numbers(cells: "pd.Series[float]", guess: Guess, body: Body) -> Vector | None:
-    """None if a cell is no number, or may be a code for NA, which only its spelling settles."""
-    codes = [n for gap in body.na_strings if (n := plain_number(gap, body.mark)) is not None]
-    if cells.dtype.kind not in "if" or (codes and cells.isin(codes).any()):
-        return None
-    data = cells.to_numpy(np.float64)
-    na = np.isnan(data)
-    numbers = Vector("double", data, na if na.any() else None)
-    # pandas makes doubles of integers with gaps.
-    is_whole = cells.dtype.kind == "i" or (guess == "integer" and na.any())
-    is_whole = is_whole and not ((np.abs(data) > LARGEST_INTEGER) | (np.floor(data) < data)).any()
-    return as_kind(numbers, "integer") if is_whole else numbers
+    def _read(self) -> list[Column]:
+        marks = [guess.mark for guess in self._guesses if guess.kind == "double"]
+        mark = marks[0] if marks else "."
+        types = [_arrow_type(guess, mark) for guess in self._guesses]
+        texts = [pa.string()] * len(types)
+        try:
+            table = self._split(types, mark)
+        except pa.ArrowInvalid:
+            table = self._split(texts, mark)
+        columns = list(map(self._column, table.columns, self._guesses))
+        if None in columns:
+            columns = list(map(self._column, self._split(texts, mark).columns, self._guesses))
+        return [column for column in columns if column is not None]
 
+    def _split(self, types: Sequence[pa.DataType], mark: str) -> pa.Table:
+        names, ragged = [str(place) for place in range(len(types))], set[str]()
 
-def _words(cells: "pd.Series[str]") -> Words:
-    codes, distinct = pd.factorize(cells)
-    return Words(distinct.tolist(), codes.astype(np.int64))
+        def set_aside(row: Any) -> str:
+            ragged.add(row.text)
+            return "skip"
 
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(pa.py_buffer(self._content)),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
+            pyarrow.csv.ParseOptions(
+                delimiter=self._separator,
+                quote_char=self._dialect.quotes or False,
+                newlines_in_values=self._has_quotes,
+                invalid_row_handler=set_aside,
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict(zip(names, types, strict=True)),
+                null_values=["", *self._notation.na_strings],
+                decimal_point=mark,
+            ),
+        )
+        if not ragged:
+            return table
+        if not self._replace(ragged):
+            raise _IrregularError
+        return self._split(types, mark)
 
-def _is_doubtful(column: Words, dialect: Dialect) -> bool:
-    """Might a quote be unclosed or misplaced, or a stray space need stripping?"""
-    joined = "\0".join(column.distinct)
-    if any(mark in joined for mark in "\n\r" + dialect.quotes):
+    def _blank_lines(self) -> set[str]:
+        marks = re.escape(self._separator + self._dialect.quotes + " \t").encode()
+        found = re.findall(rb"[\r\n]([%b]+)(?=[\r\n]|\Z)" % marks, b"\n" + self._content)
+        return set(map(bytes.decode, found))
+
+    def _replace(self, lines: set[str]) -> bool:
+        """Put each of these lines in order. The result says whether anything changed."""
+        mended = {line.encode(): self._as_line(self._mend(line)) for line in lines}
+        old = bytes(self._content).splitlines()
+        if (new := list(map(mended.get, old, old))) == old:
+            return False
+        self._content, self._was_mended = memoryview(b"\n".join(new) + b"\n"), True
         return True
-    return dialect.strips and any(word != word.strip() for word in column.distinct)
+
+    def _as_line(self, rows: list[list[str]]) -> bytes:
+        text, quote = io.StringIO(), self._dialect.quotes
+        if any(cell != cell.strip(self._dialect.padding) for row in rows for cell in row):
+            raise _IrregularError
+        quoting = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
+        writer = csv.writer(
+            text, delimiter=self._separator, quotechar=quote or None, quoting=quoting
+        )
+        writer.writerows(rows)
+        return text.getvalue().removesuffix("\r\n").encode()
+
+    def _column(self, cells: Cells, guess: Guess) -> Column | None:
+        """None for numbers whose spelling matters."""
+        if cells.type != pa.string():
+            return self._parsed(cells, guess.mark, [])
+        return (guess.kind != "character" and self._from_text(cells, guess.mark)) or _words(cells)
+
+    def _parsed(self, cells: Cells, mark: str, gaps: list[str]) -> Parsed | None:
+        data, na = numbers_in(cells), null_mask(cells)
+        present = data if na is None else data[~na]
+        size = max(-float(present.min(initial=0)), float(present.max(initial=0)))
+        codes = [plain_number(gap, mark) for gap in self._notation.na_strings]
+        if any(code is not None and (present == code).any() for code in codes):
+            return None
+        is_whole = data.dtype.kind == "i"
+        if is_whole and size > LARGEST_EXACT:
+            return None
+        if is_whole and size <= LARGEST_INTEGER:
+            return Parsed(masked("integer", data, na), None, gaps)
+        numbers = masked("double", data.astype(np.float64, copy=False), na)
+        return Parsed(numbers, None if is_whole else mark, gaps)
+
+    def _from_text(self, cells: Cells, mark: str) -> Parsed | None:
+        """Numbers among which are blanks, padding or other words for NA."""
+        import pyarrow.compute as pc
+
+        bare: Any = pc.ascii_trim(cells, " \t")
+        pattern = rf"^-?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][-+]?\d+)?$"
+        is_number: Any = pc.match_substring_regex(bare, pattern)
+        others = set(pc.unique(bare.filter(pc.invert(is_number))).to_pylist())
+        gaps = sorted(map(str, others - {"", *self._notation.na_strings}))
+        if gaps and (self._notation.na_is_given or not all(map(is_gap, gaps))):
+            return None
+        bare = pc.if_else(is_number, bare, pa.nulls(len(bare), pa.string()))
+        if pc.any(pc.match_substring_regex(bare, rf"[{mark}eE]")).as_py():
+            plain = bare if mark == "." else pc.replace_substring(bare, mark, ".")
+            return self._parsed(plain.cast(pa.float64()), mark, gaps)
+        is_long = pc.any(pc.match_substring_regex(bare, r"\d{16}")).as_py()
+        return None if is_long else self._parsed(bare.cast(pa.int64()), mark, gaps)
+
+    def _without_padding(self, columns: list[Column]) -> list[Column]:
+        """Arrow does not say which cells were quoted, so those that need to be are counted."""
+        doubtful = Counter[str]()
+        for column in columns:
+            if isinstance(column, Words) and (places := self._doubtful_places(column)):
+                counts = np.bincount(column.codes)
+                doubtful.update({column.distinct[place]: int(counts[place]) for place in places})
+        if not doubtful:
+            return columns
+        quoted, quote, bare = self._quoted_cells(), self._dialect.quotes, {}
+        for word, count in doubtful.items():
+            found = quoted[word.replace(quote, quote * 2).encode()]
+            has_break = "\n" in word or "\r" in word
+            if found >= count and not (has_break and self._was_mended):
+                bare[word] = word.replace("\r\n", "\n").replace("\r", "\n")
+            elif found or has_break or word.lstrip().startswith(self._quotes):
+                raise _IrregularError
+            else:
+                bare[word], self.was_padded = word.strip(self._dialect.padding), True
+        return [c.respelt(bare) if isinstance(c, Words) else c for c in columns]
+
+    def _doubtful_places(self, column: Words) -> list[int]:
+        edge = "".join(self._quotes) + self._dialect.padding
+        is_doubtful = re.compile(rf"[\r\n]|^\s*[\0{re.escape(edge)}]|[\0{re.escape(edge)}]$").search
+        joined = "\0".join(["", *column.distinct, ""])
+        signs = ["\r", "\n", *self._quotes, *(f"\0{c}" for c in edge), *(f"{c}\0" for c in edge)]
+        if not any(sign in joined for sign in signs):
+            return []
+        return [place for place, word in enumerate(column.distinct) if is_doubtful(word)]
+
+    def _quoted_cells(self) -> Counter[bytes]:
+        if not self._has_quotes:
+            return Counter()
+        quote, inside = re.escape(self._dialect.quotes), rf"[^{re.escape(self._separator)}\r\n]"
+        cell = f"{quote}(?<!{inside}{quote})((?:[^{quote}]++|{quote}{quote})*+){quote}(?!{inside})"
+        return Counter(re.findall(cell.encode(), self._content))
 
 
-def _has_lacking_row(body: Body, columns: Sequence[Column]) -> bool:
-    """Is a row all blank, or short? pandas pads a short row, so the separators are counted."""
-    if not (blank := _blanks(columns[-1])).any():
-        return False
-    separator = body.dialect.separator
-    texts = (column for column in columns if isinstance(column, Words))
-    quoted = sum(np.array([w.count(separator) for w in c.distinct])[c.codes].sum() for c in texts)
-    parting = body.content.count(separator.encode(), body.start) - quoted
-    is_short = parting != len(blank) * (len(columns) - 1)
-    return bool(is_short or np.all([_blanks(column) for column in columns], axis=0).any())
+def _arrow_type(guess: Guess, mark: str) -> pa.DataType:
+    if guess.kind == "integer":
+        return pa.int64()
+    return pa.float64() if guess == Guess("double", mark) else pa.string()
+
+
+def _words(cells: Cells) -> Words:
+    coded: Any = cells.dictionary_encode().combine_chunks()
+    return Words(coded.dictionary.to_pylist(), numbers_in(coded.indices).astype(np.int64))
+
+
+def _has_blank_row(columns: Sequence[Column]) -> bool:
+    blank = _blanks(columns[0])
+    for column in columns[1:]:
+        if not blank.any():
+            break
+        blank = blank & _blanks(column)
+    return bool(blank.any())
 
 
 def _blanks(column: Column) -> Mask:
     if isinstance(column, Words):
-        return np.array([not word for word in column.distinct])[column.codes]
-    return np.zeros(len(column), dtype=bool) if column.na is None else column.na
+        return np.array([not word.strip() for word in column.distinct], dtype=bool)[column.codes]
+    numbers: Vector = column.numbers
+    return np.zeros(len(numbers), dtype=bool) if numbers.na is None else numbers.na

@@ -1,19 +1,29 @@
 """A delimited file's names and columns. Its first rows decide its shape."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from formula_repl.errors import RxError, advise
+from formula_repl.io.archives import is_workbook
 from formula_repl.io.cells import Column, Report, Words
 from formula_repl.io.delimited import shape
 from formula_repl.io.delimited.records import Dialect, Row, Splitter
-from formula_repl.io.excel import is_workbook, sheet_as_text
+from formula_repl.io.excel import sheet_as_text
+from formula_repl.io.footer import count_data_rows
+from formula_repl.io.notation import Notation
 from formula_repl.io.sources import as_utf8, unpacked
-from formula_repl.io.spellings import fitting_marks, is_code, is_number, is_whole, plain_number
+from formula_repl.io.spellings import (
+    fitting_marks,
+    has_hundreds,
+    is_code,
+    is_gap,
+    is_number,
+    plain_number,
+)
 
 if TYPE_CHECKING:
     from formula_repl.io.delimited.bulk import Guess
@@ -21,6 +31,7 @@ if TYPE_CHECKING:
 # A file up to this size is split into rows of text, each of which is looked at.
 SMALL_BYTES = 1 << 18
 _SAMPLE_ROWS = 100
+_HEAD_BYTES, _HEAD_LINES = 1 << 16, 500
 _SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?[\r\n]')
 _CODE_FENCE = re.compile(rb"```\w*([\r\n].*)```\s*", re.DOTALL)
 _WEB_PAGE = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
@@ -55,12 +66,14 @@ class DelimitedFile:
         self.layout, self.report, self.name = layout, report, report.name
         self.dialect, self._skip = layout.dialect, layout.skip or 0
         self._content = self._as_text(unpacked(raw, self.name))
-        self._head = self._content[:SMALL_BYTES].decode(errors="ignore")
+        self._head = self._content[:_HEAD_BYTES].decode(errors="ignore")
         if self._head.count("\n") <= 2 * _SAMPLE_ROWS + self._skip:
-            self._head = self._content.decode()
+            self._head = self._content[: self._offset_after(self._skip + _HEAD_LINES)].decode()
         if layout.finds_separator:
             self._find_separator()
-        rows = self._sample(self.dialect) or self._sample(self.dialect, strict=True)
+        if not (rows := self._sample(self.dialect)):
+            self._head = self._content.decode()
+            rows = self._sample(self.dialect, strict=True)
         rows = self._without_titles(rows)
         if not rows:
             raise RxError(f"'{self.name}' is empty: no lines available in input")
@@ -76,7 +89,7 @@ class DelimitedFile:
         if _WEB_PAGE.match(raw):
             hint = "Use the address of the raw file, not of the page that shows it."
             raise RxError(f"'{self.name}' is a web page, not a table", hint=hint)
-        text = as_utf8(raw, self.name, self.layout.encoding)
+        text = as_utf8(raw, self.report, self.layout.encoding)
         if fenced := _CODE_FENCE.fullmatch(text):
             self.report.assume("the ``` lines around the table were dropped")
         return fenced[1] if fenced else text
@@ -143,27 +156,48 @@ class DelimitedFile:
         is_used = any(row.extent > named for row in rows)
         return named + (is_wider and is_used and self.layout.allows_row_names)
 
-    def columns(
-        self, verbatim: Collection[int], mark: str, na_strings: Sequence[str]
-    ) -> list[Column]:
+    def columns(self, verbatim: Collection[int], notation: Notation) -> list[Column]:
         """Every column. Those whose places are `verbatim` come as words, whatever they hold."""
-        is_whole_file = self.layout.row_limit is None and self.layout.skips_blank_rows is not False
-        if len(self._content) > SMALL_BYTES and is_whole_file:
-            from formula_repl.io.delimited.bulk import Body, read_regular
+        columns = self._in_bulk(verbatim, notation) or self._by_rows()
+        if self.layout.row_limit is not None or not columns:
+            return columns
+        count = count_data_rows(columns, self.report)
+        return [column if count == column.height else column.head(count) for column in columns]
 
-            guesses: list[Guess] = [
-                "character" if place in verbatim else self._guess(place, mark, na_strings)
-                for place in range(self.width)
-            ]
-            body = Body(self._content, self._start(), self.dialect, guesses, mark, na_strings)
-            if self._first_rows and (columns := read_regular(body)):
-                return columns
+    def _by_rows(self) -> list[Column]:
         rows = Splitter(self._content.decode(), self.dialect, self.name, self._skip)
         table = list(map(self._fitted, islice(self._kept(rows), self.layout.row_limit)))
         return [Words.of([cells[place] for cells in table]) for place in range(self.width)]
 
-    def _start(self) -> int:
-        ends = islice(re.finditer(rb"\r\n?|\n|\Z", self._content), self._skip)
+    def _in_bulk(self, verbatim: Collection[int], notation: Notation) -> list[Column] | None:
+        is_large = len(self._content) > SMALL_BYTES and self._first_rows
+        if not is_large or self.layout.skips_blank_rows is False or notation.mark not in ".,":
+            return None
+        from formula_repl.io.delimited.bulk import Body, Guess
+
+        guesses = [
+            Guess("character") if place in verbatim else self._guess(place, notation)
+            for place in range(self.width)
+        ]
+        limit, content = self.layout.row_limit, self._content
+        if limit is not None and limit < content.count(b"\n"):
+            content = content[: self._offset_after(self._skip + limit)]
+        start = self._offset_after(self._skip)
+        body = Body(content, start, self.dialect, guesses, notation, self._rows_in)
+        columns = body.columns()
+        if body.was_padded and self.layout.notes_padding:
+            self.report.assume("spaces around cells were dropped")
+        if columns and limit is not None:
+            # Blank lines and cells of several lines make the count of lines no count of rows.
+            height, is_cut = columns[0].height, len(content) < len(self._content)
+            return None if height > limit or (is_cut and height < limit) else columns
+        return columns
+
+    def _rows_in(self, text: str) -> list[list[str]]:
+        return list(map(self._fitted, self._kept(Splitter(text, self.dialect, self.name))))
+
+    def _offset_after(self, lines: int) -> int:
+        ends = islice(re.finditer(rb"\r\n?|\n|\Z", self._content), lines)
         return max((end.end() for end in ends), default=0)
 
     def places_of_codes(self) -> set[int]:
@@ -171,16 +205,23 @@ class DelimitedFile:
         rows = self._first_rows
         return {place for row in rows for place, cell in enumerate(row.cells) if is_code(cell)}
 
-    def _guess(self, place: int, mark: str, na_strings: Sequence[str]) -> "Guess":
+    def _guess(self, place: int, notation: Notation) -> "Guess":
+        from formula_repl.io.delimited.bulk import Guess
+
         cells = (cell for row in self._first_rows for cell in row.cells[place : place + 1])
-        words = [cell for cell in cells if cell and cell not in na_strings]
-        if not words or any(plain_number(word, mark) is None for word in words):
-            return "character"
-        if all(map(is_whole, words)):
-            return "integer"
-        # Among semicolons, the other columns must settle whether 1.234 is over a thousand.
-        is_open = self.dialect.separator == ";" and len(fitting_marks(words)) > 1
-        return "character" if is_open else "double"
+        words = [cell for cell in cells if cell and cell not in notation.na_strings]
+        words = [word for word in words if not is_gap(word)]
+        if words and all(word.lstrip("-").isdecimal() for word in words):
+            return Guess("integer", notation.mark)
+        separator, marks = self.dialect.separator, fitting_marks(words)
+        if notation.mark_is_given or separator == ",":
+            marks &= {notation.mark}
+        elif len(marks) > 1 and separator != ";" and not has_hundreds(words):
+            marks = {notation.mark}
+        # Where both marks fit, the whole file must settle whether 1.234 is over a thousand.
+        mark = marks.pop() if len(marks) == 1 else separator
+        is_plain = mark != separator and all(plain_number(w, mark) is not None for w in words)
+        return Guess("double", mark) if words and is_plain else Guess("character")
 
     def _kept(self, rows: Iterable[Row]) -> Iterator[Row]:
         skips = self.layout.skips_blank_rows

@@ -1,18 +1,15 @@
-"""Text to rows of cells, each with its line number. `pandas.read_csv` does the splitting."""
+"""Text to rows of cells, each with its line number. The `csv` module does the splitting."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from formula_repl.errors import RxError
-from formula_repl.values.limits import require_memory
 
 WHITE_SPACE = ""
-# pandas pads short rows and drops lines of comment, so each row gets a last cell to show its end.
-_END = "\ufdd0"
-_BATCH_LINES = 1024
+_LONGEST_CELL = 2**31 - 1
 
 
 class Dialect(NamedTuple):
@@ -21,16 +18,47 @@ class Dialect(NamedTuple):
     comment: str = ""
     strips: bool = True
 
-    def pandas_options(self) -> dict[str, Any]:
-        """For a dialect with one quote at most."""
-        return {
-            "engine": "c",
-            "header": None,
-            "sep": self.separator or r"\s+",
-            "quotechar": self.quotes or None,
-            "quoting": csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
-            "comment": self.comment or None,
-        }
+    @property
+    def padding(self) -> str:
+        """What is stripped from around a cell that has no quotes."""
+        return " \t\xa0".replace(self.separator or " ", "") if self.strips else ""
+
+    def with_one_quote(self, text: str) -> "Dialect":
+        """A file has one kind of quote: the first that opens a cell."""
+        if len(self.quotes) < 2:
+            return self
+        before = re.escape(self.separator or " \t")
+        comment = f"{re.escape(self.comment)}.*|" if self.comment else ""
+        opening = rf"{comment}(?<![^{before}\n])[ \t]*([{re.escape(self.quotes)}])"
+        found = re.finditer(opening, text) if any(q in text for q in self.quotes) else ()
+        return self._replace(quotes=next((match[1] for match in found if match[1]), ""))
+
+    def as_csv(self, text: str) -> str:
+        """The same lines with no comments, and with white space between cells as one space."""
+        has_comments = bool(self.comment) and self.comment in text
+        if self.separator and not has_comments:
+            return text
+        quote = re.escape(self.quotes)
+        if quote and not self.separator:
+            # Between white space, write.table escapes a quote with a backslash.
+            text = text.replace("\\" + self.quotes, self.quotes * 2)
+        before = re.escape(self.separator + " \t")
+        kept = f"{quote}(?<![^{before}\n]{quote})(?:[^{quote}]++|{quote}{quote})*+{quote}"
+        kept = kept if quote and self.quotes in text else "(?!)"
+        if has_comments:
+            text = re.sub(f"({kept})|{re.escape(self.comment)}.*", r"\1", text)
+        if self.separator:
+            return text
+        pieces = re.split(f"({kept})", f"\n{text}\n")
+        pieces[::2] = map(_single_spaced, pieces[::2])
+        return "".join(pieces)[1:-1]
+
+
+def _single_spaced(text: str) -> str:
+    text = text.replace("\t", " ")
+    while "  " in text:
+        text = text.replace("  ", " ")
+    return text.replace(" \n", "\n").replace("\n ", "\n")
 
 
 class Row(NamedTuple):
@@ -56,92 +84,47 @@ class Splitter:
         marks = (dialect.separator or " ") + dialect.comment + "".join(set(dialect.quotes))
         if not marks.isascii() or len(set(marks + "\r\n")) < len(marks) + 2:
             raise RxError("the separator, quotes and comment mark must differ, and be ASCII")
-        if "\0" in text or _END in text:
+        if "\0" in text:
             raise RxError(f"'{name}' is not a text file")
         self.name, self._skip, self._quotes = name, max(skip, 0), tuple(dialect.quotes)
-        self._lines = io.StringIO(text, newline=None).readlines()[self._skip :]
-        self.dialect = dialect._replace(quotes=self._opening_quote(dialect))
-        self._ending, self._width = marks[0] + _END, 1
-        self._spaces = " \t\xa0".replace(marks[0], "") if dialect.strips else ""
-
-    def _opening_quote(self, dialect: Dialect) -> str:
-        """pandas takes one quote, so it gets the first that opens a cell."""
-        if len(dialect.quotes) < 2:
-            return dialect.quotes
-        lines = (line.partition(dialect.comment or "\n")[0] for line in self._lines)
-        cells = (cell.lstrip() for line in lines for cell in line.split(dialect.separator or None))
-        return next((cell[0] for cell in cells if cell.startswith(self._quotes)), "")
+        text = "".join(io.StringIO(text, newline=None).readlines()[self._skip :])
+        self.dialect = dialect.with_one_quote(text)
+        text = self.dialect.as_csv(text.removesuffix("\n") + "\n") if text else ""
+        self._lines = io.StringIO(text).readlines()
+        self._spaces = dialect.padding
+        self._needs_care = re.compile(f"[\n{re.escape(dialect.quotes + self._spaces)}]").search
+        if max(map(len, self._lines), default=0) > csv.field_size_limit():
+            csv.field_size_limit(_LONGEST_CELL)
 
     def __iter__(self) -> Iterator[Row]:
-        start = 0
-        while start < len(self._lines):
-            for padded in self._batch(start):
-                cells = padded[: padded.index(_END)]
-                end = start + 1 + "".join(cells).count("\n")
-                yield self._row(start, cells, self._source(start, end))
-                start = end
-
-    def _source(self, start: int, end: int) -> str:
-        text, quote = "".join(self._lines[start:end]).removesuffix("\n"), self.dialect.quotes
-        # Between white space, write.table escapes a quote with a backslash.
-        is_escaped = quote and not self.dialect.separator
-        return text.replace("\\" + quote, quote * 2) if is_escaped else text
-
-    def _batch(self, start: int) -> list[list[str]]:
-        """One or more rows from this line on, stopping short of any quote left open."""
-        import pandas as pd
-
-        end, count = start + _BATCH_LINES, None
-        while True:
-            try:
-                return self._split(self._source(start, end), count)
-            except pd.errors.ParserError as error:
-                if wider := re.search(r"saw (\d+)", str(error)):
-                    self._width = max(int(wider[1]), 2 * self._width)
-                elif not (unclosed := re.search(r"string starting at row (\d+)", str(error))):
-                    raise RxError(f"cannot read '{self.name}': {error}") from None
-                elif int(unclosed[1]) > 1:
-                    count = int(unclosed[1])
-                elif end < len(self._lines):
-                    end += end - start
-                else:
-                    raise self._broken(start, "is opened and never closed") from None
-
-    def _split(self, text: str, count: int | None) -> list[list[str]]:
-        import pandas as pd
-
-        require_memory(self._width * text.count("\n"), "a table")
-        # An empty row leads, as pandas would take the extra cells of a long first row for an index.
-        text = f"\n{text}\n"
-        for mark in "\n" + self.dialect.comment:
-            text = text.replace(mark, self._ending + mark)
-        table = pd.read_csv(
-            io.StringIO(text.removeprefix(self._ending[0])),
-            names=range(self._width),
-            nrows=count,
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
+        reader = csv.reader(
+            self._lines,
+            delimiter=self.dialect.separator or " ",
+            quotechar=self.dialect.quotes or None,
+            quoting=csv.QUOTE_MINIMAL if self.dialect.quotes else csv.QUOTE_NONE,
             skipinitialspace=" " in self._spaces,
-            low_memory=False,
-            **self.dialect.pandas_options(),
         )
-        rows: list[list[str]] = table.to_numpy()[1:].tolist()
-        return rows
+        start = 0
+        try:
+            for cells in reader:
+                yield self._row(start, cells, "".join(self._lines[start : reader.line_num])[:-1])
+                start = reader.line_num
+        except csv.Error:
+            raise self._broken(start, "is opened and never closed") from None
 
     def _row(self, start: int, cells: list[str], source: str) -> Row:
-        separator, quote, comment, _ = self.dialect
-        if any(mark in source for mark in (*self._quotes, *self._spaces)):
+        separator, quote, _, _ = self.dialect
+        if not self._needs_care(source):
+            return Row(self._skip + start + 1, cells)
+        if self._needs_care("".join(cells)):
             cells = [self._tidied(start, cell, source) for cell in cells]
-        source = source.partition(comment)[0] if comment else source
         lost = (s in source and source.count(s) > "".join(cells).count(s) for s in self._spaces)
         is_empty = cells == [""] and not (quote and quote in source)
         return Row(self._skip + start + 1, [] if is_empty else cells, bool(separator) and any(lost))
 
     def _tidied(self, start: int, cell: str, source: str) -> str:
-        """A cell without its padding. pandas does not say which were quoted, but the line does."""
-        cell, quote = cell.replace(self._ending, ""), self.dialect.quotes
-        bare = cell.strip(self._spaces)
+        """A cell without its padding. `csv` does not say which were quoted, but the line does."""
+        quote, bare = self.dialect.quotes, cell.strip(self._spaces)
         if bare == cell and "\n" not in cell and not cell.lstrip().startswith(self._quotes):
             return cell
         for inside in (cell, cell.rstrip(" \t")):

@@ -9,7 +9,6 @@ from formula_repl.io.spellings import is_gap, is_number
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _MOST_TITLE_ROWS = 30
-_TOTALS = ("total", "totals", "grand total", "sum")
 
 
 def usual(counts: Iterable[int]) -> int:
@@ -136,7 +135,3 @@ def advise_on_second_header(body: Sequence[Row], name: str) -> None:
             f"'{name}': line {body[0].line} looks like units or a second header, so the columns"
             f" under it are text; skip = {body[0].line}, with names of your own, leaves it out"
         )
-
-
-def is_total(word: str) -> bool:
-    return word.strip(" :").lower() in _TOTALS

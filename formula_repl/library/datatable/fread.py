@@ -3,9 +3,10 @@
 from dataclasses import replace
 from math import inf
 
-from formula_repl.io.column_types import Notation, Typist
+from formula_repl.io.column_types import Typist
 from formula_repl.io.delimited.reader import DelimitedFile, Layout
 from formula_repl.io.delimited.records import Dialect
+from formula_repl.io.notation import Notation
 from formula_repl.io.spellings import is_number
 from formula_repl.library.arguments.sources import one_character, opened
 from formula_repl.library.base.frames.frames import with_text_as_factors
@@ -64,7 +65,7 @@ def fread(
     )
     written = [""] * table.has_row_names + (table.header or [""] * table.width)
     names = [name or f"V{place}" for place, name in enumerate(written, 1)]
-    columns = table.columns((), notation.mark, notation.na_strings)
+    columns = table.columns((), notation)
     typist = Typist(columns, notation, table.dialect.separator, report)
     frame = Frame(names, map(typist.guessed, names, columns))
     report.publish()

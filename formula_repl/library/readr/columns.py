@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, listing, warn
-from formula_repl.io.cells import Column, Words
+from formula_repl.io.cells import Column, Parsed, Words
 from formula_repl.io.column_types import Typist
 from formula_repl.io.spellings import OTHER_MARK, is_code, is_whole, plain_number
 from formula_repl.library.base.dates.parsing import read_times
@@ -43,6 +43,8 @@ _LETTERS = {
     "-": "skip",
 }
 _TRUTHS = {"t": True, "true": True, "f": False, "false": False}
+# The sign of -$45, -€ 3 or -USD 7 belongs to the number.
+_SIGNED_AMOUNT = re.compile(r"(?<!\w)-\s*(?:[A-Z]{0,3}[$¢-¥₠-⃀]|[A-Z]{3}|kr\.?)?\s*(?=[\d.,])")
 _DATE = re.compile(r"\d{4}([-/])\d\d\1\d\d")
 _DATE_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?")
 
@@ -93,8 +95,8 @@ def _letters(col_types: Vector) -> list[Value]:
 
 
 def collected(typist: Typist, name: str, column: Column, collector: Collector) -> Vector:
-    if isinstance(column, Vector):
-        return as_kind(column, "double")
+    if isinstance(column, Parsed):
+        return typist.demanded(name, column, "double")
     words = [None if word in typist.notation.na_strings else word for word in column.distinct]
     if collector.type == "guess":
         return _guessed(typist, name, column, words)
@@ -153,7 +155,7 @@ def _whole(word: str) -> float | None:
 
 
 def _first_number(text: str, mark: str) -> float | None:
-    bare = text.replace(OTHER_MARK[mark], "")
+    bare = _SIGNED_AMOUNT.sub("-", text.replace(OTHER_MARK[mark], "").replace("−", "-"))
     found = re.search(rf"-?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][-+]?\d+)?", bare, re.ASCII)
     return found and plain_number(found[0], mark)
 
@@ -172,16 +174,25 @@ def _iso_seconds(word: str) -> float:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
+def locale_settings(locale: Vector | None) -> dict[str, str]:
+    return dict(zip(locale.names or (), text_items(locale), strict=False)) if locale else {}
+
+
 @builtin("parse_number", snake_case=True)
-def parse_number(x: Vector) -> Vector:
+def parse_number(x: Vector, na: Strings | None = None, locale: Vector | None = None) -> Vector:
     """The first number in each string, whatever stands around it or between its thousands.
 
     > parse_number(c("$1,200.50", "35%"))
     [1] 1200.5   35.0
     """
+    if x.is_numeric:
+        # A column such as "1,200.50" is already numbers when our readers give it.
+        return as_kind(x.bare(), "double")
     if x.kind != "character":
         raise RxError("'x' of parse_number() must be text")
-    return _parsed(x.items(), Collector("number"), ".")
+    mark = locale_settings(locale).get("decimal_mark", ".")
+    words = [None if word in (na or ()) else word for word in x.items()]
+    return _parsed(words, Collector("number"), mark)
 
 
 @builtin("cols", "cols_only", snake_case=True)

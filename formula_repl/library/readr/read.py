@@ -5,12 +5,13 @@ from typing import Literal
 
 from formula_repl.errors import RxError
 from formula_repl.io.cells import Report
-from formula_repl.io.column_types import Notation, Typist
+from formula_repl.io.column_types import Typist
 from formula_repl.io.delimited.reader import DelimitedFile, Layout
 from formula_repl.io.delimited.records import WHITE_SPACE, Dialect
+from formula_repl.io.notation import Notation
 from formula_repl.io.spellings import OTHER_MARK
 from formula_repl.library.arguments.sources import one_character, opened
-from formula_repl.library.readr.columns import collected, collectors_for
+from formula_repl.library.readr.columns import collected, collectors_for, locale_settings
 from formula_repl.library.utils.sources import used_width
 from formula_repl.runtime.builtins.converters import Dots, NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import builtin
@@ -57,7 +58,7 @@ def read_csv(
       <date>     <dbl>
     1 2024-03-15     2
     """
-    settings = dict(zip(locale.names or (), text_items(locale), strict=False)) if locale else {}
+    settings = locale_settings(locale)
     separator = one_character(delim, "delim") if delim else _SEPARATORS[context.name]
     layout = Layout(
         Dialect(separator, quote, one_character(comment, "comment"), trim_ws is not False),
@@ -86,7 +87,7 @@ def read_csv(
     names = repaired(written) if name_repair == "unique" else written
     collectors = collectors_for(col_types, names)
     verbatim = {place for place, collector in enumerate(collectors) if collector.type != "guess"}
-    columns = table.columns(verbatim | table.places_of_codes(), notation.mark, notation.na_strings)
+    columns = table.columns(verbatim | table.places_of_codes(), notation)
     columns = columns[: used_width(written, columns, report)]
     typist = Typist(columns, notation, table.dialect.separator, report)
     kept = [e for e in zip(names, columns, collectors, strict=False) if e[2].type != "skip"]

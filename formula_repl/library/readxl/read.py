@@ -9,12 +9,15 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, listing, warn
-from formula_repl.io.cells import Report, Words
-from formula_repl.io.column_types import Notation, Typist, advise_on_total
+from formula_repl.io.cells import Column, Parsed, Report, Words
+from formula_repl.io.column_types import Typist
 from formula_repl.io.delimited import shape
 from formula_repl.io.delimited.records import Row
-from formula_repl.io.excel import Cell, cell_text, first_used_column, sheet_cells, sheet_names
+from formula_repl.io.excel import Cell, Sheet, cell_text, first_used_column, read_sheet, sheet_names
+from formula_repl.io.footer import count_data_rows
+from formula_repl.io.notation import Notation
 from formula_repl.io.spellings import is_code, is_number
+from formula_repl.io.workbook_limits import column_number
 from formula_repl.library.arguments.sources import fetched
 from formula_repl.library.readr.read import row_limit
 from formula_repl.runtime.builtins.converters import NoEffect, Strings
@@ -45,17 +48,14 @@ class _Area(NamedTuple):
             raise RxError(f'\'range\' must be like "B2:D9" or "Sheet1!B2:D9", not "{text}"')
         sheet, left, top, right, bottom = found.groups()
         rows = sorted((int(top), int(bottom or top)))
-        columns = sorted((_column_number(left), _column_number(right or left)))
-        return cls(sheet, range(rows[0] - 1, rows[1]), range(columns[0] - 1, columns[1]))
+        columns = sorted((column_number(left), column_number(right or left)))
+        return cls(sheet, range(rows[0], rows[1] + 1), range(columns[0], columns[1] + 1))
 
-    def cut(self, cells: list[list[Cell]]) -> list[list[Cell]]:
+    def cut(self, sheet: Sheet) -> list[list[Cell]]:
         require_memory(len(self.rows) * len(self.columns), "that range")
-        rows = (cells[place] if place < len(cells) else [] for place in self.rows)
-        return [[row[place] if place < len(row) else "" for place in self.columns] for row in rows]
-
-
-def _column_number(letters: str) -> int:
-    return sum((int(c, 36) - 9) * 26**power for power, c in enumerate(reversed(letters)))
+        by_number = dict(zip(sheet.rows, sheet.cells, strict=True))
+        rows = (dict(zip(sheet.columns, by_number.get(n, ()), strict=False)) for n in self.rows)
+        return [[row.get(number, "") for number in self.columns] for row in rows]
 
 
 @builtin("read_excel", "read_xlsx", "read_xls", snake_case=True)
@@ -84,22 +84,25 @@ def read_excel(
     area, report = _Area.of(range) if range else None, Report(path)
     chosen = (area and area.sheet) or (1 if sheet is None else sheet)
     raw = fetched(context, path)
-    rows = sheet_cells(raw, path, chosen)
+    found = read_sheet(raw, path, chosen)
+    rows = found.cells
     if not (area or sheet) and len(rows) < 3 and len(names := sheet_names(raw, path)) > 1:
         report.assume(f"the first sheet is nearly empty; 'sheet' picks one of {listing(names)}")
     if trim_ws:
         rows = [[c.strip() if isinstance(c, str) else c for c in row] for row in rows]
     has_header = col_names.items() == [True]
+    found, limit = found._replace(cells=rows), row_limit(n_max)
     if area:
-        rows = area.cut(rows)
+        rows = area.cut(found)
     else:
-        rows = _table_rows(rows, skip, has_header, report)
-        limit = row_limit(n_max)
+        rows = _table_rows(found, skip, has_header, report)
         rows = rows if limit is None else rows[: limit + has_header]
     if not rows:
         report.publish()
         return as_tibble(Frame((), ()))
     header = list(map(cell_text, rows.pop(0))) if has_header else [""] * len(rows[0])
+    if rows and not area and limit is None:
+        rows = rows[: count_data_rows(list(map(_as_column, zip(*rows, strict=True))), report)]
     types = _column_types(col_types or ["guess"], len(header))
     kept = [place for place, kind in enumerate(types) if kind != "skip"]
     names = _column_names(col_names, header, kept)
@@ -115,21 +118,27 @@ def read_excel(
 
 
 def _table_rows(
-    cells: list[list[Cell]], skip: int | None, has_header: bool, report: Report
+    sheet: Sheet, skip: int | None, has_header: bool, report: Report
 ) -> list[list[Cell]]:
     """The rows of the table, without the empty cells around it or a title above."""
-    cells = cells[max(skip or 0, 0) :]
-    left = first_used_column(cells)
-    lines = [n for n, row in enumerate(cells, 1) if any(cell != "" for cell in row)]
+    numbered = zip(sheet.rows, sheet.cells, strict=True)
+    rows = {n: row for n, row in numbered if n > (skip or 0) and row.count("") < len(row)}
+    left, lines = first_used_column(list(rows.values())), list(rows)
     if lines and has_header and skip is None:
-        sample = [Row(n, list(map(cell_text, cells[n - 1][left:]))) for n in lines[:100]]
+        sample = [Row(n, list(map(cell_text, rows[n][left:]))) for n in lines[:100]]
         if count := shape.title_rows(sample):
             report.assume(f"the header is in row {lines[count]}, under a title")
         lines, sample = lines[count:], sample[count:]
         shape.advise_on_second_header(sample[1:], report.name)
     if lines and lines[-1] - lines[0] >= len(lines):
         report.assume("rows of empty cells were dropped")
-    return [cells[n - 1][left:] for n in lines]
+    return [rows[n][left:] for n in lines]
+
+
+def _as_column(cells: Sequence[Cell]) -> Column:
+    if set(map(type, cells)) <= {int, float}:
+        return Parsed(doubles(cells))
+    return Words.of(list(map(cell_text, cells)))
 
 
 def _column_types(given: list[str], width: int) -> list[str]:
@@ -149,6 +158,8 @@ def _column_names(col_names: Vector, header: list[str], kept: Sequence[int]) -> 
 
 def _typed(typist: Typist, name: str, cells: list[Cell], kind: str) -> Vector:
     gaps = typist.notation.na_strings
+    if kind == "guess" and not any(gaps) and set(map(type, cells)) == {float}:
+        return doubles(cells)
     present = [None if cell_text(cell) in gaps else cell for cell in cells]
     if kind == "guess":
         kind = _kind_of([cell for cell in present if cell is not None])
@@ -170,7 +181,6 @@ def _typed(typist: Typist, name: str, cells: list[Cell], kind: str) -> Vector:
 
 
 def _remark_on_text(name: str, column: Words, report: Report) -> None:
-    advise_on_total(column, report.name)
     if all(is_number(word) and not is_code(word) for word in column.distinct if word):
         report.assume(f"'{name}' holds numbers stored as text, and stays text (see 'col_types')")
 

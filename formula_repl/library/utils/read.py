@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from formula_repl.errors import RxError, listing, warn
 from formula_repl.io.cells import Column, Words
-from formula_repl.io.column_types import Notation, Typist, plain_column
+from formula_repl.io.column_types import Typist, plain_column
 from formula_repl.io.delimited.reader import DelimitedFile, Layout
 from formula_repl.io.delimited.records import WHITE_SPACE, Dialect
+from formula_repl.io.notation import Notation, Numerals
 from formula_repl.io.spellings import has_year_last
 from formula_repl.library.arguments.sources import one_character, opened
 from formula_repl.library.base.frames.frames import with_row_names
@@ -56,6 +57,7 @@ def read_table(
     quote: str | None = None,
     dec: str | None = None,
     *,
+    numerals: Numerals | None = None,
     row_names: Vector | None = None,
     col_names: Strings | None = None,
     as_is: Vector | None = None,
@@ -115,6 +117,7 @@ def read_table(
         # A spelling such as " ?" must still be found once the cells have lost their spaces.
         na_strings=[*gaps, *(gap.strip() for gap in gaps if strip_white is None)],
         na_is_given=na_strings is not None,
+        numerals=numerals,
     )
     raw, report = opened(context, file, text)
     table = DelimitedFile(raw, layout, report)
@@ -164,7 +167,9 @@ def _typed_frame(
     notation: Notation,
 ) -> Frame:
     verbatim = {place for place, cls in enumerate(classes) if cls and _KINDS.get(cls) != "double"}
-    columns = table.columns(verbatim, notation.mark, notation.na_strings)
+    if notation.numerals in ("warn.loss", "no.loss"):
+        verbatim = set(range(len(classes)))
+    columns = table.columns(verbatim, notation)
     if table.header is not None and context.code_of("col.names") is None:
         written = names[: table.has_row_names] + table.header
         columns = columns[: used_width(written, columns, table.report)]

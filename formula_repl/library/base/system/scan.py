@@ -4,8 +4,9 @@ from itertools import islice
 
 from formula_repl.errors import RxError, note
 from formula_repl.io.cells import Words
-from formula_repl.io.column_types import Notation, Typist
+from formula_repl.io.column_types import Typist
 from formula_repl.io.delimited.records import Dialect, Splitter
+from formula_repl.io.notation import Notation
 from formula_repl.io.sources import as_utf8, unpacked
 from formula_repl.library.arguments.sources import one_character, opened
 from formula_repl.runtime.builtins.converters import Strings
@@ -38,7 +39,7 @@ def scan(
     [1] 1 2 3
     """
     raw, report = opened(context, file, text)
-    content = as_utf8(unpacked(raw, report.name), report.name).decode()
+    content = as_utf8(unpacked(raw, report.name), report).decode()
     # With a control character as the separator, each line is one cell.
     separator, quote = ("\x01", "") if sep == "\n" else (one_character(sep, "sep"), quote)
     dialect = Dialect(separator, quote, one_character(comment_char, "comment.char"), strip_white)
