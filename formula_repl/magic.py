@@ -6,8 +6,7 @@ import argparse
 import re
 import sys
 from html import escape
-from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 from IPython.core.error import UsageError
@@ -28,9 +27,9 @@ if TYPE_CHECKING:
 
 class NotebookScreen(Screen):
     def show(self, figure: Figure) -> None:
-        png = BytesIO()
-        figure.savefig(png, format="png", dpi=100)
-        _display({"image/png": png.getvalue(), "text/plain": "<plot>"})
+        from formula_repl.plotting.devices.picture import png_of
+
+        _display({"image/png": png_of(figure), "text/plain": "<plot>"})
 
     def show_widget(self, widget: Widget) -> None:
         height = round(self.size[1] * 100) + 30
@@ -44,14 +43,20 @@ class NotebookConsole(Console):
         _display({"text/html": html, "text/plain": text})
 
 
+class _Passed(NamedTuple):
+    """A frame of the notebook's, and what it held when it was last passed either way."""
+
+    frame: pd.DataFrame
+    contents: pd.DataFrame
+
+
 class RxMagic:
     """One R workspace for the whole notebook."""
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
         self.session = Session(NotebookConsole(NotebookScreen()))
-        # Each frame as it was when last passed either way.
-        self._passed: dict[str, pd.DataFrame] = {}
+        self._passed: dict[str, _Passed] = {}
 
     def run(self, line: str, cell: str | None = None) -> Any:
         """Run R code. `%rx CODE` returns its value; `%%rx` runs a cell and prints as R does.
@@ -98,21 +103,22 @@ class RxMagic:
             name in self._passed and isinstance(frame, pd.DataFrame) and isinstance(in_r, Vector)
         ):
             return []
-        known = {*map(str, frame.columns), *map(str, self._passed[name].columns)}
+        known = {*map(str, frame.columns), *map(str, self._passed[name].contents.columns)}
         return [column for column in in_r.names or () if column not in known]
 
     def _is_fresh_frame(self, name: str) -> bool:
-        """An unchanged frame is not passed again, which would undo R code's changes to it."""
+        """Has Python made it anew, even alike, or changed it? If not, R code's changes stay."""
         frame = self.namespace.get(name)
         if not isinstance(frame, pd.DataFrame):
             return False
-        return not (
-            name in self.session and name in self._passed and frame.equals(self._passed[name])
-        )
+        passed = self._passed.get(name)
+        if passed is None or name not in self.session:
+            return True
+        return frame is not passed.frame or not frame.equals(passed.contents)
 
     def _remember(self, name: str) -> None:
         if isinstance(frame := self.namespace[name], pd.DataFrame):
-            self._passed[name] = frame.copy(deep=False)
+            self._passed[name] = _Passed(frame, frame.copy(deep=False))
 
 
 class CellError(RxError):

@@ -75,3 +75,15 @@ def test_losing_a_column_that_r_code_added_is_noted(cell):
     cell("%%rx\nf$twice <- 2 * f$x")
     cell("f.loc[0, 'x'] = 5")
     assert "twice" in cell("%%rx\nnrow(f)")["stderr"]
+
+
+def test_rerunning_a_cell_that_loads_a_frame_starts_it_afresh(cell):
+    for _ in range(2):
+        cell("prices = pd.DataFrame({'cents': [100, 300]})")
+        cell("%%rx\nprices$cents <- prices$cents / 100")
+        assert cell("%rx sum(prices$cents)")["text/plain"] in ("4", "4.0")
+
+
+def test_a_fits_plot_shows_without_pyplot(cell):
+    cell("%%rx -o line\nline <- lm(dist ~ speed, cars)")
+    assert "image/png" in cell("line.plot()")

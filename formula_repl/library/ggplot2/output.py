@@ -8,7 +8,13 @@ from formula_repl.library.ggplot2.composition import Composition
 from formula_repl.library.ggplot2.host import PlotHost, Plots, finished
 from formula_repl.library.ggplot2.page import Page
 from formula_repl.library.grdevices.devices import Devices, current_device
-from formula_repl.plotting.devices.saving import FORMATS, require_drawable, save_figure
+from formula_repl.plotting.devices.saving import (
+    FORMATS,
+    Compression,
+    Packing,
+    require_drawable,
+    save_figure,
+)
 from formula_repl.plotting.ggplot.arguments import Arguments, Setting, colours, single
 from formula_repl.plotting.ggplot.spec import Component, Plot
 from formula_repl.plotting.labels import label_texts
@@ -55,6 +61,9 @@ def ggsave(
     *,
     create_dir: bool = False,
     dots: Dots,
+    family: str = "",
+    compression: Compression = "none",
+    quality: float = 75,
 ) -> Invisible:
     """Save a plot, by default the latest. The end of the file's name says its format.
 
@@ -69,15 +78,19 @@ def ggsave(
         raise RxError(f"the picture would be over {_LARGEST_INCHES} inches across", hint=hint)
     require_drawable(*size, resolution)
     plot = plot.to_page() if isinstance(plot, Composition) else plot
-    figure = (plot if isinstance(plot, Page) else Page((plot,))).draw(context, size)
+    figure = (plot if isinstance(plot, Page) else Page((plot,))).draw(context, size, family)
     given = Arguments(Component("ggsave", dots.named))
     figure.set_facecolor(given.looks({"bg": single(colours)}).get("bg", "white"))
+    given.value("type", "antialias", "useDingbats")  # There is one way of drawing.
     given.finish()
     target = Path(path or "", filename).expanduser()
     if create_dir:
         locate(target).parent.mkdir(parents=True, exist_ok=True)
     kind = device and deparse(device.to_syntax()).strip('"')
-    save_figure(figure, target, dpi=resolution, kind=kind if kind in FORMATS else None)
+    packing = Packing(compression, quality)
+    save_figure(
+        figure, target, dpi=resolution, kind=kind if kind in FORMATS else None, packing=packing
+    )
     return Invisible(str(target))
 
 

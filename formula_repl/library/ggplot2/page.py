@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, ClassVar
 
 from formula_repl.library.ggplot2.host import PlotHost, finished
 from formula_repl.library.grdevices.devices import current_device
+from formula_repl.plotting.fonts import font_for
+from formula_repl.plotting.ggplot.arguments import Setting
 from formula_repl.plotting.ggplot.spec import Plot
+from formula_repl.plotting.labels import label_texts
 from formula_repl.runtime.context import Context
 from formula_repl.values.record import Record
 
@@ -29,15 +32,16 @@ class Page:
     def to_value(self) -> Record:
         return Record(self, {"grobs": self.plots}, ["gtable"])
 
-    def draw(self, context: Context, size: tuple[float, float]) -> Figure:
+    def draw(self, context: Context, size: tuple[float, float], family: str) -> Figure:
         from formula_repl.plotting.ggplot.drawing import draw
 
         plots = [finished(context, plot) for plot in self.plots]
         cells = (divmod(place, len(self.widths)) for place in range(len(plots)))
         spans = self.spans or [(slice(r, r + 1), slice(c, c + 1)) for r, c in cells]
         placed = list(zip(plots, spans, strict=True))
-        return draw(placed, PlotHost(context), size, self.widths, self.heights, self.heading)
+        setting = Setting(PlotHost(context), label_texts, font=font_for(family))
+        return draw(placed, setting, size, self.widths, self.heights, self.heading)
 
     def show(self, context: Context) -> None:
         device = current_device(context)
-        device.new_page(self.draw(context, device.screen.size))
+        device.new_page(self.draw(context, device.screen.size, device.family))

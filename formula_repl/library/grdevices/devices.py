@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from formula_repl.plotting.colours import DEFAULT_PALETTE
 from formula_repl.plotting.devices.saving import FileScreen
 from formula_repl.plotting.devices.screen import Screen
+from formula_repl.plotting.settings import own_settings
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import SessionState
 
@@ -23,18 +24,25 @@ class Device:
     """A screen, which may be a file's, and the page now being drawn for it."""
 
     def __init__(
-        self, screen: Screen, name: str = "pdf", pointsize: float = 12, background: str = "white"
+        self,
+        screen: Screen,
+        name: str = "pdf",
+        pointsize: float = 12,
+        background: str = "white",
+        family: str = "",
     ) -> None:
         self.screen = screen
         # What `dev.cur()` calls it. For a script, R's own default device is "pdf".
         self.name = name
         self.pointsize = pointsize
         self.background = background
+        self.family = family
         self.figure: Figure | None = None
         # What base graphics remember between calls, once they have been used.
         self.canvas: Canvas | None = None
         self._changed = False
 
+    @own_settings()
     def new_page(self, figure: Figure | None = None) -> Figure:
         """Finish the current page, and start a blank one or take one that is ready drawn."""
         from matplotlib.figure import Figure

@@ -4,7 +4,13 @@ from typing import Literal
 
 from formula_repl.errors import RxError, advise
 from formula_repl.library.grdevices.devices import NULL_DEVICE, Device, Devices
-from formula_repl.plotting.devices.saving import BookScreen, FileScreen, NoScreen
+from formula_repl.plotting.devices.saving import (
+    BookScreen,
+    Compression,
+    FileScreen,
+    NoScreen,
+    Packing,
+)
 from formula_repl.plotting.devices.screen import Screen
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
@@ -12,7 +18,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.values.core import NULL, Value, Vector, integers
 
 # These choose among R's ways of drawing, and there is only one here.
-_ENGINE_CHOICES = ("type", "antialias", "useDingbats", "compression", "noRStudioGD")
+_ENGINE_CHOICES = ("type", "antialias", "useDingbats", "compress", "noRStudioGD")
 
 
 @builtin("png", "jpeg", "tiff")
@@ -27,6 +33,9 @@ def png(
     res: float = 72,
     *,
     dots: Dots,
+    family: str = "",
+    compression: Compression = "none",
+    quality: float = 75,
 ) -> None:
     """Send plots to an image file until dev.off(). A %d in the name numbers the pages.
 
@@ -39,8 +48,10 @@ def png(
         raise RxError("'res' must be positive")
     per_inch = {"px": res, "in": 1, "cm": 2.54, "mm": 25.4}[units]
     size, kind = (width / per_inch, height / per_inch), context.name
-    screen = FileScreen(filename or f"Rplot%03d.{kind}", kind, size, res)
-    _open(context, Device(screen, kind, pointsize, bg), dots)
+    screen = FileScreen(
+        filename or f"Rplot%03d.{kind}", kind, size, res, Packing(compression, quality)
+    )
+    _open(context, Device(screen, kind, pointsize, bg, family), dots)
 
 
 @builtin("pdf", "cairo_pdf")
@@ -54,6 +65,7 @@ def pdf(
     pointsize: float = 12,
     *,
     dots: Dots,
+    family: str = "",
 ) -> None:
     """Send plots to a PDF file, a page each, until dev.off(). Sizes are in inches.
 
@@ -68,7 +80,7 @@ def pdf(
     if file is not None:
         size = width, height
         screen = BookScreen(file, size) if onefile else FileScreen(file, "pdf", size, dpi=200)
-    _open(context, Device(screen, context.name, pointsize, bg), dots)
+    _open(context, Device(screen, context.name, pointsize, bg, family), dots)
 
 
 @builtin("svg")
@@ -81,6 +93,7 @@ def svg(
     bg: str = "white",
     *,
     dots: Dots,
+    family: str = "",
 ) -> None:
     """Send plots to an SVG file until dev.off(). Sizes are in inches.
 
@@ -90,7 +103,7 @@ def svg(
               1
     """
     screen = FileScreen(filename, "svg", (width, height), dpi=200)
-    _open(context, Device(screen, "svg", pointsize, bg), dots)
+    _open(context, Device(screen, "svg", pointsize, bg, family), dots)
 
 
 @builtin("dev.new", "x11", "X11", "windows", "quartz")

@@ -62,6 +62,7 @@ class Pages(Protocol):
     figure: Figure | None
     pointsize: float
     background: str
+    family: str
 
     def new_page(self) -> Figure: ...
 
@@ -102,6 +103,7 @@ class Canvas:
         self.pages = pages
         self.settings: dict[str, Value] = {name: wrap(value) for name, value in DEFAULTS.items()}
         self.settings["ps"] = scalar(round(pages.pointsize))
+        self.settings["family"] = scalar(pages.family)
         self._panel: Panel | None = None
         self.arrange(Layout.grid(1, 1))
 

@@ -10,6 +10,7 @@ from formula_repl.plotting.base import marks
 from formula_repl.plotting.base.lettering import write
 from formula_repl.plotting.base.look import Look
 from formula_repl.plotting.base.panel import Panel
+from formula_repl.plotting.settings import own_settings
 from formula_repl.values.core import Floats
 
 # The corners of the box around a surface, and the pairs of them that its edges join.
@@ -32,6 +33,7 @@ def cell_edges(places: Floats, cells: int) -> Floats:
     return np.concatenate([places[:1] - halves[0], places[:-1] + halves, places[-1:] + halves[-1]])
 
 
+@own_settings()
 def cells(panel: Panel, grid: Heights, breaks: Floats, look: Look) -> None:
     """Each cell has the colour of its height's interval, and is clear if there is none."""
     paints = np.vstack([look.colours(), np.zeros(4)])
@@ -78,6 +80,7 @@ def in_box(places: Floats, box: Floats) -> Floats:
     return np.asarray(box.mean(axis=0) + places * (box[1] - box[0]) / 2)
 
 
+@own_settings()
 def facets(panel: Panel, grid: Heights, view: Floats, look: Look) -> None:
     """The far ones are painted first, so that near ones hide them."""
     nodes = np.stack([*np.meshgrid(grid.x, grid.y), grid.z.T], axis=-1)

@@ -1,6 +1,5 @@
 """Text on a panel, and the room that it takes. Strings here are matplotlib text already."""
 
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,11 +11,13 @@ from matplotlib.textpath import text_to_path
 from formula_repl.plotting.base.look import Look
 from formula_repl.plotting.base.marks import Places, recycled
 from formula_repl.plotting.base.panel import POINTS_PER_INCH, Panel
+from formula_repl.plotting.fonts import font_for, is_wide
 from formula_repl.plotting.labels import is_math
+from formula_repl.plotting.settings import own_settings
+from formula_repl.python_warnings import caught_warnings
 
 # matplotlib's own font is wider than R's, so it is set smaller to take the same room.
 _FONT_SCALE = 0.88
-_FAMILIES = {"serif": "DejaVu Serif", "mono": "DejaVu Sans Mono"}
 # For each `pos`: the direction of the offset, and the alignment across and up.
 _POSITIONS = {1: (0, -1, 0.5, 1), 2: (-1, 0, 1, 0.5), 3: (0, 1, 0.5, 0), 4: (1, 0, 0, 0.5)}
 
@@ -24,19 +25,22 @@ _POSITIONS = {1: (0, -1, 0.5, 1), 2: (-1, 0, 1, 0.5), 3: (0, 1, 0.5, 0), 4: (1, 
 def font(panel: Panel, look: Look, text: str) -> FontProperties:
     """Plotmath chooses its own weight and slant, so it starts plain."""
     face = 1 if is_math(text) else look.number("font", 1)
+    family = font_for(look.word("family"))
+    size = panel.pointsize * look.sizes("cex")[0] * (_FONT_SCALE if is_wide(family) else 1)
     return FontProperties(
-        family=_FAMILIES.get(look.word("family"), "DejaVu Sans"),
+        family=family,
         weight="bold" if face in (2, 4) else "normal",
         style="italic" if face in (3, 4) else "normal",
-        size=float(np.clip(panel.pointsize * look.sizes("cex")[0] * _FONT_SCALE, 3, 200)),
+        size=float(np.clip(size, 3, 200)),
     )
 
 
+@own_settings()
 def width(panel: Panel, text: str, look: Look) -> float:
     """In inches."""
     face, widths = font(panel, look, text), [0.0]
     # A letter that the font lacks is reported once, when the page is saved.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
+    with caught_warnings():
         for line in filter(None, text.split("\n")):
             shown = line if (has_math := is_math_text(line)) else line.replace(r"\$", "$")
             widths.append(text_to_path.get_text_width_height_descent(shown, face, has_math)[0])
@@ -49,6 +53,7 @@ def shrunk_to_fit(panel: Panel, text: str, room: float, look: Look, least: float
     return look.but(cex=look.sizes("cex")[0] * share)
 
 
+@own_settings()
 def write(panel: Panel, x: float, y: float, text: str, look: Look, *adj: float) -> None:
     """One string. `adj` is 0, 0.5 or 1 for which part of it lies at x, and then at y."""
     page, inches = panel.regions.page, (panel.x.inches(np.array(x)), panel.y.inches(np.array(y)))

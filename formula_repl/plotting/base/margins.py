@@ -8,6 +8,7 @@ from formula_repl.plotting.base import marks
 from formula_repl.plotting.base.lettering import shrunk_to_fit, width, write
 from formula_repl.plotting.base.look import Look
 from formula_repl.plotting.base.panel import Panel, Region
+from formula_repl.plotting.settings import own_settings
 from formula_repl.values.core import Floats
 
 # The sides that each `bty` draws: its shape suggests them.
@@ -201,6 +202,7 @@ def _margin_string(
     write(panel.in_inches(), x, y, text, look.but(srt=0 if is_upright else 90), *align)
 
 
+@own_settings()
 def _describe_axes(panel: Panel, look: Look) -> None:
     """Keep the titles where matplotlib does, unseen, for code that reads a figure."""
     axes = panel.axes

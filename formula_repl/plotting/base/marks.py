@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from formula_repl.errors import advise, warn
 from formula_repl.plotting.base.look import Look
 from formula_repl.plotting.base.panel import POINTS_PER_INCH, Panel
+from formula_repl.plotting.settings import own_settings
 from formula_repl.plotting.symbols import CIRCLE_WIDTH, LINE_WIDTH, Dashes, dashes, symbol
 from formula_repl.values.core import Array, Floats, Ints
 
@@ -44,6 +45,7 @@ def series(panel: Panel, x: Floats, y: Floats, look: Look) -> None:
         points(panel, x, y, look)
 
 
+@own_settings()
 def points(panel: Panel, x: Floats, y: Floats, look: Look) -> None:
     colours, fills, widths = look.colours("col"), look.colours("bg"), look.sizes("lwd") * LINE_WIDTH
     radii = look.sizes("cex") * CIRCLE_WIDTH / 2 * panel.pointsize / 12
@@ -71,6 +73,7 @@ def points(panel: Panel, x: Floats, y: Floats, look: Look) -> None:
         panel.add(marks, look)
 
 
+@own_settings()
 def line(panel: Panel, x: Floats, y: Floats, look: Look) -> None:
     if (style := _line_styles(look)[0]) is None:
         return
@@ -89,6 +92,7 @@ def line(panel: Panel, x: Floats, y: Floats, look: Look) -> None:
         panel.add(stroke, look)
 
 
+@own_settings()
 def segments(panel: Panel, x0: Places, y0: Places, x1: Places, y1: Places, look: Look) -> None:
     x0, y0, x1, y1 = recycled(x0, y0, x1, y1)
     styles, colours = _line_styles(look), look.colours()
@@ -168,6 +172,7 @@ def _cycled(items: ArrayLike, length: int) -> Array:
     return np.asarray(np.take(items, np.arange(length) % max(np.size(items), 1)))
 
 
+@own_settings()
 def _fill(panel: Panel, shapes: list[Floats], look: Look) -> None:
     """Shapes filled with `col`, if it is given, and outlined in `border`."""
     fills = look.colours("col") if "col" in look else np.zeros((1, 4))

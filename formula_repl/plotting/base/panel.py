@@ -14,6 +14,7 @@ from matplotlib.transforms import Affine2D, Transform
 
 from formula_repl.plotting.base.look import Look
 from formula_repl.plotting.base.scales import Scale, finite_range
+from formula_repl.plotting.settings import own_settings
 from formula_repl.values.core import Floats
 
 POINTS_PER_INCH = 72
@@ -80,6 +81,7 @@ class Regions(NamedTuple):
 
 
 class Panel:
+    @own_settings()
     def __init__(self, figure: Figure, regions: Regions, pointsize: float, cex: float) -> None:
         self.regions = regions
         self.cex = cex
@@ -100,6 +102,7 @@ class Panel:
     def scale(self, side: int) -> Scale:
         return self.x if side % 2 else self.y
 
+    @own_settings()
     def set_scales(self, x: Scale, y: Scale) -> None:
         """Give the region new user coordinates. What is drawn already stays where it is."""
         if self.axes.has_data() or self.axes.texts:

@@ -1,6 +1,7 @@
 """One direction of a plot: its limits, its place on the page, and where R puts its ticks."""
 
 import math
+from datetime import UTC
 from typing import NamedTuple
 
 import numpy as np
@@ -100,8 +101,8 @@ def _log_ticks(low: float, high: float) -> Floats:
 def _date_ticks(low: float, high: float) -> Floats:
     from matplotlib.dates import AutoDateLocator, num2date
 
-    locator = AutoDateLocator(minticks=3, maxticks=6)
-    return np.asarray(locator.tick_values(num2date(low), num2date(high)), dtype=float)
+    locator = AutoDateLocator(UTC, minticks=3, maxticks=6)
+    return np.asarray(locator.tick_values(*num2date([low, high], UTC)), dtype=float)
 
 
 def date_labels(moments: Array) -> list[str]:

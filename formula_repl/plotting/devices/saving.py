@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from formula_repl.atomic_write import whole_file
 from formula_repl.errors import RxError, advise, listing
 from formula_repl.plotting.devices.screen import Screen
+from formula_repl.plotting.settings import own_settings
+from formula_repl.python_warnings import caught_warnings
 from formula_repl.values.limits import require_memory
 from formula_repl.working_folder import current_folder
 
@@ -22,9 +23,40 @@ FORMATS = ("png", "pdf", "svg", "jpeg", "jpg", "tiff", "tif", "eps", "ps", "webp
 _LARGEST_SIDE = 2**15
 _PAGE_NUMBER = re.compile(r"%%|%0?\d?d")
 
+Compression = Literal["none", "rle", "lzw", "jpeg", "zip", "lzw+p", "zip+p", "deflate"]
+_TIFF_CODECS: Mapping[str, str] = {
+    "none": "raw",
+    "rle": "packbits",
+    "jpeg": "jpeg",
+    **dict.fromkeys(("lzw", "lzw+p"), "tiff_lzw"),
+    **dict.fromkeys(("zip", "zip+p", "deflate"), "tiff_adobe_deflate"),
+}
+
+
+class Packing(NamedTuple):
+    """How a TIFF is compressed, and how well a JPEG is kept, in percent."""
+
+    compression: Compression = "none"
+    quality: float = 75
+
+    def options(self, kind: str) -> dict[str, Any]:
+        if kind in ("tiff", "tif"):
+            return {"pil_kwargs": {"compression": _TIFF_CODECS[self.compression]}}
+        if kind in ("jpeg", "jpg"):
+            return {"pil_kwargs": {"quality": round(min(max(self.quality, 0), 100))}}
+        return {}
+
+
+PLAIN = Packing()
+
 
 def save_figure(
-    figure: Figure, path: Path | str, *, dpi: float = 150, kind: str | None = None
+    figure: Figure,
+    path: Path | str,
+    *,
+    dpi: float = 150,
+    kind: str | None = None,
+    packing: Packing = PLAIN,
 ) -> None:
     """Save a figure in the format that `kind` names, or else the path's extension."""
     kind = kind or Path(path).suffix.removeprefix(".").lower()
@@ -33,7 +65,7 @@ def save_figure(
         raise RxError(f"cannot tell what kind of picture '{path}' should be", hint=hint)
     require_drawable(figure.get_figwidth(), figure.get_figheight(), dpi)
     with whole_file(path) as draft, _reporting_drawing_problems():
-        figure.savefig(draft, format=kind, dpi=dpi)
+        figure.savefig(draft, format=kind, dpi=dpi, **packing.options(kind))
 
 
 def require_drawable(width: float, height: float, dpi: float) -> None:
@@ -49,19 +81,21 @@ def require_drawable(width: float, height: float, dpi: float) -> None:
 @contextmanager
 def _reporting_drawing_problems() -> Iterator[None]:
     """Pass on matplotlib's warnings, such as a letter that its font lacks, as our own."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
+    with own_settings(), caught_warnings() as caught:
         yield
-    for warning in caught[:1]:
+    for warning in [w for w in caught if w.category is UserWarning][:1]:
         advise(f"while drawing: {warning.message}")
 
 
 class FileScreen(Screen):
     """A file for each page. A `%d` in the name stands for the page's number."""
 
-    def __init__(self, name: str, kind: str, size: tuple[float, float], dpi: float) -> None:
+    def __init__(
+        self, name: str, kind: str, size: tuple[float, float], dpi: float, packing: Packing = PLAIN
+    ) -> None:
         require_drawable(*size, dpi)
         self.name, self.kind, self.size, self.dpi = name, kind, size, dpi
+        self.packing = packing
         self.count = 0
         # A device keeps the folder that it was opened in.
         self.folder = current_folder()
@@ -76,7 +110,9 @@ class FileScreen(Screen):
         self.count += 1
         if self.count > 1 and self.path(self.count) == self.path(1):
             advise(f"'{self.name}' keeps only the last plot: put %d in its name to keep each")
-        save_figure(figure, self.path(self.count), dpi=self.dpi, kind=self.kind)
+        save_figure(
+            figure, self.path(self.count), dpi=self.dpi, kind=self.kind, packing=self.packing
+        )
 
     def finish(self) -> None:
         """There will be no more pages."""

@@ -11,6 +11,7 @@ import numpy as np
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
 
+from formula_repl.plotting.settings import own_settings
 from formula_repl.values.core import Mask
 
 # The bit of each dot in a Braille cell, which is two dots wide and four high.
@@ -48,6 +49,7 @@ class _TextlessRenderer(RendererAgg):
         )
 
 
+@own_settings()
 def sketch(figure: Figure, columns: int, rows: int) -> str:
     renderer = _TextlessRenderer(figure)
     figure.draw(renderer)

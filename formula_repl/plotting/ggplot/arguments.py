@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from formula_repl.errors import RxError, advise, listing
 from formula_repl.plotting.colours import channels_of, from_channels
+from formula_repl.plotting.fonts import USUAL_FONT
 from formula_repl.plotting.ggplot.spec import Component, Host
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import NULL, Value, Vector
@@ -44,6 +45,8 @@ class Setting(NamedTuple):
     letter: Callable[[Value], list[str]]
     # Should each mark remember its row of the data, as a tooltip needs?
     numbers_rows: bool = False
+    # The device's font, for text whose theme names none.
+    font: str = USUAL_FONT
 
     def title(self, value: Value) -> str:
         return "\n".join(self.letter(value))

@@ -1,6 +1,5 @@
 """Assemble a plot in plotnine, and draw it. Every use of plotnine's private parts is here."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
@@ -18,10 +17,11 @@ from formula_repl.plotting.ggplot.arguments import LOOKS, Setting
 from formula_repl.plotting.ggplot.layers import LayerMaker, share_levels
 from formula_repl.plotting.ggplot.panels import Facets, make_coordinates
 from formula_repl.plotting.ggplot.scales import UsualScales, make_scale
-from formula_repl.plotting.ggplot.spec import Component, Host, Plot
+from formula_repl.plotting.ggplot.spec import Component, Plot
 from formula_repl.plotting.ggplot.steps import Layer
 from formula_repl.plotting.ggplot.themes import make_guides, make_theme, narrow_text
-from formula_repl.plotting.labels import label_texts
+from formula_repl.plotting.settings import own_settings
+from formula_repl.python_warnings import caught_warnings
 from formula_repl.values.core import scalar
 
 Size = tuple[float, float]
@@ -44,6 +44,7 @@ class _Assembled(plotnine.ggplot):
         return self
 
 
+@own_settings()
 def build(plot: Plot, setting: Setting, size: Size = (7, 5)) -> Built:
     with _in_our_words():
         made = _assemble(plot, setting, size)
@@ -52,9 +53,10 @@ def build(plot: Plot, setting: Setting, size: Size = (7, 5)) -> Built:
     return Built(made, parts.layers, parts.scales, parts.layout)
 
 
+@own_settings()
 def draw(
     plots: Sequence[tuple[Plot, tuple[slice, slice]]],
-    host: Host,
+    setting: Setting,
     size: Size,
     widths: Sequence[float],
     heights: Sequence[float],
@@ -68,7 +70,7 @@ def draw(
     engines = []
     with _in_our_words():
         for plot, (down, across) in plots:
-            made = _assemble(plot, Setting(host, label_texts), size)
+            made = _assemble(plot, setting, size)
             narrow_text(made.theme)
             made.figure = figure
             # The first row is the heading's.
@@ -76,7 +78,9 @@ def draw(
             made._gridspec = p9GridSpec(1, 1, figure, nest_into=cell)
             engines.append(made.draw().get_layout_engine())
         if top:
-            figure.text(0.5, 1 - 0.1 / size[1], top, ha="center", va="top", size=13)
+            figure.text(
+                0.5, 1 - 0.1 / size[1], top, ha="center", va="top", size=13, family=setting.font
+            )
         figure.set_layout_engine(_EachLayout(engines))
     return figure
 
@@ -112,7 +116,7 @@ def _assemble(plot: Plot, setting: Setting, size: Size) -> _Assembled:
     made += facets.make()
     made.coordinates = make_coordinates(plot.last_of("coord"))
     made.guides = make_guides(plot.arguments_of("guides"), setting)
-    made.theme = make_theme(plot.all_of("theme"), size)
+    made.theme = make_theme(plot.all_of("theme"), size, setting.font)
     made.labels = plotnine.labs(**_titles(plot, layers, setting)).labels
     return made
 
@@ -140,8 +144,7 @@ def _titles(plot: Plot, layers: Sequence[Layer], setting: Setting) -> dict[str, 
 @contextmanager
 def _in_our_words() -> Iterator[None]:
     """plotnine's failures become R errors, and its notices of dropped rows R warnings."""
-    with warnings.catch_warnings(record=True) as caught, np.errstate(all="ignore"):
-        warnings.simplefilter("always")
+    with caught_warnings() as caught, np.errstate(all="ignore"):
         try:
             yield
         except (PlotnineError, ValueError, TypeError, LookupError) as error:

@@ -17,6 +17,7 @@ from plotnine.iapi import panel_view
 
 from formula_repl.numerics.arrays import Floats
 from formula_repl.plotting.colours import TRANSPARENT
+from formula_repl.plotting.fonts import font_for, is_wide
 from formula_repl.plotting.ggplot.arguments import Options
 from formula_repl.plotting.labels import is_math
 from formula_repl.plotting.symbols import Symbol, symbol
@@ -184,10 +185,6 @@ def face_of(fontface: object) -> tuple[bool, bool]:
     return "bold" in name, "italic" in name
 
 
-def family_of(name: object) -> str:
-    return {"serif": "serif", "mono": "monospace"}.get(str(name), "sans-serif")
-
-
 def justification(just: object) -> float:
     return float(just) if isinstance(just, int | float) else _JUSTIFIED.get(str(just), 0.5)
 
@@ -205,8 +202,9 @@ def _towards_middle(
 
 def _write(ax: Axes, row: Any, ink: tuple[float, ...], box: Floats | None, zorder: int) -> None:
     bold, italic = face_of(row.fontface)
-    size = row.size * FONT_SCALE
-    font = FontProperties([family_of(row.family)], "italic" if italic else "normal", size=size)
+    family = font_for(row.family if isinstance(row.family, str) else "")
+    size = row.size * (FONT_SCALE if is_wide(family) else 1)
+    font = FontProperties([family], "italic" if italic else "normal", size=size)
     font.set_weight("bold" if bold else "normal")
     lines, across, up = row.label.split("\n"), justification(row.hjust), justification(row.vjust)
     width = max(_width(line, font) for line in lines)

@@ -8,13 +8,13 @@ import plotnine
 from plotnine.themes.themeable import themeable
 
 from formula_repl.errors import RxError
+from formula_repl.plotting.fonts import USUAL_FONT, font_for, is_wide
 from formula_repl.plotting.ggplot import arguments as read
 from formula_repl.plotting.ggplot.arguments import LOOKS, Arguments, Options, Reader, Setting
 from formula_repl.plotting.ggplot.geoms import (
     FONT_SCALE,
     LINE_POINTS,
     face_of,
-    family_of,
     justification,
 )
 from formula_repl.plotting.ggplot.spec import Component, component_in, standard_name
@@ -27,7 +27,9 @@ _LINE_STYLES = {"blank": "None", "solid": "solid", "dotted": "dotted", "dotdash"
 _COLOUR = read.single(read.colours)
 
 
-def make_theme(components: Sequence[Component], size: tuple[float, float]) -> plotnine.theme:
+def make_theme(
+    components: Sequence[Component], size: tuple[float, float], font: str
+) -> plotnine.theme:
     """A complete theme, such as `theme_bw()`, replaces everything before it."""
     start = max(place for place, part in enumerate(components) if part.variant)
     given = Arguments(components[start])
@@ -38,7 +40,9 @@ def make_theme(components: Sequence[Component], size: tuple[float, float]) -> pl
     for text in (change["text"] for change in changes if "text" in change):
         # In plotnine this would make all text one size. In ggplot2 it keeps its proportions.
         base_size = text.properties.pop("size", base_size)
-    theme: plotnine.theme = getattr(plotnine, components[start].name)(base_size, **options)
+    theme: plotnine.theme = getattr(plotnine, components[start].name)(
+        base_size, options.get("base_family", font)
+    )
     theme += plotnine.theme(figure_size=size, **_like_ggplot2(theme, base_size))
     for change in changes:
         theme += plotnine.theme(**change)
@@ -47,10 +51,12 @@ def make_theme(components: Sequence[Component], size: tuple[float, float]) -> pl
 
 def narrow_text(theme: plotnine.theme) -> None:
     """Make each text take the room that it does in R, so that what fits there is not cut off."""
+    usual = theme.getp(("text", "family"), USUAL_FONT)
     for part in theme.themeables.values():
         element = part.theme_element
         if isinstance(element, plotnine.element_text) and "size" in element.properties:
-            element.properties["size"] *= FONT_SCALE
+            is_narrowed = is_wide(element.properties.get("family", usual))
+            element.properties["size"] *= FONT_SCALE if is_narrowed else 1
 
 
 def _like_ggplot2(theme: plotnine.theme, base_size: float) -> Options:
@@ -110,7 +116,7 @@ def _place(choices: str, value: Value) -> object:
 
 
 def _family(value: Value) -> str:
-    return family_of(read.text(value))
+    return font_for(read.text(value))
 
 
 def _margin(value: Value) -> Options:

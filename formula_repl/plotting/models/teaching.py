@@ -13,7 +13,9 @@ from matplotlib.ticker import MaxNLocator
 
 from formula_repl.digits import format_number
 from formula_repl.models.families.linear.measures import ErrorMeasures
+from formula_repl.plotting.devices.picture import Picture
 from formula_repl.plotting.labels import plain_text
+from formula_repl.plotting.settings import own_settings
 from formula_repl.values.core import Floats, Ints
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -47,8 +49,9 @@ class Scene(NamedTuple):
         return "mean" if self.baseline[0] else "zero"
 
 
+@own_settings()
 def draw(scene: Scene, view: str, size: tuple[float, float]) -> Figure:
-    figure = Figure(figsize=size, layout="constrained")
+    figure = Picture(figsize=size, layout="constrained")
     VIEWS[view](figure, scene)
     return figure
 
