@@ -11,6 +11,7 @@ from formula_repl.numerics.arrays import Floats
 _SLACK = 1e-10
 # The share of a lone value's size that serves as its step.
 _SHRINK = 0.75
+_ROUND_NUMBERS = np.array([1.0, 2.0, 5.0, 10.0])
 
 
 def pretty(
@@ -35,12 +36,16 @@ def pretty(
 
 
 def _round_step(ideal: float, high_bias: float, five_bias: float) -> float:
-    """The round step nearest the ideal one. A bias over 1 favours the larger."""
-    step = base = 10.0 ** math.floor(math.log10(ideal))
-    for multiple, bias in ((2, high_bias), (5, five_bias), (10, high_bias)):
-        if multiple * base - ideal < bias * (ideal - step):
-            step = multiple * base
-    return step
+    """The round step for an ideal one.
+
+    Widening a range bit by bit shows R's step change at 1.4, 2.8 and 7 times a power of ten.
+    Varying the biases shows why: each border cuts the gap between two steps as 1 to the bias.
+    """
+    steps = _ROUND_NUMBERS * 10.0 ** math.floor(math.log10(ideal))
+    biases = np.array([high_bias, five_bias, high_bias])
+    behind, ahead = ideal - steps[:-1], steps[1:] - ideal
+    borders_passed = np.count_nonzero(behind * biases > ahead)
+    return float(steps[borders_passed])
 
 
 def _ideal_step(low: float, high: float, n: int, min_n: int) -> float:
@@ -48,5 +53,6 @@ def _ideal_step(low: float, high: float, n: int, min_n: int) -> float:
     if high - low > 4 * size * max(n, 1) * sys.float_info.epsilon:
         ideal = (high - low) / max(n, 1)
     else:
-        ideal = (9 + size / 10 if size > 10 else size) * _SHRINK / max(min_n, 1)
+        # The step for a lone value changes as if its size grew ten times more slowly past 10.
+        ideal = min(size, 10 + (size - 10) / 10) * _SHRINK / max(min_n, 1)
     return min(max(ideal, sys.float_info.min), sys.float_info.max / 10)
