@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import cache
 from pathlib import Path
 
 from formula_repl.datasets.layout import build
@@ -11,8 +12,18 @@ SETS = Path(__file__).with_name("sets")
 
 
 def shipped_names() -> list[str]:
-    return sorted(name.removesuffix(".json") for name in os.listdir(SETS) if name.endswith(".json"))
+    return sorted(_folders())
 
 
 def load_shipped(name: str) -> Value:
-    return build(json.loads((SETS / f"{name}.json").read_bytes()))
+    return build(json.loads((SETS / _folders()[name] / f"{name}.json").read_bytes()))
+
+
+@cache
+def _folders() -> dict[str, str]:
+    """Two folders keep CO2 and co2 apart where file names ignore case."""
+    return {
+        file.removesuffix(".json"): folder
+        for folder in ("frames", "arrays")
+        for file in os.listdir(SETS / folder)
+    }

@@ -18,7 +18,7 @@ from formula_repl.library.catalogue import builtins
 
 ALWAYS_LOADED = {"base", "stats", "utils", "graphics", "grDevices"}
 COMPANIONS = dict.fromkeys("dplyr tibble tidyr purrr tidyselect rlang".split(), ("dplyr",))
-SHIPPED = Path(__file__).parents[2] / "formula_repl" / "datasets" / "sets"
+SHIPPED = Path(__file__).parents[2] / "formula_repl" / "datasets" / "sets" / "frames"
 READ_SHIPPED = (
     "shipped <- function(file) with(jsonlite::read_json(file), list2DF(setNames("
     "lapply(data, function(column) unlist(column$data)), unlist(attrs$names$data))))"

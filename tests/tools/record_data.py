@@ -46,9 +46,12 @@ def same(ours, theirs):
     return numbers and math.isclose(ours, theirs, rel_tol=TOLERANCE)
 
 
+def classes_of(value):
+    return value.get("attrs", {}).get("class", {}).get("data", [])
+
+
 def readings(vector):
-    attrs = vector.get("attrs", {})
-    classes = attrs.get("class", {}).get("data", [])
+    classes = classes_of(vector)
     if "factor" in classes:
         return ["level"]
     if "Date" in classes or "POSIXct" in classes:
@@ -156,7 +159,9 @@ def record(package):
     about["files"] = {file: names for file, names in files.items() if names != [file]}
     if package == "datasets":
         for name, entry in sets.items():
-            write_lines(shipped.SETS / f"{name}.json", entry["value"])
+            is_frame = "data.frame" in classes_of(entry["value"])
+            folder = shipped.SETS / ("frames" if is_frame else "arrays")
+            write_lines(folder / f"{name}.json", entry["value"])
         about |= {"served": [], "refused": []}
     else:
         records = {name: record_of(package, name, entry["value"]) for name, entry in sets.items()}

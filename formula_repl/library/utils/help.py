@@ -2,6 +2,8 @@
 
 from textwrap import fill
 
+from formula_repl.datasets.about import data_page
+from formula_repl.datasets.shipped import shipped_names
 from formula_repl.errors import advise, suggestion
 from formula_repl.library.catalogue import builtins, entries, load
 from formula_repl.runtime.assignment import name_in
@@ -20,12 +22,6 @@ summary(m); explain(m); plot(m, "fit")        look at it
 predict(m, LowTemp = 12)                      use it
 d <- read.csv("file.csv"); data()             read your data, or list the shipped sets
 ?lm; help.search("residual"); q()             read about a function, look for one, or leave"""
-
-_OUR_DATA = {
-    "weather": "Winter days in Rexburg, Idaho, with temperatures in °F.",
-    "Auto": "Cars of 1970 to 1982: miles per gallon, displacement in\ncubic inches, weight in"
-    " pounds, seconds to 60 mph, origin (1 US, 2 Europe, 3 Japan).",
-}
 
 
 def usage(function: Builtin, width: int = 80) -> str:
@@ -61,10 +57,11 @@ def help_(context: Context, topic: Promise | None = None, package: Promise | Non
     name = bare
     if isinstance(found, Builtin):
         context.write_lines(_page(context, found))
+    elif name in shipped_names():
+        context.write_lines(data_page(name, context.style.width))
     elif found is not None and is_frame(found):
         frame = Frame.from_value(found)
-        about = _OUR_DATA.get(name, "")
-        context.write_lines([f"{name}: a data frame of {frame.nrow} rows. {about}".strip(), ""])
+        context.write_lines([f"{name}: a data frame of {frame.nrow} rows.", ""])
         context.call("str", frame)
     else:
         advise(f"there is no help for '{name}'. {suggestion(name, library.names())}".strip())
