@@ -3,7 +3,7 @@
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats, Ints
-from formula_repl.numerics.sums import mean, quantiles
+from formula_repl.numerics.segments import Segments, Whole
 
 # For each continuous type, the k-th smallest of n has probability (k - a) / (n + 1 - a - b).
 _PLOTTING_POSITIONS = {4: (0, 1), 5: (0.5, 0.5), 6: (0, 0), 8: (1 / 3, 1 / 3), 9: (3 / 8, 3 / 8)}
@@ -12,16 +12,24 @@ _FUZZ = 4 * np.finfo(float).eps
 
 def median(x: Floats) -> float:
     """Of one or more numbers with no NaN."""
-    middle = [(len(x) - 1) // 2, len(x) // 2]
-    return mean(np.partition(x, middle)[middle])
+    return float(medians(x, Whole(len(x)))[0])
 
 
-def quantiles_of_type(x: Floats, probabilities: Floats, kind: int) -> Floats:
-    """Of one or more numbers with no NaN."""
+def medians(x: Floats, segments: Segments) -> Floats:
+    """Of each segment of numbers with no NaN."""
+    places = (segments.counts[:, None] - np.array([1, 0])) // 2
+    below, above = segments.order_statistics(x, places).T
+    return np.asarray(np.where(below == above, below, below / 2 + above / 2))
+
+
+def quantiles_by_segment(x: Floats, segments: Segments, probabilities: Floats, kind: int) -> Floats:
+    """A row for each segment of numbers with no NaN."""
+    n = segments.counts[:, None]
     if kind == 7:
-        return quantiles(x, probabilities)
-    n = len(x)
-    if kind <= 3:
+        places = 1 + (n - 1) * probabilities
+        ranks = np.floor(places)
+        share = places - ranks
+    elif kind <= 3:
         places = n * probabilities - (0.5 if kind == 3 else 0)
         ranks = np.floor(places * (1 + _FUZZ))
         at_a_step = ranks % 2 if kind == 3 else 0.5 if kind == 2 else 0.0
@@ -31,10 +39,15 @@ def quantiles_of_type(x: Floats, probabilities: Floats, kind: int) -> Floats:
         places = a + probabilities * (n + 1 - a - b)
         ranks = np.floor(places * (1 + _FUZZ))
         share = np.where(np.abs(places - ranks) < _FUZZ, 0, places - ranks)
-    ordered = np.sort(x)
-    below, above = (ordered[np.clip(ranks + step, 0, n - 1).astype(int)] for step in (-1, 0))
+    found = segments.order_statistics(x, np.hstack([ranks - 1, ranks]).astype(int))
+    below, above = found[:, : len(probabilities)], found[:, len(probabilities) :]
     between: Floats = np.where(share == 1, above, (1 - share) * below + share * above)
     return np.asarray(np.where((share <= 0) | (below == above), below, between))
+
+
+def quantiles_of_type(x: Floats, probabilities: Floats, kind: int) -> Floats:
+    """Of one or more numbers with no NaN."""
+    return np.asarray(quantiles_by_segment(x, Whole(len(x)), probabilities, kind)[0])
 
 
 def five_numbers(x: Floats) -> Floats:

@@ -33,11 +33,11 @@ def mean(x: Floats) -> float:
 
 def running_total(x: Floats) -> Floats:
     """Carried in the machine's long double, where it has one."""
-    return np.cumsum(x, dtype=np.longdouble).astype(float)
+    return np.cumsum(x, axis=-1, dtype=np.longdouble).astype(float)
 
 
 def running_product(x: Floats) -> Floats:
-    return np.cumprod(x, dtype=np.longdouble).astype(float)
+    return np.cumprod(x, axis=-1, dtype=np.longdouble).astype(float)
 
 
 def totals_along(x: Floats, axis: int, divisor: Ints | int = 1) -> Floats:

@@ -5,11 +5,14 @@ compared first, then accents, then case. It decides a factor's baseline.
 """
 
 import unicodedata
+from collections.abc import Callable
 
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.values.core import Ints, Vector, object_array
+from formula_repl.numerics.keys import inverse
+from formula_repl.values.core import Ints, Vector
+from formula_repl.values.distinct import Distinct, often_repeats
 
 _BEFORE_DIGITS = "\t\n\r _-–—,;:!?.'‘’\"“”()[]{}@*/\\&#%`^°+±<=>|~≤≥$£€"
 _PRIMARY = str.maketrans(
@@ -40,15 +43,47 @@ def sorted_codes(vector: Vector) -> tuple[Vector, Ints]:
     if vector.kind == "list":
         raise RxError("a list cannot be sorted")
     missing = vector.missing()
-    present = vector.data[~missing] if missing.any() else vector.data
-    if vector.kind == "character":
-        texts = present.tolist()
-        ordered = sorted(set(texts), key=text_key)
-        place = {text: code for code, text in enumerate(ordered)}
-        distinct = object_array(ordered)
-        found = np.fromiter(map(place.__getitem__, texts), dtype=np.int64, count=len(texts))
-    else:
-        distinct, found = np.unique(present, return_inverse=True)
+    if not missing.any():
+        return sorted_distinct(vector, _text_order)
     codes = np.full(len(vector), -1)
-    codes[~missing] = found
-    return Vector(vector.kind, distinct), codes
+    distinct, codes[~missing] = sorted_distinct(vector.take(~missing), _text_order)
+    return distinct, codes
+
+
+def code_point_order(texts: list[str]) -> list[int]:
+    return sorted(range(len(texts)), key=texts.__getitem__)
+
+
+def sorted_distinct(
+    vector: Vector, text_order: Callable[[list[str]], list[int]]
+) -> tuple[Vector, Ints]:
+    """As `sorted_codes`, under any order for text, with NA taken for what lies under its mask."""
+    data = vector.data
+    if vector.kind in ("integer", "logical") and len(data):
+        lowest = int(data.min())
+        if int(data.max()) - lowest < 4 * len(data):
+            offsets = data.astype(np.int64, copy=False) - lowest
+            used = np.bincount(offsets) > 0
+            distinct = (np.flatnonzero(used) + lowest).astype(data.dtype)
+            return Vector(vector.kind, distinct), (np.cumsum(used) - 1)[offsets]
+    if vector.kind != "character" and not often_repeats(vector):
+        distinct, codes = np.unique(data, return_inverse=True)
+        return Vector(vector.kind, distinct), codes
+    firsts, codes = Distinct.of(Vector(vector.kind, data))
+    distinct = data[firsts]
+    if vector.kind == "character":
+        order = np.array(text_order(distinct.tolist()), dtype=np.int64)
+    else:
+        order = distinct.argsort()
+    return Vector(vector.kind, distinct[order]), inverse(order)[codes]
+
+
+def _text_order(texts: list[str]) -> list[int]:
+    joined = "\0".join(texts)
+    if not joined.isascii() or joined.count("\0") >= len(texts):
+        return sorted(range(len(texts)), key=list(map(text_key, texts)).__getitem__)
+    # With no accents to weigh, the keys can be made all at once.
+    letters = joined.lower().translate(_PRIMARY).split("\0")
+    if len(set(letters)) < len(letters):
+        letters = list(map("\0".join, zip(letters, joined.swapcase().split("\0"), strict=True)))
+    return code_point_order(letters)

@@ -17,6 +17,10 @@ from formula_repl.values.core import (
     list_of,
     logicals,
 )
+from formula_repl.values.distinct import Distinct
+
+# Up to this many elements, a dictionary finds them more quickly than arrays do.
+_FEW = 400
 
 
 def concatenate(vectors: Sequence[Vector]) -> Vector:
@@ -75,7 +79,11 @@ def match_positions(wanted: Vector, table: Vector) -> Ints:
         return np.array([_first_place(wanted.data[0], table.data)])
     pair = [as_text(v) if v.inherits("factor") or is_list(v) else v for v in (wanted, table)]
     kind = common_kind(vector.kind for vector in pair)
-    wanted_keys, table_keys = (_keys(as_kind(vector, kind)) for vector in pair)
+    wanted, table = (as_kind(vector, kind) for vector in pair)
+    if len(wanted) + len(table) > _FEW:
+        firsts, codes = Distinct.of(concatenate([table, wanted]))
+        return np.where(firsts < len(table), firsts, -1)[codes[len(table) :]]
+    wanted_keys, table_keys = _keys(wanted), _keys(table)
     first = dict(zip(reversed(table_keys), range(len(table) - 1, -1, -1), strict=True))
     return np.array([first.get(key, -1) for key in wanted_keys], dtype=np.int64)
 

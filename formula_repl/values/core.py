@@ -139,7 +139,7 @@ class Vector(Value):
     ) -> None:
         self.kind = kind
         self.data = data
-        self.na = na if na is not None and na.any() else None
+        self.na = na if na is not None and np.count_nonzero(na) else None
         self.attrs = attrs
 
     def __len__(self) -> int:
@@ -221,8 +221,9 @@ class Vector(Value):
 
     def take_or_na(self, positions: Ints) -> "Vector":
         """Like `take`, with NA for each position that is negative or past the end."""
-        outside = (positions < 0) | (positions >= len(self))
-        if not outside.any():
+        # Read without their sign, negative positions are past the end too.
+        outside = positions.astype(np.int64, copy=False).view(np.uint64) >= len(self)
+        if not np.count_nonzero(outside):
             return self.take(positions)
         result, inside = na_vector(self.kind, len(positions)), self.take(positions[~outside])
         result.data[~outside] = inside.data

@@ -6,7 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.values.core import Floats, Ints, Vector
+from formula_repl.numerics.keys import inverse, order_by_keys, stable_order
+from formula_repl.numerics.segments import Segments
+from formula_repl.values.coerce import as_floats
+from formula_repl.values.collation import code_point_order, sorted_distinct
+from formula_repl.values.core import Floats, Ints, Vector, strings
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import incomplete_rows, is_frame
 from formula_repl.values.limits import require_memory
@@ -32,9 +36,11 @@ class Groups(NamedTuple):
 
     def order(self) -> Ints:
         """The rows that have a group, one group after another."""
-        # numpy sorts 16-bit keys in linear time.
-        keys = self.codes.astype(np.int16) if self.size < 2**15 else self.codes
-        return np.argsort(keys, kind="stable")[np.count_nonzero(self.codes < 0) :]
+        return stable_order(self.codes)[np.count_nonzero(self.codes < 0) :]
+
+    def segments(self) -> Segments:
+        """The groups as they lie in `order`."""
+        return Segments(self.counts())
 
     def rows(self) -> list[Ints]:
         """The rows of each group."""
@@ -50,20 +56,21 @@ class Groups(NamedTuple):
     def occupied(self) -> "Groups":
         """The same groups in the same order, less the empty ones."""
         if self.size <= 4 * len(self.codes):
-            used = self.counts() > 0
+            if (used := self.counts() > 0).all():
+                return self
             return Groups(np.append(np.cumsum(used) - 1, -1)[self.codes], int(used.sum()))
         distinct, codes = np.unique(np.append(self.codes, -1), return_inverse=True)
         return Groups(codes[:-1] - 1, len(distinct) - 1)
 
     def by_appearance(self) -> "Groups":
         """The same groups, none of them empty, numbered as the rows first meet them."""
-        places = np.argsort(np.argsort(self.first_rows()))
+        places = inverse(np.argsort(self.first_rows()))
         return Groups(np.append(places, -1)[self.codes], self.size)
 
     def subdivided(self, inner: "Groups") -> "Groups":
         """Every pairing with another grouping, which varies faster."""
-        outside = (self.codes < 0) | (inner.codes < 0)
-        codes = np.where(outside, -1, self.codes * inner.size + inner.codes)
+        codes = self.codes * inner.size + inner.codes
+        codes[(self.codes | inner.codes) < 0] = -1
         return Groups(codes, self.size * inner.size)
 
 
@@ -84,8 +91,8 @@ def grid_places(sizes: Sequence[int]) -> list[Ints]:
 
 def combinations(groupings: Sequence[Groups], nrow: int) -> Groups:
     """The combinations that occur, in order of the first grouping, then the second, and so on."""
-    groups = Groups.whole(nrow)
-    for grouping in groupings:
+    groups = groupings[0].occupied() if groupings else Groups.whole(nrow)
+    for grouping in groupings[1:]:
         groups = groups.subdivided(grouping).occupied()
     return groups
 
@@ -95,25 +102,29 @@ def value_groups(column: Vector) -> Groups:
     if is_frame(column):
         return row_groups(column.data.tolist(), row_count(column))
     if column.kind == "list":
-        return _hashed([repr(_contents(item)) for item in column.data])
-    data = column.data
-    if column.kind == "character":
-        codes, size = _hashed(data.tolist())
-    elif column.kind != "double" and len(data) and np.ptp(data.astype(int)) < 4 * len(data):
-        codes = data.astype(np.int64) - int(data.min())
-        size = int(codes.max()) + 1
-    else:
-        distinct, codes = np.unique(data, return_inverse=True)
-        size = len(distinct)
-    if column.na is not None:
-        codes, size = np.where(column.na, size, codes), size + 1
-    return Groups(codes, size).occupied()
+        column = strings(repr(_contents(item)) for item in column.data)
+    distinct, codes = sorted_distinct(column, code_point_order)
+    if column.na is None:
+        return Groups(codes, len(distinct))
+    return Groups(np.where(column.na, len(distinct), codes), len(distinct) + 1).occupied()
 
 
 def row_groups(columns: Sequence[Vector], nrow: int) -> Groups:
     """Equal rows, in rising order. A matrix counts as its columns."""
     flat = [part for column in columns for part in _plain_columns(column, nrow)]
+    if len(flat) == 1:
+        return value_groups(flat[0])
     return combinations([value_groups(column) for column in flat], nrow)
+
+
+def row_order(columns: Sequence[Vector], nrow: int) -> Ints:
+    """The stable order of the rows that `row_groups` gives."""
+    keys = [
+        part.data if part.kind == "double" and part.na is None else value_groups(part).codes
+        for column in columns
+        for part in _plain_columns(column, nrow)
+    ]
+    return order_by_keys(keys) if keys else np.arange(nrow)
 
 
 def _plain_columns(column: Vector, nrow: int) -> list[Vector]:
@@ -122,18 +133,12 @@ def _plain_columns(column: Vector, nrow: int) -> list[Vector]:
     return [column.take(slice(start, start + nrow)) for start in range(0, len(column), nrow or 1)]
 
 
-def ranks(column: Vector, *, descending: bool = False, dense: bool = False) -> Floats:
-    """Ranks from 1, with NaN for NA. Ties share the lowest, which leaves a gap unless `dense`."""
-    codes, size = value_groups(column)
-    codes = np.where(incomplete_rows(column), -1, size - 1 - codes if descending else codes)
-    groups = Groups(codes, size).occupied()
-    counts = np.ones(groups.size) if dense else groups.counts()
-    return np.append(np.cumsum(counts) - counts + 1, np.nan)[groups.codes]
-
-
-def _hashed(texts: list[str]) -> Groups:
-    place = {text: code for code, text in enumerate(sorted(set(texts)))}
-    return Groups(np.fromiter(map(place.__getitem__, texts), np.int64, len(texts)), len(place))
+def rank_keys(column: Vector) -> Floats:
+    """For each row, a number that sorts as it does, or NaN if it holds NA."""
+    if column.kind not in ("character", "list") and "dim" not in column.attrs:
+        return as_floats(column)
+    codes = row_groups([column], row_count(column)).codes
+    return np.where(incomplete_rows(column), np.nan, codes)
 
 
 def _contents(item: object) -> object:

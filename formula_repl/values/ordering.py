@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.numerics.keys import order_by_keys
 from formula_repl.values.collation import sorted_codes
 from formula_repl.values.core import Array, Ints, Vector
 
@@ -24,13 +25,13 @@ def order_positions(
     """The stable order by each key in turn, from 0. `na_last=None` leaves out missing rows."""
     if any(len(key) != len(keys[0]) for key in keys):
         raise RxError("argument lengths differ")
-    columns: list[Array] = []
+    passes: list[Array] = []
     dropped = np.zeros(len(keys[0]), dtype=bool)
     for key, is_down in zip(keys, decreasing, strict=True):
         numbers = sort_key(key)
         if (missing := key.missing()).any():
-            columns.append(missing if na_last else ~missing)
+            passes.append(missing if na_last else ~missing)
             dropped |= missing
-        columns.append(-numbers if is_down else numbers)
-    positions: Ints = np.lexsort(columns[::-1])
+        passes.append(-numbers if is_down else numbers)
+    positions = order_by_keys(passes)
     return positions[~dropped[positions]] if na_last is None else positions

@@ -6,7 +6,7 @@ from functools import partial, reduce
 from formula_repl.errors import RxError
 from formula_repl.library.dplyr.columns import mutated, selected
 from formula_repl.library.dplyr.groups import summarised
-from formula_repl.library.dplyr.mask import GroupMask
+from formula_repl.library.dplyr.mask import Expansion, GroupMask
 from formula_repl.library.rlang.quoting import Code, as_function, code_of, codes_of
 from formula_repl.library.tibble.building import tibble_of
 from formula_repl.library.tidyselect.selection import choose_columns
@@ -17,10 +17,13 @@ from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, Node, call, hea
 from formula_repl.values.arithmetic import binary
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import NULL, Value, Vector, is_list, scalar, strings
-from formula_repl.values.environment import LazyDots, Promise
+from formula_repl.values.environment import Function, LazyDots, Promise
 from formula_repl.values.frame import Frame
 from formula_repl.values.stacking import stack_alike
 from formula_repl.values.tibble import group_names
+
+# For each new column, the column that it comes from and the function that makes it.
+Pairings = dict[str, tuple[str, Function | None]]
 
 
 @builtin("n")
@@ -77,27 +80,58 @@ def across(
     context: Context,
     _cols: Promise | None = None,
     _fns: Value | None = None,
-    dots: Dots = Dots([]),  # noqa: B008
+    dots: LazyDots = LazyDots([]),  # noqa: B008
     _names: str | None = None,
-) -> Frame:
+) -> Frame | Expansion:
     """Inside a verb, apply a function, or a named list of them, to each of several columns.
 
     > summarise(cars, across(everything(), max))
       speed dist
     1    25  120
     """
-    mask, results = GroupMask.current(context), dict[str, Value]()
-    pattern = _names or ("{.col}_{.fn}" if is_list(_fns or NULL) else "{.col}")
-    selection = code_of(context, _cols) if _cols else Code(None, call("everything"), context.env)
-    for name, title in mask.choose(context.node, [selection]).items():
-        mask.across_column = name
-        for suffix, function in _named_functions(_fns or NULL).items():
-            result = mask.column(name)
-            if function is not NULL:
-                result = context.call_with(as_function(context, function), [(None, result), *dots])
-            if (new_name := _filled_in(pattern, title, suffix)) in results:
+    if GroupMask.current(context).expanding is not context.node:
+        return _results(context, _pairings(context, _cols, _fns, _names), dots)
+    extras = [
+        Arg(name, given.node if given.env is context.env else Embedded(given.force()))
+        for name, given in dots
+    ]
+    return Expansion(
+        {
+            title: Call(Embedded(function), (Arg(None, Name(name)), *extras))
+            if function
+            else Name(name)
+            for title, (name, function) in _pairings(context, _cols, _fns, _names).items()
+        }
+    )
+
+
+def _pairings(
+    context: Context, columns: Promise | None, functions: Value | None, pattern: str | None = None
+) -> Pairings:
+    pattern = pattern or ("{.col}_{.fn}" if is_list(functions or NULL) else "{.col}")
+    selection = (
+        code_of(context, columns) if columns else Code(None, call("everything"), context.env)
+    )
+    named = {
+        suffix: None if function is NULL else as_function(context, function)
+        for suffix, function in _named_functions(functions or NULL).items()
+    }
+    pairings: Pairings = {}
+    for name, title in GroupMask.current(context).choose(context.node, [selection]).items():
+        for suffix, function in named.items():
+            if (new_name := _filled_in(pattern, title, suffix)) in pairings:
                 raise RxError(f"the column name '{new_name}' is used twice")
-            results[new_name] = result
+            pairings[new_name] = name, function
+    return pairings
+
+
+def _results(context: Context, pairings: Pairings, dots: LazyDots) -> Frame:
+    mask, results = GroupMask.current(context), {}
+    for title, (name, function) in pairings.items():
+        mask.across_column, column = name, mask.column(name)
+        results[title] = (
+            context.call_with(function, [(None, column), *dots]) if function else column
+        )
     mask.across_column = None
     return tibble_of(results)
 
@@ -136,7 +170,8 @@ def if_any(context: Context, _cols: Promise, _fns: Value | None = None) -> Vecto
     [1] 42
     """
     operator, start = ("|", False) if context.name == "if_any" else ("&", True)
-    return reduce(partial(binary, operator), across(context, _cols, _fns).columns, scalar(start))
+    tests = _results(context, _pairings(context, _cols, _fns), LazyDots([]))
+    return reduce(partial(binary, operator), tests.columns, scalar(start))
 
 
 def _scoped(context: Context, frame: Frame, columns: Node, functions: Value, dots: Dots) -> Frame:

@@ -12,7 +12,7 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
 from formula_repl.values.coerce import as_text, text_items
-from formula_repl.values.core import NULL, Value, Vector, integers, list_of, strings
+from formula_repl.values.core import Value, Vector, integers, list_of, strings
 from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.frame import Frame
 from formula_repl.values.frame_index import columns_at, columns_named
@@ -23,11 +23,11 @@ def mutated(mask: GroupMask, frame: Frame, codes: Iterable[Code]) -> tuple[Frame
     """The frame with the columns that the code makes, and their names."""
     made: dict[str, None] = {}
     for code in codes:
-        for name, pieces in mask.results(code):
-            if all(piece is NULL for piece in pieces):
+        for name, column in mask.new_columns(code).items():
+            if column is None:
                 mask.columns.pop(name, None)
             else:
-                mask.define(name, mask.whole_column(name, pieces))
+                mask.define(name, column)
                 made[name] = None
     result = frame.with_columns(mask.columns, mask.columns.values())
     return result, [name for name in made if name in mask.columns]

@@ -6,19 +6,21 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.vectors.totals import sum_
 from formula_repl.library.dplyr.columns import mutated
 from formula_repl.library.dplyr.mask import GroupMask
 from formula_repl.library.rlang.quoting import Code, as_function, code_of, codes_of
 from formula_repl.library.tidyselect.selection import choose_columns
-from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.converters import Dot, Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_floats, as_vector
+from formula_repl.values.coerce import as_floats, as_vector, describe
 from formula_repl.values.core import NULL, Value, Vector, integers, list_of, strings
 from formula_repl.values.environment import Environment, LazyDots, Promise
 from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.frame_index import without_columns
 from formula_repl.values.matrix import row_count
+from formula_repl.values.segmented import Segmented
 from formula_repl.values.stacking import stack_alike, stack_frames
 from formula_repl.values.tibble import (
     Grouping,
@@ -110,24 +112,43 @@ def group_split(context: Context, _tbl: Frame, dots: LazyDots) -> Vector:
     return list_of(as_tibble(frame).take_rows(own, renumber=True).to_value() for own in rows)
 
 
-def _summary_frame(mask: GroupMask, codes: Iterable[Code], *, any_size: bool) -> Frame:
+def _summary_frame(mask: GroupMask, codes: Iterable[Code]) -> Frame:
+    made: dict[str, Vector] = {}
+    for code in codes:
+        for name, column in (mask.summaries(code) or _group_by_group(mask, code)).items():
+            made[name] = column
+            mask.define_summary(name, column)
+    return _beside_keys(mask.grouping.keys, made)
+
+
+def _group_by_group(mask: GroupMask, code: Code) -> dict[str, Vector]:
+    return {
+        name: stack_alike([_single(piece, name) for piece in pieces])
+        for name, pieces in mask.results(code)
+        if not all(piece is NULL for piece in pieces)
+    }
+
+
+def _reframed(mask: GroupMask, codes: Iterable[Code]) -> Frame:
     made: dict[str, list[Vector]] = {}
     for code in codes:
         for name, pieces in mask.results(code):
             if not all(piece is NULL for piece in pieces):
-                made[name] = [as_vector(p) if any_size else _single(p, name) for p in pieces]
-                mask.define(name, stack_alike(made[name]), made[name])
+                made[name] = list(map(as_vector, pieces))
+                mask.define_summary(name, stack_alike(made[name]), made[name])
     keys = mask.grouping.keys
-    columns = {name: mask.columns[name] for name in made}
-    if any_size and made:
-        sizes = [common_size(pieces) for pieces in zip(*made.values(), strict=True)]
+    sizes = [common_size(pieces) for pieces in zip(*made.values(), strict=True)]
+    if made:
         keys = keys.take_rows(np.repeat(np.arange(keys.nrow), sizes[: keys.nrow]), renumber=True)
-        for name, parts in made.items():
-            columns[name] = stack_alike(
-                [sized(*pair, name) for pair in zip(parts, sizes, strict=True)]
-            )
-    columns = dict(keys.items()) | columns
-    frame = Frame.of(columns, RowNumbers(keys.nrow))
+    columns = {
+        name: stack_alike([sized(*pair, name) for pair in zip(pieces, sizes, strict=True)])
+        for name, pieces in made.items()
+    }
+    return _beside_keys(keys, columns)
+
+
+def _beside_keys(keys: Frame, columns: dict[str, Vector]) -> Frame:
+    frame = Frame.of(dict(keys.items()) | columns, RowNumbers(keys.nrow))
     return frame if keys.nrow else frame.take_rows(np.arange(0), renumber=True)
 
 
@@ -145,7 +166,7 @@ def _like(result: Frame, source: Frame, keys: Sequence[str] = ()) -> Frame:
 
 
 def summarised(mask: GroupMask, frame: Frame, codes: Iterable[Code], groups: str | None) -> Frame:
-    result, keys = _summary_frame(mask, codes, any_size=False), group_names(frame)
+    result, keys = _summary_frame(mask, codes), group_names(frame)
     if groups == "rowwise":
         return by_rows(result, keys)
     groups = groups or ("keep" if mask.is_rowwise else "drop_last")
@@ -181,7 +202,7 @@ def reframe(context: Context, _data: Frame, dots: LazyDots, _by: Promise | None 
     2  120
     """
     mask = GroupMask.of(context, _data, _by)
-    return _like(_summary_frame(mask, codes_of(context, dots), any_size=True), _data)
+    return _like(_reframed(mask, codes_of(context, dots)), _data)
 
 
 @builtin("do", snake_case=True)
@@ -241,12 +262,12 @@ def _counts(context: Context, frame: Frame, wt: Promise | None) -> tuple[Groupin
     mask = GroupMask.of(context, frame)
     if wt is None:
         return mask.grouping, integers(mask.grouping.groups.counts())
-    totals = [
-        context.call("sum", v, **{"na.rm": True}) for v in mask.evaluate(code_of(context, wt))
-    ]
-    return mask.grouping, stack_alike(list(map(as_vector, totals))).take(
-        slice(mask.grouping.groups.size)
-    )
+    weights = mask.one_column(code_of(context, wt), "wt")
+    if not weights.is_numeric:
+        raise RxError(f"`wt` must be numbers, not {describe(weights)}")
+    in_order = Segmented(weights.take(mask.order), mask.segments)
+    totals = as_vector(sum_(Dots([Dot(None, in_order)]), na_rm=True))
+    return mask.grouping, totals.take(slice(mask.grouping.groups.size))
 
 
 def _with_count(frame: Frame, counts: Vector, name: str | None, sort: bool) -> Frame:

@@ -1,20 +1,32 @@
-"""Running a verb's arguments once for each group, with the group's columns as variables."""
+"""Running a verb's arguments with each group's columns as variables, for all at once if it can."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property, partial
 
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.frames.at_once import AtOnce, Lazy
+from formula_repl.library.base.frames.group_values import (
+    DeclinedError,
+    Part,
+    PerGroup,
+    PerRow,
+    for_each_group,
+    is_plain,
+)
 from formula_repl.library.rlang.quoting import Code
 from formula_repl.library.tidyselect.selection import choose_columns, chosen_names
+from formula_repl.numerics.keys import inverse
+from formula_repl.numerics.segments import Segments, Whole
+from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import SessionState
-from formula_repl.runtime.mask import data_mask
-from formula_repl.syntax.nodes import Name, Node
-from formula_repl.values.core import NULL, Ints, Value, Vector, is_list, list_of
+from formula_repl.syntax.nodes import Name, Node, head_of
+from formula_repl.values.core import NULL, Ints, Value, Vector, integers, is_list
 from formula_repl.values.environment import Environment, Promise
-from formula_repl.values.frame import Frame, is_frame, rows_at
+from formula_repl.values.frame import Frame, annotated_rows_at, is_frame, rows_at
 from formula_repl.values.stacking import stack_alike
 from formula_repl.values.tibble import Grouping, group_names, has_class, sized
 
@@ -26,6 +38,13 @@ class _Running(SessionState):
         self.masks: list[GroupMask] = []
 
 
+class Expansion(Value):
+    """The calls that `across` stands for, by the names of the columns that they make."""
+
+    def __init__(self, calls: Mapping[str, Node]) -> None:
+        self.calls = calls
+
+
 class GroupMask:
     """A frame's columns, and those that a verb has made so far, seen one group at a time."""
 
@@ -34,13 +53,18 @@ class GroupMask:
         self.grouping = grouping
         self.is_rowwise = has_class(frame, "rowwise_df")
         # With no groups, code still runs once, on no rows, to settle the result's columns.
-        self.rows = grouping.groups.rows() or [grouping.groups.codes]
+        self.count = max(grouping.groups.size, 1)
         self.group = 0
         self.across_column: str | None = None
         self.columns = dict(frame.items())
         # The columns that code has looked at.
         self.read: set[str] = set()
-        self._made: dict[str, Sequence[Vector]] = {}
+        # The call to `across` that is to give its calls rather than their results.
+        self.expanding: Node | None = None
+        # Columns that do not line up with the rows: a value, or else a piece, for each group.
+        self._summaries: set[str] = set()
+        self._pieces: dict[str, Sequence[Vector]] = {}
+        self._in_order: dict[str, PerRow] = {}
         self._selections: dict[Node, dict[str, str]] = {}
 
     @classmethod
@@ -58,51 +82,48 @@ class GroupMask:
             raise RxError(f"{context.name}() works only inside a verb such as mutate()")
         return masks[-1]
 
+    @cached_property
+    def order(self) -> Ints:
+        """The rows, one group after another."""
+        return self.grouping.groups.order()
+
+    @cached_property
+    def segments(self) -> Segments:
+        groups = self.grouping.groups
+        return Whole(len(groups.codes)) if self.count == 1 else groups.segments()
+
     @property
     def size(self) -> int:
         """The number of rows in the current group."""
-        return len(self.rows[self.group])
+        return int(self.segments.counts[self.group])
 
     @property
     def sizes(self) -> list[int]:
-        return [len(rows) for rows in self.rows]
+        return list(self.segments.counts.tolist())
 
     def column(self, name: str) -> Value:
         """The current group's part of a column."""
         self.read.add(name)
-        if name in self._made:
-            piece = self._made[name][self.group]
-        elif len(self.rows) == 1:
+        if name in self._pieces:
+            piece = self._pieces[name][self.group]
+        elif self.count == 1:
             piece = self.columns[name]
+        elif name in self._summaries:
+            piece = rows_at(self.columns[name], np.array([self.group]))
         else:
-            piece = rows_at(self.columns[name], self.rows[self.group])
+            start = self.segments.starts[self.group]
+            piece = annotated_rows_at(self.columns[name], self.order[start : start + self.size])
         is_boxed = self.is_rowwise and is_list(piece) and not is_frame(piece) and len(piece) == 1
         return piece.element(0) if is_boxed else piece
 
-    def each_group(self, compute: Callable[[], Value]) -> list[Value]:
-        masks, results = self.context.state(_Running).masks, []
-        masks.append(self)
-        try:
-            for group in range(len(self.rows)):
-                self.group = group
-                results.append(compute())
-        finally:
-            masks.pop()
-        return results
-
     def evaluate(self, code: Code) -> list[Value]:
         """The value of some code in each group. Only the columns that it reads are cut up."""
-        names = [Name(name) for name in self.columns]
-        labels = list_of([NULL] * len(names), self.columns).attrs
-
-        def in_group() -> Value:
-            lazy = list_of(Promise(name, code.env, self._read) for name in names)
-            pronouns = Environment(code.env, {".env": code.env})
-            mask = data_mask(lazy.with_attrs(labels), pronouns)
-            pronouns.set(".data", mask)
-            return self.context.evaluate(code.node, mask)
-
-        return self.each_group(in_group)
+        names, results = [Name(name) for name in self.columns], []
+        with self._running():
+            for group in range(self.count):
+                self.group = group
+                results.append(self.context.evaluate(code.node, self._scope(code.env, names)))
+        return results
 
     def results(self, code: Code) -> Iterator[tuple[str, list[Value]]]:
         """The columns that some code makes, in pieces. An unnamed data frame makes several."""
@@ -114,16 +135,41 @@ class GroupMask:
         for name in frames[0].names:
             yield name, [frame.column(name) for frame in frames]
 
+    def new_columns(self, code: Code) -> Mapping[str, Vector | None]:
+        """The columns that some code makes, with a value for each row. NULL gives None."""
+        if isinstance(code.node, Name) and is_plain(self.columns.get(code.node.name, NULL)):
+            self.read.add(code.node.name)
+            return {code.title: self.columns[code.node.name]}
+        if found := self._at_once(code, self._for_each_row):
+            return found
+        return {
+            name: None if all(p is NULL for p in pieces) else self.whole_column(name, pieces)
+            for name, pieces in self.results(code)
+        }
+
+    def one_column(self, code: Code, name: str) -> Vector:
+        """The value of some code for each row. A data frame stays one."""
+        return sized(self.new_columns(code._replace(name=name))[name] or NULL, self._nrow, name)
+
+    def summaries(self, code: Code) -> dict[str, Vector] | None:
+        """Columns with a value for each group, if they can be had in one pass."""
+        return self._at_once(code, lambda part: for_each_group(part, self.count))
+
     def whole_column(self, name: str, pieces: Sequence[Value]) -> Vector:
         """A value for each row, from a piece for each group."""
         joined = stack_alike([sized(p, n, name) for p, n in zip(pieces, self.sizes, strict=True)])
-        return joined if len(self.rows) == 1 else rows_at(joined, self._places)
+        return joined if self.count == 1 else rows_at(joined, self._places)
 
-    def define(self, name: str, column: Vector, pieces: Sequence[Vector] | None = None) -> None:
-        """Add a column. A summary comes with its pieces, which do not line up with the rows."""
+    def define(self, name: str, column: Vector) -> None:
         self.columns[name] = column
-        if pieces is not None:
-            self._made[name] = pieces
+        self._in_order.pop(name, None)
+
+    def define_summary(self, name: str, column: Vector, pieces: Sequence[Vector] = ()) -> None:
+        """Add a column with a value for each group, or else made of these pieces."""
+        self.define(name, column)
+        self._summaries.add(name)
+        if pieces:
+            self._pieces[name] = pieces
 
     def choose(self, place: Node, selection: Sequence[Code]) -> dict[str, str]:
         """The columns that a call chooses for every group, keys aside, and their new names."""
@@ -134,13 +180,82 @@ class GroupMask:
             self._selections[place] = {offered.names[at]: new for at, new in chosen.items()}
         return self._selections[place]
 
+    @property
+    def _nrow(self) -> int:
+        return len(self.grouping.groups.codes)
+
     @cached_property
     def _places(self) -> Ints:
         """Where each row lies when the groups are put end to end."""
-        order = self.grouping.groups.order()
-        places = np.empty_like(order)
-        places[order] = np.arange(len(order))
-        return places
+        return inverse(self.order)
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        masks = self.context.state(_Running).masks
+        masks.append(self)
+        try:
+            yield
+        finally:
+            masks.pop()
+
+    def _scope(self, env: Environment, names: Sequence[Name]) -> Environment:
+        """The current group's columns, in front of the variables of `env`."""
+        pronouns = Environment(env, {".env": env})
+        scope = Environment(pronouns, {n.name: Promise(n, env, self._read) for n in names})
+        scope.label = "data"
+        pronouns.set(".data", scope)
+        return scope
 
     def _read(self, node: Node, _env: Environment) -> Value:
         return self.column(node.name if isinstance(node, Name) else "")
+
+    def _at_once(
+        self, code: Code, as_column: Callable[[Part], Vector | None]
+    ) -> dict[str, Vector] | None:
+        if self.count == 1:
+            return None
+        self.group = 0
+        scope = self._scope(code.env, [Name(name) for name in self.columns])
+        facts: dict[str, Lazy] = {
+            "n": lambda: PerGroup(integers(self.segments.counts)),
+            "cur_group_id": lambda: PerGroup(integers(np.arange(self.count) + 1)),
+            "row_number": lambda: PerRow(integers(self.segments.places + 1), self.segments),
+        }
+        variables: dict[str, Lazy] = {name: partial(self._part, name) for name in self.columns}
+        at_once, columns = AtOnce(self.context, {scope: variables}, facts), {}
+        for name, node in self._calls(code, scope).items():
+            part = at_once.attempt(node, scope)
+            if part is None or (column := as_column(part)) is None:
+                return None
+            columns[name] = column
+        return columns
+
+    def _calls(self, code: Code, scope: Environment) -> Mapping[str, Node]:
+        """The code for each new column: `across` stands for a call for each."""
+        if code.name or head_of(code.node) != "across":
+            return {code.title: code.node}
+        if not isinstance(code.env.find_function("across"), Builtin):
+            return {}
+        self.expanding = code.node
+        try:
+            with self._running():
+                found = self.context.evaluate(code.node, scope)
+        finally:
+            self.expanding = None
+        return found.calls if isinstance(found, Expansion) else {}
+
+    def _part(self, name: str) -> Part:
+        self.read.add(name)
+        if name in self._pieces or not is_plain(column := self.columns[name]):
+            raise DeclinedError
+        if name in self._summaries:
+            return PerGroup(column)
+        if name not in self._in_order:
+            self._in_order[name] = PerRow(annotated_rows_at(column, self.order), self.segments)
+        return self._in_order[name]
+
+    def _for_each_row(self, part: Part) -> Vector | None:
+        if isinstance(part, PerRow) and part.segments is self.segments:
+            return annotated_rows_at(part.vector, self._places)
+        each = for_each_group(part, self.count)
+        return each and rows_at(each, self.grouping.groups.codes)

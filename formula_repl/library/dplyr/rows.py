@@ -10,18 +10,19 @@ from formula_repl.errors import RxError
 from formula_repl.library.dplyr.groups import with_keys
 from formula_repl.library.dplyr.mask import GroupMask
 from formula_repl.library.rlang.quoting import Code, code_of, codes_of
+from formula_repl.numerics.segments import Segments
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import Name
 from formula_repl.values.coerce import as_floats, as_vector, describe
 from formula_repl.values.combine import concatenate
-from formula_repl.values.core import NULL, Ints, Value, Vector, logicals
+from formula_repl.values.core import NULL, Ints, Vector
 from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.frame import Frame
 from formula_repl.values.frame_index import columns_named
-from formula_repl.values.grouping import ranks, row_groups
+from formula_repl.values.grouping import rank_keys, row_groups, row_order
 from formula_repl.values.limits import require_memory
-from formula_repl.values.tibble import as_tibble, group_names, rows_of, sized
+from formula_repl.values.tibble import as_tibble, group_names, rows_of
 
 
 @builtin("filter", "filter_out", generic=True, snake_case=True)
@@ -36,7 +37,7 @@ def filter_(context: Context, _data: Frame, dots: LazyDots, _by: Promise | None 
         if code.name:
             hint = f"To compare, write {code.name} == value."
             raise RxError("a condition of filter() has a name", code.node.span, hint=hint)
-        condition = mask.whole_column(code.title, mask.evaluate(code))
+        condition = mask.one_column(code, code.title)
         if condition.kind != "logical" or len(condition) != _data.nrow:
             message = f"a condition must be TRUE or FALSE for each row, not {describe(condition)}"
             raise RxError(message, code.node.span)
@@ -56,9 +57,8 @@ def arrange(context: Context, _data: Frame, dots: LazyDots, _by_group: bool = Fa
     for code in codes_of(context, dots):
         if code.name == ".locale":
             raise RxError("`.locale` of arrange() is not supported")
-        results = mask.results(code._replace(name=None))
-        keys += [mask.whole_column(*result) for result in results if result[1] != [NULL]]
-    return rows_of(_data, row_groups(keys, _data.nrow).order())
+        keys += filter(None, mask.new_columns(code._replace(name=None)).values())
+    return rows_of(_data, row_order(keys, _data.nrow))
 
 
 @builtin("distinct", generic=True, snake_case=True)
@@ -79,8 +79,8 @@ def distinct(context: Context, _data: Frame, dots: LazyDots, _keep_all: bool = F
 
 def _sliced(mask: GroupMask, frame: Frame, places: Iterable[Ints]) -> Frame:
     """The rows at these places within each group, one group after another."""
-    chosen = [rows[own] for rows, own in zip(mask.rows, places, strict=True)]
-    return rows_of(frame, np.concatenate(chosen))
+    chosen = [start + own for start, own in zip(mask.segments.starts, places, strict=True)]
+    return rows_of(frame, mask.order[np.concatenate(chosen)])
 
 
 @builtin("slice", generic=True, snake_case=True)
@@ -95,8 +95,13 @@ def slice_(context: Context, _data: Frame, dots: LazyDots, _by: Promise | None =
     mask, codes = GroupMask.of(context, _data, _by), codes_of(context, dots)
     if any(code.name for code in codes):
         raise RxError("the arguments of slice() take no names", hint="Try slice_head(n = ).")
+    if len(codes) == 1 and (found := mask.summaries(codes[0]._replace(name="at"))):
+        places, segments = found["at"], mask.segments
+        if places.kind in ("integer", "double") and not ((numbers := as_floats(places)) < 0).any():
+            kept = segments.places + 1 == segments.spread(np.floor(numbers))
+            return rows_of(_data, mask.order[kept])
     values = [mask.evaluate(code) for code in codes]
-    wanted = (concatenate([as_vector(v[i]) for v in values]) for i in range(len(mask.rows)))
+    wanted = (concatenate([as_vector(v[i]) for v in values]) for i in range(mask.count))
     return _sliced(mask, _data, map(_slice_places, wanted, mask.sizes))
 
 
@@ -122,6 +127,12 @@ def _how_many(size: int, n: float | None, prop: float | None, *, may_exceed: boo
     return math.floor(wanted if may_exceed else min(wanted, size))
 
 
+def _quotas(segments: Segments, n: float | None, prop: float | None) -> Ints:
+    """For each row, how many rows of its group are wanted."""
+    sizes, codes = np.unique(segments.counts, return_inverse=True)
+    return segments.spread(np.array([_how_many(size, n, prop) for size in sizes.tolist()])[codes])
+
+
 @builtin("slice_head", "slice_tail", snake_case=True)
 def slice_end(
     context: Context,
@@ -137,12 +148,10 @@ def slice_end(
     [1] 120  85
     """
     mask = GroupMask.of(context, _data, by)
-
-    def places(size: int) -> Ints:
-        count = _how_many(size, n, prop)
-        return np.arange(count) + (0 if context.name == "slice_head" else size - count)
-
-    return _sliced(mask, _data, map(places, mask.sizes))
+    places = mask.segments.places
+    if context.name == "slice_tail":
+        places = mask.segments.spread(mask.segments.counts) - 1 - places
+    return rows_of(_data, mask.order[places < _quotas(mask.segments, n, prop)])
 
 
 @builtin("slice_min", "slice_max", snake_case=True)
@@ -163,16 +172,14 @@ def slice_extreme(
     [1] 120  93
     """
     mask = GroupMask.of(context, _data, by)
-
-    def places(value: Value, size: int) -> Ints:
-        ranking = ranks(sized(value, size, "order_by"), descending=context.name == "slice_max")
-        order, count = np.argsort(ranking, kind="stable"), _how_many(size, n, prop)
-        known = np.count_nonzero(~np.isnan(ranking))
-        if with_ties:
-            count = size if count > known else int(np.count_nonzero(ranking <= count))
-        return order[: min(count, known) if na_rm else count]
-
-    return _sliced(mask, _data, map(places, mask.evaluate(code_of(context, order_by)), mask.sizes))
+    keys = rank_keys(mask.one_column(code_of(context, order_by), "order_by"))[mask.order]
+    keys, segments = -keys if context.name == "slice_max" else keys, mask.segments
+    order = segments.order(keys)
+    keys, places = keys[order], segments.places
+    if with_ties:
+        places = segments.lowest_places(keys)
+    kept = places < _quotas(segments, n, prop)
+    return rows_of(_data, mask.order[order[kept & ~np.isnan(keys) if na_rm else kept]])
 
 
 @builtin("top_n", snake_case=True)
@@ -186,11 +193,9 @@ def top_n(context: Context, x: Frame, n: float, wt: Promise | None = None) -> Fr
     if wt is None and not x.names:
         raise RxError("top_n() needs a column to rank by")
     code = code_of(context, wt) if wt else Code(None, Name(x.names[-1]), context.env)
-    pieces = zip(mask.evaluate(code), mask.sizes, strict=True)
-    is_top = [
-        logicals(ranks(sized(v, size, "wt"), descending=n > 0) <= abs(n)) for v, size in pieces
-    ]
-    return rows_of(x, np.flatnonzero(mask.whole_column("wt", is_top).data))
+    keys = rank_keys(mask.one_column(code, "wt"))[mask.order]
+    is_top = mask.segments.ranks(-keys if n > 0 else keys, "min") <= abs(n)
+    return rows_of(x, np.sort(mask.order[is_top]))
 
 
 def _sampled(
@@ -201,7 +206,7 @@ def _sampled(
     weight: Promise | None,
 ) -> Frame:
     context = mask.context
-    weights = mask.evaluate(code_of(context, weight)) if weight else [NULL] * len(mask.rows)
+    weights = mask.evaluate(code_of(context, weight)) if weight else [NULL] * mask.count
     draws = (
         context.call("sample.int", size, count(size), replace=replace, prob=prob)
         for size, prob in zip(mask.sizes, weights, strict=True)

@@ -49,7 +49,11 @@ def cbind_frames(context: Context, dots: LazyDots) -> Value:
 
 @builtin("cbind.grouped_df")
 def cbind_grouped(context: Context, dots: LazyDots) -> Frame:
-    """Join side by side as a tibble, with the groups of the first grouped table."""
+    """Join side by side as a tibble, with the groups of the first grouped table.
+
+    > group_vars(cbind(group_by(cars, speed), id = 1:50))
+    [1] "speed"
+    """
     grouped = next((p.force() for _, p in dots if p.force().inherits("grouped_df")), NULL)
     joined, source = Frame.from_value(cbind_frames(context, dots)), Frame.from_value(grouped)
     return regrouped(Frame(repaired(joined.names), joined.columns, None, source.attrs))

@@ -6,6 +6,8 @@ from itertools import product
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.library.base.frames.at_once import for_all_groups
+from formula_repl.library.base.frames.group_values import PerGroup
 from formula_repl.library.base.frames.tables import cross_classified
 from formula_repl.library.base.vectors.factors import crossed, factor_of
 from formula_repl.runtime.builtins.converters import Dots
@@ -84,10 +86,16 @@ def _apply_to_cells(
     results = [function(_piece(x, rows)) for rows in cells.occupied().rows()]
     singles = [r for r in results if isinstance(r, Vector) and len(r) == 1 and not is_list(r)]
     if simplify and len(singles) == len(results):
-        found = concatenate(singles)
-        empty = default.take(np.zeros(cells.size, dtype=np.int64))
-        return found if len(found) == cells.size else replace_at(empty, Selection(filled), found)
+        return _in_cells(concatenate(singles), cells, default)
     return replace_at(na_vector("list", cells.size), Selection(filled), list_of(results))
+
+
+def _in_cells(found: Vector, cells: Groups, default: Vector) -> Vector:
+    """The values for the cells that have rows, with the default in the others."""
+    if len(found) == cells.size:
+        return found
+    empty = default.take(np.zeros(cells.size, dtype=np.int64))
+    return replace_at(empty, Selection(np.flatnonzero(cells.counts())), found)
 
 
 @builtin("tapply")
@@ -110,9 +118,13 @@ def tapply(
     factors = factors_for(context, index, _length(X))
     if default is not None and len(default) != 1:
         raise RxError("'default' of tapply() must be one value")
-    function, filler = with_extras(context, FUN, dots), default or na_vector("logical")
-    cells = _apply_to_cells(X, cells_of(factors), function, simplify, filler)
-    return cross_classified(cells, factors, index.names)
+    cells, filler = cells_of(factors), default or na_vector("logical")
+    found = for_all_groups(context, FUN, X, cells.occupied(), dots) if simplify else None
+    if isinstance(found, PerGroup):
+        results = _in_cells(found.vector.bare(), cells, filler)
+    else:
+        results = _apply_to_cells(X, cells, with_extras(context, FUN, dots), simplify, filler)
+    return cross_classified(results, factors, index.names)
 
 
 @builtin("by", generic=True)
@@ -243,16 +255,31 @@ def ave(context: Context, x: Vector, dots: Dots, FUN: Function | None = None) ->
     > ave(c(1, 3, 10), c("a", "a", "b"))
     [1]  2  2 10
     """
+    if is_frame(x):
+        raise RxError("ave() works on one column, not on a data frame")
+    if any(isinstance(value, Function) for value in dots.values):
+        raise RxError("the function for ave() must be named", hint="Write FUN = before it.")
     groups = Groups.whole(len(x))
     if dots.values:
         parts = [part for value in dots.values for part in index_list(context, value).data]
         factors = factors_for(context, list_of(parts), len(x))
         groups = combinations([Groups.of_factor(factor) for factor in factors], len(x))
+    function = FUN or _mean(context)
+    found = for_all_groups(context, function, x, groups, Dots([]))
+    if isinstance(found, PerGroup):
+        rows = np.flatnonzero(groups.codes >= 0)
+        return replace_at(x, Selection(rows), elements_at(found.vector, groups.codes[rows]))
+    if found is not None:
+        return replace_at(x, Selection(groups.order()), found.vector)
     results = [
-        recycle(as_vector(context.call(FUN or "mean", elements_at(x, rows))), len(rows))
+        recycle(as_vector(context.call(function, elements_at(x, rows))), len(rows))
         for rows in groups.rows()
     ]
     return replace_at(x, Selection(groups.order()), stack_vectors(results)) if len(x) else x
+
+
+def _mean(context: Context) -> Function:
+    return context.evaluator.function_named("mean", context.evaluator.library)
 
 
 @builtin("stats::reorder", generic=True)
@@ -271,7 +298,7 @@ def reorder(
     [1] "b" "c" "a"
     """
     factor = factor_of(context, x)
-    summary = FUN or context.evaluator.function_named("mean", context.evaluator.library)
+    summary = FUN or _mean(context)
     scores = tapply(context, X, factor.to_value(), summary, dots)
     if not scores.is_numeric:
         raise RxError("reorder() needs one number for each level")

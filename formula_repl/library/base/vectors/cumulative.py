@@ -1,6 +1,7 @@
 """Running totals and extremes, differences, and extremes taken in parallel."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -11,22 +12,33 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_kind, as_vector, describe
 from formula_repl.values.combine import concatenate, recycle
-from formula_repl.values.core import LARGEST_INTEGER, Floats, Ints, Value, Vector, integers, masked
+from formula_repl.values.core import (
+    LARGEST_INTEGER,
+    Floats,
+    Ints,
+    Mask,
+    Value,
+    Vector,
+    integers,
+    masked,
+)
 from formula_repl.values.extract import extract
 from formula_repl.values.frame import rows_at
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import row_count, shaped
 from formula_repl.values.ordering import sort_key
+from formula_repl.values.segmented import segments_of, window
 
 _RUNNING: dict[str, Callable[[Floats], Floats]] = {
     "cumsum": running_total,
     "cumprod": running_product,
-    "cummax": np.maximum.accumulate,
-    "cummin": np.minimum.accumulate,
+    "cummax": partial(np.maximum.accumulate, axis=-1),
+    "cummin": partial(np.minimum.accumulate, axis=-1),
 }
 
 
 @builtin("cumsum", "cumprod", "cummax", "cummin", group="Math")
+@window
 def cumulative(context: Context, x: Vector) -> Vector:
     """The total, product, largest or smallest so far. All is NA from the first NA on.
 
@@ -35,16 +47,21 @@ def cumulative(context: Context, x: Vector) -> Vector:
     """
     if x.inherits("factor"):
         raise RxError(f"‘{context.name}’ not meaningful for factors")
+    segments = segments_of(x)
+
+    def onwards(flags: Mask | None) -> Mask | None:
+        if flags is None or not flags.any():
+            return None
+        return segments.along(_RUNNING["cummax"], flags.astype(float)) > 0
+
     x = as_kind(x, "double") if x.kind in ("character", "list") or not len(x) else x
-    numbers = _RUNNING[context.name](as_floats(x))
-    unknown = np.logical_or.accumulate(np.zeros(len(x), dtype=bool) if x.na is None else x.na)
+    numbers = segments.along(_RUNNING[context.name], as_floats(x))
+    result = masked("double", numbers, onwards(x.na))
     if x.kind == "double" or context.name == "cumprod":
-        return masked("double", numbers, unknown).with_names(x.name_vector)
-    if (too_big := np.logical_or.accumulate(np.abs(numbers) > LARGEST_INTEGER)).any():
+        return result.with_names(x.name_vector)
+    if (too_big := onwards(np.abs(numbers) > LARGEST_INTEGER)) is not None:
         warn("integer overflow in 'cumsum'; use 'cumsum(as.numeric(.))'")
-    return as_kind(masked("double", numbers, unknown | too_big), "integer").with_names(
-        x.name_vector
-    )
+    return as_kind(masked("double", result.data, too_big), "integer").with_names(x.name_vector)
 
 
 @builtin("diff", "diff.default", generic=True)

@@ -9,10 +9,11 @@ from formula_repl.runtime.context import Context
 from formula_repl.values.arrays import titles_of
 from formula_repl.values.coerce import as_floats, as_kind, as_vector, describe
 from formula_repl.values.combine import concatenate
-from formula_repl.values.core import Ints, Value, Vector, integers, na_vector, scalar
+from formula_repl.values.core import Ints, Value, Vector, integers, na_vector
 from formula_repl.values.environment import Promise
 from formula_repl.values.frame import is_frame
 from formula_repl.values.matrix import shaped
+from formula_repl.values.segmented import Known, reduction, segments_of
 
 
 @builtin("which")
@@ -53,6 +54,7 @@ def array_ind(ind: Integers, _dim: Integers) -> Vector:
 
 
 @builtin("which.max", "which.min")
+@reduction
 def which_extreme(context: Context, x: Vector) -> Vector:
     """The position of the first largest or smallest element, passing over NA.
 
@@ -60,15 +62,15 @@ def which_extreme(context: Context, x: Vector) -> Vector:
     b
     2
     """
-    numbers = as_floats(x)
-    known = np.flatnonzero(~np.isnan(numbers))
-    if not len(known):
-        return integers(())
-    find = np.argmax if context.name == "which.max" else np.argmin
-    return _named_positions(x, known[[find(numbers[known])]])
+    numbers, segments = as_floats(x), segments_of(x)
+    extremes = segments.reduce(np.fmax if context.name == "which.max" else np.fmin, numbers, np.nan)
+    found = np.flatnonzero(numbers == segments.spread(extremes))
+    filled = segments.starts[~np.isnan(extremes)]
+    return _named_positions(x, found[found.searchsorted(filled)] - filled)
 
 
 @builtin("any", "all", group="Summary")
+@reduction
 def any_or_all(context: Context, dots: Dots, na_rm: bool = False) -> Vector:
     """Is any, or is every, element TRUE? The answer is NA when it hangs on an NA.
 
@@ -76,11 +78,13 @@ def any_or_all(context: Context, dots: Dots, na_rm: bool = False) -> Vector:
     [1] FALSE
     """
     parts = [p for v in map(as_vector, dots.values) for p in (v.data if is_frame(v) else [v])]
-    flags = concatenate([_as_flags(part) for part in parts])
-    decisive = context.name == "any"
-    if (flags.data[~flags.missing()] == decisive).any():
-        return scalar(decisive)
-    return scalar(not decisive) if flags.na is None or na_rm else na_vector("logical")
+    flags = _as_flags(parts[0]) if len(parts) == 1 else concatenate(list(map(_as_flags, parts)))
+    known, is_any = Known.of(flags, na_rm), context.name == "any"
+    operation = np.logical_or if is_any else np.logical_and
+    answers = known.segments.reduce(operation, known.values.data, not is_any)
+    if known.unknown is not None:
+        known = known._replace(unknown=known.unknown & (answers != is_any))
+    return known.summaries("logical", answers)
 
 
 @builtin("isTRUE", "isFALSE")

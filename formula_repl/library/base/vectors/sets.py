@@ -6,16 +6,14 @@ from formula_repl.errors import RxError
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arrays import permuted, simple_columns
-from formula_repl.values.coerce import as_floats, as_kind, as_text, as_vector
+from formula_repl.values.coerce import as_kind, as_text, as_vector
 from formula_repl.values.combine import match_positions
 from formula_repl.values.core import NULL, Ints, Mask, Value, Vector, integers, logicals, masked
+from formula_repl.values.distinct import Distinct
 from formula_repl.values.extract import element_attributes, extract
 from formula_repl.values.frame import Frame, is_frame
-from formula_repl.values.grouping import row_groups, value_groups
+from formula_repl.values.grouping import Groups, row_groups, value_groups
 from formula_repl.values.matrix import row_count
-
-# Up to this many elements, looking each one up is quicker than sorting.
-_FEW = 200
 
 
 @builtin("unique", "unique.default", generic=True)
@@ -52,6 +50,9 @@ def duplicated(x: Vector, *, fromLast: bool = False, MARGIN: int = 1) -> Vector:
     elif is_matrix and len(x):
         rows = x if MARGIN == 1 else permuted(x, (1, 0))
         groups = row_groups([rows], row_count(rows))
+    elif x.kind == "character":
+        firsts, codes = Distinct.of(x)
+        groups = Groups(codes, len(firsts))
     else:
         groups = value_groups(x)
     direction = slice(None, None, -1 if fromLast else 1)
@@ -141,24 +142,11 @@ def setequal(context: Context, x: Vector, y: Vector) -> bool:
 
 
 def _places(context: Context, x: Vector, table: Vector) -> Ints:
-    if x.is_numeric and table.is_numeric and len(x) + len(table) > _FEW:
-        return _number_places(x, table)
     if x.inherits("Date") and table.kind == "character":
         x = as_vector(context.call("as.character", x))
     elif table.inherits("Date") and x.kind == "character":
         table = as_vector(context.call("as.character", table))
     return match_positions(x, table)
-
-
-def _number_places(x: Vector, table: Vector) -> Ints:
-    numbers = as_floats(x)
-    distinct, firsts = np.unique(as_floats(table), return_index=True)
-    nearest = np.searchsorted(distinct, numbers)
-    is_found = np.append(distinct, np.nan)[nearest] == numbers
-    places = np.where(is_found, np.append(firsts, -1)[nearest], -1)
-    if (gaps := x.missing()).any():
-        places[gaps] = match_positions(x.take(gaps), table)
-    return places
 
 
 def _comparable(x: Value, y: Value) -> list[Value]:

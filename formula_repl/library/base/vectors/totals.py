@@ -5,23 +5,25 @@ import math
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.numerics import sums
+from formula_repl.numerics.segments import Segments
 from formula_repl.runtime.builtins.converters import Dot, Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_floats, as_kind, as_vector, describe
-from formula_repl.values.collation import text_key
+from formula_repl.values.coerce import as_floats, as_vector, describe
+from formula_repl.values.collation import sorted_codes
 from formula_repl.values.combine import combine, concatenate
-from formula_repl.values.core import LARGEST_INTEGER, Value, Vector, is_list, na_vector, scalar
+from formula_repl.values.core import (
+    LARGEST_INTEGER,
+    Floats,
+    Kind,
+    Value,
+    Vector,
+    is_list,
+    na_vector,
+)
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.frame import is_frame
-
-
-def present(x: Vector, na_rm: bool) -> Vector | None:
-    """The elements to summarise, or None when an NA makes the answer NA."""
-    if na_rm:
-        return x.take(~x.missing())
-    return None if x.na is not None else x
+from formula_repl.values.segmented import Known, reduction
 
 
 def pooled(dots: Dots, function: str) -> Vector:
@@ -39,6 +41,7 @@ def pooled(dots: Dots, function: str) -> Vector:
 
 
 @builtin("sum", group="Summary")
+@reduction
 def sum_(dots: Dots, na_rm: bool = False) -> Value:
     """The total of all the arguments.
 
@@ -46,27 +49,30 @@ def sum_(dots: Dots, na_rm: bool = False) -> Value:
     [1] 4
     """
     x = _numeric(pooled(dots, "sum"))
-    if (known := present(x, na_rm)) is None:
-        return na_vector("double" if x.kind == "double" else "integer")
+    known = Known.of(x, na_rm)
     if x.kind == "double":
-        return scalar(sums.total(known.data)).with_attrs(x.attrs if x.inherits("difftime") else {})
-    if abs(total := int(known.data.sum())) > LARGEST_INTEGER:
-        return scalar(float(total))
-    return scalar(total)
+        attrs = x.attrs if x.inherits("difftime") else {}
+        return known.summaries("double", known.segments.totals(known.values.data), attrs)
+    totals = known.segments.reduce(np.add, known.values.data, 0, np.int64)
+    if x.kind == "integer" and max(map(abs, totals.tolist())) > LARGEST_INTEGER:
+        return known.summaries("double", totals.astype(float))
+    return known.summaries("integer", totals)
 
 
 @builtin("prod", group="Summary")
+@reduction
 def prod(dots: Dots, na_rm: bool = False) -> Value:
     """The product of all the arguments.
 
     > prod(1:5)
     [1] 120
     """
-    known = present(_numeric(pooled(dots, "prod")), na_rm)
-    return na_vector("double") if known is None else scalar(float(as_floats(known).prod()))
+    known = Known.of(_numeric(pooled(dots, "prod")), na_rm)
+    return known.summaries("double", known.segments.reduce(np.multiply, as_floats(known.values), 1))
 
 
 @builtin("min", "max", group="Summary")
+@reduction
 def extreme(context: Context, dots: Dots, na_rm: bool = False) -> Vector:
     """The smallest or the largest of all the arguments.
 
@@ -92,26 +98,34 @@ def range_(dots: Dots, na_rm: bool = False, finite: bool = False) -> Vector:
 
 
 @builtin("mean", "mean.default", generic=True)
-def mean(x: Value, trim: float = 0, na_rm: bool = False) -> Value:
+@reduction
+def mean(context: Context, x: Value, trim: float = 0, na_rm: bool = False) -> Value:
     """The average, perhaps after trimming a share of the values from each end.
 
     > mean(c(1, 2, 9))
     [1] 4
     """
-    if not 0 <= trim <= 0.5 or (trim and len(x) == 1):
+    is_slip = trim and len(x) == 1 and all(name != "trim" for name, _ in context.node.args)
+    if not 0 <= trim <= 0.5 or is_slip:
         hint = "To average several numbers, join them first: mean(c(1, 2, 9))."
         raise RxError("the second argument of mean() is 'trim', a share up to 0.5", hint=hint)
     if not (isinstance(x, Vector) and x.is_numeric):
         warn("argument is not numeric or logical: returning NA")
         return na_vector("double")
     attrs = element_attributes(x) if not x.inherits("AsIs") else {}
-    if (known := present(x, na_rm)) is None:
-        return na_vector("double").with_attrs(attrs)
-    numbers = as_floats(known)
-    if trim and len(numbers) and not np.isnan(numbers).any():
-        cut = min(math.floor(len(numbers) * trim), (len(numbers) - 1) // 2)
-        numbers = np.sort(numbers)[cut : len(numbers) - cut]
-    return scalar(sums.mean(numbers)).with_attrs(attrs)
+    known = Known.of(x, na_rm)
+    numbers, segments = as_floats(known.values), known.segments
+    if trim:
+        numbers, segments = _trimmed(numbers, segments, trim)
+    return known.summaries("double", segments.means(numbers), attrs)
+
+
+def _trimmed(numbers: Floats, segments: Segments, share: float) -> tuple[Floats, Segments]:
+    """A NaN stays, to spoil its mean."""
+    counts, ordered = segments.spread(segments.counts), segments.along(np.sort, numbers)
+    cut = np.minimum(np.floor(counts * share), (counts - 1) // 2)
+    kept = ((segments.places >= cut) & (segments.places < counts - cut)) | np.isnan(ordered)
+    return ordered[kept], segments.where(kept)
 
 
 def _numeric(x: Vector) -> Vector:
@@ -121,15 +135,20 @@ def _numeric(x: Vector) -> Vector:
 
 
 def _extreme(x: Vector, which: str, na_rm: bool) -> Vector:
-    x = as_kind(x, "integer") if x.kind == "logical" else x
     attrs = {} if x.inherits("AsIs") else x.attrs
-    if (known := present(x, na_rm)) is None:
-        return na_vector(x.kind).with_attrs(attrs)
-    if not len(known):
-        limit = math.inf if which == "min" else -math.inf
-        warn(f"no non-missing arguments to {which}; returning {'Inf' if limit > 0 else '-Inf'}")
-        return scalar(limit)
+    values, segments, unknown = known = Known.of(x, na_rm)
+    operation = np.minimum if which == "min" else np.maximum
+    kind: Kind
     if x.kind == "character":
-        return scalar((min if which == "min" else max)(set(known.items()), key=text_key))
-    item = known.data.min() if which == "min" else known.data.max()
-    return scalar(item.item()).with_attrs(attrs)
+        distinct, codes = sorted_codes(values)
+        kind, found = x.kind, distinct.take_or_na(segments.reduce(operation, codes, -1)).data
+    elif x.kind == "double":
+        kind, found = x.kind, segments.reduce(operation, values.data, 0)
+    else:
+        kind, found = "integer", segments.reduce(operation, values.data, 0, np.int64)
+    empty = segments.counts == 0
+    if not np.count_nonzero(empty if unknown is None else empty & ~unknown):
+        return known.summaries(kind, found, attrs)
+    limit = math.inf if which == "min" else -math.inf
+    warn(f"no non-missing arguments to {which}; returning {'Inf' if limit > 0 else '-Inf'}")
+    return known.summaries("double", np.where(empty, limit, found).astype(float))

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.frames.at_once import for_all_groups
+from formula_repl.library.base.frames.group_values import PerGroup
 from formula_repl.library.base.frames.groups import summands, with_extras
 from formula_repl.library.base.frames.tables import nan_as_na
 from formula_repl.library.base.vectors.factors import factor_of
@@ -99,11 +101,18 @@ def aggregate(
         values, keys = _listed_columns(as_vector(x), by or NULL)
     if not values.nrow:
         raise RxError("no rows to aggregate")
-    function = with_extras(context, converter_for(Function)(FUN, context.env), dots)
+    function = converter_for(Function)(FUN, context.env)
     groups, labels = _groups(context, keys, drop)
-    rows, filled = groups.occupied().rows(), groups.counts() > 0
+    occupied, filled = groups.occupied(), groups.counts() > 0
     places = np.where(filled, np.cumsum(filled) - 1, -1)
-    columns = [rows_at(_summaries(c, rows, function, simplify), places) for c in values.columns]
+
+    def summaries(column: Vector) -> Vector:
+        found = for_all_groups(context, function, column, occupied, dots) if simplify else None
+        if isinstance(found, PerGroup):
+            return found.vector
+        return _summaries(column, occupied.rows(), with_extras(context, function, dots), simplify)
+
+    columns = [rows_at(summaries(column), places) for column in values.columns]
     return Frame([*keys.names, *values.names], [*labels, *columns])
 
 

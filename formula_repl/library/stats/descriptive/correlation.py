@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from formula_repl.errors import RxError, listing, warn
+from formula_repl.library.stats.descriptive.spread import variances
 from formula_repl.numerics.association import (
     Method,
     as_correlation,
@@ -14,11 +15,12 @@ from formula_repl.numerics.association import (
 from formula_repl.runtime.builtins.converters import Doubles
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_floats
+from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, strings
 from formula_repl.values.environment import Environment
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.matrix import Matrix, matrix
+from formula_repl.values.segmented import reduction
 
 Use = Literal["everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs"]
 
@@ -42,6 +44,7 @@ Columns = Annotated[Matrix, _columns]
 
 
 @builtin("var", generic=True)
+@reduction
 def var(
     context: Context,
     x: Columns,
@@ -54,6 +57,9 @@ def var(
     > var(c(2, 4, 9))
     [1] 13
     """
+    given = as_vector(context.value_of("x")) if y is None and use is None else None
+    if given is not None and not _is_table(given):
+        return variances(given, na_rm)
     return _between(context, x, y, use or ("na.or.complete" if na_rm else "everything"), "pearson")
 
 

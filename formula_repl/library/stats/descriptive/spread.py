@@ -6,11 +6,11 @@ import numpy as np
 
 from formula_repl.digits import format_number, format_numbers
 from formula_repl.errors import RxError
-from formula_repl.library.base.vectors.totals import present
 from formula_repl.numerics import order_statistics
-from formula_repl.numerics.sums import total, variance
+from formula_repl.numerics.order_statistics import medians, quantiles_by_segment
 from formula_repl.runtime.builtins.converters import Doubles, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.values.arithmetic import map_numbers
 from formula_repl.values.coerce import as_floats, as_kind, describe
 from formula_repl.values.core import (
     NULL,
@@ -19,10 +19,11 @@ from formula_repl.values.core import (
     Vector,
     doubles,
     doubles_or_na,
+    masked,
     na_vector,
-    scalar,
 )
 from formula_repl.values.extract import element_attributes
+from formula_repl.values.segmented import Known, reduction, segments_of
 
 # How far outside [0, 1] rounding may push a probability.
 _SLACK = 100 * np.finfo(float).eps
@@ -30,24 +31,28 @@ _SLACK = 100 * np.finfo(float).eps
 
 def known_numbers(x: Vector, na_rm: bool) -> Floats | None:
     """The numbers to summarise, or None when there are none or an NA makes the answer NA."""
-    known = present(x, na_rm)
-    return None if known is None or not len(known) or known.missing().any() else as_floats(known)
+    known = Known.of(x, na_rm, nan_is_na=True)
+    return as_floats(known.values) if known.unknown is None and len(known.values) else None
+
+
+def variances(x: Vector, na_rm: bool) -> Vector:
+    known = Known.of(x, na_rm, nan_is_na=True).with_at_least(2)
+    return known.summaries("double", known.segments.variances(as_floats(known.values)))
 
 
 @builtin("sd", generic=True)
+@reduction
 def sd(x: Numbers, na_rm: bool = False) -> Vector:
     """The standard deviation, with divisor n - 1.
 
     > sd(c(2, 4, 6))
     [1] 2
     """
-    numbers = known_numbers(x, na_rm)
-    if numbers is None or len(numbers) < 2:
-        return na_vector("double")
-    return scalar(math.sqrt(variance(numbers)))
+    return map_numbers(np.sqrt, variances(x, na_rm))
 
 
 @builtin("median", "median.default", generic=True)
+@reduction
 def median(x: Value, na_rm: bool = False) -> Value:
     """The middle value, or the average of the middle two.
 
@@ -58,15 +63,16 @@ def median(x: Value, na_rm: bool = False) -> Value:
         return NULL
     if not (isinstance(x, Vector) and x.is_numeric):
         raise RxError("need numeric data", hint=f"median() was given {describe(x)}.")
-    if (numbers := known_numbers(x, na_rm)) is None:
-        return na_vector(x.kind).with_attrs(element_attributes(x))
-    middle = scalar(order_statistics.median(numbers))
-    return (as_kind(middle, x.kind) if len(numbers) % 2 else middle).with_attrs(
-        element_attributes(x)
-    )
+    known = Known.of(x, na_rm, nan_is_na=True).with_at_least(1)
+    middles = known.summaries("double", medians(as_floats(known.values), known.segments))
+    # Only an average of two can turn whole numbers into doubles.
+    if x.kind != "double" and ((known.segments.counts % 2 == 1) | middles.missing()).all():
+        middles = as_kind(middles, x.kind)
+    return middles.with_attrs(element_attributes(x))
 
 
 @builtin("quantile", "quantile.default", generic=True)
+@reduction
 def quantile(
     x: Numbers,
     probs: Doubles | None = None,
@@ -91,14 +97,17 @@ def quantile(
     if not na_rm and x.missing().any():
         raise RxError("missing values and NaN's not allowed if 'na.rm' is FALSE")
     probs, asked = np.clip(probs, 0, 1), ~np.isnan(probs)
-    values = np.full(len(probs), np.nan)
-    if (numbers := known_numbers(x, na_rm)) is not None:
-        values[asked] = order_statistics.quantiles_of_type(numbers, probs[asked], type)
-    result = doubles_or_na(values).with_attrs(element_attributes(x))
-    return result.with_names(_percentages(probs, digits)) if names and len(probs) else result
+    known, segments, _ = Known.of(x, na_rm=True)
+    values = np.full((segments.size, len(probs)), np.nan)
+    values[:, asked] = quantiles_by_segment(as_floats(known), segments, probs[asked], type)
+    result = doubles_or_na(values.ravel()).with_attrs(element_attributes(x))
+    if not names or not len(probs):
+        return result
+    return result.with_names(_percentages(probs, digits) * segments.size)
 
 
 @builtin("IQR", generic=True)
+@reduction
 def iqr(x: Numbers, na_rm: bool = False, type: int = 7) -> Vector:
     """The distance between the quartiles.
 
@@ -106,7 +115,7 @@ def iqr(x: Numbers, na_rm: bool = False, type: int = 7) -> Vector:
     [1] 4
     """
     quartiles = quantile(x, np.array([0.25, 0.75]), na_rm, names=False, type=type)
-    return doubles_or_na(np.diff(as_floats(quartiles)))
+    return doubles_or_na(quartiles.data[1::2] - quartiles.data[::2])
 
 
 @builtin("fivenum")
@@ -126,6 +135,7 @@ def fivenum(x: Numbers, na_rm: bool = True) -> Vector:
 
 
 @builtin("mad")
+@reduction
 def mad(
     x: Numbers,
     center: Doubles | None = None,
@@ -141,19 +151,24 @@ def mad(
     """
     if low and high:
         raise RxError("'low' and 'high' cannot be both TRUE")
-    if (numbers := known_numbers(x, na_rm)) is None:
-        return na_vector("double")
-    if center is not None and len(center) not in (1, len(numbers)):
+    known = Known.of(x, na_rm, nan_is_na=True).with_at_least(1)
+    numbers, segments = as_floats(known.values), known.segments
+    if center is None:
+        center = segments.spread(medians(numbers, segments))
+    elif len(center) not in (1, len(numbers)):
         raise RxError("'center' must be one number, or one for each element of 'x'")
-    distances = np.abs(numbers - (order_statistics.median(numbers) if center is None else center))
-    if np.isnan(distances).any():
-        return na_vector("double")
+    distances = np.abs(numbers - center)
     if low or high:
-        return scalar(constant * np.sort(distances)[(len(distances) - low) // 2])
-    return scalar(constant * order_statistics.median(distances))
+        places = (segments.counts - 1 if low else segments.counts) // 2
+        middles = segments.order_statistics(distances, places[:, None])[:, 0]
+    else:
+        middles = medians(distances, segments)
+    middles[segments.count(np.isnan(distances)) > 0] = np.nan
+    return doubles_or_na(known.summaries("double", constant * middles).data)
 
 
 @builtin("weighted.mean", generic=True)
+@reduction
 def weighted_mean(x: Numbers, w: Doubles | None = None, *, na_rm: bool = False) -> Vector:
     """Average x, counting each element w times.
 
@@ -164,10 +179,11 @@ def weighted_mean(x: Numbers, w: Doubles | None = None, *, na_rm: bool = False) 
     if len(weights) != len(x):
         raise RxError("'x' and 'w' must have the same length")
     counted = (weights != 0) & ~(x.missing() & na_rm)
+    segments = segments_of(x).where(counted)
     x, weights = x.take(counted), weights[counted]
-    if x.na is not None or np.isnan(weights).any():
-        return na_vector("double")
-    return scalar(float(np.divide(total(as_floats(x) * weights), total(weights))))
+    unknown = segments.count(np.isnan(weights) if x.na is None else np.isnan(weights) | x.na) > 0
+    means = segments.totals(as_floats(x) * weights) / segments.totals(weights)
+    return masked("double", means, unknown)
 
 
 def _percentages(probs: Floats, digits: int) -> list[str]:

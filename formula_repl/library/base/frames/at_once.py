@@ -1,0 +1,219 @@
+"""Running code for all groups in one pass, with their rows end to end.
+
+In `y - mean(y)`, `y` has a value for each row and `mean(y)` one for each group, which is spread
+over its rows. Names are looked up as always, and the ordinary builtins do the work, so a
+script's own `mean` is obeyed: its body is run in the same way.
+
+Only code that has no effects is taken on. On anything else, and on any error or warning, this
+declines, and the caller runs the code once for each group. That alone warns or fails.
+"""
+
+from collections.abc import Callable, Mapping
+
+from formula_repl.errors import RxError
+from formula_repl.library.base.frames.group_values import (
+    Case,
+    DeclinedError,
+    Part,
+    PerGroup,
+    PerRow,
+    applied,
+    is_plain,
+)
+from formula_repl.runtime.assignment import name_in
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import Builtin
+from formula_repl.runtime.context import Context
+from formula_repl.runtime.matching import DOTS, Formals, match_arguments
+from formula_repl.syntax.nodes import (
+    EMPTY,
+    Arg,
+    Call,
+    Constant,
+    Embedded,
+    Lambda,
+    Name,
+    Node,
+)
+from formula_repl.values.coerce import text_items
+from formula_repl.values.core import Vector
+from formula_repl.values.environment import Argument, Closure, Environment, Function, Promise
+from formula_repl.values.extract import elements_at
+from formula_repl.values.grouping import Groups
+
+Lazy = Callable[[], Part]
+
+
+class AtOnce:
+    """`scopes` holds the variables that differ by group. `facts` answers calls such as n()."""
+
+    def __init__(
+        self,
+        context: Context,
+        scopes: Mapping[Environment, dict[str, Lazy]],
+        facts: Mapping[str, Lazy] | None = None,
+    ) -> None:
+        self.context = context
+        self.scopes = dict(scopes)
+        self.facts = facts or {}
+        # The closures that are running, and what `...` holds in each.
+        self._running: list[Lambda] = []
+        self._dots: dict[Environment, list[Argument]] = {}
+
+    def attempt(self, node: Node, env: Environment) -> Part | None:
+        try:
+            return self._evaluate(node, env)
+        except DeclinedError:
+            return None
+
+    def _evaluate(self, node: Node, env: Environment) -> Part:
+        if isinstance(node, Name):
+            return self._variable(node, env)
+        if isinstance(node, Constant | Embedded | Lambda):
+            return self.context.evaluate(node, env)
+        if not isinstance(node, Call):
+            raise DeclinedError
+        if node.head in ("(", "$", "::"):
+            return self._syntax(node, env)
+        function = self._function(node.function, env)
+        if isinstance(function, Closure):
+            return self._run_closure(function, self._arguments(node, env))
+        if not isinstance(function, Builtin):
+            raise DeclinedError
+        if not node.args and function.name in self.facts:
+            return self.facts[function.name]()
+        operands = [
+            (label, self._operand(p.node, p.env)) for label, p in self._arguments(node, env)
+        ]
+        if function.name == "[[" and len(operands) == 2:
+            (_, holder), (_, key) = operands
+            if isinstance(holder, Environment) and isinstance(key, Vector) and len(key) == 1:
+                return self._member(holder, text_items(key)[0])
+        return applied(self.context, function, operands, env)
+
+    def _operand(self, node: Node, env: Environment) -> Part | Case:
+        if isinstance(node, Call) and node.head == "~" and len(node.args) == 2:
+            return Case(*(self._evaluate(side, env) for side in node.operands))
+        return self._evaluate(node, env)
+
+    def _syntax(self, node: Call, env: Environment) -> Part:
+        head, operands = node.head, node.operands
+        if head == "(" and len(operands) == 1:
+            return self._evaluate(operands[0], env)
+        if head == "::":
+            return self.context.evaluate(node, env)
+        if head == "$" and len(operands) == 2 and (name := name_in(operands[1])):
+            return self._member(self._evaluate(operands[0], env), name)
+        raise DeclinedError
+
+    def _member(self, holder: Part, name: str) -> Part:
+        """A column by way of `.data`, or a part of a list that is the same for every group."""
+        if isinstance(holder, Environment) and name in self.scopes.get(holder, ()):
+            return self.scopes[holder][name]()
+        is_bare_list = isinstance(holder, Vector) and holder.kind == "list" and not holder.classes
+        if not (is_bare_list and isinstance(holder, Vector) and (found := holder.get(name))):
+            raise DeclinedError
+        return found
+
+    def _variable(self, node: Name, env: Environment) -> Part:
+        if node is EMPTY:
+            raise DeclinedError
+        for scope in env.chain():
+            if node.name in self.scopes.get(scope, ()):
+                return self.scopes[scope][node.name]()
+            if scope.binding(node.name) is not None:
+                return self.context.evaluate(node, scope)
+        raise DeclinedError
+
+    def _function(self, node: Node, env: Environment) -> Part | None:
+        if not isinstance(node, Name):
+            return self._evaluate(node, env)
+        for scope in env.chain():
+            if scope in self._dots and node.name in self.scopes[scope]:
+                if isinstance(found := self.scopes[scope][node.name](), Function):
+                    return found
+            elif scope not in self.scopes:
+                return scope.find_function(node.name)
+        return None
+
+    def _arguments(self, node: Call, env: Environment) -> list[Argument]:
+        arguments = []
+        for label, code in node.args:
+            is_dots = isinstance(code, Name) and code.name == DOTS
+            if code is EMPTY or (is_dots and env not in self._dots):
+                raise DeclinedError
+            if is_dots:
+                arguments += self._dots[env]
+            else:
+                arguments.append(Argument(label, Promise(code, env, self.context.evaluate)))
+        return arguments
+
+    def _run_closure(self, function: Closure, arguments: list[Argument]) -> Part:
+        definition, env = function.definition, Environment(function.env)
+        if definition in self._running:
+            raise DeclinedError
+        try:
+            matched = match_arguments(
+                Formals.of([p.name or "" for p in definition.parameters]), arguments
+            )
+        except RxError:
+            raise DeclinedError from None
+        sources = {name: (default, env) for name, default in definition.parameters if name}
+        sources |= {name: (promise.node, promise.env) for name, promise in matched.bound.items()}
+        sources |= {f"..{i}": (p.node, p.env) for i, (_, p) in enumerate(matched.dots, 1)}
+        self.scopes[env] = {name: self._lazy(*source) for name, source in sources.items()}
+        self._dots[env] = matched.dots
+        self._running.append(definition)
+        try:
+            return self._run_body(definition.body, env)
+        finally:
+            self._running.pop()
+
+    def _lazy(self, node: Node, env: Environment) -> Lazy:
+        found: list[Part | None] = []
+
+        def force() -> Part:
+            if not found:
+                # Until it is known, a default that refers to itself finds None.
+                found.append(None)
+                found[0] = self._evaluate(node, env)
+            if found[0] is None:
+                raise DeclinedError
+            return found[0]
+
+        return force
+
+    def _run_body(self, body: Node, env: Environment) -> Part:
+        """Some assignments to local variables, and then the result."""
+        *steps, last = (
+            body.operands if isinstance(body, Call) and body.head == "{" and body.args else [body]
+        )
+        for step in steps:
+            if not (isinstance(step, Call) and step.head in ("<-", "=") and len(step.args) == 2):
+                raise DeclinedError
+            target, source = step.operands
+            if not isinstance(target, Name):
+                raise DeclinedError
+            value = self._lazy(source, env)
+            value()
+            self.scopes[env][target.name] = value
+        if isinstance(last, Call) and last.head == "return" and len(last.args) == 1:
+            last = last.operands[0]
+        return self._evaluate(last, env)
+
+
+def for_all_groups(
+    context: Context, function: Function, x: Vector, groups: Groups, dots: Dots
+) -> PerGroup | PerRow | None:
+    """What a function makes of each group of x's elements, if that can be had in one pass."""
+    x = x.without("names")
+    if groups.size < 2 or not is_plain(x):
+        return None
+    segments, env = groups.segments(), Environment(context.env)
+    extras = (Arg(name, Embedded(value)) for name, value in dots)
+    call = Call(Embedded(function), (Arg(None, Name("x")), *extras))
+    scope: dict[str, Lazy] = {"x": lambda: PerRow(elements_at(x, groups.order()), segments)}
+    found = AtOnce(context, {env: scope}).attempt(call, env)
+    if isinstance(found, PerGroup) or (isinstance(found, PerRow) and found.segments is segments):
+        return found
+    return None
