@@ -1,0 +1,1 @@
+"""Mixed models on plain arrays (Bates, Mächler, Bolker and Walker, 2015)."""
