@@ -1,4 +1,4 @@
-"""Data sets of packages with no record from R. Only those that CSV cannot harm are served."""
+"""Data sets of packages with no record from R. Those with any sign of harm are refused."""
 
 import pandas as pd
 
@@ -31,8 +31,10 @@ def _kind(column: pd.Series) -> str:
     return "logical" if pd.api.types.infer_dtype(column) == "boolean" else kind
 
 
-def _doubt(table: pd.DataFrame, kinds: list[str], facts: pd.Series) -> str:
+def _doubt(table: pd.DataFrame, kinds: list[str], facts: pd.Series | None) -> str:
     texts = [position for position, kind in enumerate(kinds, 1) if kind == "character"]
+    if facts is None or table.shape != (facts.Rows, facts.Cols + 1):
+        return "does not vouch for its table"
     if facts.n_factor:
         return "does not say which columns are factors, or the order of their levels"
     if list(table.columns[1:]) in (["time", "value"], ["x"], ["dat"]):

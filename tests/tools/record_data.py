@@ -177,7 +177,7 @@ def record(package):
 
 
 def agreement(ours, theirs):
-    """0 if a value is bit for bit R's, 1 if it is so to 15 digits, and 2 if it differs."""
+    """0 if a value is bit for bit R's, 1 if it is so to 14 digits, and 2 if it differs."""
     if theirs is None:
         return 0 if ours is NULL else 2
     if theirs["kind"] == "formula":
@@ -202,7 +202,7 @@ def compare(package):
             continue
         is_shipped = package == "datasets"
         ours = shipped.load_shipped(name) if is_shipped else packaged.load_packaged(package, name)
-        grade = ("identical", "to 15 digits", "different")[agreement(ours, entry["value"])]
+        grade = ("identical", "to 14 digits", "different")[agreement(ours, entry["value"])]
         tally[grade] += 1
         if grade == "different":
             print(f"{package}::{name} differs")
