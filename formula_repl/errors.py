@@ -4,12 +4,15 @@ import sys
 from collections.abc import Iterable
 from contextvars import ContextVar
 from importlib import import_module
+from itertools import groupby
 from types import ModuleType
 from typing import NamedTuple, Protocol
 
 ENDLESS_RECURSION = "Is there a recursion that never stops?"
 
 _EXCERPT_WIDTH = 100
+_CALL_WIDTH = 60
+_MOST_CALLERS = 10
 
 
 class Source(NamedTuple):
@@ -35,6 +38,12 @@ class Span(NamedTuple):
     def place(self) -> str:
         return f"{self.source.name}:{self.line}"
 
+    def opening(self) -> str:
+        """The text, or as much of it as suits one line."""
+        shown = self.source.text[self.start : min(self.end, self.start + _CALL_WIDTH)]
+        shown = shown.partition("\n")[0]
+        return shown if len(shown) == self.end - self.start else f"{shown.rstrip()} ..."
+
     def excerpt(self) -> str:
         """The source line, with carets under this span."""
         text = self.source.text
@@ -44,6 +53,12 @@ class Span(NamedTuple):
         column = self.start - left
         carets = "^" * max(1, min(self.end - self.start, len(shown) - column))
         return f"    {shown.rstrip()}\n    {' ' * column}{carets}"
+
+
+class Located(Protocol):
+    """A piece of a syntax tree."""
+
+    span: Span | None
 
 
 class RxError(Exception):
@@ -57,6 +72,8 @@ class RxError(Exception):
         self.hint = hint
         self.call: object = None
         self.condition: object = None
+        # The calls of R functions that the error has ended, innermost first.
+        self.callers: list[Located] = []
 
     def __str__(self) -> str:
         lines = [self.message]
@@ -64,7 +81,26 @@ class RxError(Exception):
             # What is typed at the prompt has no name, and needs no line number.
             place = f"{self.span.place}: " if self.span.source.name else ""
             lines = [place + self.message, self.span.excerpt()]
-        return "\n".join([*lines, self.hint] if self.hint else lines)
+        if self.hint:
+            lines.append(self.hint)
+        return "\n".join([*lines, *self._caller_lines()])
+
+    def calls(self) -> list[object]:
+        """The call that failed, and then its callers."""
+        is_listed = self.call is None or self.call in self.callers[:1]
+        return [*self.callers] if is_listed else [self.call, *self.callers]
+
+    def _caller_lines(self) -> list[str]:
+        spans = [call.span for call in self.callers if call.span and call.span != self.span]
+        lines = []
+        for span, repeats in groupby(spans):
+            place = f" at {span.place}" if span.source.name else ""
+            times = f", {count:,} times" if (count := len(list(repeats))) > 1 else ""
+            lines.append(f"  in {span.opening()}{place}{times}")
+        if (hidden := len(lines) - _MOST_CALLERS) > 1:
+            half = _MOST_CALLERS // 2
+            lines[half:-half] = [f"  ... and {hidden:,} more"]
+        return lines
 
 
 class IncompleteInputError(RxError):
@@ -156,7 +192,7 @@ def warn(message: str) -> None:
 
 
 def advise(message: str) -> None:
-    """Warn, once, where R is silent. `tryCatch` cannot see it, so scripts run as in R."""
+    """Warn where R is silent, once for each place. `tryCatch` cannot see it, as in R."""
     listener.get().advise(message)
 
 

@@ -6,6 +6,7 @@ from formula_repl.api.results import export
 from formula_repl.errors import RxError, Source
 from formula_repl.library.catalogue import Library
 from formula_repl.runtime.console import Console
+from formula_repl.runtime.host import with_room
 from formula_repl.runtime.interpreter import Interpreter
 from formula_repl.syntax.nodes import Node
 from formula_repl.syntax.parser import parse
@@ -39,7 +40,7 @@ class Session:
 
     def _parse(self, code: str | Source) -> list[Node]:
         with self.interpreter.running():
-            return parse(code)
+            return with_room(lambda: parse(code))
 
     def __getitem__(self, name: str) -> Any:
         with self.interpreter.running():

@@ -11,7 +11,7 @@ from formula_repl.io.text import read_text
 from formula_repl.library.catalogue import Library
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import Builtin
-from formula_repl.runtime.interpreter import SYNTAX
+from formula_repl.runtime.compiler.rules import SYNTAX
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Call, Constant, Lambda, Name, Node, head_of, walk
 from formula_repl.syntax.parser import parse

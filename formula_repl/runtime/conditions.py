@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from formula_repl.errors import RxError
+from formula_repl.errors import RxError, Span
 from formula_repl.runtime.console import Console
 from formula_repl.syntax.nodes import Call, Node
 from formula_repl.values.coerce import text_items
@@ -14,6 +14,8 @@ from formula_repl.values.language import Language
 
 # The classes of our own warnings and notes, which only the `suppress` functions listen for.
 ADVICE, NOTE = "rxAdvice", "rxNote"
+# From this value of `options(warn = )`, a warning is an error.
+_FATAL = 2
 
 
 class Jump(Exception):
@@ -61,7 +63,9 @@ class Conditions:
         self.call: Call | None = None
         self.warning_level = 0
         self.is_signalling = False
-        self._advised: set[str] = set()
+        # The calls that the last error which nothing caught had ended, innermost first.
+        self.last_calls: list[object] = []
+        self._advised: set[tuple[str, Span | None]] = set()
 
     @contextmanager
     def handling(self, handlers: list[Handler]) -> Iterator[None]:
@@ -90,8 +94,6 @@ class Conditions:
 
     def signal_warning(self, condition: Value) -> None:
         if self.signal(condition):
-            if self.warning_level >= 2:
-                raise RxError(f"(converted from warning) {condition_message(condition)}")
             self._show_warning(condition_message(condition))
 
     def warn(self, message: str) -> None:
@@ -99,15 +101,20 @@ class Conditions:
 
     def advise(self, message: str) -> None:
         condition = make_condition(message, self.call).with_class(ADVICE)
-        if message not in self._advised and self.signal(condition):
-            self._advised.add(message)
+        occasion = message, self.call.span if self.call else None
+        is_due = occasion not in self._advised or self.warning_level >= _FATAL
+        if is_due and self.signal(condition):
             self._show_warning(message)
+            if self.warning_level >= 0:
+                self._advised.add(occasion)
 
     def note(self, message: str) -> None:
         if self.signal(make_condition(message, self.call).with_class(NOTE)):
             self.console.write_message(message + "\n")
 
     def _show_warning(self, message: str) -> None:
+        if self.warning_level >= _FATAL:
+            raise RxError(f"(converted from warning) {message}")
         if self.warning_level >= 0:
             span = self.call and self.call.span
             place = f"{span.place}: " if span and span.source.name[:1] not in ("", "<") else ""

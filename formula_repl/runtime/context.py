@@ -1,19 +1,20 @@
 """What a builtin can ask of the session that called it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from formula_repl.errors import RxError
 from formula_repl.printing.style import Style
 from formula_repl.runtime.console import Console
 from formula_repl.runtime.evaluator import CallFrame, Dispatch, Evaluator, State
-from formula_repl.runtime.matching import Formals, Matched
+from formula_repl.runtime.matching import Formals, Matched, Plan
 from formula_repl.runtime.options import Options
 from formula_repl.syntax.nodes import Arg, Call, Name, Node
 from formula_repl.values.core import NULL, Value
 from formula_repl.values.environment import Argument, Environment, Function, Promise
+from formula_repl.values.held import boxed
 from formula_repl.values.record import Wrappable, wrap
 
-_NOTHING_MATCHED = Formals.of(()), Matched({}, [])
+_NOTHING_MATCHED = Formals.of(()), Plan((), {}, ()), ()
 
 
 class Context:
@@ -25,7 +26,7 @@ class Context:
         env: Environment,
         node: Call,
         name: str = "",
-        match: tuple[Formals, Matched] = _NOTHING_MATCHED,
+        match: tuple[Formals, Plan, Sequence[Promise]] = _NOTHING_MATCHED,
         dispatch: Dispatch | None = None,
     ) -> None:
         self.evaluator = evaluator
@@ -33,7 +34,7 @@ class Context:
         self.node = node
         # Which of the builtin's names it was called by.
         self.name = name
-        self._formals, self._matched = match
+        self._formals, self._plan, self._promises = match
         # In a method, the generic that led here, such as "+" in `Ops.factor`.
         self.generic = dispatch.generic if dispatch else name
 
@@ -71,17 +72,17 @@ class Context:
 
     def code_of(self, parameter: str) -> Node | None:
         """What the caller wrote for a parameter, by its R name, or None if nothing."""
-        promise = self._matched.bound.get(parameter)
-        return None if promise is None else promise.node
+        place = self._plan.places.get(parameter)
+        return None if place is None else self._promises[place].node
 
     def value_of(self, parameter: str) -> Value:
         """A parameter's argument before it was converted."""
-        promise = self._matched.bound.get(parameter)
-        return NULL if promise is None else promise.force()
+        place = self._plan.places.get(parameter)
+        return NULL if place is None else self._promises[place].force()
 
     def matched_call(self) -> Call:
         """This call as `match.call()` gives it."""
-        return self._matched.as_call(self.node.function, self._formals)
+        return Matched(self._plan, self._promises).as_call(self.node.function, self._formals)
 
     def call(self, function: Function | str, /, *args: Wrappable, **named: Wrappable) -> Value:
         """Call an R function. A `Promise` is passed on unevaluated.
@@ -106,3 +107,31 @@ class Context:
             return self.evaluator.apply(function, arguments, call, self.env)
         finally:
             self.evaluator.conditions.call = self.node
+
+    def repeater(
+        self,
+        function: Function,
+        varying: Sequence[Arg],
+        fixed: Iterable[tuple[str | None, Promise]] = (),
+    ) -> Callable[..., Value]:
+        """A way to call a function many times, matching its arguments once.
+
+        It takes a value for each of `varying`, which says how that argument is written.
+        """
+        evaluator, env, given = self.evaluator, self.env, list(fixed)
+        args = (*varying, *(Arg(name, promise.node) for name, promise in given))
+        call = Call(Name("FUN", self.node.span), args, self.node.span)
+        nodes, rest = [node for _, node in varying], [promise for _, promise in given]
+        entry = None
+
+        def run(*values: Value) -> Value:
+            nonlocal entry
+            # With nothing to call it on, arguments that do not fit are no error.
+            entry = entry or evaluator.entry(function, args)
+            promises = [*map(Promise.of, values, envs, nodes), *rest]
+            result = entry.run(evaluator, function, promises, call, env, None)
+            evaluator.conditions.call = self.node
+            return boxed(result)
+
+        envs = [env] * len(nodes)
+        return run

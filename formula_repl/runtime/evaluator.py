@@ -1,32 +1,30 @@
-"""Evaluate a syntax tree: look up names, call functions, and place errors."""
+"""A session's workspace and call stack, and the ways to run code and call functions in it."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeVar, cast
 
-from formula_repl.errors import ENDLESS_RECURSION, RxError
+from formula_repl.errors import RxError
 from formula_repl.runtime.conditions import Conditions, Jump
 from formula_repl.runtime.console import Console
-from formula_repl.runtime.hints import function_hint, variable_hint
-from formula_repl.runtime.matching import DOTS, Formals, Matched, match_arguments
-from formula_repl.syntax.nodes import EMPTY, Arg, Call, Constant, Embedded, Lambda, Name, Node
-from formula_repl.values.coerce import describe
-from formula_repl.values.core import Scalar, Value, scalar
+from formula_repl.runtime.hints import function_hint
+from formula_repl.runtime.matching import DOTS, Formals, Matched, Plan, Written
+from formula_repl.syntax.nodes import EMPTY, Arg, Call, Lambda, Name, Node
+from formula_repl.values.core import Value
 from formula_repl.values.environment import (
     Argument,
     Closure,
+    Code,
     Environment,
     Function,
     LazyDots,
     Promise,
-    share,
 )
-from formula_repl.values.language import constant_value
+from formula_repl.values.held import Held, bare, boxed
 
-MAX_CALL_DEPTH = 2_000
-
-# Syntax that the evaluator runs itself, given the call with its arguments untouched.
-Form = Callable[["Evaluator", Call, Environment], Value]
+# A builtin's answer to an ordinary case, or None. See `builtin`.
+QuickRoute = Callable[..., Held | None]
 
 
 class SessionState:
@@ -49,10 +47,38 @@ class Dispatch(NamedTuple):
     remaining_classes: Sequence[str]
 
 
+class Entry:
+    """A way into a function, made ready for arguments of one shape."""
+
+    # May the first argument be lent, rather than shared?
+    only_measures = False
+
+    def __init__(self, args: Written) -> None:
+        self.labels = tuple([name for name, _ in args])
+
+    def run(
+        self,
+        evaluator: "Evaluator",
+        function: Function,
+        promises: Sequence[Promise],
+        call: Call,
+        env: Environment,
+        dispatch: Dispatch | None,
+    ) -> Held:
+        arguments = list(map(Argument, self.labels, promises))
+        return bare(cast(Primitive, function).invoke(evaluator, arguments, call, env, dispatch))
+
+    def quick_route(self, evaluator: "Evaluator") -> QuickRoute | None:
+        return None
+
+
 class Primitive(Function):
-    """A function written in Python."""
+    """A function written in Python. It defines `invoke`, or else has entries of its own."""
 
     type_name = "builtin"
+
+    def entry(self, args: Written) -> Entry:
+        return Entry(args)
 
     def invoke(
         self,
@@ -62,26 +88,53 @@ class Primitive(Function):
         env: Environment,
         dispatch: Dispatch | None,
     ) -> Value:
-        raise NotImplementedError
+        return evaluator.apply(self, arguments, call, env, dispatch)
 
 
-class CallFrame(NamedTuple):
-    """A closure that is running."""
+ENDED = Environment(None)
 
-    function: Closure
-    call: Call
-    arguments: list[Argument]
-    matched: Matched
-    env: Environment
-    caller: Environment
-    dispatch: Dispatch | None
-    on_exit: list[Node]
+
+class CallFrame(Environment):
+    """A call of a closure, which is also the environment of its variables."""
+
+    def __init__(
+        self,
+        function: Closure,
+        variables: dict[str, Held],
+        call: Call,
+        plan: Plan,
+        promises: Sequence[Promise],
+        caller: Environment,
+        dispatch: Dispatch | None,
+    ) -> None:
+        self.parent = function.env
+        self.variables = variables
+        self.function = function
+        self.call = call
+        self.plan = plan
+        self.promises = promises
+        # `ENDED` once the call has, so that a frame that lives on keeps no other alive.
+        self.caller = caller
+        self.dispatch = dispatch
+        self.on_exit: Sequence[Node] = ()
+
+    @property
+    def env(self) -> Environment:
+        return self
+
+    @property
+    def matched(self) -> Matched:
+        return Matched(self.plan, self.promises)
+
+    @property
+    def arguments(self) -> list[Argument]:
+        return list(map(Argument, self.plan.labels, self.promises))
 
 
 class Return(Jump):
-    def __init__(self, env: Environment, value: Value) -> None:
+    def __init__(self, env: Environment, result: Held) -> None:
         self.env = env
-        self.value = value
+        self.result = result
 
 
 def formals_of(closure: Closure) -> Formals:
@@ -93,15 +146,16 @@ def _formals_of(definition: Lambda) -> Formals:
     return Formals.of([name or "" for name, _ in definition.parameters])
 
 
-class Evaluator:
-    """One session's workspace and call stack."""
+class Evaluator(ABC):
+    """`Interpreter` completes this with the compiler, which is built on it."""
 
-    def __init__(self, library: Environment, forms: dict[str, Form], console: Console) -> None:
+    def __init__(self, library: Environment, console: Console) -> None:
         self.library = library
         self.workspace = Environment(library)
         self.workspace.label = "R_GlobalEnv"
         library.set(".GlobalEnv", self.workspace)
-        self.forms = forms
+        # The operators whose names this session has bound, and which must be looked up.
+        self.rebound: set[str] = set()
         self.console = console
         self.conditions = Conditions(console)
         self.frames: list[CallFrame] = []
@@ -115,43 +169,25 @@ class Evaluator:
             self.states[kind] = kind()
         return cast(State, self.states[kind])
 
-    def evaluate(self, node: Node, env: Environment) -> Value:
-        if type(node) is Call:
-            try:
-                if (form := self.forms.get(node.head)) is not None:
-                    return form(self, node, env)
-                return self.evaluate_call(node, env)
-            except RxError as error:
-                error.span = error.span or node.span
-                error.call = error.call or node
-                raise
-        value: Value | None
-        if type(node) is Name:
-            value = env.variables.get(node.name)
-            if type(value) is Promise:
-                value = value.force()
-            elif type(value) is not Scalar:
-                binding = env.peek(node.name)
-                value = self._unbound(node, env) if binding is None else share(binding)
-        elif type(node) is Constant:
-            if (value := node.evaluated) is None:
-                value = node.evaluated = constant_value(node)
-        elif type(node) is Lambda:
-            value = Closure(node, env)
-        else:
-            value = cast(Value, cast(Embedded, node).value)
-        self.visible = True
-        return value
+    @abstractmethod
+    def compile(self, node: Node, ending: str = "") -> Code:
+        """`ending` is "return" or "next" where the function or the loop's turn ends anyway."""
 
-    def evaluate_call(self, node: Call, env: Environment) -> Value:
-        """Evaluate a call as an ordinary function call."""
-        if node.head:
-            function = self.function_named(node.head, env, node.function)
-        elif not isinstance(found := self.evaluate(node.function, env), Function):
-            raise RxError("attempt to apply non-function", hint=f"It is {describe(found)}.")
-        else:
-            function = found
-        return self.apply(function, self.arguments(node.args, env), node, env)
+    @abstractmethod
+    def entry(self, function: Function, args: Written) -> Entry: ...
+
+    def evaluate(self, node: Node, env: Environment) -> Value:
+        return boxed(self.code_for(node)(env))
+
+    def code_for(self, node: Node) -> Code:
+        if type(node) is Lambda:
+            return self.compile(node)
+        owner, code = node.compiled or (None, None)
+        if owner is not self or code is None:
+            code = self.compile(node)
+            # Most code runs once. Kept on its node, it would hold data until the next collection.
+            node.compiled = (self, code) if node.compiled else (None, None)
+        return cast(Code, code)
 
     def function_named(self, name: str, env: Environment, place: Node = EMPTY) -> Function:
         if (function := env.find_function(name)) is not None:
@@ -182,70 +218,10 @@ class Evaluator:
         env: Environment,
         dispatch: Dispatch | None = None,
     ) -> Value:
-        if isinstance(function, Primitive):
-            return function.invoke(self, arguments, call, env, dispatch)
-        closure = cast(Closure, function)
-        if len(self.frames) >= MAX_CALL_DEPTH:
-            raise RxError(
-                f"evaluation nested too deeply: over the limit of {MAX_CALL_DEPTH:,} calls",
-                hint=ENDLESS_RECURSION,
-            )
-        matched = match_arguments(_formals_of(closure.definition), arguments)
-        local = self._local_environment(closure, matched)
-        frame = CallFrame(closure, call, arguments, matched, local, env, dispatch, [])
-        if dispatch is not None:
-            local.set(".Generic", scalar(dispatch.generic))
-        self.frames.append(frame)
-        try:
-            return self.evaluate(closure.definition.body, local)
-        except Return as jump:
-            if jump.env is not local:
-                raise
-            return jump.value
-        finally:
-            try:
-                if frame.on_exit:
-                    self._run_on_exit(frame)
-            finally:
-                self.frames.pop()
+        entry = self.entry(function, [(name, promise.node) for name, promise in arguments])
+        promises = [promise for _, promise in arguments]
+        return boxed(entry.run(self, function, promises, call, env, dispatch))
 
     def frame_of(self, env: Environment) -> CallFrame | None:
         """The running call whose local environment this is."""
-        for frame in reversed(self.frames):
-            if frame.env is env:
-                return frame
-        return None
-
-    def _local_environment(self, closure: Closure, matched: Matched) -> Environment:
-        local = Environment(closure.env, dict(matched.bound))
-        for name, default in closure.definition.parameters:
-            if name == DOTS:
-                local.set(DOTS, LazyDots(matched.dots))
-            elif name and name not in matched.bound:
-                local.set(name, self._default(name, default, local))
-        return local
-
-    def _default(self, name: str, default: Node, local: Environment) -> Promise:
-        def complain(_node: Node, _env: Environment) -> Value:
-            raise RxError(f'argument "{name}" is missing, with no default')
-
-        promise = Promise(default, local, complain if default is EMPTY else self.evaluate)
-        promise.is_default = default is not EMPTY
-        return promise
-
-    def _run_on_exit(self, frame: CallFrame) -> None:
-        visible = self.visible
-        for node in frame.on_exit:
-            self.evaluate(node, frame.env)
-        self.visible = visible
-
-    def _unbound(self, node: Name, env: Environment) -> Value:
-        name = node.name
-        if node is EMPTY:
-            raise RxError("an argument is empty", hint="Is there a comma too many?")
-        if name.startswith("..") and name[2:].isdecimal():
-            arguments, place = self.dots(env).arguments, int(name[2:])
-            if not 1 <= place <= len(arguments):
-                raise RxError(f"the ... list has no element {place}", node.span)
-            return arguments[place - 1].promise.force()
-        raise RxError(f"object '{name}' not found", node.span, hint=variable_hint(name, env))
+        return env if isinstance(env, CallFrame) and env.caller is not ENDED else None

@@ -1,35 +1,52 @@
 """The top level: run statements one by one, printing the values that are visible."""
 
-import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import cast
 
 import numpy as np
 
 from formula_repl.errors import QuitError, RxError, as_rx_error, listener
-from formula_repl.runtime import assignment, control, shortcuts
+from formula_repl.runtime.closures import closure_entry
+from formula_repl.runtime.compiler.control import Break, Next
+from formula_repl.runtime.compiler.rules import compile_node
 from formula_repl.runtime.conditions import Quit
 from formula_repl.runtime.console import Console
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.evaluator import Evaluator
+from formula_repl.runtime.evaluator import Entry, Evaluator, Primitive
+from formula_repl.runtime.host import process_settings, with_room
+from formula_repl.runtime.matching import Written
 from formula_repl.syntax.nodes import Call, Name, Node
 from formula_repl.values.core import NULL, Value
-from formula_repl.values.environment import Environment
+from formula_repl.values.environment import (
+    Closure,
+    Code,
+    Environment,
+    Function,
+    rebound_operators,
+)
 from formula_repl.working_folder import WorkingFolder, working_folder
-
-SYNTAX = {**control.FORMS, **assignment.FORMS, **shortcuts.FORMS}
-
-# Room for the deepest expression and call stack that our own limits allow.
-_PYTHON_DEPTH = 100_000
 
 
 class Interpreter(Evaluator):
     def __init__(self, library: Environment, console: Console) -> None:
-        super().__init__(library, dict(SYNTAX), console)
+        super().__init__(library, console)
         self.folder = WorkingFolder()
+
+    def compile(self, node: Node, ending: str = "") -> Code:
+        return compile_node(self, node, ending)
+
+    def entry(self, function: Function, args: Written) -> Entry:
+        if isinstance(function, Closure):
+            return closure_entry(self, function.definition, args)
+        return cast(Primitive, function).entry(args)
 
     def run(self, statements: Iterable[Node], *, echo: bool = True) -> Value:
         """Run statements in the workspace, and return the last one's value."""
+        with process_settings():
+            return with_room(lambda: self._run(statements, echo))
+
+    def _run(self, statements: Iterable[Node], echo: bool) -> Value:
         value: Value = NULL
         try:
             for statement in statements:
@@ -37,6 +54,9 @@ class Interpreter(Evaluator):
                     value = self.evaluate(statement, self.workspace)
                     if echo and self.visible:
                         context.call("print", value)
+        except RxError as error:
+            self.conditions.last_calls = error.calls()
+            raise
         finally:
             with self.running():
                 for state in list(self.states.values()):
@@ -53,16 +73,16 @@ class Interpreter(Evaluator):
     def running(self, statement: Node | None = None) -> Iterator[Context]:
         """Set Python up to run R code, and let only `RxError` describe its failures."""
         span = None if statement is None else statement.span
-        depth, token = sys.getrecursionlimit(), listener.set(self.conditions)
-        folder_token = working_folder.set(self.folder)
-        sys.setrecursionlimit(max(depth, _PYTHON_DEPTH))
+        listening = listener.set(self.conditions)
+        placed = working_folder.set(self.folder)
+        watching = rebound_operators.set(self.rebound)
         try:
-            with np.errstate(all="ignore"):
+            with process_settings(), np.errstate(all="ignore"):
                 yield Context(self, self.workspace, Call(Name("eval"), (), span))
         except RxError as error:
             error.span = error.span or span
             raise
-        except (control.Break, control.Next):
+        except (Break, Next):
             raise RxError("'break' or 'next' is used outside a loop", span) from None
         except Quit as leaving:
             raise QuitError(leaving.status) from None
@@ -73,6 +93,6 @@ class Interpreter(Evaluator):
             failure.span = span
             raise failure from error
         finally:
-            sys.setrecursionlimit(depth)
-            listener.reset(token)
-            working_folder.reset(folder_token)
+            listener.reset(listening)
+            working_folder.reset(placed)
+            rebound_operators.reset(watching)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from formula_repl.errors import RxError, advise, closest, listing, suggestion
 from formula_repl.syntax.deparse import deparse
@@ -11,6 +11,14 @@ from formula_repl.values.core import Scalar
 from formula_repl.values.environment import Argument, Promise
 
 DOTS = "..."
+_MOST_ARGUMENTS_KEPT = 32
+_MOST_SHAPES_KEPT = 256
+
+# A call's arguments: the name, if any, and the code of each.
+Written = Sequence[tuple[str | None, Node]]
+# All that matching depends on: the names, each in a tuple of its own if its argument is a gap.
+Shape = tuple[str | tuple[str | None] | None, ...]
+Kept = TypeVar("Kept")
 
 
 class Formals(NamedTuple):
@@ -26,70 +34,90 @@ class Formals(NamedTuple):
         return cls(tuple(names), before_dots, before_dots[:positional])
 
 
+class Plan(NamedTuple):
+    """Where the arguments go, by their places in the call. It holds for any call of that shape."""
+
+    labels: tuple[str | None, ...]
+    places: dict[str, int]
+    dots: tuple[int, ...]
+
+
 class Matched:
     """The argument for each parameter that has one, and those left over for `...`."""
 
-    def __init__(self, bound: dict[str, Promise], dots: list[Argument]) -> None:
-        self.bound = bound
-        self.dots = dots
+    def __init__(self, plan: Plan, promises: Sequence[Promise]) -> None:
+        self.plan = plan
+        self.promises = promises
+
+    @property
+    def bound(self) -> dict[str, Promise]:
+        return {name: self.promises[place] for name, place in self.plan.places.items()}
+
+    @property
+    def dots(self) -> list[Argument]:
+        return dots_of(self.plan, self.promises)
 
     def as_call(self, function: Node, formals: Formals) -> Call:
         """The call with every argument named in full, in the order of the parameters."""
-        args = []
+        args, bound = [], self.bound
         for name in formals.names:
             if name == DOTS:
                 args += [Arg(label, promise.node) for label, promise in self.dots]
-            elif name in self.bound:
-                args.append(Arg(name, self.bound[name].node))
+            elif name in bound:
+                args.append(Arg(name, bound[name].node))
         return Call(function, tuple(args))
 
 
-def match_arguments(formals: Formals, arguments: list[Argument]) -> Matched:
-    # One pass settles most calls: those with no clash, abbreviation, gap or leftover.
-    bound: dict[str, Promise] = {}
-    positional = iter(formals.positional)
-    for name, promise in arguments:
-        if name is None:
-            name = next(positional, None)
-        if name is None or name not in formals.names or name in bound or promise.node is EMPTY:
-            return _match_in_three_passes(formals, arguments)
-        bound[name] = promise
-    return Matched(bound, [])
+def dots_of(plan: Plan, promises: Sequence[Promise]) -> list[Argument]:
+    labels = plan.labels
+    return [Argument(labels[place], promises[place]) for place in plan.dots]
 
 
-def _match_in_three_passes(formals: Formals, arguments: list[Argument]) -> Matched:
-    bound: dict[str, Promise] = {}
+def shape_of(args: Written) -> Shape:
+    return tuple([(name,) if node is EMPTY else name for name, node in args])
+
+
+def remember(known: dict[Shape, Kept], shape: Shape, thing: Kept) -> Kept:
+    """Keep what was worked out for a shape, unless the shapes are made by the data."""
+    if len(shape) <= _MOST_ARGUMENTS_KEPT and len(known) < _MOST_SHAPES_KEPT:
+        known[shape] = thing
+    return thing
+
+
+def plan_for(formals: Formals, args: Written) -> Plan:
+    places: dict[str, int] = {}
     rest = []
-    for argument in arguments:
-        if argument.name in formals.names and argument.name is not None:
-            _bind(bound, argument.name, argument.promise)
+    for place, (name, _) in enumerate(args):
+        if name is not None and name in formals.names:
+            _bind(places, name, place, args)
         else:
-            rest.append(argument)
-    if any(name for name, _ in rest):
-        rest = _bind_abbreviations(formals, bound, rest)
-    free = (name for name in formals.positional if name not in bound)
+            rest.append(place)
+    rest = _bind_abbreviations(formals, places, rest, args)
+    free = (name for name in formals.positional if name not in places)
     dots = []
-    for argument in rest:
-        if argument.name is None and (name := next(free, None)) is not None:
-            bound[name] = argument.promise
+    for place in rest:
+        if args[place][0] is None and (name := next(free, None)) is not None:
+            places[name] = place
         else:
-            dots.append(argument)
-    if dots and DOTS not in formals.names:
-        if unused := [argument for argument in dots if argument.promise.node is not EMPTY]:
-            raise unused_argument(unused[0], formals.names)
+            dots.append(place)
+    if DOTS not in formals.names:
+        for name, node in (args[place] for place in dots):
+            if node is not EMPTY:
+                raise unused_argument(name, node, formals.names)
         dots = []
-    return Matched({name: p for name, p in bound.items() if p.node is not EMPTY}, dots)
+    given = (name for name in formals.names if name in places)
+    places = {name: places[name] for name in given if args[places[name]][1] is not EMPTY}
+    return Plan(tuple(name for name, _ in args), places, tuple(dots))
 
 
-def unused_argument(argument: Argument, accepted: Sequence[str]) -> RxError:
-    name, promise = argument
-    shown = deparse(promise.node)[:60]
+def unused_argument(name: str | None, node: Node, accepted: Sequence[str]) -> RxError:
+    shown = deparse(node)[:60]
     known = [parameter for parameter in accepted if parameter != DOTS]
     hint = (name and (suggestion(name, known) or _other_intent(name, known))) or (
         f"The arguments here are {listing(known, 20)}." if known else "It takes no arguments."
     )
     message = f"unused argument ({name} = {shown})" if name else f"unused argument ({shown})"
-    return RxError(message, promise.node.span, hint=hint)
+    return RxError(message, node.span, hint=hint)
 
 
 def _other_intent(name: str, known: Sequence[str]) -> str:
@@ -100,11 +128,10 @@ def _other_intent(name: str, known: Sequence[str]) -> str:
 
 def check_for_misspelt_options(formals: Formals, dots: list[Argument]) -> None:
     """Where `...` holds the data, as in `paste(x, colapse = "")`, a misspelt option joins it."""
-    for argument in dots:
-        name, promise = argument
+    for name, promise in dots:
         if name and type(promise.value) is Scalar and (meant := _option_like(name, formals.names)):
             if meant == "na.rm":
-                raise unused_argument(argument, formals.names)
+                raise unused_argument(name, promise.node, formals.names)
             advise(f"'{name}' is no option here, so it counts as data; did you mean '{meant}'?")
 
 
@@ -113,25 +140,26 @@ def _option_like(name: str, options: tuple[str, ...]) -> str | None:
     return closest(name, options, likeness=0.8) if len(name) > 3 else None
 
 
-def _bind(bound: dict[str, Promise], name: str, promise: Promise) -> None:
-    if name in bound:
+def _bind(places: dict[str, int], name: str, place: int, args: Written) -> None:
+    if name in places:
         message = f'formal argument "{name}" matched by multiple actual arguments'
-        raise RxError(message, promise.node.span)
-    bound[name] = promise
+        raise RxError(message, args[place][1].span)
+    places[name] = place
 
 
 def _bind_abbreviations(
-    formals: Formals, bound: dict[str, Promise], arguments: list[Argument]
-) -> list[Argument]:
-    open_names = [name for name in formals.abbreviable if name not in bound]
+    formals: Formals, places: dict[str, int], unbound: list[int], args: Written
+) -> list[int]:
+    open_names = [name for name in formals.abbreviable if name not in places]
     rest = []
-    for argument in arguments:
-        fits = [name for name in open_names if argument.name and name.startswith(argument.name)]
+    for place in unbound:
+        label, node = args[place]
+        fits = [name for name in open_names if name.startswith(label)] if label else []
         if len(fits) > 1:
-            message = f"argument '{argument.name}' could be short for any of {listing(fits)}"
-            raise RxError(message, argument.promise.node.span)
+            message = f"argument '{label}' could be short for any of {listing(fits)}"
+            raise RxError(message, node.span)
         if fits:
-            _bind(bound, fits[0], argument.promise)
+            _bind(places, fits[0], place, args)
         else:
-            rest.append(argument)
+            rest.append(place)
     return rest

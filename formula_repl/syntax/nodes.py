@@ -11,8 +11,11 @@ class Node:
     """Any expression. Nodes are never changed once built."""
 
     span: Span | None = None
-    # The evaluator keeps a constant's value here, so that a loop makes it only once.
-    evaluated: Any = None
+    # What an evaluator has made of this node. It is a cache, and no part of the node.
+    compiled: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: part for name, part in vars(self).items() if name != "compiled"}
 
 
 class Special(Enum):

@@ -1,7 +1,7 @@
 """The value model: `Value`, `NULL` and the one `Vector`.
 
 Factors, matrices and data frames are attributes on a `Vector`. Treat every value
-as immutable; only `runtime/in_place.py` writes into one, and only one it owns.
+as immutable; only `runtime/compiler/in_place.py` writes into one, and only one it owns.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -32,6 +32,7 @@ DTYPES: dict[Kind, type] = {
     "character": object,
     "list": object,
 }
+_ITEM_TYPES = {"logical": bool, "integer": int, "double": float, "character": str}
 
 
 class Value:
@@ -259,6 +260,9 @@ class Scalar(Vector):
     @property
     def data(self) -> Array:  # type: ignore[override]
         return np.array((self.item,), dtype=DTYPES[self.kind])
+
+    def items(self) -> list[Any]:
+        return [self.item] if type(self.item) is _ITEM_TYPES.get(self.kind) else super().items()
 
     def with_attrs(self, attrs: Attributes) -> Vector:  # type: ignore[override]
         return Vector(self.kind, self.data, None, attrs) if attrs else self

@@ -1,15 +1,30 @@
 """Environments, and the lazy arguments and functions that live in them."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
 from typing import NamedTuple, Self
 
-from formula_repl.errors import RxError
 from formula_repl.syntax.nodes import EMPTY, Embedded, Lambda, Name, Node
 from formula_repl.values.core import Attributes, Value
+from formula_repl.values.held import BARE_KINDS, Held, bare, boxed
+
+# Compiled code runs these itself, without looking them up, until a session binds one's name.
+OPERATORS = frozenset("+ - * / ^ %% %/% == != < > <= >= & | ! [ [[ $ [<- [[<- $<-".split())
+# The interpreter that is running sets this for the length of its run.
+rebound_operators: ContextVar[set[str]] = ContextVar("rebound", default=set())  # noqa: B039
+
+
+def notice_bindings(names: Iterable[str]) -> None:
+    """Every name that is bound passes through here, when it is set or when it is compiled."""
+    if not OPERATORS.isdisjoint(names):
+        rebound_operators.get().update(OPERATORS.intersection(names))
 
 
 class Environment(Value):
-    """Variables by name, with a parent to ask for the rest."""
+    """Variables by name, with a parent to ask for the rest.
+
+    Read them through the methods, since `variables` holds bare numbers as well as values.
+    """
 
     type_name = "environment"
     label = ""
@@ -18,7 +33,8 @@ class Environment(Value):
         self, parent: "Environment | None", variables: dict[str, Value] | None = None
     ) -> None:
         self.parent = parent
-        self.variables = {} if variables is None else variables
+        self.variables: dict[str, Held] = {} if variables is None else variables
+        notice_bindings(self.variables)
 
     def __len__(self) -> int:
         return len(self.variables)
@@ -30,7 +46,8 @@ class Environment(Value):
 
     def binding(self, name: str) -> Value | None:
         """What this environment itself holds for a name: perhaps a promise."""
-        return self.variables.get(name)
+        held = self.variables.get(name)
+        return None if held is None else boxed(held)
 
     def names(self) -> Iterable[str]:
         return self.variables
@@ -45,17 +62,19 @@ class Environment(Value):
             yield environment
             environment = environment.parent
 
+    def held(self, name: str) -> Held | None:
+        """Like `peek`, but a number may be bare."""
+        environment = self
+        while (found := environment.variables.get(name)) is None:
+            if environment.parent is None:
+                return environment.binding(name)
+            environment = environment.parent
+        return found
+
     def peek(self, name: str) -> Value | None:
         """The nearest binding of a name, untouched. The caller must not keep it."""
-        environment: Environment | None = self
-        while environment is not None:
-            found = environment.variables.get(name)
-            if found is None and environment.parent is None:
-                return environment.binding(name)
-            if found is not None:
-                return found
-            environment = environment.parent
-        return None
+        found = self.held(name)
+        return None if found is None else boxed(found)
 
     def find(self, name: str) -> Value | None:
         """The value of the nearest variable of that name."""
@@ -71,21 +90,25 @@ class Environment(Value):
         """The nearest function of that name, passing over other variables."""
         environment: Environment | None = self
         while environment is not None:
-            found = environment.binding(name)
-            if isinstance(found, Promise) and found.node is not EMPTY:
-                found = found.force()
-            if isinstance(found, Function):
-                return found
+            found = environment.variables.get(name)
+            if found is None and environment.parent is None:
+                found = environment.binding(name)
+            if found is not None:
+                if isinstance(found, Promise) and found.node is not EMPTY:
+                    found = found.force()
+                if isinstance(found, Function):
+                    return found
             environment = environment.parent
         return None
 
     def set(self, name: str, value: Value) -> None:
+        notice_bindings((name,))
         self.variables[name] = value
 
 
 def share(binding: Value) -> Value:
     """The value of a binding, which others may now hold, so nobody may write into it."""
-    if type(binding) is Promise:
+    if isinstance(binding, Promise):
         return binding.force()
     if binding.owner is not None:
         binding.owner = None
@@ -93,48 +116,61 @@ def share(binding: Value) -> Value:
 
 
 Evaluate = Callable[[Node, Environment], Value]
+# What a piece of a syntax tree is compiled to.
+Code = Callable[[Environment], Held]
 
 
 class Promise(Value):
     """An argument: its code and where to run it, evaluated once and only when needed."""
 
     type_name = "promise"
-    value: Value | None = None
     is_default = False
-    _running = False
 
     def __init__(self, node: Node, env: Environment, evaluate: Evaluate) -> None:
         self.node = node
         self.env = env
-        self._evaluate = evaluate
+        self.code: Code = lambda env: evaluate(node, env)
+        self.held: Held | None = None
 
-    @classmethod
-    def of(cls, value: Value, env: Environment, node: Node | None = None) -> "Promise":
+    @staticmethod
+    def of(value: Value, env: Environment, node: Node | None = None) -> "Promise":
         """An argument whose value is known already."""
-        promise = cls(node or Embedded(value), env, lambda _node, _env: value)
-        promise.value = value
-        return promise
+        return CompiledPromise(node or Embedded(value), env, never_run, bare(value))
+
+    @property
+    def value(self) -> Value | None:
+        """None until it is forced."""
+        return None if self.held is None else boxed(self.held)
 
     def force(self) -> Value:
-        if self.value is None:
-            if self._running:
-                raise RxError("this argument's default refers to itself", self.node.span)
-            self._running = True
-            try:
-                self.value = self._evaluate(self.node, self.env)
-            finally:
-                self._running = False
-        return self.value
+        if (held := self.held) is None:
+            held = self.held = self.code(self.env)
+        return boxed(held) if type(held) in BARE_KINDS else held
 
     @property
     def is_empty(self) -> bool:
         """Is this a gap, as in `x[1, ]`, or an argument that was itself never supplied?"""
         if self.node is EMPTY:
             return True
-        if self.value is not None or not isinstance(self.node, Name):
+        if self.held is not None or not isinstance(self.node, Name):
             return False
         passed_on = self.env.variables.get(self.node.name)
         return isinstance(passed_on, Promise) and not passed_on.is_default and passed_on.is_empty
+
+
+class CompiledPromise(Promise):
+    """A promise whose code is compiled already, or whose value is known."""
+
+    def __init__(self, node: Node, env: Environment, code: Code, held: Held | None = None) -> None:
+        self.node = node
+        self.env = env
+        self.code = code
+        self.held = held
+
+
+def never_run(_env: Environment) -> Held:
+    """The code of a promise that is made with its value."""
+    raise AssertionError
 
 
 class Argument(NamedTuple):

@@ -254,7 +254,8 @@ def list2env(
     if x.kind != "list" or (len(x) and not all(x.names or [""])):
         raise RxError("'x' must be a list with a name for each part")
     target = _writable(context, envir or Environment(parent or context.env))
-    target.variables.update(zip(x.names or (), x.data, strict=False))
+    for name, part in zip(x.names or (), x.data, strict=False):
+        target.set(name, part)
     return target
 
 

@@ -159,11 +159,9 @@ def on_exit(
     hi
     bye
     """
-    pending = context.frame.on_exit
-    if not add:
-        pending.clear()
-    if expr is not None:
-        pending.insert(len(pending) if after else 0, expr.node)
+    frame = context.frame
+    kept, new = frame.on_exit if add else (), () if expr is None else (expr.node,)
+    frame.on_exit = (*kept, *new) if after else (*new, *kept)
 
 
 @builtin("sys.call")

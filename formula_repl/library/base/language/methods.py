@@ -10,6 +10,7 @@ from formula_repl.values.arithmetic import ARITHMETIC, COMPARISONS
 from formula_repl.values.coerce import class_of, dispatch_classes
 from formula_repl.values.core import NULL, Value
 from formula_repl.values.environment import Argument, Function, LazyDots
+from formula_repl.values.held import bare
 
 
 @builtin("UseMethod")
@@ -33,7 +34,7 @@ def use_method(context: Context, generic: str, object: Value | None = None) -> N
         )
     method, dispatch = found
     value = context.evaluator.apply(method, frame.arguments, frame.call, frame.caller, dispatch)
-    raise Return(frame.env, value)
+    raise Return(frame.env, bare(value))
 
 
 @builtin("NextMethod", keeps_visibility=True)

@@ -7,11 +7,12 @@ from formula_repl.errors import RxError, warn
 from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.syntax.nodes import Name, call
+from formula_repl.syntax.nodes import Arg, Name, call
 from formula_repl.values.coerce import KIND_RANK, as_kind, as_text, as_vector, class_of
 from formula_repl.values.combine import concatenate
 from formula_repl.values.core import NULL, Value, Vector, is_list, list_of
 from formula_repl.values.environment import Environment, Function, LazyDots, Promise
+from formula_repl.values.held import boxed
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import shaped
 
@@ -52,8 +53,8 @@ def lapply(context: Context, X: Value, FUN: Function, dots: LazyDots) -> Vector:
     [1] 6
     """
     items = elements_of(context, X)
-    firsts = ((None, Promise.of(item, context.env, _ELEMENT)) for item in items.data)
-    return list_of([context.call_with(FUN, [first, *dots]) for first in firsts], items.name_vector)
+    function = context.repeater(FUN, [Arg(None, _ELEMENT)], dots)
+    return list_of([function(item) for item in items.data.tolist()], items.name_vector)
 
 
 @builtin("sapply")
@@ -151,7 +152,8 @@ def replicate(context: Context, n: int, expr: Promise, simplify: Simplify = "arr
     if n < 0:
         raise RxError("'n' cannot be negative")
     require_memory(n)
-    results = [context.evaluate(expr.node, Environment(expr.env)) for _ in range(n)]
+    code = context.evaluator.compile(expr.node)
+    results = [boxed(code(Environment(expr.env))) for _ in range(n)]
     return simplified(context, list_of(results), simplify)
 
 

@@ -10,6 +10,7 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import LARGEST_INTEGER, Floats, Value, Vector, doubles, integers
+from formula_repl.values.counting import counted
 from formula_repl.values.extract import elements_at
 from formula_repl.values.limits import require_memory
 
@@ -75,6 +76,8 @@ def seq_len(length_out: float) -> Vector:
     > seq_len(3)
     [1] 1 2 3
     """
+    if 0 <= length_out <= LARGEST_INTEGER:
+        return counted(range(1, math.ceil(length_out) + 1))
     return integers(np.arange(1, _count(length_out) + 1))
 
 
@@ -142,10 +145,10 @@ def _count(size: float) -> int:
 def _counting(start: float, end: float) -> Vector:
     if not math.isfinite(end - start):
         raise RxError("NA/NaN argument", hint="Both ends of a sequence must be finite numbers.")
-    steps = np.arange(_count(math.floor(abs(end - start) + _SLACK) + 1))
-    steps = steps if end >= start else -steps
-    is_whole = start == round(start) and max(abs(start), abs(end)) <= LARGEST_INTEGER
-    return integers(int(start) + steps) if is_whole else doubles(start + steps)
+    count, step = math.floor(abs(end - start) + _SLACK) + 1, 1 if end >= start else -1
+    if start == round(start) and max(abs(start), abs(end)) <= LARGEST_INTEGER:
+        return counted(range(int(start), int(start) + count * step, step))
+    return doubles(start + step * np.arange(_count(count)))
 
 
 def _stepping(start: float, end: float, step: float) -> Floats:

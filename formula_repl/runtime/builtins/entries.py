@@ -1,0 +1,264 @@
+"""Calling a builtin: find its method, match and convert its arguments, and wrap its result."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+from formula_repl.errors import RxError, as_rx_error
+from formula_repl.runtime.builtins.converters import Converter, Dot, Dots
+from formula_repl.runtime.builtins.signature import Signature
+from formula_repl.runtime.builtins.traits import Declaration, Invisible
+from formula_repl.runtime.conditions import Jump
+from formula_repl.runtime.context import Context
+from formula_repl.runtime.dispatch import Method, find_method, find_operator_method
+from formula_repl.runtime.evaluator import Dispatch, Entry, Evaluator, QuickRoute
+from formula_repl.runtime.matching import (
+    DOTS,
+    Plan,
+    Written,
+    check_for_misspelt_options,
+    dots_of,
+    plan_for,
+)
+from formula_repl.syntax.literals import backtick
+from formula_repl.syntax.nodes import EMPTY, Call, Constant, Name, Node
+from formula_repl.values.coerce import describe, dispatch_classes
+from formula_repl.values.core import NULL, Value
+from formula_repl.values.environment import (
+    Argument,
+    Closure,
+    Environment,
+    Function,
+    LazyDots,
+    Promise,
+    share,
+)
+from formula_repl.values.held import Held, bare
+from formula_repl.values.record import wrap
+
+_FOR_OBJECTS_ONLY = frozenset(("[", "[[", "$", "[<-", "[[<-", "$<-", "c", "length", "dim", "names"))
+
+# An argument's place in the call, its R and Python names, its converter, and if it is optional.
+_Slot = tuple[int, str, str, Converter | None, bool]
+
+
+class DirectEntry(Entry):
+    """Runs the Python function itself."""
+
+    def __init__(
+        self,
+        name: str,
+        function: Callable[..., Any],
+        declaration: Declaration,
+        signature: Signature,
+        args: Written,
+    ) -> None:
+        super().__init__(args)
+        self.name = name
+        self.function = function
+        self.declaration = declaration
+        self.signature = signature
+        self.only_measures = declaration.only_measures and self.labels == (None,)
+        self.may_be_misspelt = signature.formals.names[:1] == (DOTS,) and any(self.labels)
+        # Matching waits for the first run, since arguments that are meant for a method may not fit.
+        self.plan: Plan | None = None
+        self.slots: list[_Slot] = []
+
+    def run(
+        self,
+        evaluator: Evaluator,
+        function: Function,
+        promises: Sequence[Promise],
+        call: Call,
+        env: Environment,
+        dispatch: Dispatch | None,
+    ) -> Held:
+        plan, signature = self.plan or self._match(promises), self.signature
+        keywords: dict[str, Any] = {}
+        try:
+            for place, name, python_name, convert, is_optional in self.slots:
+                promise = promises[place]
+                if is_optional and promise.held is None and promise.is_empty:
+                    continue
+                if convert is None:
+                    keywords[python_name] = promise
+                    continue
+                value = promise.force()
+                try:
+                    keywords[python_name] = convert(value, env)
+                except RxError as error:
+                    raise self._rejection(error, name, value, promise.node) from None
+            if signature.dots_name:
+                collect = _lazy_dots if signature.dots_are_lazy else _forced_dots
+                keywords[signature.dots_name] = collect(plan, promises)
+            if signature.context_name:
+                match = signature.formals, plan, promises
+                context = Context(evaluator, env, call, self.name, match, dispatch)
+                keywords[signature.context_name] = context
+            evaluator.conditions.call = call
+            result = self.function(**keywords)
+            if self.may_be_misspelt:
+                check_for_misspelt_options(signature.formals, dots_of(plan, promises))
+        except (RxError, Jump, BrokenPipeError):
+            raise
+        except Exception as error:
+            raise as_rx_error(error, f"{backtick(self.name)}()") from error
+        if result is None or type(result) is Invisible:
+            evaluator.visible = False
+            return NULL if result is None else bare(wrap(result.value))
+        if not self.declaration.keeps_visibility:
+            evaluator.visible = True
+        return bare(result if isinstance(result, Value) else wrap(result))
+
+    def quick_route(self, evaluator: Evaluator) -> QuickRoute | None:
+        if (found := self._fitting_route) is None:
+            return None
+        route, needs_evaluator = found
+        route = partial(route, evaluator) if needs_evaluator else route
+        names = [label for label in self.labels if label]
+        count = len(self.labels) - len(names)
+        if not names:
+            return route
+        return lambda *helds: route(*helds[:count], **dict(zip(names, helds[count:], strict=True)))
+
+    @cached_property
+    def _fitting_route(self) -> tuple[QuickRoute, bool] | None:
+        """The declared route, if Python would match the arguments to it as R does."""
+        declared = self.declaration.quick
+        route = declared.get(self.name) if isinstance(declared, Mapping) else declared
+        names = [label for label in self.labels if label]
+        count = len(self.labels) - len(names)
+        if route is None or any(self.labels[:count]) or len(set(names)) < len(names):
+            return None
+        signature = inspect.signature(route)
+        needs_evaluator = "evaluator" in signature.parameters
+        try:
+            signature.bind(
+                *[None] * (count + 1 if needs_evaluator else count), **dict.fromkeys(names)
+            )
+        except TypeError:
+            return None
+        return route, needs_evaluator
+
+    def _match(self, promises: Sequence[Promise]) -> Plan:
+        signature = self.signature
+        args = [(name, promise.node) for name, promise in zip(self.labels, promises, strict=True)]
+        plan = plan_for(signature.formals, args)
+        for name in signature.required:
+            if name not in plan.places:
+                raise RxError(f'argument "{name}" is missing, with no default')
+        self.slots = [
+            (place, name, *signature.parameters[name][:2], name not in signature.required)
+            for name, place in plan.places.items()
+        ]
+        self.plan = plan
+        return plan
+
+    def _rejection(self, error: RxError, parameter: str, value: Value, node: Node) -> RxError:
+        message = error.message
+        if message.startswith("must be "):
+            message += f", not {describe(value)}"
+        if message.startswith("must "):
+            message = f"'{parameter}' of {self.name.removesuffix('.default')}() {message}"
+        hint = error.hint
+        if self.declaration.group == "Math" and error.message == "must be numeric":
+            # R's words, since scripts catch this error and print it.
+            message, hint = "non-numeric argument to mathematical function", f"{message}. {hint}"
+        return RxError(message, error.span or node.span, hint=hint.strip())
+
+
+class PreparingEntry(DirectEntry):
+    """Lets the builtin rewrite its arguments before they are matched."""
+
+    def run(
+        self,
+        evaluator: Evaluator,
+        function: Function,
+        promises: Sequence[Promise],
+        call: Call,
+        env: Environment,
+        dispatch: Dispatch | None,
+    ) -> Held:
+        arguments = list(map(Argument, self.labels, promises))
+        if self.declaration.prepare:
+            arguments = self.declaration.prepare(arguments, self.signature.formals)
+        args = [(name, promise.node) for name, promise in arguments]
+        entry = DirectEntry(self.name, self.function, self.declaration, self.signature, args)
+        return entry.run(evaluator, function, [p for _, p in arguments], call, env, dispatch)
+
+
+class DispatchingEntry(Entry):
+    """Runs a generic's method for the class of its subject, or else the default."""
+
+    def __init__(self, default: DirectEntry, args: Written) -> None:
+        super().__init__(args)
+        self.default = default
+        self.only_measures = default.only_measures
+        self.group = default.declaration.group
+        # Names are synonyms, like coef and coefficients, except in a group.
+        self.generic = default.name if self.group else default.declaration.names[0]
+        self.subject = _subject(default.signature.formals.names[0], args)
+
+    def run(
+        self,
+        evaluator: Evaluator,
+        function: Function,
+        promises: Sequence[Promise],
+        call: Call,
+        env: Environment,
+        dispatch: Dispatch | None,
+    ) -> Held:
+        if dispatch is not None or (found := self._method(promises, env)) is None:
+            return self.default.run(evaluator, function, promises, call, env, dispatch)
+        method, dispatch = found
+        if self.only_measures and isinstance(method, Closure):
+            share(promises[0].force())
+        if self.generic in ("$", "$<-"):
+            promises = _with_member_as_text(promises, env)
+        args = [(name, promise.node) for name, promise in zip(self.labels, promises, strict=True)]
+        return evaluator.entry(method, args).run(evaluator, method, promises, call, env, dispatch)
+
+    def quick_route(self, evaluator: Evaluator) -> QuickRoute | None:
+        return self.default.quick_route(evaluator)
+
+    def _method(self, promises: Sequence[Promise], env: Environment) -> Method | None:
+        if self.group == "Ops":
+            return find_operator_method(self.generic, [p.force() for p in promises], env)
+        if self.subject is None:
+            return None
+        value = promises[self.subject].force()
+        # As in R, these never dispatch on a value that has no class attribute.
+        if (self.group or self.generic in _FOR_OBJECTS_ONLY) and "class" not in value.attrs:
+            return None
+        return find_method(self.generic, dispatch_classes(value), env, self.group)
+
+
+def _subject(first: str, args: Written) -> int | None:
+    """The argument to dispatch on: that for the first parameter, or else the first given."""
+    labels = [name for name, _ in args]
+    if not labels:
+        return None
+    wanted = first if first in labels and first != DOTS else None
+    place = labels.index(wanted) if wanted in labels else 0
+    return None if args[place][1] is EMPTY else place
+
+
+def _lazy_dots(plan: Plan, promises: Sequence[Promise]) -> LazyDots:
+    return LazyDots(dots_of(plan, promises))
+
+
+def _forced_dots(plan: Plan, promises: Sequence[Promise]) -> Dots:
+    given = []
+    for place in plan.dots:
+        if (promise := promises[place]).node is not EMPTY:
+            given.append(Dot(plan.labels[place], promise.force()))
+    return Dots(given)
+
+
+def _with_member_as_text(promises: Sequence[Promise], env: Environment) -> Sequence[Promise]:
+    """A method for `$` is given the name after it as a string."""
+    if len(promises) < 2 or not isinstance(member := promises[1].node, Name):
+        return promises
+    text = Promise.of(wrap(member.name), env, Constant(member.name))
+    return [promises[0], text, *promises[2:]]

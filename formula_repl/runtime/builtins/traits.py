@@ -1,0 +1,30 @@
+"""What a builtin declares about itself, and about its result. See `builtin` for their meanings."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from formula_repl.runtime.evaluator import QuickRoute
+from formula_repl.runtime.matching import Formals
+from formula_repl.values.environment import Argument
+from formula_repl.values.record import Wrappable
+
+Prepare = Callable[[list[Argument], Formals], list[Argument]]
+
+
+class Invisible(NamedTuple):
+    """A result that the top level does not print."""
+
+    value: Wrappable
+
+
+class Declaration(NamedTuple):
+    names: tuple[str, ...]
+    generic: bool = False
+    group: str = ""
+    snake_case: bool = False
+    keeps_visibility: bool = False
+    only_measures: bool = False
+    prepare: Prepare | None = None
+    stands_in: str = ""
+    quick: QuickRoute | Mapping[str, QuickRoute] | None = None
+    is_constant: bool = False

@@ -1,0 +1,195 @@
+"""`x[i] <- v` without copying `x`, so that filling a vector takes linear time.
+
+The first such assignment copies `x` and marks the copy as owned by its environment;
+later ones write straight into it. Reading `x` in any way that could keep it clears
+the mark (see `share`). In `d$y[i] <- v`, the list owns its column in the same way.
+"""
+
+import numpy as np
+
+from formula_repl.runtime.compiler.cells import (
+    Subscripts,
+    cell_of,
+    frame_cell,
+    is_ordinary,
+    name_of,
+)
+from formula_repl.values.coerce import KIND_RANK
+from formula_repl.values.core import (
+    FILLERS,
+    NULL,
+    Array,
+    Scalar,
+    Value,
+    Vector,
+    list_of,
+    scalar,
+    strings,
+)
+from formula_repl.values.environment import Environment, Promise, notice_bindings
+from formula_repl.values.held import BARE_KINDS, Held, boxed
+from formula_repl.values.subscripts import array_cells, select
+
+# An operator, `$`, `[` or `[[`, and its subscripts.
+Step = tuple[str, Subscripts]
+
+
+def overwrite_number(home: Environment, name: str, subscripts: Subscripts, held: Held) -> bool:
+    """Put one number into a vector or an array that is owned already, and so has no class."""
+    x = home.variables.get(name)
+    if type(x) is not Vector or x.owner is not home or x.na is not None:
+        return False
+    if BARE_KINDS.get(type(held)) != x.kind or (cell := cell_of(x, subscripts)) is None:
+        return False
+    x.data[cell] = held
+    return True
+
+
+def assign_in_place(
+    home: Environment, name: str, steps: list[Step], held: Held, env: Environment
+) -> bool:
+    """Do the assignment if it is a simple one. False leaves it to the replacement functions."""
+    root = home.held(name)
+    target = root = root.held if isinstance(root, Promise) else root
+    if isinstance(root, Environment):
+        if not _assign_in_environment(root, steps, held, env):
+            return False
+        home.variables[name] = root
+        return True
+    path = []
+    for operator, subscripts in steps[:-1]:
+        if operator == "[" or type(target) is not Vector or not _is_usual(target, operator, env):
+            return False
+        if (position := cell_of(target, subscripts)) is None:
+            return False
+        path.append(position)
+        target = target.data[position]
+    operator, subscripts = steps[-1]
+    if type(root) is not Vector or type(target) is not Vector:
+        return False
+    if operator == "[" and (cell := frame_cell(target, subscripts)):
+        path.append(cell[0])
+        target, operator, subscripts = target.data[cell[0]], "[[", [cell[1] + 1]
+    if "class" in target.attrs and (
+        target.inherits("data.frame") or not _is_usual(target, operator, env)
+    ):
+        return False
+    if (items := _items_to_store(target, operator, boxed(held))) is None:
+        return False
+    is_single = len(subscripts) == 1 and len(items) == 1 and not target.dim
+    label = name_of(subscripts[0]) if is_single else ""
+    cells = None if label else _cells_to_write(target, operator, subscripts, len(items))
+    if cells is None and not label:
+        return False
+    target = home.variables[name] = _owned(root, home)
+    for position in path:
+        child = target.data[position] = _owned(target.data[position], target)
+        target = child
+    _write(target, _place_for(target, label) if cells is None else cells, items)
+    return True
+
+
+def _assign_in_environment(
+    scope: Environment, steps: list[Step], held: Held, env: Environment
+) -> bool:
+    """`e$x[i] <- v` is `x[i] <- v`, done in e."""
+    (operator, subscripts), *rest = steps
+    name = name_of(subscripts[0]) if operator != "[" and len(subscripts) == 1 else ""
+    if not name or not _is_usual(scope, operator, env):
+        return False
+    if rest:
+        return name in scope.variables and assign_in_place(scope, name, rest, held, env)
+    notice_bindings((name,))
+    scope.variables[name] = held
+    return True
+
+
+def _is_usual(x: Value, operator: str, env: Environment) -> bool:
+    return is_ordinary(x, operator, env) and is_ordinary(x, f"{operator}<-", env)
+
+
+def _items_to_store(target: Vector, operator: str, value: Value) -> Vector | None:
+    if target.kind == "list":
+        return list_of([value]) if operator != "[" and value is not NULL else None
+    if not isinstance(value, Vector) or "class" in value.attrs or operator == "$":
+        return None
+    if target.kind == "character":
+        return value if value.kind == "character" else None
+    return value if KIND_RANK[value.kind] <= KIND_RANK[target.kind] else None
+
+
+def _cells_to_write(
+    target: Vector, operator: str, subscripts: Subscripts, count: int
+) -> int | Array | None:
+    if count == 1 and (cell := cell_of(target, subscripts)) is not None:
+        return cell
+    if len(subscripts) == 1 and count == 1 and not target.attrs:
+        place = subscripts[0]
+        if type(place) in (int, float) and place == len(target) + 1:
+            return len(target)
+    given = [None if held is None else boxed(held) for held in subscripts]
+    if operator != "[" or any(s is not None and s.attrs for s in given):
+        return None
+    if len(given) > 1:
+        cells = array_cells(target, given)[0]
+    else:
+        cells = select(given[0], len(target), target.name_vector).positions
+    fits = count in (1, len(cells)) and len(cells) and cells.min() >= 0
+    return cells if fits and cells.max() < len(target) else None
+
+
+def _owned(vector: Vector, owner: object) -> Vector:
+    if vector.owner is owner:
+        return vector
+    # The copy shares a list's parts, so no other owner may write into them now.
+    vector.owner = None
+    na = None if vector.na is None else vector.na.copy()
+    copy = Vector(vector.kind, vector.data.copy(), na, vector.attrs)
+    copy.owner = owner
+    return copy
+
+
+def _place_for(target: Vector, name: str) -> int:
+    """Where an owned vector has this name. A new name is added at the end."""
+    names = target.attr("names")
+    if names is None or target.places is None:
+        # A copy, so that no other vector grows into the same spare room.
+        names = strings([""] * len(target) if names is None else names.items())
+        target.places = {each: i for i, each in reversed(list(enumerate(names.data)))}
+    place = target.places.setdefault(name, len(target))
+    if place == len(target):
+        names = Vector("character", names.data, names.na)
+        _write(names, place, scalar(name))
+    target.attrs = {**target.attrs, "names": names}
+    return place
+
+
+def _write(target: Vector, cells: int | Array, items: Vector) -> None:
+    if isinstance(cells, int) and cells == len(target.data):
+        target.data = _one_longer(target.data)
+        target.na = None if target.na is None else _one_longer(target.na)
+    if type(items) is Scalar:
+        target.data[cells] = items.item
+    else:
+        data = items.data
+        if items.na is not None:
+            data = np.where(items.na, FILLERS[target.kind], data)
+        target.data[cells] = data[0] if isinstance(cells, int) else data
+    if target.na is None and items.na is not None:
+        target.na = np.zeros(len(target), dtype=bool)
+    if target.na is not None:
+        target.na[cells] = (
+            False if items.na is None else items.na[0] if len(items) == 1 else items.na
+        )
+        # Look at the ends first: a vector of NA is usually filled from one of them.
+        if not (target.na[-1] or target.na[0] or target.na.any()):
+            target.na = None
+
+
+def _one_longer(data: Array) -> Array:
+    """An owned array with one more element, from spare room that doubles when it runs out."""
+    room = data.base
+    if room is None or len(room) == len(data):
+        room = np.empty(2 * len(data) + 8, dtype=data.dtype)
+        room[: len(data)] = data
+    return room[: len(data) + 1]
