@@ -9,7 +9,7 @@ from formula_repl.errors import RxError
 from formula_repl.runtime.conditions import Conditions, Jump
 from formula_repl.runtime.console import Console
 from formula_repl.runtime.hints import function_hint
-from formula_repl.runtime.matching import DOTS, Formals, Matched, Plan, Written
+from formula_repl.runtime.matching import DOTS, Formals, Matched, Plan, Written, plan_for
 from formula_repl.syntax.nodes import EMPTY, Arg, Call, Lambda, Name, Node
 from formula_repl.values.core import Value
 from formula_repl.values.environment import (
@@ -18,6 +18,7 @@ from formula_repl.values.environment import (
     Code,
     Environment,
     Function,
+    HostFunction,
     LazyDots,
     Promise,
 )
@@ -70,6 +71,28 @@ class Entry:
 
     def quick_route(self, evaluator: "Evaluator") -> QuickRoute | None:
         return None
+
+
+class HostEntry(Entry):
+    def __init__(self, function: HostFunction, args: Written) -> None:
+        super().__init__(args)
+        self.compute = function.compute
+        self.places = plan_for(Formals.of(function.parameters), args).places
+        if lacking := [name for name in function.parameters if name not in self.places]:
+            raise RxError(f'argument "{lacking[0]}" is missing, with no default')
+
+    def run(
+        self,
+        evaluator: "Evaluator",
+        function: Function,
+        promises: Sequence[Promise],
+        call: Call,
+        env: Environment,
+        dispatch: Dispatch | None,
+    ) -> Held:
+        result = self.compute(*[promises[place].force() for place in self.places.values()])
+        evaluator.visible = True
+        return bare(result)
 
 
 class Primitive(Function):

@@ -13,7 +13,7 @@ from formula_repl.runtime.compiler.rules import compile_node
 from formula_repl.runtime.conditions import Quit
 from formula_repl.runtime.console import Console
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.evaluator import Entry, Evaluator, Primitive
+from formula_repl.runtime.evaluator import Entry, Evaluator, HostEntry, Primitive
 from formula_repl.runtime.host import process_settings, with_room
 from formula_repl.runtime.matching import Written
 from formula_repl.syntax.nodes import Call, Name, Node
@@ -23,6 +23,7 @@ from formula_repl.values.environment import (
     Code,
     Environment,
     Function,
+    HostFunction,
     rebound_operators,
 )
 from formula_repl.working_folder import WorkingFolder, working_folder
@@ -39,6 +40,8 @@ class Interpreter(Evaluator):
     def entry(self, function: Function, args: Written) -> Entry:
         if isinstance(function, Closure):
             return closure_entry(self, function.definition, args)
+        if isinstance(function, HostFunction):
+            return HostEntry(function, args)
         return cast(Primitive, function).entry(args)
 
     def run(self, statements: Iterable[Node], *, echo: bool = True) -> Value:

@@ -84,6 +84,11 @@ def remember(known: dict[Shape, Kept], shape: Shape, thing: Kept) -> Kept:
     return thing
 
 
+def match_arguments(formals: Formals, arguments: list[Argument]) -> Matched:
+    plan = plan_for(formals, [(name, promise.node) for name, promise in arguments])
+    return Matched(plan, [promise for _, promise in arguments])
+
+
 def plan_for(formals: Formals, args: Written) -> Plan:
     places: dict[str, int] = {}
     rest = []

@@ -1,10 +1,10 @@
 """Environments, and the lazy arguments and functions that live in them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import NamedTuple, Self
 
-from formula_repl.syntax.nodes import EMPTY, Embedded, Lambda, Name, Node
+from formula_repl.syntax.nodes import EMPTY, Arg, Embedded, Lambda, Name, Node
 from formula_repl.values.core import Attributes, Value
 from formula_repl.values.held import BARE_KINDS, Held, bare, boxed
 
@@ -197,6 +197,17 @@ class Function(Value):
     """A closure or a builtin."""
 
     type_name = "closure"
+
+
+class HostFunction(Function):
+    """A Python function of R values, such as a family's `linkinv`. It needs every argument."""
+
+    def __init__(self, parameters: Sequence[str], compute: Callable[..., Value]) -> None:
+        self.parameters = parameters
+        self.compute = compute
+
+    def to_syntax(self) -> Node:
+        return Lambda(tuple(Arg(name, EMPTY) for name in self.parameters), Name("<built in>"))
 
 
 class Closure(Function):
