@@ -1,5 +1,6 @@
 """Give a column of words its type: by R's rules first, then by what else people write."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -19,6 +20,7 @@ from formula_repl.values.core import (
 )
 
 _PLAIN_TRUTHS = ("T", "F", "TRUE", "FALSE")
+_SHORT_FORM = re.compile(r"[TF]$|0[xX]")
 # A text column is reported as numbers with strays from this many numbers, and this share.
 _LEAST_NUMBERS, _LEAST_SHARE = 5, 0.75
 
@@ -57,6 +59,8 @@ class Typist:
     def guessed(self, name: str, column: Column) -> Vector:
         if isinstance(column, Parsed):
             return self._accepted(name, column)
+        if not self.notation.has_short_forms and any(map(_SHORT_FORM.match, column.distinct)):
+            return self.notation.text(column)
         plain = plain_column(column, self.notation)
         if plain is None:
             return self._rewritten(name, column) or self._as_text(name, column)

@@ -47,7 +47,7 @@ def count_data_rows(columns: Sequence[Column], report: Report) -> int:
 
 def _word(column: Column, row: int) -> str:
     if isinstance(column, Words):
-        return column.distinct[column.codes[row]].strip()
+        return column.distinct[int(column.codes[row])].strip()
     value = column.numbers.take(slice(row, row + 1)).items()[0]
     return "" if value is None else str(value)
 

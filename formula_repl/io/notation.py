@@ -20,6 +20,8 @@ class Notation:
     na_is_given: bool = False
     # Does 1,234 mean over a thousand when nothing else settles it? It does for readr.
     expects_thousands: bool = False
+    # Are T and F logicals, and 0x1A a number? They are not for fread.
+    has_short_forms: bool = True
     # The arguments that settle a doubt, as the calling function spells them.
     mark_argument: str = 'dec = "{}"'
     na_argument: str = "na.strings"

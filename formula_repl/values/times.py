@@ -1,7 +1,8 @@
 """Dates (days since 1970), times (seconds since then, and a zone) and lengths of time."""
 
+import re
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Literal
 
 import numpy as np
@@ -61,6 +62,10 @@ def find_zone(name: str) -> tzinfo | None:
     """None stands for this machine's zone, as it does for `datetime`."""
     if name in ("", "UTC"):
         return UTC if name else None
+    if offset := re.fullmatch(r"(?:UTC)?([-+])([01]\d):?([0-5]\d)", name):
+        sign, hours, minutes = offset.groups()
+        shift = timedelta(hours=int(sign + hours), minutes=int(sign + minutes))
+        return timezone(shift, sign + hours + minutes.replace("00", ""))
     from zoneinfo import ZoneInfo
 
     try:

@@ -1,25 +1,37 @@
-"""Arrow tables as data frames."""
+"""Arrow tables as data frames, and back."""
 
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from formula_repl.errors import RxError
-from formula_repl.values.coerce import text_items
+from formula_repl.errors import RxError, advise
+from formula_repl.io.spellings import LARGEST_EXACT
+from formula_repl.values.coerce import as_floats, text_items
 from formula_repl.values.core import (
     LARGEST_INTEGER,
+    NULL,
     Array,
     Vector,
     doubles_or_na,
+    integers,
+    list_of,
     masked,
     na_vector,
     scalar,
     strings,
 )
 from formula_repl.values.factor import Factor
-from formula_repl.values.frame import Frame, RowNumbers
+from formula_repl.values.frame import Frame, RowNumbers, rows_at
+from formula_repl.values.tibble import as_tibble
+from formula_repl.values.times import durations, seconds_of, zone_name
 
+_ARROW_TYPES: dict[str, pa.DataType] = {
+    "logical": pa.bool_(),
+    "integer": pa.int32(),
+    "double": pa.float64(),
+    "character": pa.string(),
+}
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -38,6 +50,10 @@ def _column(name: str, column: "pa.Array[Any]") -> Vector:
         whole = _filled(column, 0)
         if whole.min(initial=0) >= -LARGEST_INTEGER and whole.max(initial=0) <= LARGEST_INTEGER:
             return Vector("integer", whole.astype(np.int64, copy=False), na)
+        long = whole[(whole > LARGEST_EXACT) | (whole < -LARGEST_EXACT)].tolist()
+        if any(float(number) != number for number in long):
+            advise(f"'{name}' is read as text, as a number cannot hold all of its digits")
+            return _column(name, column.cast(pa.string()))
         return Vector("double", _floats(column), na)
     if pa.types.is_boolean(kind):
         return Vector("logical", _filled(column, False), na)
@@ -57,7 +73,31 @@ def _column(name: str, column: "pa.Array[Any]") -> Vector:
         return seconds.with_class("POSIXct", "POSIXt").with_attr("tzone", scalar(kind.tz or "UTC"))
     if pa.types.is_null(kind):
         return na_vector("logical", len(column))
-    raise RxError(f"the column '{name}' has the type {kind}, which is not supported")
+    if pa.types.is_duration(kind) or pa.types.is_time(kind):
+        ticks = column.view(pa.int64() if kind.bit_width == 64 else pa.int32())
+        return durations(doubles_or_na(_floats(ticks) / _PER_SECOND[kind.unit]), "secs")
+    return _nested(name, column)
+
+
+def _nested(name: str, column: Any) -> Vector:
+    """A struct is a data frame, and a list, a map or bytes is a list with a vector for each row."""
+    kind = column.type
+    if isinstance(kind, pa.BaseExtensionType):
+        return _column(name, column.storage)
+    if pa.types.is_struct(kind):
+        names = [field.name for field in kind]
+        fields = map(_column, names, column.flatten())
+        return as_tibble(Frame(names, fields, RowNumbers(len(column)))).to_value()
+    if pa.types.is_map(kind):
+        return _nested(name, column.cast(pa.list_(pa.struct([kind.key_field, kind.item_field]))))
+    if not pa.types.is_nested(kind):
+        return list_of(NULL if item is None else integers(item) for item in column.to_pylist())
+    if not hasattr(column, "value_lengths"):
+        raise RxError(f"the column '{name}' has the type {kind}, which is not supported")
+    items, lengths = _column(name, column.flatten()), _filled(column.value_lengths(), 0)
+    ends, is_null = np.cumsum(lengths), _numpy(column.is_null())
+    rows = zip((ends - lengths).tolist(), ends.tolist(), is_null.tolist(), strict=True)
+    return list_of(NULL if gap else rows_at(items, np.arange(*span)) for *span, gap in rows)
 
 
 def _floats(column: "pa.Array[Any]") -> Array:
@@ -70,3 +110,27 @@ def _filled(column: "pa.Array[Any]", filler: int) -> Array:
 
 def _numpy(column: "pa.Array[Any]") -> Array:
     return column.to_numpy(zero_copy_only=False)
+
+
+def frame_to_arrow(frame: Frame) -> pa.Table:
+    columns = [_to_arrow(name, column) for name, column in frame.items()]
+    return pa.Table.from_arrays(columns, names=frame.names)
+
+
+def _to_arrow(name: str, column: Vector) -> "pa.Array[Any]":
+    if column.kind == "list" or column.dim:
+        raise RxError(f"the column '{name}' is a list or a matrix, which cannot be written")
+    if column.inherits("factor"):
+        factor = Factor.from_value(column)
+        codes: Any = pa.array(factor.codes.astype(np.int32), mask=factor.codes < 0)
+        levels = pa.array(factor.levels, pa.string())
+        return pa.DictionaryArray.from_arrays(codes, levels, ordered=column.inherits("ordered"))
+    if column.inherits("Date"):
+        days = np.floor(np.nan_to_num(as_floats(column))).astype(np.int32)
+        return pa.array(days, pa.date32(), mask=column.missing())
+    if column.inherits("POSIXct") or column.inherits("difftime"):
+        ticks = np.rint(np.nan_to_num(seconds_of(column)) * 1e6).astype(np.int64)
+        is_span = column.inherits("difftime")
+        kind = pa.duration("us") if is_span else pa.timestamp("us", zone_name(column) or "UTC")
+        return pa.array(ticks, kind, mask=column.missing())
+    return pa.array(column.data, _ARROW_TYPES[column.kind], mask=column.na)

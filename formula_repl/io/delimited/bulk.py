@@ -9,7 +9,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +23,7 @@ from formula_repl.io.notation import Notation
 from formula_repl.io.spellings import LARGEST_EXACT, is_gap, plain_number
 from formula_repl.values.core import LARGEST_INTEGER, Mask, Vector, masked
 
-Cells = pa.ChunkedArray
+Cells: TypeAlias = "pa.ChunkedArray[Any]"
 _BLOCK_BYTES = 1 << 22
 
 
@@ -93,12 +93,13 @@ class Body:
     def _split(self, types: Sequence[pa.DataType], mark: str) -> pa.Table:
         names, ragged = [str(place) for place in range(len(types))], set[str]()
 
-        def set_aside(row: Any) -> str:
+        def set_aside(row: Any) -> Literal["skip"]:
             ragged.add(row.text)
             return "skip"
 
+        source: Any = pa.BufferReader(pa.py_buffer(self._content))
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(self._content)),
+            source,
             pyarrow.csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
             pyarrow.csv.ParseOptions(
                 delimiter=self._separator,
@@ -137,7 +138,7 @@ class Body:
         text, quote = io.StringIO(), self._dialect.quotes
         if any(cell != cell.strip(self._dialect.padding) for row in rows for cell in row):
             raise _IrregularError
-        quoting = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
+        quoting: Any = csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE
         writer = csv.writer(
             text, delimiter=self._separator, quotechar=quote or None, quoting=quoting
         )

@@ -11,7 +11,7 @@ from formula_repl.errors import RxError, advise
 from formula_repl.io.archives import is_workbook
 from formula_repl.io.cells import Column, Report, Words
 from formula_repl.io.delimited import shape
-from formula_repl.io.delimited.records import Dialect, Row, Splitter
+from formula_repl.io.delimited.records import WHITE_SPACE, Dialect, Row, Splitter
 from formula_repl.io.excel import sheet_as_text
 from formula_repl.io.footer import count_data_rows
 from formula_repl.io.notation import Notation
@@ -19,6 +19,7 @@ from formula_repl.io.sources import as_utf8, unpacked
 from formula_repl.io.spellings import (
     fitting_marks,
     has_hundreds,
+    has_too_many_digits,
     is_code,
     is_gap,
     is_number,
@@ -43,6 +44,7 @@ class Layout:
 
     dialect: Dialect
     finds_separator: bool = True
+    finds_spaces: bool = False
     # None means a header only if the first row is one cell short.
     header: bool | None = True
     # How the caller could say that there is no header, if the matter was left to its default.
@@ -115,6 +117,9 @@ class DelimitedFile:
             if found != default and shape.is_regular(readings[default]):
                 self.report.assume("two separators fit, and 'sep' settles which is meant")
             if found and shape.is_spaced_table(readings[found]):
+                if self.layout.finds_spaces:
+                    self.dialect = self.dialect._replace(separator=WHITE_SPACE)
+                    return
                 self.report.assume("it is one column, though read.table() would part it at spaces")
         if found != default:
             self.dialect = self.dialect._replace(separator=found)
@@ -204,6 +209,24 @@ class DelimitedFile:
         """The columns whose first rows hold a number with a leading zero, such as 007."""
         rows = self._first_rows
         return {place for row in rows for place, cell in enumerate(row.cells) if is_code(cell)}
+
+    def places_of_ids(self) -> set[int]:
+        """The columns whose first rows hold a whole number too long for a double."""
+        cells = ((n, cell) for row in self._first_rows for n, cell in enumerate(row.cells))
+        return {place for place, cell in cells if cell.isdecimal() and has_too_many_digits(cell)}
+
+    def decimal_mark(self) -> str:
+        """A comma if the first rows show it to be the decimal mark, and else a point."""
+        guesses = {self._guess(place, Notation()) for place in range(self.width)}
+        if {guess.mark for guess in guesses if guess.kind == "double"} != {","}:
+            return "."
+        self.report.assume('the decimal mark is ","')
+        return ","
+
+    @property
+    def header_lines(self) -> int:
+        """How many lines stand above the first row of data."""
+        return self._skip
 
     def _guess(self, place: int, notation: Notation) -> "Guess":
         from formula_repl.io.delimited.bulk import Guess

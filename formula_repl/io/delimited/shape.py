@@ -1,5 +1,6 @@
 """Where a table starts and what parts its cells, judged from its first rows."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -62,7 +63,7 @@ def is_spaced_table(rows: Sequence[Row]) -> bool:
     """Is this one column that white space would part evenly, with a column of numbers?"""
     if any(len(row.cells) != 1 for row in rows):
         return False
-    parted = [Row(row.line, row.cells[0].split()) for row in rows]
+    parted = [Row(row.line, re.findall(r'"[^"]*"|\S+', row.cells[0])) for row in rows]
     widths = {len(row.cells) for row in parted}
     return len(widths) == 1 and widths != {1} and bool(number_columns(parted[1:]))
 

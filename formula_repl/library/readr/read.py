@@ -10,7 +10,7 @@ from formula_repl.io.delimited.reader import DelimitedFile, Layout
 from formula_repl.io.delimited.records import WHITE_SPACE, Dialect
 from formula_repl.io.notation import Notation
 from formula_repl.io.spellings import OTHER_MARK
-from formula_repl.library.arguments.sources import one_character, opened
+from formula_repl.library.arguments.sources import one_character, opened, selected_columns
 from formula_repl.library.readr.columns import collected, collectors_for, locale_settings
 from formula_repl.library.utils.sources import used_width
 from formula_repl.runtime.builtins.converters import Dots, NoEffect, Strings
@@ -18,6 +18,7 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import NULL, TRUE, Value, Vector, strings
+from formula_repl.values.environment import Promise
 from formula_repl.values.frame import Frame
 from formula_repl.values.tibble import as_tibble, repaired
 
@@ -31,6 +32,7 @@ def read_csv(
     col_names: Vector = TRUE,
     col_types: Vector | None = None,
     *,
+    col_select: Promise | None = None,
     delim: str | None = None,
     locale: Vector | None = None,
     na: Strings | None = None,
@@ -93,7 +95,7 @@ def read_csv(
     kept = [e for e in zip(names, columns, collectors, strict=False) if e[2].type != "skip"]
     frame = Frame((name for name, *_ in kept), (collected(typist, *entry) for entry in kept))
     report.publish()
-    return as_tibble(frame)
+    return selected_columns(context, as_tibble(frame), col_select)
 
 
 @builtin("read_delim", snake_case=True)

@@ -1,6 +1,7 @@
 """readr's writers."""
 
 from functools import partial
+from pathlib import Path
 from typing import Literal
 
 from formula_repl.errors import RxError
@@ -14,10 +15,11 @@ from formula_repl.printing.tables.delimited import (
 )
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_text
-from formula_repl.values.core import Vector, scalar
+from formula_repl.values.coerce import as_text, as_vector
+from formula_repl.values.core import Vector, scalar, strings
 from formula_repl.values.frame import Frame
 
+_COMPRESSORS = {".gz": "gzfile", ".bz2": "bzfile", ".xz": "xzfile"}
 _SEPARATORS = {"write_csv": ",", "write_csv2": ";", "write_tsv": "\t", "write_delim": " "}
 
 
@@ -40,8 +42,11 @@ def write_delim(
     x,g
     0.3333333333333333,"a,b"
     """
-    if any(str(name).endswith((".gz", ".bz2", ".xz", ".zip")) for name in file.items()):
-        raise RxError(f"{context.name}() cannot write compressed files")
+    name = file.items()[0] if file.kind == "character" and len(file) == 1 else ""
+    if name and name.endswith(".zip"):
+        raise RxError(f"{context.name}() cannot write a zip archive", hint="Use the ending .gz.")
+    if (opener := _COMPRESSORS.get(Path(name or "").suffix)) and not file.inherits("connection"):
+        file = as_vector(context.call(opener, name))
     quote = quote or ("none" if context.name == "write_tsv" else "needed")
     separator = delim or _SEPARATORS[context.name]
 
@@ -63,8 +68,13 @@ def write_delim(
     return Invisible(x)
 
 
+def _with_time(text: str) -> str:
+    return text if " " in text else f"{text} 00:00:00"
+
+
 def _spelt_out(context: Context, column: Vector) -> Vector:
     if column.inherits("POSIXct"):
         in_utc = column.with_attr("tzone", scalar("UTC"))
-        return as_text(context.call("format", in_utc, "%Y-%m-%dT%H:%M:%SZ"))
+        clock = as_text(context.call("as.character", in_utc)).items()
+        return strings(text and _with_time(text).replace(" ", "T") + "Z" for text in clock)
     return spelt_out(context, column)

@@ -108,7 +108,7 @@ def read_table(
         flushes=flush,
         skips_blank_rows=blank_lines_skip,
         notes_padding=strip_white is None,
-        encoding="" if text is not None else fileEncoding or "latin1" * (encoding == "latin1"),
+        encoding=_encoding(file, fileEncoding, encoding),
     )
     gaps = ["NA"] if na_strings is None else na_strings
     notation = Notation(
@@ -119,10 +119,11 @@ def read_table(
         na_is_given=na_strings is not None,
         numerals=numerals,
     )
-    raw, report = opened(context, file, text)
+    wanted = None if nrows <= 0 else nrows + (layout.skip or 0) + bool(layout.header)
+    raw, report = opened(context, file, text, lines=wanted)
     table = DelimitedFile(raw, layout, report)
     names = _column_names(table, col_names, check_names)
-    classes = _column_classes(colClasses, names, table.has_row_names)
+    classes = column_classes(colClasses, names, table.has_row_names)
     frame = _typed_frame(context, table, names, classes, notation)
     kept_as_text = _kept_as_text(as_is, stringsAsFactors, names)
     settled = kept_as_text | {name for name, cls in zip(names, classes, strict=True) if cls}
@@ -135,6 +136,13 @@ def read_table(
     return frame if row_names is None else _with_named_rows(frame, row_names)
 
 
+def _encoding(file: Vector | None, of_file: str, of_text: str) -> str:
+    """Text and connections are in UTF-8 already."""
+    if file is None or file.inherits("connection"):
+        return ""
+    return of_file or ("latin1" if of_text == "latin1" else "")
+
+
 def _column_names(table: DelimitedFile, given: list[str] | None, check: bool) -> list[str]:
     count = table.width - table.has_row_names
     if given is not None and len(given) != count:
@@ -143,7 +151,7 @@ def _column_names(table: DelimitedFile, given: list[str] | None, check: bool) ->
     return ["row.names"] * table.has_row_names + (make_names(names) if check else names)
 
 
-def _column_classes(given: Vector | None, names: list[str], rows_named: bool) -> list[str | None]:
+def column_classes(given: Vector | None, names: list[str], rows_named: bool) -> list[str | None]:
     """The class that is demanded of each column, or None."""
     wanted = [] if given is None else as_text(given).items()
     if unknown := [cls for cls in wanted if cls not in (None, "NULL", *_KINDS)]:
@@ -159,6 +167,11 @@ def _column_classes(given: Vector | None, names: list[str], rows_named: bool) ->
     return ["character", *classes[1:]] if rows_named else classes
 
 
+def places_of_words(classes: Sequence[str | None]) -> set[int]:
+    """The columns whose class calls for a look at each cell's spelling."""
+    return {place for place, cls in enumerate(classes) if cls and _KINDS.get(cls) != "double"}
+
+
 def _typed_frame(
     context: Context,
     table: DelimitedFile,
@@ -166,7 +179,7 @@ def _typed_frame(
     classes: Sequence[str | None],
     notation: Notation,
 ) -> Frame:
-    verbatim = {place for place, cls in enumerate(classes) if cls and _KINDS.get(cls) != "double"}
+    verbatim = places_of_words(classes)
     if notation.numerals in ("warn.loss", "no.loss"):
         verbatim = set(range(len(classes)))
     columns = table.columns(verbatim, notation)
@@ -175,10 +188,14 @@ def _typed_frame(
         columns = columns[: used_width(written, columns, table.report)]
     typist = Typist(columns, notation, table.dialect.separator, table.report)
     kept = [entry for entry in zip(names, columns, classes, strict=False) if entry[2] != "NULL"]
-    return Frame((name for name, *_ in kept), (_typed(context, typist, *entry) for entry in kept))
+    return Frame(
+        (name for name, *_ in kept), (typed_column(context, typist, *entry) for entry in kept)
+    )
 
 
-def _typed(context: Context, typist: Typist, name: str, cells: Column, cls: str | None) -> Vector:
+def typed_column(
+    context: Context, typist: Typist, name: str, cells: Column, cls: str | None
+) -> Vector:
     if cls is None:
         return typist.guessed(name, cells)
     column = typist.demanded(name, cells, _KINDS[cls])

@@ -1,15 +1,14 @@
-"""Connections and downloads, and the columns that a table really has."""
+"""Downloads, and the columns that a table really has."""
 
 from collections.abc import Sequence
 
 from formula_repl.atomic_write import whole_file
 from formula_repl.errors import RxError
 from formula_repl.io.cells import Column, Report, Words
-from formula_repl.library.arguments.sources import TEXT_CONNECTION, fetched
-from formula_repl.runtime.builtins.converters import NoEffect, Strings
+from formula_repl.library.arguments.sources import fetched
+from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.core import Vector, strings
 
 
 def used_width(names: Sequence[str], columns: Sequence[Column], report: Report) -> int:
@@ -22,27 +21,6 @@ def used_width(names: Sequence[str], columns: Sequence[Column], report: Report) 
         width -= 1
         report.assume("separators at the ends of lines were ignored")
     return width
-
-
-@builtin("base::textConnection")
-def text_connection(object: Strings) -> Vector:
-    """Lines of text for a reader of tables to take in place of a file.
-
-    > read.csv(textConnection("x\\n1"))
-      x
-    1 1
-    """
-    return strings(object).with_class(TEXT_CONNECTION, "connection")
-
-
-@builtin("base::url")
-def url(description: str) -> str:
-    """An address to read from. The readers take one as it is, so this returns it unchanged.
-
-    > is.character(url("https://example.org/rows.csv"))
-    [1] TRUE
-    """
-    return description
 
 
 @builtin("download.file")

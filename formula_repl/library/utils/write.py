@@ -12,7 +12,6 @@ from formula_repl.printing.tables.delimited import (
     quoted,
     quoted_cells,
 )
-from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text, as_vector, text_items
@@ -35,7 +34,7 @@ def write_table(
     row_names: Vector = TRUE,
     col_names: Vector = TRUE,
     qmethod: Literal["escape", "double"] = "escape",
-    fileEncoding: NoEffect[Literal["UTF-8", "utf-8"]] = "UTF-8",
+    fileEncoding: str = "",
 ) -> None:
     """Write a data frame or matrix to a file, or to the console. The file is replaced whole.
 
@@ -62,7 +61,7 @@ def write_table(
         warn("appending column names to file")
     header = [] if names is None else [sep.join(map(label, names)) + eol]
     lines = [*header, *delimited_lines(columns, spellers, sep, eol)]
-    write_text(context, "".join(lines), file, append=append)
+    write_text(context, "".join(lines), file, append=append, encoding=fileEncoding)
 
 
 @builtin("write.csv", "write.csv2")
@@ -75,7 +74,7 @@ def write_csv(
     eol: str = "\n",
     na: str = "NA",
     row_names: Vector = TRUE,
-    fileEncoding: NoEffect[Literal["UTF-8", "utf-8"]] = "UTF-8",
+    fileEncoding: str = "",
     col_names: Vector | None = None,
     sep: str | None = None,
 ) -> None:
@@ -91,7 +90,9 @@ def write_csv(
         warn(f"attempt to set '{fixed}' ignored")
     sep, dec = (",", ".") if context.name == "write.csv" else (";", ",")
     header = TRUE if row_names.items() == [False] else na_vector("logical")
-    write_table(context, x, file, False, quote, sep, eol, na, dec, row_names, header, "double")
+    write_table(
+        context, x, file, False, quote, sep, eol, na, dec, row_names, header, "double", fileEncoding
+    )
 
 
 def flat_frame(context: Context, x: Vector) -> Frame:

@@ -36,7 +36,11 @@ def frame_lines(
     top = frame if shown == frame.nrow else frame.take_rows(np.arange(shown))
     side: Side = "right" if style.right else "left"
     columns = [
-        Column(name, [quote(cell) for cell in cells] if style.quote else cells, side)
+        Column(
+            label_texts(strings([name]))[0],
+            [quote(cell) for cell in cells] if style.quote else cells,
+            side,
+        )
         for name, cells in column_texts(top, style, format_classed)
     ]
     labels = label_texts(top.row_names) if row_labels is None else row_labels[:shown]

@@ -20,7 +20,7 @@ from formula_repl.runtime.builtins.converters import NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_text, describe, text_items
-from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, scalar
+from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, scalar, strings
 from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.times import (
     DAY,
@@ -269,11 +269,15 @@ def format_time(
 
 @builtin("as.character.Date", "as.character.POSIXt")
 def time_as_text(x: Vector, format: str = "") -> Vector:
-    """Dates or times as text. Each midnight is written as its date alone."""
-    texts = time_texts(x, format).bare()
+    """Dates or times as text, with any fraction of a second. Midnight is its date alone."""
     if format or x.inherits("Date"):
-        return texts
-    return map_text(lambda text: text.removesuffix(" 00:00:00"), texts)
+        return time_texts(x, format).bare()
+    seconds = np.round(seconds_of(x), 6)
+    clock = time_texts(times(np.floor(seconds), zone_name(x)), "%Y-%m-%d %H:%M:%S").items()
+    with np.errstate(invalid="ignore"):
+        fractions = (f"{part:.6f}"[1:].rstrip(".0") for part in np.nan_to_num(seconds % 1).tolist())
+    pairs = zip(clock, fractions, strict=True)
+    return strings(text and (text + part).removesuffix(" 00:00:00") for text, part in pairs)
 
 
 @builtin("print.Date", "print.POSIXct", "print.POSIXlt")

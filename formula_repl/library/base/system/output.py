@@ -1,107 +1,145 @@
 """Sending what is printed to a file, or into text."""
 
 import sys
+from collections.abc import Callable
+from typing import Literal, NamedTuple
 
-from formula_repl.atomic_write import whole_file
 from formula_repl.errors import RxError, warn
-from formula_repl.io.text import read_text
+from formula_repl.io.connections import FileConnection
+from formula_repl.library.arguments.sources import Connections, connection_of, reader_of
+from formula_repl.library.base.system.text_files import write_text
 from formula_repl.runtime.builtins.declaration import builtin
-from formula_repl.runtime.console import Console, captured_output
+from formula_repl.runtime.console import Console
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.evaluator import SessionState
-from formula_repl.values.coerce import describe
-from formula_repl.values.core import Value
+from formula_repl.values.core import Vector
 from formula_repl.values.environment import LazyDots
-from formula_repl.working_folder import locate
+
+
+class _Diversion(NamedTuple):
+    write: Callable[[str], None]
+    # A connection that was opened for this diversion ends with it.
+    close: Callable[[], None] = lambda: None
 
 
 class Sink(Console):
-    """A console that keeps the output for a file, and passes messages to the one it replaced."""
+    """A console that diverts output or messages, and passes the rest to the one it replaced."""
 
-    def __init__(self, usual: Console, file: str, *, append: bool, split: bool = False) -> None:
+    def __init__(self, usual: Console) -> None:
         super().__init__(usual.screen)
         self.usual = usual
-        self.split = split
-        self.path = locate(file).absolute()
-        self.pieces = [read_text(file)] if append and self.path.is_file() else []
+        # Innermost last, each with whether its output is also shown.
+        self.outputs: list[tuple[_Diversion, bool]] = []
+        self.messages: _Diversion | None = None
 
     def write(self, text: str) -> None:
-        self.pieces.append(text)
-        if self.split:
-            self.usual.write(text)
+        for diversion, is_split in reversed(self.outputs):
+            diversion.write(text)
+            if not is_split:
+                return
+        self.usual.write(text)
 
     def write_message(self, text: str) -> None:
-        self.usual.write_message(text)
+        (self.messages.write if self.messages else self.usual.write_message)(text)
 
-    def save(self) -> None:
-        with whole_file(self.path) as draft:
-            draft.write_text("".join(self.pieces), encoding="utf-8")
+    def write_warning(self, text: str) -> None:
+        (self.messages.write if self.messages else self.usual.write_warning)(text)
 
 
-class Sinks(SessionState):
-    """The diversions in force, innermost last. One that is left open is still saved."""
-
-    def __init__(self) -> None:
-        self.open: list[Sink] = []
-
-    def after_run(self) -> None:
-        for diversion in self.open:
-            diversion.save()
+def _diversion(context: Context, usual: Console, file: Vector, append: bool) -> _Diversion:
+    connection = connection_of(context, file)
+    if file.inherits("terminal") and connection is None:
+        return _Diversion(usual.write if file.items() == [1] else usual.write_message)
+    if connection is not None and connection.mode:
+        return _Diversion(connection.write)
+    if connection is None:
+        if file.kind != "character" or len(file) != 1 or not (name := file.items()[0]):
+            raise RxError("'file' must be NULL, a connection or the name of a file")
+        connection = FileConnection(name, reader_of(context, name))
+        context.state(Connections).add(connection, "file")
+    connection.open("a" if append else "w")
+    return _Diversion(connection.write, connection.close)
 
 
 @builtin("sink")
 def sink(
-    context: Context, file: str | None = None, append: bool = False, *, split: bool = False
+    context: Context,
+    file: Vector | None = None,
+    append: bool = False,
+    type: Literal["output", "message"] = "output",
+    split: bool = False,
 ) -> None:
-    """Send what is printed to a file, until `sink()` is called with no file.
+    """Send what is printed, or messages, to a file until `sink()` is called with no file.
 
     > sink(tempfile()); print("unseen"); sink()
     """
-    sinks = context.state(Sinks).open
-    if file is not None:
-        diversion = Sink(context.console, file, append=append, split=split)
-        diversion.save()
-        sinks.append(diversion)
-        context.evaluator.console = diversion
-    elif sinks:
-        context.evaluator.console = sinks[-1].usual
-        sinks.pop().save()
+    console = context.console if isinstance(context.console, Sink) else Sink(context.console)
+    diversion = None if file is None else _diversion(context, console.usual, file, append)
+    if type == "message":
+        if console.messages:
+            console.messages.close()
+        console.messages = diversion
+    elif diversion:
+        console.outputs.append((diversion, split))
+    elif console.outputs:
+        console.outputs.pop()[0].close()
     else:
         warn("no sink to remove")
+    context.evaluator.console = console if console.outputs or console.messages else console.usual
+
+
+@builtin("sink.number")
+def sink_number(context: Context) -> int:
+    """How many diversions of output are in force.
+
+    > sink.number()
+    [1] 0
+    """
+    return len(context.console.outputs) if isinstance(context.console, Sink) else 0
+
+
+@builtin("closeAllConnections")
+def close_all_connections(context: Context) -> None:
+    """End every sink, and close every connection.
+
+    > closeAllConnections()
+    """
+    if isinstance(context.console, Sink):
+        context.evaluator.console = context.console.usual
+    context.state(Connections).close()
 
 
 @builtin("utils::capture.output")
 def capture_output(
-    context: Context, dots: LazyDots, file: str | None = None, append: bool = False
+    context: Context,
+    dots: LazyDots,
+    file: Vector | None = None,
+    append: bool = False,
+    type: Literal["output", "message"] = "output",
 ) -> list[str] | None:
     """What some code prints, as a string for each line, or written to a file.
 
     > capture.output(1 + 1)
     [1] "[1] 2"
     """
-    with captured_output(context.evaluator) as pieces:
+    pieces, usual = list[str](), context.console
+    context.evaluator.console = capture = Sink(usual)
+    if type == "output":
+        capture.outputs.append((_Diversion(pieces.append), False))
+    else:
+        capture.messages = _Diversion(pieces.append)
+    try:
         for _, promise in dots:
             context.evaluator.visible = True
             value = promise.force()
             if context.evaluator.visible:
                 context.call("print", value)
+    finally:
+        context.evaluator.console = usual
     text = "".join(pieces)
     if file is None:
         return text.removesuffix("\n").split("\n") if text else []
-    diversion = Sink(context.console, file, append=append)
-    diversion.write(text)
-    diversion.save()
+    write_text(context, text, file, append=append)
     return None
-
-
-@builtin("close", generic=True)
-def close(con: Value) -> None:
-    """Finish with a connection or a progress bar.
-
-    > close(textConnection("a"))
-    """
-    if not con.inherits("connection"):
-        raise RxError(f"{describe(con)} cannot be closed")
 
 
 @builtin("utils::flush.console")

@@ -8,7 +8,7 @@ from formula_repl.io.column_types import Typist
 from formula_repl.io.delimited.records import Dialect, Splitter
 from formula_repl.io.notation import Notation
 from formula_repl.io.sources import as_utf8, unpacked
-from formula_repl.library.arguments.sources import one_character, opened
+from formula_repl.library.arguments.sources import connection_of, one_character, opened
 from formula_repl.runtime.builtins.converters import Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -27,6 +27,7 @@ def scan(
     quote: str = "\"'",
     dec: str = ".",
     skip: int = 0,
+    nlines: int = 0,
     na_strings: Strings | None = None,
     strip_white: bool = False,
     quiet: bool = False,
@@ -38,12 +39,20 @@ def scan(
     > scan(text = "1 2\\n3", quiet = TRUE)
     [1] 1 2 3
     """
-    raw, report = opened(context, file, text)
+    last_line = skip + nlines if nlines > 0 else None
+    raw, report = opened(context, file, text, lines=last_line or (skip + 1 if n > 0 else None))
+    connection = file and connection_of(context, file)
+    # An open connection keeps the lines that are not needed.
+    while connection and connection.mode and n > 0 and not last_line:
+        values = sum(len(line.split(sep.encode() or None)) for line in raw.splitlines()[skip:])
+        if values >= n or not (line := connection.read(1)):
+            break
+        raw += line
     content = as_utf8(unpacked(raw, report.name), report).decode()
     # With a control character as the separator, each line is one cell.
     separator, quote = ("\x01", "") if sep == "\n" else (one_character(sep, "sep"), quote)
     dialect = Dialect(separator, quote, one_character(comment_char, "comment.char"), strip_white)
-    rows = Splitter(content, dialect, report.name, skip)
+    rows = islice(Splitter(content, dialect, report.name, skip), nlines if nlines > 0 else None)
     cells = list(islice((cell for row in rows for cell in row.cells), n if n > 0 else None))
     gaps = ["NA"] if na_strings is None else na_strings
     typist = Typist((), Notation(one_character(dec or ".", "dec"), True, gaps, True), sep, report)
