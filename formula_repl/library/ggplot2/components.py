@@ -35,7 +35,7 @@ _BY_POSITION = {
     "element_rect": "fill color linewidth linetype",
     "margin": "t r b l unit",
     "guide": "title",
-    "sec_axis": "transform name",
+    "sec_axis": "transform name breaks labels",
     "dup_axis": "transform name",
 }
 
@@ -213,7 +213,7 @@ def _limited(aesthetic: str, limits: Vector) -> Component:
         raise RxError("the limits of a numeric scale must be two numbers")
     arguments = {"limits": limits}
     if limits.inherits("Date") or limits.inherits("POSIXct"):
-        kind = "datetime"
+        kind = "date" if limits.inherits("Date") else "datetime"
     elif kind == "continuous" and limits.na is None and limits.data[0] > limits.data[1]:
         arguments["transform"] = scalar("reverse")
     return Component(f"scale_{aesthetic}_{kind}", arguments)

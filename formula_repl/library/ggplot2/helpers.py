@@ -37,6 +37,22 @@ def mean_cl_normal(context: Context, x: Doubles, conf_int: float = 0.95) -> Fram
     return _interval(x.mean(), x.mean() - reach, x.mean() + reach)
 
 
+@builtin("mean_cl_boot")
+def mean_cl_boot(context: Context, x: Doubles, conf_int: float = 0.95, B: int = 1000) -> Frame:
+    """The mean, and the percentile interval of the means of B resamples.
+
+    > set.seed(1); mean_cl_boot(cars$dist)
+          y    ymin   ymax
+    1 42.98 35.9195 50.222
+    """
+    if len(x := _present(x)) < 2:
+        return _interval(x.mean(), np.nan, np.nan)
+    draws = (as_vector(context.call("sample.int", len(x), replace=True)).data for _ in range(B))
+    means = np.array([x[rows - 1].mean() for rows in draws])
+    shares = np.array([1 - conf_int, 1 + conf_int]) / 2
+    return _interval(x.mean(), *as_floats(as_vector(context.call("quantile", means, shares))))
+
+
 @builtin("median_hilow")
 def median_hilow(context: Context, x: Doubles, conf_int: float = 0.95) -> Frame:
     """The median, and the quantiles that enclose a share of the values.

@@ -29,7 +29,7 @@ _NO_ROWS = Frame([], [])
     "geom_violin", "geom_vline", "stat_bin", "stat_bin2d", "stat_bin_2d", "stat_boxplot",
     "stat_count", "stat_density", "stat_density_2d", "stat_density2d", "stat_ecdf",
     "stat_ellipse", "stat_function", "stat_identity", "stat_qq", "stat_qq_line", "stat_quantile",
-    "stat_smooth", "stat_sum", "stat_summary", "stat_unique", "stat_ydensity",
+    "stat_smooth", "stat_sum", "stat_summary", "stat_unique", "stat_ydensity", "stat_summary_bin",
 )  # fmt: skip
 def layer(
     context: Context, mapping: Aesthetics | None = None, data: Value | None = None, *, dots: Dots

@@ -37,6 +37,7 @@ _OURS: Mapping[str, tuple[Callable[[Arguments, Host], Compute], str]] = {
     "qq": (statistics.qq, "sample"),
     "qq_line": (statistics.qq_line, "sample"),
     "smooth": (Smooth, "x y"),
+    "summary_bin": (statistics.binned_summary, "x y"),
     "summary": (statistics.summary, "x y"),
 }
 # plotnine's stats, with the arguments that they take, and ggplot2's that they do not.

@@ -1,4 +1,4 @@
-"""Assemble a plot in plotnine, and draw it. Every use of plotnine's private parts is here."""
+"""Assemble a plot in plotnine, and draw it."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,9 +14,12 @@ from plotnine.exceptions import PlotnineError, PlotnineWarning
 
 from formula_repl.errors import RxError, advise, warn
 from formula_repl.plotting.ggplot.arguments import LOOKS, Setting
+from formula_repl.plotting.ggplot.coordinates import make_coordinates
+from formula_repl.plotting.ggplot.dates import dated_scales
 from formula_repl.plotting.ggplot.layers import LayerMaker, share_levels
-from formula_repl.plotting.ggplot.panels import Facets, make_coordinates
+from formula_repl.plotting.ggplot.panels import Facets
 from formula_repl.plotting.ggplot.scales import UsualScales, make_scale
+from formula_repl.plotting.ggplot.second_axes import SecondAxes
 from formula_repl.plotting.ggplot.spec import Component, Plot
 from formula_repl.plotting.ggplot.steps import Layer
 from formula_repl.plotting.ggplot.themes import make_guides, make_theme, narrow_text
@@ -76,7 +79,7 @@ def draw(
             # The first row is the heading's.
             cell = cells[down.start + 1 : down.stop + 1, across]
             made._gridspec = p9GridSpec(1, 1, figure, nest_into=cell)
-            engines.append(made.draw().get_layout_engine())
+            engines.append((made.draw().get_layout_engine(), SecondAxes(made, figure)))
         if top:
             figure.text(
                 0.5, 1 - 0.1 / size[1], top, ha="center", va="top", size=13, family=setting.font
@@ -90,14 +93,15 @@ class _EachLayout(LayoutEngine):
 
     _adjust_compatible, _colorbar_gridspec = True, False
 
-    def __init__(self, engines: Sequence[LayoutEngine | None]) -> None:
+    def __init__(self, engines: Sequence[tuple[Any, SecondAxes]]) -> None:
         super().__init__()
         self.engines = engines
 
     def execute(self, fig: Figure) -> None:
         with _in_our_words():
-            for engine in filter(None, self.engines):
+            for engine, second_axes in self.engines:
                 engine.execute(fig)
+                second_axes.make_room()
 
 
 def _assemble(plot: Plot, setting: Setting, size: Size) -> _Assembled:
@@ -110,7 +114,7 @@ def _assemble(plot: Plot, setting: Setting, size: Size) -> _Assembled:
     layers = [maker.make(split) for maker, split in zip(makers, splits, strict=True)]
     made.layers.extend(layers)
     made.scales = scales = UsualScales()
-    scales.setting = setting
+    scales.setting, scales.dated = setting, dated_scales(maker.values for maker in makers)
     for part in plot.all_of("scale"):
         scales.append(make_scale(part, setting))
     made += facets.make()

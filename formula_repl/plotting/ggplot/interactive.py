@@ -15,6 +15,7 @@ from formula_repl.plotting.ggplot.arguments import Setting
 from formula_repl.plotting.ggplot.drawing import Built, build
 from formula_repl.plotting.ggplot.spec import Host, Plot
 from formula_repl.plotting.ggplot.steps import TURNED, Layer
+from formula_repl.plotting.ggplot.themes import themed
 from formula_repl.plotting.ggplot.tooltips import tooltips
 from formula_repl.plotting.ggplot.traces import (
     DRAWN_AS,
@@ -153,25 +154,22 @@ def _ticks(breaks: Any, labels: Any) -> Trace:
     return {"tickvals": [float(place) for place in breaks], "ticktext": [*map(as_html, labels)]}
 
 
-def _themed(built: Built, element: str, part: str, fallback: Any) -> Any:
-    theme = built.plot.theme
-    return fallback if theme.T.is_blank(element) else theme.getp((element, part), fallback)
-
-
 def _ink(built: Built, element: str, part: str = "color") -> str:
-    colour = _themed(built, element, part, "none")
+    colour = themed(built.plot.theme, element, part, "none")
     return _CLEAR if colour == "none" else to_hex(colour, keep_alpha=True)
 
 
 def _font(built: Built, element: str) -> Trace:
-    size = _themed(built, element, "size", 11) * PIXELS_PER_POINT
+    size = themed(built.plot.theme, element, "size", 11) * PIXELS_PER_POINT
     return {"size": size, "color": _ink(built, element)}
 
 
 def _page(built: Built) -> Trace:
     labels = built.plot.labels
     title: Trace = {"text": as_markup(labels.get("title", "")), "font": _font(built, "plot_title")}
-    across = {"center": 0.5, "right": 1}.get(_themed(built, "plot_title", "ha", "left"), 0)
+    across = {"center": 0.5, "right": 1}.get(
+        themed(built.plot.theme, "plot_title", "ha", "left"), 0
+    )
     title |= {"x": across, "xref": "paper"}
     if subtitle := labels.get("subtitle", ""):
         title["subtitle"] = {"text": as_markup(subtitle)}

@@ -56,6 +56,7 @@ _STATS = {kind.stat: kind for kind in _GEOMS.values()} | {
     "ellipse": Kind("path", "ellipse"),
     "identity": Kind("point"),
     "summary": Kind("pointrange", "summary"),
+    "summary_bin": Kind("pointrange", "summary_bin"),
     "unique": Kind("point", "unique"),
 }
 

@@ -143,7 +143,9 @@ class LayerMaker:
             return ("x" in values and "y" not in values) or discrete == {"y"}
         if self.kind.stat == "identity" and self.kind.geom in _RANGES:
             return "xmin" in values and ("ymin" not in values or self.kind.is_horizontal)
-        return (self.kind.stat == "summary" or self.kind.geom == "bar") and discrete == {"y"}
+        return (
+            self.kind.stat in ("summary", "summary_bin") or self.kind.geom == "bar"
+        ) and discrete == {"y"}
 
     def _require(self, made: stat, present: set[str], sideways: bool) -> None:
         needed = (self.geom_class if self.kind.stat == "identity" else made).REQUIRED_AES
@@ -163,6 +165,7 @@ class LayerMaker:
 
     def _table(self, values: Mapping[str, Vector], looks: Mapping[str, list[Any]]) -> pd.DataFrame:
         columns = {k: self._column(k, vector) for k, vector in values.items() if k in _PASSED_ON}
+        columns |= self._groups_with_missing_last(columns)
         for name, items in looks.items():
             if len(items) == self.height > 1:
                 columns[FIXED + name] = pd.Series(items)
@@ -173,6 +176,15 @@ class LayerMaker:
         if not columns:
             columns["group"] = pd.Series([1])
         return pd.DataFrame({name: stretched(c, self.height) for name, c in columns.items()})
+
+    def _groups_with_missing_last(self, columns: Mapping[str, Column]) -> dict[str, Column]:
+        """plotnine would number the groups of missing categories first."""
+        keys = [c for k, c in columns.items() if k not in _AS_THEY_ARE and c.dtype == "category"]
+        keys = [columns["group"]] if "group" in columns else keys
+        if not any(key.hasnans for key in keys):
+            return {}
+        table = pd.DataFrame(dict(enumerate(stretched(key, self.height) for key in keys)))
+        return {"group": table.groupby(list(table), dropna=False, observed=True).ngroup()}
 
     @staticmethod
     def _column(name: str, vector: Vector) -> Column:

@@ -1,4 +1,4 @@
-"""Facets and coordinates."""
+"""Facets: a panel for each level."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import plotnine
 
-from formula_repl.errors import RxError, advise
+from formula_repl.errors import RxError
 from formula_repl.plotting.ggplot import arguments as read
 from formula_repl.plotting.ggplot.arguments import Arguments, Options, Reader, Setting
 from formula_repl.plotting.ggplot.columns import Column, checked, stretched
@@ -117,20 +117,3 @@ def _terms(side: Node | None) -> list[Node]:
     if isinstance(side, Call) and side.head in ("+", "*", "("):
         return [term for operand in side.operands for term in _terms(operand)]
     return [] if side is None or (isinstance(side, Name) and side.name == ".") else [side]
-
-
-def make_coordinates(component: Component | None) -> Any:
-    if component is None:
-        return plotnine.coord_cartesian()
-    if component.variant == "polar":
-        advise("coord_polar() is not supported, so the plot has ordinary axes")
-        return plotnine.coord_cartesian()
-    given, name = Arguments(component), component.name.replace("transform", "trans")
-    readers: dict[str, Reader] = {"xlim": read.pair, "ylim": read.pair, "expand": read.flag}
-    if component.variant in ("fixed", "equal"):
-        readers["ratio"] = read.positive
-    elif name == "coord_trans":
-        readers |= dict.fromkeys("xy", read.one_of("identity log log10 log2 log1p sqrt reverse"))
-    options = given.looks(readers)
-    given.finish()
-    return getattr(plotnine, name)(**options)

@@ -12,7 +12,7 @@ from plotnine.iapi import pos_scales
 from plotnine.scales.scale_discrete import scale_discrete
 
 from formula_repl.errors import RxError, warn
-from formula_repl.numerics.arrays import Floats
+from formula_repl.numerics.arrays import Floats, Ints
 from formula_repl.numerics.smoothing.centred_bins import bin_numbers, edges_by_count, edges_of_width
 from formula_repl.plotting.ggplot import arguments as read
 from formula_repl.plotting.ggplot.arguments import Arguments
@@ -34,28 +34,40 @@ def listed(value: Value | None) -> list[tuple[str | None, Value]]:
     return [(name or None, items.element(place)) for place, name in enumerate(names)]
 
 
-def histogram(given: Arguments, _host: Host) -> Compute:
-    width, bins = given.take("binwidth", read.positive), given.take("bins", read.count, 30)
-    boundary, centre = given.take("boundary", read.number), given.take("center", read.number)
-    breaks = given.take("breaks", read.numbers)
-    right_closed = given.take("closed", read.one_of("right left"), "right") == "right"
-    padded = given.take("pad", read.flag, given.owner == "geom_freqpoly")
-    given.refuse("drop")
+class _Bins:
+    """Intervals of x, as a layer's arguments choose them."""
 
-    def edges_for(scales: pos_scales) -> Floats:
-        low, high = scales.x.final_limits
-        if breaks is not None:
-            return np.unique(scales.x.transform(np.array(breaks)))
-        if width is None:
-            return edges_by_count(low, high, bins, boundary, centre)
-        centred = width / 2 if centre is None else centre - width / 2
-        return edges_of_width(low, high, width, centred if boundary is None else boundary)
+    def __init__(self, given: Arguments) -> None:
+        self.width = given.take("binwidth", read.positive)
+        self.count = given.take("bins", read.count, 30)
+        self.boundary = given.take("boundary", read.number)
+        self.centre = given.take("center", read.number)
+        self.breaks = given.take("breaks", read.numbers)
+        self.right_closed = given.take("closed", read.one_of("right left"), "right") == "right"
 
-    def compute(rows: pd.DataFrame, scales: pos_scales) -> pd.DataFrame:
+    def edges(self, scales: pos_scales) -> Floats:
         if isinstance(scales.x, scale_discrete):
             raise RxError("a histogram needs a numeric x", hint="geom_bar() counts categories.")
-        edges = edges_for(scales)
-        places = bin_numbers(rows["x"].to_numpy(float), edges, right_closed=right_closed)
+        low, high = scales.x.final_limits
+        if self.breaks is not None:
+            return np.unique(scales.x.transform(np.array(self.breaks)))
+        if self.width is None:
+            return edges_by_count(low, high, self.count, self.boundary, self.centre)
+        centred = self.width / 2 if self.centre is None else self.centre - self.width / 2
+        boundary = centred if self.boundary is None else self.boundary
+        return edges_of_width(low, high, self.width, boundary)
+
+    def places(self, rows: pd.DataFrame, edges: Floats) -> Ints:
+        return bin_numbers(rows["x"].to_numpy(float), edges, right_closed=self.right_closed)
+
+
+def histogram(given: Arguments, _host: Host) -> Compute:
+    bins, padded = _Bins(given), given.take("pad", read.flag, given.owner == "geom_freqpoly")
+    given.refuse("drop")
+
+    def compute(rows: pd.DataFrame, scales: pos_scales) -> pd.DataFrame:
+        edges = bins.edges(scales)
+        places = bins.places(rows, edges)
         counts = np.bincount(places + 1, weights_of(rows), minlength=len(edges) + 1)[1:-1]
         if padded:
             edges = np.r_[2 * edges[0] - edges[1], edges, 2 * edges[-1] - edges[-2]]
@@ -216,6 +228,22 @@ def summary(given: Arguments, host: Host) -> Compute:
     def compute(rows: pd.DataFrame, _scales: pos_scales) -> pd.DataFrame:
         by_x = rows.groupby("x")["y"]
         return pd.DataFrame([{"x": x, **summarise(y.to_numpy(float))} for x, y in by_x])
+
+    return compute
+
+
+def binned_summary(given: Arguments, host: Host) -> Compute:
+    bins, summarise = _Bins(given), summary(given, host)
+
+    def compute(rows: pd.DataFrame, scales: pos_scales) -> pd.DataFrame:
+        if isinstance(scales.x, scale_discrete):
+            return summarise(rows, scales)
+        edges = bins.edges(scales)
+        places, widths = bins.places(rows, edges), np.diff(edges)
+        inside = (places >= 0) & (places < len(widths))
+        found = summarise(rows.assign(x=places)[inside], scales)
+        used = np.unique(places[inside])
+        return found.assign(x=edges[used] + widths[used] / 2, width=widths[used])
 
     return compute
 

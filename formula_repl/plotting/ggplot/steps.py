@@ -28,6 +28,8 @@ from formula_repl.values.frame import Frame
 
 # These prefix a column that skips its scale, and one that is computed after the stat.
 FIXED, COMPUTED = "fixed_", "computed_"
+# Each row's place before a position, such as stacking, sorted the rows.
+_ORDER = COMPUTED + "order"
 _X_TO_Y = {f"x{end}": f"y{end}" for end in ("", "min", "max", "end", "min_final", "max_final")} | {
     f"x{part}": part for part in ("lower", "middle", "upper")
 }
@@ -67,6 +69,7 @@ class Layer(layer):  # type: ignore[misc]
             super().setup_data()
 
     def compute_position(self, layout: Any) -> None:
+        self.data[_ORDER] = np.arange(len(self.data))
         with self.upright():
             super().compute_position(self._as_seen(layout))
 
@@ -124,7 +127,8 @@ class Layer(layer):  # type: ignore[misc]
     def to_frame(self) -> Frame:
         """What has been computed, under ggplot2's names."""
         wanted = [k for k in self.data.columns if not k.startswith((COMPUTED, "outliers"))]
-        return to_frame(self.data[wanted].rename(columns={"color": "colour"}))
+        rows = self.data.sort_values(_ORDER) if _ORDER in self.data else self.data
+        return to_frame(rows[wanted].rename(columns={"color": "colour"}))
 
     @contextmanager
     def upright(self) -> Iterator[None]:

@@ -216,3 +216,8 @@ def _overrides(value: Value) -> Options:
     found = given.looks({k: read.single(v) for k, v in LOOKS.items() if not k.startswith("line")})
     given.finish()
     return found
+
+
+def themed(theme: plotnine.theme, element: str, part: str, fallback: Any) -> Any:
+    """A property of one of the theme's elements, unless that is blank."""
+    return fallback if theme.T.is_blank(element) else theme.getp((element, part), fallback)
