@@ -64,6 +64,9 @@ def shifted(
     > lag(1:3)
     [1] NA  1  2
     """
+    if x.inherits("ts") and context.name == "lag" and default is None and order_by is None:
+        # dplyr refuses a time series, so a script that lags one means the function of stats.
+        return as_vector(context.call("stats::lag", x, n))
     if n < 0:
         raise RxError("`n` must not be negative")
     order, segments = _order(x, order_by), row_segments(x)

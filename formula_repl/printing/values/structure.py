@@ -88,6 +88,8 @@ class Outline(NamedTuple):
             return _list_headline(x)
         if x.inherits("factor"):
             return self._factor(x)
+        if x.inherits("ts") and x.is_numeric and "tsp" in x.attrs:
+            return self._series(x)
         return self._moments(x) if is_moment(x) else self._atomic(x)
 
     def _count(self, scale: float) -> int:
@@ -103,6 +105,12 @@ class Outline(NamedTuple):
             head += f"{' ' * bool(len(x))}[{extents}{'(1d)' * (len(x.dim) == 1)}]"
         elif len(x) > 1:
             head += f" [1:{len(x)}]" if self.give_length else " "
+        return f"{head} {_first_of(self._elements(x, head), len(x))}"
+
+    def _series(self, x: Vector) -> str:
+        extents = ", ".join(f"1:{size}" for size in x.dim or [len(x)])
+        start, end, _ = self._numbers(x.attr("tsp") or x)
+        head = f" Time-Series {f'[{extents}]' if self.give_length else ''} from {start} to {end}:"
         return f"{head} {_first_of(self._elements(x, head), len(x))}"
 
     def _elements(self, x: Vector, head: str) -> list[str]:
@@ -180,4 +188,6 @@ def _described_attributes(x: Value) -> set[str]:
         return {"names", "row.names", "class"}
     if is_list(x):
         return {"names"}
+    if x.inherits("ts"):
+        return {"dim", "class", "tsp"}
     return {"dim", "class", *["levels"] * x.inherits("factor")}

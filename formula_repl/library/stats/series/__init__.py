@@ -1,0 +1,1 @@
+"""Time series, as far as a regression on them needs."""
