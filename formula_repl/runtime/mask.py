@@ -6,10 +6,12 @@ from formula_repl.syntax.deparse import deparse
 from formula_repl.values.coerce import describe
 from formula_repl.values.core import NULL, Value, Vector
 from formula_repl.values.environment import Environment
+from formula_repl.values.series import with_series_as_columns
 
 
 def data_mask(data: Value | None, parent: Environment) -> Environment:
     """A scope with the columns of a data frame, or the parts of a list, in front of `parent`."""
+    data = with_series_as_columns(data)
     if isinstance(data, Environment):
         return data
     if data is None or data is NULL:

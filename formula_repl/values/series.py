@@ -7,7 +7,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.values.coerce import as_floats
-from formula_repl.values.core import NULL, Floats, Ints, Vector, doubles, integers, list_of
+from formula_repl.values.core import NULL, Floats, Ints, Value, Vector, doubles, integers, list_of
 from formula_repl.values.matrix import row_count
 
 # Times this close, in steps, are the same.
@@ -69,6 +69,17 @@ class Series(NamedTuple):
             if labels := self.values.attr("dimnames"):
                 values = values.with_attr("dimnames", list_of([NULL, labels.element(1)]))
         return Series(values, self.start + first / self.frequency, self.frequency)
+
+
+def with_series_as_columns(data: Value | None) -> Value | None:
+    """Several series as a list of plain columns, to serve as a model's data. Else unchanged."""
+    if not isinstance(data, Vector) or {"ts", "zoo"}.isdisjoint(data.classes):
+        return data
+    if len(data.dim or ()) != 2 or not len(data):
+        return data
+    nrow = row_count(data)
+    columns = (data.take(slice(first, first + nrow)) for first in range(0, len(data), nrow))
+    return list_of(columns, data.dimnames[1])
 
 
 def aligned(all_series: Sequence[Series], *, union: bool) -> list[Series]:

@@ -14,6 +14,7 @@ from formula_repl.values.core import NULL, Floats, Value, Vector, scalar
 from formula_repl.values.frame import is_frame
 from formula_repl.values.language import Formula, is_formula
 from formula_repl.values.record import Wrappable
+from formula_repl.values.series import Series
 
 _LONGEST_LABEL = 200
 
@@ -85,6 +86,10 @@ def _from_one(x: Vector, name: str) -> Coordinates:
             raise RxError("'x' is a list, but does not have components 'x' and 'y'")
         return _paired(across, up, f"{name}$x", f"{name}$y")
     numbers = positions(x)
+    if x.inherits("ts"):
+        if len(times := Series.from_value(x).times) < len(x):
+            raise RxError("draw one series at a time", hint=f"For the first, use {name}[, 1].")
+        return Coordinates(times, numbers, "Time", name)
     if x.dim is not None and len(x.dim) == 2 and x.dim[1] > 1:
         columns, names = numbers.reshape(x.dim, order="F"), x.dimnames[1]
         xlab, ylab = text_items(names)[:2] if names else (f"{name}[,1]", f"{name}[,2]")

@@ -41,6 +41,8 @@ def plot(
     [1]   3.16  25.84  -2.72 124.72
     """
     points = coordinates(context, x, y)
+    if type is None and y is None and x.inherits("ts"):
+        type = strings(["l"])
     look = look_of(context, dots).but(type=type, xlim=xlim, ylim=ylim)
     look = look.defaulting(xlab=points.xlab, ylab=points.ylab)
     panel = new_plot(context, points.x, points.y, look)

@@ -19,6 +19,7 @@ from formula_repl.values.core import Floats, Value, Vector, doubles
 from formula_repl.values.extract import member
 from formula_repl.values.matrix import row_count
 from formula_repl.values.record import Wrappable, wrap
+from formula_repl.values.series import Series
 
 # For each type: how to compute it, its title in print, and its axis label.
 _TYPES = {
@@ -55,6 +56,7 @@ def acf(
     if last < (first := int(kind == "partial")):
         raise RxError(f"'lag.max' must be at least {first}")
     heights, lags = _TYPES[kind][0](series, last), np.arange(first, last + 1.0)
+    lags /= Series.from_value(x).frequency
     parts: dict[str, Wrappable] = {
         "acf": heights[:, None, None],
         "type": kind,
@@ -89,7 +91,8 @@ def print_acf(context: Context, x: Vector, digits: int = 3) -> Invisible:
     heights = as_floats(as_vector(member(x, "acf")))
     heights = heights if kind == "covariance" else heights.round(digits)
     context.write(f"\n{_TYPES[kind][1]} of series ‘{series}’, by lag\n\n")
-    show(context, doubles(heights, text_items(member(x, "lag"))), style_with(context, digits))
+    lags = text_items(context.call("format", member(x, "lag"), digits=3))
+    show(context, doubles(heights, map(str.strip, lags)), style_with(context, digits))
     return Invisible(x)
 
 

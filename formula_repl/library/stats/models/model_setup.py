@@ -19,6 +19,7 @@ from formula_repl.values.extract import member
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.language import Formula, Language, is_formula
+from formula_repl.values.series import with_series_as_columns
 
 
 def formula_of(value: Value, env: Environment) -> Formula:
@@ -45,6 +46,7 @@ def terms_of(context: Context, formula: Value, data: Value | None) -> Terms:
     if is_frame(formula) and data is not None and is_formula(data):
         hint = "In a pipe, say where the data goes: lm(y ~ x, data = .)."
         raise RxError("the data and the formula are the wrong way round", hint=hint)
+    data = with_series_as_columns(data)
     has_columns = isinstance(data, Dataset) or (isinstance(data, Vector) and data.kind == "list")
     columns = cast(Dataset | Vector, data).names if has_columns else None
     return expand_formula(formula_of(formula, context.env), columns)
