@@ -59,8 +59,11 @@ class Terminal:
     def colours(self):
         return {cell.fg for row in self.screen.buffer.values() for cell in row.values()}
 
-    def leave(self, keys):
+    def leave(self, keys, answer=None):
         self.type(keys, "")
+        if answer:
+            self.wait_until(lambda: "[y/n/c]" in self.screen.display[self.screen.cursor.y])
+            self.child.send(answer)
         self.child.expect(pexpect.EOF, timeout=PATIENCE)
         self.child.close()
         return self.child.exitstatus
@@ -84,12 +87,27 @@ def test_a_session_at_the_prompt():
     terminal.wait_for("Interrupted")
     terminal.type("\x1b[200~a <- 20\nif (a) {\n  a + nobs(m)\n}\x1b[201~\r", "[1] 32")
     assert len(terminal.colours()) > 2
-    assert terminal.leave("q(status = 4)\r") == 4
+    assert terminal.leave("q('no', status = 4)\r") == 4
 
     later = Terminal(NO_COLOR="1")
     later.type("\x12a <- 2", "a + nobs(m)")
     assert later.colours() == {"default"}
     later.child.close(force=True)
+
+
+def test_leaving_offers_to_save_and_replaces_no_file():
+    Path("workspace.RData").write_text("yesterday's")
+    terminal = Terminal()
+    terminal.type("d <- head(cars); k <- 3; save(d, file = 'd'); nrow(d)\r", "[1] 6")
+    terminal.type("q()\r", "[y/n/c]")
+    assert "Not saved: k." in terminal.text
+    terminal.child.send("c\r")
+    assert terminal.leave("\x04", answer="y\r") == 0
+    assert Path("workspace.RData").read_text() == "yesterday's"
+
+    later = Terminal()
+    later.type("load('workspace-2.RData'); k * nrow(d)\r", "[1] 18")
+    assert later.leave("q()\r") == 0
 
 
 def test_a_script_stays_open_and_a_plot_is_sketched_and_updated():
@@ -103,7 +121,7 @@ def test_a_script_stays_open_and_a_plot_is_sketched_and_updated():
     terminal.type("abline(m)\r", "")
     terminal.wait_until(lambda: terminal.text.count("↑ dist") == 2)
     assert any("\u2800" < char <= "\u28ff" for char in terminal.text)
-    assert terminal.leave("\x04") == 0
+    assert terminal.leave("\x04", answer="n\r") == 0
     assert [file.read_bytes() != before for file in Path("start-plots").iterdir()] == [True]
 
 

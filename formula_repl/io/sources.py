@@ -3,6 +3,7 @@
 import io
 import re
 from importlib import import_module
+from typing import Any
 from unicodedata import normalize
 
 from formula_repl.errors import RxError
@@ -12,7 +13,12 @@ from formula_repl.io.text import read_bytes, text_and_encoding
 
 DEFAULT_TIMEOUT = 60.0
 _PIECE_BYTES = 1 << 24
-_COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"BZh\d1AY": "bz2", rb"\xfd7zXZ\0": "lzma"}
+_COMPRESSIONS = {
+    rb"\x1f\x8b": "gzip",
+    rb"BZh\d1AY": "bz2",
+    rb"\xfd7zXZ\0": "lzma",
+    rb"\x28\xb5\x2f\xfd": "zstd",
+}
 
 
 def is_url(name: str) -> bool:
@@ -38,15 +44,23 @@ def unpacked(raw: bytes, name: str) -> bytes:
 def _decompressed(raw: bytes, name: str, module: str) -> bytes:
     pieces = []
     try:
-        with import_module(module).open(io.BytesIO(raw)) as stream:
+        with _unpacking(raw, module) as stream:
             while piece := stream.read(_PIECE_BYTES):
                 pieces.append(piece)
                 require_room(len(pieces) * _PIECE_BYTES, name)
     except RxError:
         raise
-    except Exception as error:  # Each of the three has errors of its own.
+    except Exception as error:  # Each has errors of its own.
         raise RxError(f"cannot unpack '{name}': {error}") from None
     return b"".join(pieces)
+
+
+def _unpacking(raw: bytes, module: str) -> Any:
+    if module == "zstd":
+        import pyarrow as pa
+
+        return pa.CompressedInputStream(pa.BufferReader(raw), "zstd")
+    return import_module(module).open(io.BytesIO(raw))
 
 
 def as_utf8(raw: bytes, report: Report, encoding: str = "") -> bytes:

@@ -79,7 +79,18 @@ def run_prompt(session: Session) -> None:
         except KeyboardInterrupt:
             continue
         except EOFError:
-            return
+            if _may_leave(session):
+                return
+        except QuitError:
+            if _may_leave(session):
+                raise
+
+
+def _may_leave(session: Session) -> bool:
+    # Imported late, to keep the start quick.
+    from formula_repl.repl.leaving import may_leave
+
+    return may_leave(session)
 
 
 def _run_entry(session: Session, code: str, style: Style) -> None:

@@ -1,85 +1,310 @@
-"""R's own files, .rds and .RData, as far as they hold data. The rdata package parses them."""
+"""Items of R's format as values. Nothing that is read is run.
 
-import warnings
-from collections.abc import Iterator
+Bytes that make no sense raise one of Python's own errors, which `files.py` words for the user.
+"""
+
+from collections.abc import Callable
+from math import prod
 
 import numpy as np
-from rdata.parser import CharFlags, RObject, RObjectType, parse_data
 
-from formula_repl.errors import RxError
-from formula_repl.io.rds.writer import NA_PAYLOAD
-from formula_repl.values.core import NULL, Kind, Value, Vector, list_of, masked, strings
+from formula_repl.io.rds.bytecode import BytecodeReader
+from formula_repl.io.rds.code import (
+    SOURCE_ATTRIBUTES,
+    Pairs,
+    arguments_of,
+    call_of,
+    list_of_pairs,
+    node_of,
+    pairs_in,
+)
+from formula_repl.io.rds.codes import (
+    BUILTIN_ATTRIBUTE,
+    HAS_ATTRIBUTES,
+    HAS_TAG,
+    IS_ACTIVE,
+    NA_INTEGER,
+    NA_PAYLOAD,
+    NAMESPACE_PREFIX,
+    Type,
+)
+from formula_repl.io.rds.compact import expanded
+from formula_repl.io.rds.host import Host, Unusable
+from formula_repl.io.rds.layouts import from_r
+from formula_repl.io.rds.records import STORED_CLASS, restored
+from formula_repl.io.rds.streams import Stream
+from formula_repl.syntax.nodes import EMPTY, Lambda, Name
+from formula_repl.values.coerce import text_items
+from formula_repl.values.core import NULL, Value, Vector, list_of, masked, scalar
+from formula_repl.values.environment import Argument, Closure, Environment, LazyDots, Promise
 from formula_repl.values.frame import RowNumbers
+from formula_repl.values.language import Language
 
-_KINDS: dict[RObjectType, Kind] = {RObjectType.LGL: "logical", RObjectType.INT: "integer"}
-# data.table's pointer to itself means nothing in another process.
-_POINTER = ".internal.selfref"
-
-
-def read_object(raw: bytes, name: str) -> Value:
-    """The one object in an .rds file."""
-    root = _parsed(raw, name, ".rds")
-    if root.info.type is RObjectType.LIST:
-        raise RxError(f"'{name}' holds a workspace, not one object", hint="Use load().")
-    return _value(root, name)
+_POINTER = "a pointer into R's memory"
 
 
-def read_workspace(raw: bytes, name: str) -> dict[str, Value]:
-    """The named objects in an .RData file."""
-    root = _parsed(raw, name, ".rda")
-    if root.info.type not in (RObjectType.LIST, RObjectType.NILVALUE):
-        raise RxError(f"'{name}' holds one object, with no name", hint="Use readRDS().")
-    return {key: _value(part, name) for key, part in _pairs(root)}
+class Reader:
+    def __init__(self, stream: Stream, host: Host) -> None:
+        self._stream = stream
+        self._host = host
+        # Names, environments and pointers are stored once, and then referred to by number.
+        self._seen: list[Value] = []
+
+    def item(self) -> Value:
+        flags = self._stream.integer()
+        return _READERS[flags & 0xFF](self, flags)
+
+    def _binding(self) -> Value:
+        """What a variable holds, which alone may be an argument waiting to be evaluated."""
+        flags = self._stream.integer()
+        if flags & 0xFF == Type.PROMISE:
+            return self._promise(flags)
+        if flags & 0xFF == Type.DOTS:
+            pairs, _ = self._cells(flags, self._binding)
+            return LazyDots([Argument(name, self._as_promise(value)) for name, value in pairs])
+        value = _READERS[flags & 0xFF](self, flags)
+        return self._as_promise(value) if flags & 0xFF == Type.MISSING_ARGUMENT else value
+
+    def _as_promise(self, value: Value) -> Promise:
+        if isinstance(value, Language) and value.node is EMPTY:
+            return self._host.promise(EMPTY, self._host.workspace)
+        return value if isinstance(value, Promise) else Promise.of(value, self._host.workspace)
+
+    def _promise(self, flags: int) -> Promise:
+        self._attributes(flags)
+        env = self._scope() if flags & HAS_TAG else self._host.workspace
+        value, code = self.item(), node_of(self.item())
+        return self._host.promise(code, env) if value is _UNBOUND else Promise.of(value, env, code)
+
+    def _cells(self, flags: int, element: Callable[[], Value]) -> tuple[Pairs, dict[str, Value]]:
+        """A chain of cells, each with an optional name, and the attributes of the first."""
+        pairs: Pairs = []
+        attributes = self._attributes(flags)
+        while True:
+            name = self._name() if flags & HAS_TAG else None
+            value = element()
+            pairs.append((name, Unusable("an active binding") if flags & IS_ACTIVE else value))
+            flags = self._stream.integer()
+            if flags & 0xFF not in (Type.PAIR, Type.CALL, Type.DOTS):
+                break
+            self._attributes(flags)
+        if flags & 0xFF != Type.NULL:
+            pairs.append((None, _READERS[flags & 0xFF](self, flags)))
+        return pairs, attributes
+
+    def pairs(self, element: Callable[[], Value]) -> Pairs:
+        flags = self._stream.integer()
+        if flags & 0xFF not in (Type.PAIR, Type.NULL):
+            raise ValueError("names and values were expected")
+        return [] if flags & 0xFF == Type.NULL else self._cells(flags, element)[0]
+
+    def _attributes(self, flags: int = HAS_ATTRIBUTES) -> dict[str, Value]:
+        if not flags & HAS_ATTRIBUTES:
+            return {}
+        return {
+            name: value
+            for name, value in self.pairs(self.item)
+            if name and name not in SOURCE_ATTRIBUTES and value is not NULL
+            # data.table and readr leave pointers, which mean nothing in another process.
+            if not (isinstance(value, Unusable) and value.what == _POINTER)
+        }
+
+    def _name(self) -> str:
+        symbol = self.item()
+        if not (isinstance(symbol, Language) and isinstance(symbol.node, Name)):
+            raise ValueError("a name was expected")
+        return symbol.node.name
+
+    def _scope(self) -> Environment:
+        env = self.item()
+        if env is not NULL and not isinstance(env, Environment):
+            raise ValueError("an environment was expected")
+        return env if isinstance(env, Environment) else self._host.library
+
+    def _remembered(self, value: Value) -> Value:
+        self._seen.append(value)
+        return value
+
+    def _reference(self, flags: int) -> Value:
+        return self._seen[(flags >> 8 & 0xFFFFFF or self._stream.integer()) - 1]
+
+    def _symbol(self, _flags: int) -> Value:
+        name = self._stream.text(self._stream.integer())
+        return self._remembered(Language(EMPTY if name == "" else Name(name or "NA")))
+
+    def _pairlist(self, flags: int) -> Value:
+        pairs, attributes = self._cells(flags, self.item)
+        items = list_of_pairs(pairs)
+        return _dressed(items, {**items.attrs, **attributes})
+
+    def _call(self, flags: int) -> Value:
+        pairs, attributes = self._cells(flags, self.item)
+        return _dressed(call_of(pairs), attributes)
+
+    def _closure(self, flags: int) -> Value:
+        attributes = self._attributes(flags)
+        env = self._scope() if flags & HAS_TAG else self._host.library
+        definition = Lambda(arguments_of(pairs_in(self.item())), node_of(self.item()))
+        closure: Value = Closure(definition, env)
+        if name := attributes.pop(BUILTIN_ATTRIBUTE, None):
+            closure = self._host.builtin_named(text_items(name)[0]) or closure
+        return _dressed(closure, attributes)
+
+    def _builtin(self, flags: int) -> Value:
+        name = self._stream.characters(self._stream.length()).decode()
+        found = self._host.builtin_named(name) or Unusable(f"R's function {name}()")
+        return _dressed(found, self._attributes(flags))
+
+    def _bytecode(self, flags: int) -> Value:
+        source = BytecodeReader(self._stream, self.item).source()
+        self._attributes(flags)
+        return source
+
+    def _environment(self, _flags: int) -> Value:
+        self._stream.integer()  # Whether it is locked.
+        env = Environment(None)
+        self._seen.append(env)
+        parent = self._scope()
+        if any(scope is env for scope in parent.chain()):
+            raise ValueError("an environment encloses itself")
+        env.parent = parent
+        variables = self.pairs(self._binding)
+        # A hashed environment keeps its variables in a list of chains.
+        if self._stream.integer() & 0xFF != Type.NULL:
+            for _ in range(self._stream.length()):
+                variables += self.pairs(self._binding)
+        for name, value in variables:
+            if name and value is not _UNBOUND:
+                env.set(name, value)
+        return _dressed(env, self._attributes())
+
+    def _package(self, _flags: int) -> Value:
+        """Every package's functions are in the one library."""
+        self._stream.integer()
+        self._stream.texts(self._stream.length())
+        return self._remembered(self._host.library)
+
+    def _namespace(self, _flags: int) -> Value:
+        """Its name is kept, for R's sake, should the function be saved again."""
+        self._stream.integer()
+        env = Environment(self._host.library)
+        env.label = NAMESPACE_PREFIX + text_items(self._stream.texts(self._stream.length()))[0]
+        return self._remembered(env)
+
+    def _pointer(self, flags: int) -> Value:
+        pointer = self._remembered(Unusable(_POINTER))
+        if flags & 0xFF == Type.POINTER:
+            self.item(), self.item()
+        self._attributes(flags)
+        return pointer
+
+    def _s4(self, flags: int) -> Value:
+        classes = text_items(self._attributes(flags).get("class", NULL))
+        return Unusable(f"an object of R's class {classes[0]}" if classes else "an S4 object")
+
+    def _raw(self, flags: int) -> Value:
+        self._stream.skip_bytes(self._stream.length())
+        self._attributes(flags)
+        return Unusable("a raw vector")
+
+    def _complex(self, flags: int) -> Value:
+        self._stream.doubles(2 * self._stream.length())
+        self._attributes(flags)
+        return Unusable("a vector of complex numbers")
+
+    def _compact(self, _flags: int) -> Value:
+        kind = self.pairs(self.item)[0][1]
+        if not (isinstance(kind, Language) and isinstance(kind.node, Name)):
+            raise ValueError("a name was expected")
+        return _dressed(expanded(kind.node.name, self.item()).with_attrs({}), self._attributes())
+
+    def _logicals(self, flags: int) -> Value:
+        numbers = self._stream.integers(self._stream.length())
+        vector = masked("logical", numbers != 0, numbers == NA_INTEGER)
+        return _dressed(vector, self._attributes(flags))
+
+    def _integers(self, flags: int) -> Value:
+        numbers = self._stream.integers(self._stream.length())
+        return _dressed(masked("integer", numbers, numbers == NA_INTEGER), self._attributes(flags))
+
+    def _doubles(self, flags: int) -> Value:
+        numbers = self._stream.doubles(self._stream.length())
+        attributes = self._attributes(flags)
+        is_na = np.isnan(numbers)
+        if not is_na.any() or "integer64" in text_items(attributes.get("class", NULL)):
+            return _dressed(Vector("double", numbers), attributes)
+        is_na &= numbers.view(np.uint64).astype(np.uint32) == NA_PAYLOAD
+        return _dressed(masked("double", numbers, is_na), attributes)
+
+    def _texts(self, flags: int) -> Value:
+        return _dressed(self._stream.texts(self._stream.length()), self._attributes(flags))
+
+    def _list(self, flags: int) -> Value:
+        items = list_of([self.item() for _ in range(self._stream.length())])
+        attributes = self._attributes(flags)
+        if flags & 0xFF == Type.EXPRESSION:
+            attributes.setdefault("class", scalar("expression"))
+        value = _dressed(items, attributes)
+        is_ours = isinstance(value, Vector) and value.inherits(STORED_CLASS)
+        return restored(items.with_attrs(attributes), self._host) if is_ours else value
 
 
-def _parsed(raw: bytes, name: str, extension: str) -> RObject:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return parse_data(raw, extension=extension).object
-    except Exception:  # A damaged file can fail in any way.
-        raise RxError(f"'{name}' is not a file of data saved by R, or is damaged") from None
+def _empty_environment() -> Environment:
+    env = Environment(None)
+    env.label = "R_EmptyEnv"
+    return env
 
 
-def _value(node: RObject, name: str) -> Value:
-    node = node.referenced_object or node
-    if node.info.type is RObjectType.NILVALUE:
-        return NULL
-    pairs = _pairs(node.attributes)
-    attrs = {key: _value(part, name) for key, part in pairs if key != _POINTER}
-    rows = attrs.get("row.names")
+def _dressed(value: Value, attributes: dict[str, Value]) -> Value:
+    """A value with its attributes, which must fit it."""
+    if not attributes or isinstance(value, Unusable):
+        return value
+    for name, kind in (("class", "character"), ("names", "character"), ("dim", "integer")):
+        given = attributes.get(name)
+        if given is not None and not (isinstance(given, Vector) and given.kind == kind):
+            raise ValueError(f"the attribute {name} is of the wrong type")
+    rows = attributes.get("row.names")
     # Automatic row names are stored as NA and their count.
-    if isinstance(rows, Vector) and rows.kind == "integer" and rows.na is not None:
-        attrs["row.names"] = RowNumbers(abs(int(rows.data[-1])))
-    return _contents(node, name).with_attrs(attrs)
+    if isinstance(rows, Vector) and rows.kind == "integer" and rows.items()[:-1] == [None]:
+        attributes["row.names"] = RowNumbers(abs(int(rows.data[1])))
+    value = value.with_attrs(attributes)
+    if not isinstance(value, Vector):
+        return value
+    if {len(attributes.get("names", value)), prod(value.dim or [len(value)])} != {len(value)}:
+        raise ValueError("the attributes do not fit the vector")
+    return from_r(value) if "class" in attributes else value
 
 
-def _contents(node: RObject, name: str) -> Vector:
-    kind = node.info.type
-    if kind is RObjectType.VEC:
-        return list_of(_value(part, name) for part in node.value)
-    if kind is RObjectType.STR:
-        return strings(map(_text, node.value))
-    if kind is RObjectType.REAL:
-        numbers = np.array(node.value, dtype=np.float64)
-        is_na = np.isnan(numbers) & (numbers.view(np.uint64).astype(np.uint32) == NA_PAYLOAD)
-        return masked("double", numbers, is_na)
-    if kind in _KINDS:
-        data = np.asarray(node.value).astype(bool if kind is RObjectType.LGL else np.int64)
-        return masked(_KINDS[kind], data, np.ma.getmaskarray(node.value))
-    raise RxError(
-        f"'{name}' holds something other than data, such as a function or a fitted model",
-        hint="Only vectors, lists and data frames can be read. Save the data frame on its own.",
-    )
-
-
-def _pairs(node: RObject | None) -> Iterator[tuple[str, RObject]]:
-    while node is not None and node.info.type is RObjectType.LIST and node.tag is not None:
-        symbol = node.tag.referenced_object or node.tag
-        first, node = node.value
-        yield _text(symbol.value) or "", first
-
-
-def _text(node: RObject) -> str | None:
-    raw: bytes | None = node.value
-    encoding = "latin1" if node.info.gp & CharFlags.LATIN1 else "utf-8"
-    return None if raw is None else raw.decode(encoding, errors="replace")
+_UNBOUND = Unusable("a variable with no value")
+_READERS: dict[int, Callable[[Reader, int], Value]] = {
+    Type.NULL: lambda _reader, _flags: NULL,
+    Type.UNBOUND: lambda _reader, _flags: _UNBOUND,
+    Type.MISSING_ARGUMENT: lambda _reader, _flags: Language(EMPTY),
+    Type.EMPTY_ENVIRONMENT: lambda _reader, _flags: _empty_environment(),
+    Type.WORKSPACE: lambda reader, _flags: reader._host.workspace,
+    Type.BASE_ENVIRONMENT: lambda reader, _flags: reader._host.library,
+    Type.BASE_NAMESPACE: lambda reader, _flags: reader._host.library,
+    Type.PACKAGE: Reader._package,
+    Type.NAMESPACE: Reader._namespace,
+    Type.REFERENCE: Reader._reference,
+    Type.SYMBOL: Reader._symbol,
+    Type.PAIR: Reader._pairlist,
+    Type.CALL: Reader._call,
+    Type.CLOSURE: Reader._closure,
+    Type.SPECIAL: Reader._builtin,
+    Type.BUILTIN: Reader._builtin,
+    Type.BYTECODE: Reader._bytecode,
+    Type.ENVIRONMENT: Reader._environment,
+    Type.POINTER: Reader._pointer,
+    Type.WEAK_REFERENCE: Reader._pointer,
+    Type.S4: Reader._s4,
+    Type.RAW: Reader._raw,
+    Type.COMPLEX: Reader._complex,
+    Type.COMPACT: Reader._compact,
+    Type.LOGICAL: Reader._logicals,
+    Type.INTEGER: Reader._integers,
+    Type.DOUBLE: Reader._doubles,
+    Type.CHARACTER: Reader._texts,
+    Type.LIST: Reader._list,
+    Type.EXPRESSION: Reader._list,
+}

@@ -2,9 +2,11 @@
 
 import gc
 import os
+from typing import Literal
 
 from formula_repl.errors import RxError, Source, advise, listing, note, warn
 from formula_repl.io.text import read_text
+from formula_repl.library.storing import SavedValues
 from formula_repl.runtime.builtins.converters import Dots, NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin, constant
 from formula_repl.runtime.conditions import Quit
@@ -179,11 +181,14 @@ def version() -> dict[str, str]:
 
 
 @builtin("q", "quit")
-def quit_(save: str = "no", status: int = 0) -> None:
-    """Leave, with an exit status. The workspace is not saved.
+def quit_(
+    context: Context, save: Literal["default", "yes", "no", "ask"] = "default", status: int = 0
+) -> None:
+    """Leave, with an exit status. "yes" saves the workspace in .RData; by default the prompt asks.
 
     > if (FALSE) q(status = 1)
     """
     if save == "yes":
-        advise("the workspace is not saved")
+        context.call("save.image")
+    context.state(SavedValues).is_settled = save in ("yes", "no")
     raise Quit(status)
