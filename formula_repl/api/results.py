@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
 from formula_repl.digits import format_number
 from formula_repl.errors import RxError
-from formula_repl.models.fitted import FittedModel
+from formula_repl.models.protocol import Model
 from formula_repl.runtime.console import captured_output
 from formula_repl.runtime.interpreter import Interpreter
 from formula_repl.values.core import Value
@@ -109,10 +109,12 @@ class Fit(Result):
 
     @property
     def r_squared(self) -> float:
-        if self._value.inherits("glm"):
-            hint = 'The share of deviance explained is 1 - fit["deviance"] / fit["null.deviance"].'
-            raise RxError("a fit from glm() has no R-squared", hint=hint)
-        return float(self.summary()["r.squared"])
+        with self._interpreter.running():
+            fit = cast(Model, Model.behind(self._value))
+            found = fit.measures().get("r.squared")
+        if not isinstance(found, float):
+            raise RxError(f"{fit.description} has no R-squared")
+        return found
 
     @property
     def sigma(self) -> float:
@@ -200,8 +202,8 @@ def export(interpreter: Interpreter, value: Value) -> Any:
     """An R value as the Python API hands it out."""
     from formula_repl.io.pandas.to_python import to_python
 
-    if isinstance(value, Record) and FittedModel.behind(value):
+    if isinstance(value, Record) and Model.behind(value):
         return Fit(interpreter, value)
-    if isinstance(value, Record) and value.classes[:1] in (["summary.lm"], ["summary.glm"]):
+    if isinstance(value, Record) and "".join(value.classes[:1]).startswith("summary."):
         return Summary(interpreter, value)
     return to_python(value, lambda part: export(interpreter, part))

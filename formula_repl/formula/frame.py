@@ -1,7 +1,7 @@
 """The model frame: each variable of a formula, evaluated, on the rows that a fit uses."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -58,6 +58,8 @@ class ModelFrame:
     chosen_row_names: Vector
     omitted: Ints
     na_action: NaAction
+    # The places in the data of the rows that `subset` chose, or None for all of them.
+    chosen: Ints | None = None
 
     @property
     def nrow(self) -> int:
@@ -90,6 +92,26 @@ class ModelFrame:
         parts += [self.columns[OFFSET]] if OFFSET in self.columns else []
         return np.sum([as_floats(part) for part in parts], axis=0) if parts else None
 
+    @cached_property
+    def positions(self) -> Ints:
+        """The place in the data of each of these rows."""
+        chosen = np.arange(len(self.chosen_row_names)) if self.chosen is None else self.chosen
+        return np.delete(chosen, self.omitted)
+
+    def with_terms(self, terms: Terms) -> "ModelFrame":
+        """For other terms over the same variables."""
+        other = replace(self, terms=terms)
+        vars(other)["coded"] = self.coded
+        return other
+
+    def without_rows(self, unwanted: Mask) -> "ModelFrame":
+        """Leave out more rows, such as singletons, as if they had missing values."""
+        columns, names = _take(self.columns, self.row_names, np.flatnonzero(~unwanted))
+        places = np.delete(np.arange(len(self.chosen_row_names)), self.omitted)
+        columns = {name: _drop_unused_levels(name, column) for name, column in columns.items()}
+        omitted = np.union1d(self.omitted, places[unwanted])
+        return replace(self, columns=columns, row_names=names, omitted=omitted)
+
     def omitted_rows(self) -> Vector | None:
         """The `na.action` part of a fit."""
         if not len(self.omitted):
@@ -121,7 +143,7 @@ def model_frame(
 ) -> ModelFrame:
     """Evaluate a formula's variables in `scope`, then apply `subset` and drop missing rows."""
     source = _evaluate_variables(terms, scope, evaluate, options, row_names)
-    columns, chosen = source.columns, source.row_names
+    columns, chosen, positions = source.columns, source.row_names, None
     if options.subset is not None and (subset := evaluate(options.subset, scope)) is not NULL:
         positions = select(subset, len(chosen), as_row_labels(chosen)).positions
         columns, chosen = _take(columns, chosen, positions)
@@ -134,7 +156,7 @@ def model_frame(
         omitted = np.flatnonzero(incomplete)
     if options.drop_unused_levels:
         columns = {name: _drop_unused_levels(name, column) for name, column in columns.items()}
-    return ModelFrame(terms, columns, kept, source, chosen, omitted, options.na_action)
+    return ModelFrame(terms, columns, kept, source, chosen, omitted, options.na_action, positions)
 
 
 def names_with_missing(columns: dict[str, Vector]) -> list[str]:

@@ -7,7 +7,8 @@ as for `rank(x)`, the term cannot be carried over and is refused.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from functools import cached_property
+from typing import cast
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from formula_repl.formula.design import Design
 from formula_repl.formula.frame import OFFSET, WEIGHTS, ModelFrame, as_variable
 from formula_repl.formula.recipe import Recipe, is_categorical
 from formula_repl.syntax.deparse import deparse
-from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, Node, variable_names
+from formula_repl.syntax.nodes import Arg, Call, Embedded, Node, function_name, variable_names
 from formula_repl.values import times
 from formula_repl.values.coerce import as_floats, as_text, describe
 from formula_repl.values.combine import concatenate
@@ -41,10 +42,49 @@ _REMEMBERED = {
 }
 
 
-class NewRows(NamedTuple):
-    design: Design
-    offset: Floats | None
-    labels: Vector
+class NewRows:
+    """The rows of `data` as a fit with this frame sees them, or with None its own rows.
+
+    A variable is evaluated when it is asked for, so new data needs only what is used.
+    """
+
+    def __init__(self, frame: ModelFrame, data: Frame | None, evaluate: Evaluate) -> None:
+        self.frame, self.data, self.evaluate = frame, data, evaluate
+        self.nrow = frame.nrow if data is None else data.nrow
+        self._carrier = None if data is None else _Carrier(frame, data, evaluate)
+        self._columns: dict[str, Vector] = {}
+
+    @property
+    def labels(self) -> Vector:
+        return self.frame.row_labels if self.data is None else self.data.row_labels
+
+    def columns(self, names: Sequence[str]) -> list[Vector]:
+        """Columns of the model frame, by their names there. Text comes as a factor or as text."""
+        if self._carrier is None:
+            return [self.frame.coded[name] for name in names]
+        lacking = [name for name in names if name not in self._columns]
+        self._carrier.require(lacking)
+        self._columns |= {name: self._carrier.column(name) for name in lacking}
+        return [self._columns[name] for name in names]
+
+    def design(self, recipe: Recipe) -> Design:
+        """For the fixed terms, or for any other part of the formula."""
+        names = list(self.frame.columns)
+        used = sorted({variable for term in recipe.terms.terms for variable in term})
+        found = dict(zip(used, self.columns([names[place] for place in used]), strict=True))
+        return Design(recipe, [found.get(place) for place in range(len(names))], self.nrow)
+
+    @cached_property
+    def offset(self) -> Floats | None:
+        names = list(self.frame.columns)
+        offsets = [names[place] for place in self.frame.terms.offsets] + [OFFSET] * (
+            OFFSET in names
+        )
+        return np.sum([*map(as_floats, self.columns(offsets))], axis=0) if offsets else None
+
+    def pad(self, by_row: Vector) -> Vector:
+        """Under `na.exclude`, the fit's own rows get NA for those that it omitted."""
+        return self.frame.pad(by_row) if self.data is None else by_row
 
 
 def row_inputs(frame: ModelFrame) -> list[str]:
@@ -60,17 +100,14 @@ def row_inputs(frame: ModelFrame) -> list[str]:
     ]
 
 
-def new_rows(frame: ModelFrame, recipe: Recipe, data: Frame, evaluate: Evaluate) -> NewRows:
-    carrier, names = Carrier(frame, data, evaluate), list(frame.columns)
-    used = {variable for term in frame.terms.terms for variable in term}
-    offsets = [names[place] for place in frame.terms.offsets] + [OFFSET] * (OFFSET in names)
-    carrier.require([*(names[place] for place in sorted(used)), *offsets])
-    variables = [carrier.column(n) if place in used else None for place, n in enumerate(names)]
-    offset = np.sum([as_floats(carrier.column(n)) for n in offsets], axis=0) if offsets else None
-    return NewRows(Design(recipe, variables, data.nrow), offset, data.row_labels)
+def fitted_data(frame: ModelFrame) -> Frame:
+    """The variables behind a fit's formula, as they were, on the rows that it used."""
+    inputs = frame.source.inputs
+    columns = {n: rows_at(cast(Vector, inputs[n]), frame.positions) for n in row_inputs(frame)}
+    return Frame.of(columns, frame.row_names)
 
 
-class Carrier:
+class _Carrier:
     """Gives any column of a model frame on new data."""
 
     def __init__(self, frame: ModelFrame, data: Frame, evaluate: Evaluate) -> None:
@@ -179,13 +216,6 @@ def _in_fitted_unit(name: str, new: Vector, fitted: Value) -> Vector:
         message = f"'{name}' was fitted as {what}, but here it is {describe(new)}"
         raise RxError(message, hint=f"Convert it first, with {cure}().")
     return new
-
-
-def function_name(node: Call) -> str:
-    function = node.function
-    if isinstance(function, Call) and function.head == "::":
-        function = function.args[-1].value
-    return function.name if isinstance(function, Name) else ""
 
 
 def _remembered(function: str, value: Value) -> list[Arg]:

@@ -7,13 +7,15 @@ from itertools import product
 from math import prod
 from typing import NamedTuple
 
+import numpy as np
+
 from formula_repl.errors import RxError, listing, suggestion
 from formula_repl.formula.checks import advise_on_levels
 from formula_repl.formula.contrasts import BY_NAME, Contrasts, completed, indicators
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.terms import Terms
 from formula_repl.values.coerce import text_items
-from formula_repl.values.core import Value, Vector, scalar
+from formula_repl.values.core import Ints, Value, Vector, scalar
 from formula_repl.values.factor import Factor
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import Matrix, matrix
@@ -73,6 +75,11 @@ class Recipe:
         """Each column's term, counted from 1; the intercept's is 0."""
         by_term = (term for term, width in enumerate(self.widths, 1) for _ in range(width))
         return [*[0] * self.terms.has_intercept, *by_term]
+
+    @cached_property
+    def column_terms(self) -> Ints:
+        """Each column's place among the terms, with -1 for the intercept."""
+        return np.array(self.assign, dtype=np.int64) - 1
 
     @property
     def contrasts(self) -> dict[str, Value]:

@@ -40,6 +40,8 @@ class Terms:
     terms: tuple[Term, ...]
     has_intercept: bool
     offsets: tuple[int, ...]
+    # If these are the fixed terms of a formula with other parts: that formula.
+    whole: Formula | None = None
 
     @property
     def has_response(self) -> bool:
@@ -107,7 +109,7 @@ def _with_dot_spelt_out(formula: Formula, columns: Sequence[str] | None) -> Node
                 raise RxError("'.' in a formula needs a 'data' argument", node.span)
             spelt = sum_of(names) if names else Constant(Special.NULL)
             return call("(", spelt) if binds_tightly and len(names) > 1 else spelt
-        if not isinstance(node, Call) or node.head not in _OPERATORS:
+        if not isinstance(node, Call) or node.head not in OPERATORS:
             return node
         tight = node.head not in ("+", "(")
         args = [a._replace(value=spell(a.value, binds_tightly=tight)) for a in node.args]
@@ -116,7 +118,7 @@ def _with_dot_spelt_out(formula: Formula, columns: Sequence[str] | None) -> Node
     return spell(formula.right, binds_tightly=False)
 
 
-_OPERATORS = {"+", "-", "*", ":", "/", "^", "%in%", "("}
+OPERATORS = {"+", "-", "*", ":", "/", "^", "%in%", "("}
 
 
 class _Expansion:
@@ -138,7 +140,7 @@ class _Expansion:
             node = node.value.to_syntax()
         if isinstance(node, Constant):
             return self._constant(node)
-        if isinstance(node, Call) and node.head in _OPERATORS and len(node.args) in (1, 2):
+        if isinstance(node, Call) and node.head in OPERATORS and len(node.args) in (1, 2):
             # No `*` here: Python 3.12 allows only a few hundred nested calls of that kind.
             first, second = node.operands[0], node.operands[1] if len(node.args) == 2 else None
             terms = self._operation(node.head, first, second)
@@ -212,5 +214,5 @@ def _check_size(count: int) -> None:
         raise RxError(f"the formula expands past the limit of {MAX_TERMS:,} terms", hint=hint)
 
 
-def formula_text(terms: Terms) -> str:
-    return "\n".join(deparse_lines(terms.formula.node))
+def formula_text(formula: Formula) -> str:
+    return "\n".join(deparse_lines(formula.node))

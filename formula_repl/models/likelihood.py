@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.models.families.glm.fit import GlmFit, Regression
-from formula_repl.models.families.linear.fit import LinearFit
-from formula_repl.values.core import Floats
+from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, scalar
 
 
 class LogLikelihood(NamedTuple):
@@ -18,8 +16,31 @@ class LogLikelihood(NamedTuple):
     df: float
     nobs: float
 
+    @classmethod
+    def normal(cls, residual_ss: float, n: int, weights: Floats | None, df: int) -> "LogLikelihood":
+        """With the variance at its estimate."""
+        value = -n * (np.log(math.tau * residual_ss / np.float64(n)) + 1) / 2
+        if weights is not None:
+            value += np.log(weights[weights > 0]).sum() / 2
+        return cls(float(value), df, n)
+
     def penalised(self, k: float) -> float:
         return k * self.df - 2 * self.value
+
+    @property
+    def aic(self) -> float:
+        return self.penalised(2)
+
+    @property
+    def bic(self) -> float:
+        return self.penalised(math.log(self.nobs))
+
+    def measures(self) -> dict[str, float]:
+        return {"logLik": self.value, "AIC": self.aic, "BIC": self.bic}
+
+    def to_value(self) -> Vector:
+        attrs: dict[str, Value] = {"nobs": scalar(self.nobs), "df": scalar(float(self.df))}
+        return doubles_or_na(np.array([self.value])).with_attrs(attrs).with_class("logLik")
 
 
 class Criterion(NamedTuple):
@@ -32,29 +53,6 @@ class Criterion(NamedTuple):
         """Minus twice the normal log-likelihood, but for a constant."""
         return residual_ss / self.scale - rows if self.scale else rows * np.log(residual_ss / rows)
 
-    def of(self, fit: Regression) -> tuple[int, float]:
-        """What `extractAIC` gives: the parameters counted, and the criterion."""
-        count = fit.frame.nrow - fit.df_residual
-        if isinstance(fit, GlmFit):
-            return count, math.nan if fit.aic is None else fit.aic + (self.k - 2) * count
-        misfit = self.misfit(np.array(fit.residual_ss), fit.frame.nrow)
-        return count, float(misfit) + self.k * count
-
-
-def log_likelihood(fit: Regression, *, restricted: bool = False) -> LogLikelihood:
-    if isinstance(fit, LinearFit):
-        return _normal_likelihood(fit, restricted)
-    if restricted:
-        raise RxError("a restricted likelihood is available only for a fit from lm()")
-    value = math.nan if fit.log_likelihood is None else fit.log_likelihood
-    return LogLikelihood(value, fit.parameter_count, fit.frame.nrow)
-
-
-def _normal_likelihood(fit: LinearFit, restricted: bool) -> LogLikelihood:
-    n, weights = fit.df_residual if restricted else fit.nobs, fit.prior_weights
-    value = -n * (np.log(math.tau * fit.residual_ss / np.float64(n)) + 1) / 2
-    if weights is not None:
-        value += np.log(weights[weights > 0]).sum() / 2
-    if restricted:
-        value -= np.log(np.abs(np.diag(fit.solution.triangle))).sum()
-    return LogLikelihood(float(value), fit.rank + 1, n)
+    def require_no_scale(self) -> None:
+        if self.scale:
+            raise RxError("'scale' applies only to fits from lm() and glm()")

@@ -26,6 +26,8 @@ class Control(NamedTuple):
 class Solution(NamedTuple):
     parameters: Floats
     residuals: Floats
+    # The derivatives of the fitted values, a column for each parameter.
+    slopes: Floats
     unscaled_covariance: Floats
     steps: int
     # How much of the residuals a further step could explain, relative to the rest.
@@ -36,12 +38,12 @@ def gauss_newton(residuals_at: Residuals, start: Floats, control: Control) -> So
     """A step is halved until it helps, and the next may be twice as long."""
     parameters, residuals, factor = start, residuals_at(start), 1.0
     for steps in range(control.maxiter):
-        basis, triangle = np.linalg.qr(_slopes(residuals_at, parameters, residuals))
+        basis, triangle = np.linalg.qr(slopes := _slopes(residuals_at, parameters, residuals))
         explained = basis.T @ residuals
         offset = float(np.linalg.norm(explained) / np.linalg.norm(residuals - basis @ explained))
         inverse = np.linalg.inv(triangle)
         if offset <= control.tol:
-            return Solution(parameters, residuals, inverse @ inverse.T, steps, offset)
+            return Solution(parameters, residuals, slopes, inverse @ inverse.T, steps, offset)
         while True:
             if factor < control.min_factor:
                 problem = f"step factor {factor:g} reduced below 'minFactor'"

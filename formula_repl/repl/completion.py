@@ -9,7 +9,7 @@ from prompt_toolkit.document import Document
 
 from formula_repl.datasets.shipped import shipped_names
 from formula_repl.formula.new_rows import row_inputs
-from formula_repl.models.fitted import FittedModel
+from formula_repl.models.protocol import Model
 from formula_repl.repl.cursor import Cursor, OpenCall, names_in
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.dispatch import find_method
@@ -101,7 +101,7 @@ class WorkspaceCompleter(Completer):
 
     def _predictors(self, call: OpenCall) -> list[str]:
         subject = self._look_up(call.subject) if call.function in _TAKE_PREDICTORS else None
-        if not (fit := FittedModel.behind(subject)):
+        if not (fit := Model.behind(subject)):
             return []
         response = set(variable_names(fit.terms.variables[0]))
         response -= set(variable_names(fit.terms.formula.right))

@@ -140,3 +140,11 @@ def replace_names(node: Node, replacement: Callable[[Name], Node | list[Arg]]) -
         else:
             args.append(Arg(name, replace_names(value, replacement)))
     return Call(replace_names(node.function, replacement), tuple(args), node.span)
+
+
+def function_name(node: Call) -> str:
+    """Like `head`, but `pkg::name` counts as `name`."""
+    function = node.function
+    if isinstance(function, Call) and function.head == "::":
+        function = function.args[-1].value
+    return function.name if isinstance(function, Name) else ""

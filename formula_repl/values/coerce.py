@@ -128,6 +128,8 @@ def describe(value: Value) -> str:
             return deparse(value.to_syntax())[:40]
         noun = {"character": "strings", "logical": "logical values"}.get(value.kind, "numbers")
         return f"{len(value)} {noun}"
+    if description := getattr(getattr(value, "payload", None), "description", None):
+        return str(description)
     name = class_of(value)[0]
     nouns = {"data.frame": "data frame", "numeric": "numeric vector", "lm": "fit from lm"}
     name = nouns.get(name, f"{name} vector" if name in KIND_RANK and name != "list" else name)

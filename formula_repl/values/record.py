@@ -101,3 +101,7 @@ class Record(Vector):
                 f"this object's {listing(sorted(altered))} has been overwritten,"
                 " so its other parts no longer agree with it"
             )
+
+
+def present(parts: Mapping[str, Part]) -> dict[str, Part]:
+    return {name: part for name, part in parts.items() if part is not None}

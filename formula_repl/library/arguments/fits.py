@@ -1,6 +1,8 @@
 """Fits as arguments, and what goes with them: further variables, and other covariances."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,20 +17,18 @@ from formula_repl.library.stats.models.model_setup import (
     terms_of,
 )
 from formula_repl.library.stats.models.update import data_of
-from formula_repl.models.families.glm.fit import Regression
 from formula_repl.models.families.linear.fit import LinearFit, fit_linear
-from formula_repl.models.fitted import FittedModel
-from formula_repl.models.inference.wald import Estimates
-from formula_repl.runtime.builtins.converters import Dots, converter_for
+from formula_repl.models.protocol import Model
+from formula_repl.runtime.builtins.converters import converter_for
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_vector, describe, text_items
-from formula_repl.values.core import NULL, Ints, Value, Vector
-from formula_repl.values.environment import Function, Promise
+from formula_repl.values.coerce import as_vector, describe
+from formula_repl.values.core import Ints, Value, Vector
+from formula_repl.values.environment import Promise
 from formula_repl.values.frame import rows_at
 from formula_repl.values.language import Formula
-from formula_repl.values.matrix import Matrix, row_count
+from formula_repl.values.matrix import row_count
 
-CovarianceSource = Matrix | Function
+Kind = TypeVar("Kind", bound=Model)
 
 
 def linear_fit_of(
@@ -40,7 +40,7 @@ def linear_fit_of(
     return fit_linear(context.matched_call(), frame, contrast_choice(context, frame, None))
 
 
-def on_fitted_rows(fit: FittedModel, column: Vector, name: str) -> Vector:
+def on_fitted_rows(fit: Model, column: Vector, name: str) -> Vector:
     """A value for each fitted row. Those for the rows that the fit omitted may be there too."""
     frame, count = fit.frame, row_count(column)
     if count == frame.nrow:
@@ -51,7 +51,7 @@ def on_fitted_rows(fit: FittedModel, column: Vector, name: str) -> Vector:
 
 
 def frame_beside(
-    context: Context, fit: FittedModel, formula: Formula, data: Value | None = None
+    context: Context, fit: Model, formula: Formula, data: Value | None = None
 ) -> ModelFrame:
     """Further variables on the fitted rows, from `data` or else from the fit's own."""
     source = data_of(context, fit) if data is None else data
@@ -68,9 +68,7 @@ def frame_beside(
     return replace(frame, columns=columns, row_names=fit.frame.row_names)
 
 
-def design_beside(
-    context: Context, fit: FittedModel, formula: Formula, data: Value | None
-) -> Design:
+def design_beside(context: Context, fit: Model, formula: Formula, data: Value | None) -> Design:
     frame = frame_beside(context, fit, formula, data)
     design = Design.of(frame, build_recipe(frame, contrast_choice(context, frame, None)))
     if not all(np.isfinite(x).all() for _, x in design.blocks()):
@@ -78,7 +76,7 @@ def design_beside(
     return design
 
 
-def row_order(context: Context, fit: FittedModel, by: Formula | Vector, data: Value | None) -> Ints:
+def row_order(context: Context, fit: Model, by: Formula | Vector, data: Value | None) -> Ints:
     """The fitted rows as an `order.by` argument sorts them."""
     if isinstance(by, Formula):
         if not (variables := frame_beside(context, fit, by, data).variables):
@@ -90,50 +88,17 @@ def row_order(context: Context, fit: FittedModel, by: Formula | Vector, data: Va
     return as_vector(context.call("order", key)).data.astype(np.int64) - 1
 
 
-def estimates_under(
-    context: Context,
-    fit: Regression,
-    model: Value,
-    source: CovarianceSource | None,
-    dots: Dots | None = None,
-) -> Estimates:
-    """The coefficients with the covariances that a matrix, or a function of the model, gives.
-
-    An aliased coefficient is listed only if the matrix lists it.
-    """
-    if isinstance(source, Function):
-        result = context.call_with(source, [(None, model), *(dots or ())])
-        if not (isinstance(result, Vector) and result.is_numeric and len(result.dim or ()) == 2):
-            raise RxError(f"the covariance function must give a matrix, not {describe(result)}")
-        source = Matrix.from_value(result)
-    elif dots:
-        extra = listing(name or "an unnamed value" for name, _ in dots)
-        raise RxError(f"{extra} would be passed to a covariance function, but none was given")
-    own = Estimates.of(fit)
-    return own if source is None else with_covariance(own, source)
-
-
-def with_covariance(own: Estimates, given: Matrix) -> Estimates:
-    rows, columns = given.numbers.shape
-    labels = text_items(given.rows or given.columns or NULL)
-    is_complete = set(own.names) <= set(labels) if labels else rows == len(own.names)
-    own = own if is_complete else own.without_aliased()
-    labels = labels or own.names
-    if not rows == columns == len(labels) or not set(own.names) <= set(labels):
-        wanted = listing(own.names)
-        raise RxError(f"the covariance matrix needs a row and a column for each of {wanted}")
-    places = [*range(rows)] if labels == own.names else [labels.index(name) for name in own.names]
-    return own._replace(covariance=given.numbers[np.ix_(places, places)])
-
-
-def fit_from(context: Context, value: Value, name: str | None = None) -> Regression:
-    """A fit among the arguments that `...` collected."""
+def fit_from(
+    context: Context, value: Value, kind: Callable[..., Kind], name: str | None = None
+) -> Kind:
+    """A fit with some capability, among the arguments that `...` collected."""
     try:
-        fit: Regression = converter_for(Regression)(value, context.env)
+        fit: Kind = converter_for(kind)(value, context.env)
     except RxError as error:
         if not error.message.startswith("must be "):
             raise
-        if name:
+        if name and not Model.behind(value):
             raise RxError(f"{context.generic}() has no argument named '{name}'") from None
-        raise RxError(f"{context.generic}() needs fitted models, not {describe(value)}") from None
+        message = f"each model of {context.generic}() {error.message}, not {describe(value)}"
+        raise RxError(message) from None
     return fit

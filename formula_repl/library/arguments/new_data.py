@@ -4,7 +4,7 @@ from typing import Annotated
 
 from formula_repl.errors import RxError, listing, suggestion
 from formula_repl.formula.new_rows import row_inputs
-from formula_repl.models.fitted import FittedModel
+from formula_repl.models.protocol import Model
 from formula_repl.runtime.matching import Formals
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import Value, is_list
@@ -34,7 +34,7 @@ def predictors_as_newdata(arguments: list[Argument], formals: Formals) -> list[A
     names = [name for name, _ in arguments]
     subject = formals.names[0] if formals.names[0] in names else None
     model = arguments[names.index(subject)].promise.force() if subject in names else None
-    if not any(names) or not (fit := FittedModel.behind(model)):
+    if not any(names) or not (fit := Model.behind(model)):
         return arguments
     variables = row_inputs(fit.frame)
     given = {name: p for name, p in arguments if name in variables and name not in formals.names}

@@ -7,16 +7,25 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.stats.models.confint import Level
-from formula_repl.models.families.glm.fit import GlmFit, Regression
-from formula_repl.models.families.linear.summary import LinearSummary, summarise, summarise_glm
+from formula_repl.models.families.linear.several_responses import SeveralFits
+from formula_repl.models.families.linear.summary import LinearSummary
+from formula_repl.models.protocol import Model
 from formula_repl.numerics.distributions.tails import t_multiplier
 from formula_repl.printing.tables.table import Sheet
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arithmetic import arithmetic, map_numbers
-from formula_repl.values.coerce import as_floats, as_vector, describe, parse_number, text_items
-from formula_repl.values.core import NULL, Floats, Value, Vector, doubles, doubles_or_na, strings
-from formula_repl.values.environment import LazyDots
+from formula_repl.values.coerce import as_floats, as_vector, parse_number, text_items
+from formula_repl.values.core import (
+    NULL,
+    Floats,
+    Value,
+    Vector,
+    doubles,
+    doubles_or_na,
+    masked,
+    strings,
+)
 from formula_repl.values.extract import elements_at, member
 from formula_repl.values.frame import Frame
 from formula_repl.values.matrix import Matrix
@@ -44,8 +53,14 @@ def tibble_of(columns: Mapping[str, Wrappable]) -> Frame:
     return as_tibble(Frame.of({name: as_vector(wrap(column)) for name, column in columns.items()}))
 
 
-@builtin("tidy", generic=True)
-def tidy(x: Value, dots: LazyDots) -> Frame:
+@builtin("tidy", "tidy.lm", generic=True)
+def tidy(
+    context: Context,
+    x: Model,
+    conf_int: bool = False,
+    conf_level: Level = 0.95,
+    exponentiate: bool = False,
+) -> Frame:
     """The coefficients of a fit, or the result of an analysis of variance or a test, as a tibble.
 
     For a fit, `conf.int = TRUE` adds limits at `conf.level`, and `exponentiate = TRUE` turns the
@@ -54,32 +69,43 @@ def tidy(x: Value, dots: LazyDots) -> Frame:
     > tidy(lm(dist ~ speed, cars))$estimate
     [1] -17.579095   3.932409
     """
-    raise RxError(f"tidy() needs a fit, an analysis of variance or a test, not {describe(x)}")
+    return tibble_of(
+        coefficient_columns(context, x, conf_level if conf_int else None, exponentiate)
+    )
 
 
-@builtin("tidy.lm")
-def tidy_lm(
-    context: Context,
-    x: Regression,
-    conf_int: bool = False,
-    conf_level: Level = 0.95,
-    exponentiate: bool = False,
+@builtin("tidy.mlm")
+def tidy_mlm(
+    context: Context, x: SeveralFits, conf_int: bool = False, conf_level: Level = 0.95
 ) -> Frame:
-    """A row for each coefficient of a fit from `lm` or `glm`, with NA for an aliased one."""
-    table = (summarise_glm(x) if isinstance(x, GlmFit) else summarise(x)).table
-    places = np.full(len(x.names), -1)
-    places[x.solution.kept] = np.arange(x.rank)
-    estimated = Sheet.of_matrix(table.to_value()).columns
+    """A row for each coefficient of each response."""
+    columns = coefficient_columns(context, x, conf_level if conf_int else None)
+    terms = strings(x.fits[0].names * len(x.fits))
+    return tibble_of({"response": x.estimates.components, **columns, "term": terms})
+
+
+def coefficient_columns(
+    context: Context, fit: Model, level: float | None, exponentiate: bool = False
+) -> dict[str, Vector]:
+    """Broom's columns for the fit given as `x`. The limits are those of its `confint` method."""
+    table, aliased = fit.table, np.isnan(fit.table.estimates)
+    numbers = table.estimates, table.standard_errors, table.statistics, table.p_values
     columns = {
-        n: c.take_or_na(places) for n, c in zip(_COEFFICIENT_COLUMNS, estimated, strict=True)
+        n: masked("double", c, aliased) for n, c in zip(_COEFFICIENT_COLUMNS, numbers, strict=True)
     }
-    if conf_int:
-        limits = as_vector(context.call("confint", context.value_of("x"), level=conf_level))
-        columns |= _limit_columns(*as_floats(limits).reshape(2, -1))
+    if level is not None:
+        found = as_vector(context.call("confint", context.value_of("x"), level=level))
+        limits = as_floats(found).reshape(2, -1)
+        names = text_items(found.dimnames[0] or NULL) if found.dim else table.names[:1]
+        if names != table.names:
+            # A coefficient that the method passes over, such as a threshold, gets NA.
+            by_name = dict(zip(names, limits.T, strict=True))
+            limits = np.array([by_name.get(name, [np.nan] * 2) for name in table.names]).T
+        columns |= _limit_columns(*limits)
     if exponentiate:
         for name in columns.keys() & {"estimate", "conf.low", "conf.high"}:
             columns[name] = map_numbers(np.exp, columns[name])
-    return tibble_of({"term": strings(x.names), **columns})
+    return {"term": strings(table.names), **columns}
 
 
 @builtin("tidy.summary.lm")

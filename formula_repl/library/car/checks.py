@@ -11,9 +11,8 @@ from formula_repl.models.diagnostics.auxiliary import line_in, spread_of_fit
 from formula_repl.models.diagnostics.collinearity import inflation, predictor_groups
 from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.diagnostics.outliers import OutlierTests
-from formula_repl.models.families.glm.fit import GlmFit, Regression
 from formula_repl.models.families.linear.fit import LinearFit
-from formula_repl.models.inference.wald import require_full_rank
+from formula_repl.models.regression import Regression
 from formula_repl.printing.models.coefficients import p_value_texts
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
@@ -47,14 +46,14 @@ def vif(mod: Regression, type: Literal["terms", "predictor"] = "terms") -> Vecto
           wt       hp     disp
     4.844618 2.736633 7.324517
     """
-    require_full_rank(mod)
+    mod.estimates.require_full_rank()
     terms = mod.terms
     if len(terms.terms) < 2:
         raise RxError("model contains fewer than 2 terms")
     if not terms.has_intercept:
         warn("No intercept: vifs may not be sensible.")
     has_interactions = any(len(term) > 1 for term in terms.terms)
-    if type == "predictor" and (isinstance(mod, GlmFit) or mod.prior_weights is not None):
+    if type == "predictor" and (mod.is_generalised or mod.prior_weights is not None):
         warn("type = 'predictor' is only for unweighted linear models, so 'terms' is used")
     elif type == "predictor":
         return _by_predictor(mod)

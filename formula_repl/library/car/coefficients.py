@@ -6,19 +6,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from formula_repl.errors import RxError, Source
-from formula_repl.library.arguments.fits import (
+from formula_repl.library.arguments.estimates import (
     CovarianceSource,
-    estimates_under,
-    fit_from,
+    Estimated,
+    estimates_of,
     with_covariance,
 )
+from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.stats.models.confint import Level, wald_intervals
 from formula_repl.library.stats.tests.htest import numeric_sample
-from formula_repl.models.families.glm.fit import Regression
-from formula_repl.models.families.linear.summary import CoefficientTable
+from formula_repl.models.inference.coefficients import CoefficientTable
+from formula_repl.models.inference.delta_method import errors_from, slopes_of
 from formula_repl.models.inference.wald import Estimates
-from formula_repl.numerics.descent import central_differences
+from formula_repl.models.protocol import Model
 from formula_repl.printing.layout import Column, grid_lines
 from formula_repl.printing.style import Style
 from formula_repl.runtime.builtins.converters import Dots, Numbers, Strings
@@ -33,14 +34,11 @@ from formula_repl.values.environment import Environment
 from formula_repl.values.frame import Frame
 from formula_repl.values.matrix import Matrix, matrix
 
-# The share of a coefficient's size by which it is moved to find a slope.
-_STEP = 1e-5
-
 
 @builtin("deltaMethod", generic=True)
 def delta_method(
     context: Context,
-    object: Regression | Numbers,
+    object: Numbers | Estimated,
     g__: str,
     vcov__: CovarianceSource | None = None,
     *,
@@ -69,18 +67,16 @@ def delta_method(
     columns = {"Estimate": result.values, "SE": result.standard_errors}
     columns |= zip(text_items(limits.columns or NULL), limits.numbers.T, strict=True)
     if rhs is not None:
-        test = CoefficientTable.of(result.names, result.values - rhs, result.covariance, None)
+        test = CoefficientTable.of(result._replace(values=result.values - rhs), math.inf)
         columns["Hypothesis"] = np.array([rhs])
         columns |= {"z value": test.statistics, "Pr(>|z|)": test.p_values}
     table = Frame.of({name: doubles(x) for name, x in columns.items()}, strings([func or g__]))
     return table.to_value().with_class("deltaMethod", "data.frame")
 
 
-def _estimates(
-    context: Context, given: Regression | Vector, source: CovarianceSource | None
-) -> Estimates:
-    if not isinstance(given, Vector):
-        return estimates_under(context, given, context.value_of("object"), source)
+def _estimates(context: Context, given: Value, source: CovarianceSource | None) -> Estimates:
+    if not (isinstance(given, Vector) and given.is_numeric):
+        return estimates_of(context, given, source)
     if not (given.names and isinstance(source, Matrix)):
         raise RxError("plain estimates need names, and their covariance matrix as 'vcov.'")
     unknown = np.full((len(given), len(given)), np.nan)
@@ -100,10 +96,8 @@ def _transformed(
         return float(numeric_sample(result, "the value of 'g.'")[0])
 
     value = evaluate(estimates.values)
-    steps = _STEP * np.fmax(np.abs(estimates.values), _STEP * estimates.standard_errors)
-    slopes = central_differences(evaluate, estimates.values, np.where(steps > 0, steps, _STEP))
-    variance = slopes.ravel() @ estimates.covariance @ slopes.ravel()
-    return Estimates([text], np.array([value]), np.array([[variance]]))
+    error = errors_from(slopes_of(lambda at: np.array([evaluate(at)]), estimates), estimates)
+    return Estimates([text], np.array([value]), error[None] ** 2)
 
 
 @builtin("print.deltaMethod")
@@ -123,12 +117,13 @@ def compare_coefs(
        Model 1       SE 1    Model 2       SE 2
     -5.3444716  0.5591010 -3.8778307  0.6327335
     """
-    if not (fits := [fit_from(context, value, name) for name, value in dots]):
+    if not (fits := [fit_from(context, value, Model, name) for name, value in dots]):
         raise RxError("compareCoefs() needs fitted models")
-    names = list(dict.fromkeys(name for fit in fits for name in fit.names))
+    each = [estimates_of(context, value) for value in dots.values]
+    names = list(dict.fromkeys(name for estimates in each for name in estimates.names))
     # For each coefficient: a row of estimates, a row of their errors, and a gap.
     blocks = np.full((len(names), 3, len(fits)), np.nan)
-    for column, estimates in enumerate(map(Estimates.of, fits)):
+    for column, estimates in enumerate(each):
         rows = [names.index(name) for name in estimates.names]
         blocks[rows, 0, column] = estimates.values
         blocks[rows, 1, column] = estimates.standard_errors
@@ -148,7 +143,7 @@ def compare_coefs(
     return Invisible(matrix(blocks.reshape(-1, len(fits)), labels, headers))
 
 
-def _call_lines(fits: list[Regression]) -> Iterator[str]:
+def _call_lines(fits: list[Model]) -> Iterator[str]:
     yield "Calls:"
     for number, fit in enumerate(fits, 1):
         yield f"{number}: {' '.join(line.strip() for line in deparse_lines(fit.call))}"

@@ -13,7 +13,7 @@ from formula_repl.models.diagnostics.serial_correlation import (
     durbin_watson,
     simulated_statistics,
 )
-from formula_repl.models.families.glm.fit import GlmFit, Regression
+from formula_repl.models.regression import Regression
 from formula_repl.numerics.random.sampling import with_replacement
 from formula_repl.printing.layout import Column, grid_lines
 from formula_repl.runtime.builtins.converters import Doubles
@@ -66,7 +66,7 @@ def durbin_watson_test(
 
 
 def _residuals(fit: Regression) -> Floats:
-    return fit.deviance_residuals if isinstance(fit, GlmFit) else fit.residuals
+    return fit.residuals_of("deviance" if fit.is_generalised else "response")
 
 
 def _simulated(context: Context, fit: Regression, method: str, lags: int, reps: int) -> Floats:
@@ -79,7 +79,7 @@ def _simulated(context: Context, fit: Regression, method: str, lags: int, reps: 
         return residuals[rows]
 
     # A linear fit's own means would leave no residual.
-    means = fit.fitted if isinstance(fit, GlmFit) else np.zeros(len(residuals))
+    means = fit.fitted if fit.is_generalised else np.zeros(len(residuals))
     return simulated_statistics(Unweighted(fit.design, means), draw, lags, reps)
 
 

@@ -8,8 +8,8 @@ from formula_repl.formula.recipe import is_categorical
 from formula_repl.library.stats.models.model_setup import frame_of, row_options, terms_of
 from formula_repl.library.stats.tests.htest import numeric_sample
 from formula_repl.models.diagnostics.auxiliary import levene
-from formula_repl.models.families.glm.fit import Regression
 from formula_repl.models.inference.anova_table import AnovaTable, Columns
+from formula_repl.models.regression import Regression
 from formula_repl.runtime.builtins.converters import Dots, Doubles
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context

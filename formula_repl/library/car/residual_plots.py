@@ -19,9 +19,9 @@ from formula_repl.models.diagnostics.partial import (
     main_effects,
     t_for_adding,
 )
-from formula_repl.models.families.glm.fit import Regression, residuals_of
 from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.prediction import term_contributions
+from formula_repl.models.regression import Regression
 from formula_repl.numerics.distributions.tails import normal_two_sided, t_two_sided
 from formula_repl.numerics.smoothing.loess.options import LoessOptions
 from formula_repl.plotting.base import margins, marks
@@ -73,7 +73,7 @@ def av_plots(
         look_of(context, dots, _COSMETIC),
         _labels(model, scalar(variable) if variable else terms),
     )
-    if not isinstance(model, LinearFit):
+    if model.is_generalised:
         advise("unlike car's, these plots of a glm are of its working response, with its weights")
     response, rows, results = model.terms.variable_labels[0], model.frame.row_labels, {}
     columns = [
@@ -122,7 +122,7 @@ def cr_plots(
     parts, results = term_contributions(model, model.design).values, {}
     with _pages(context, len(predictors), "Component + Residual Plots", look) as own:
         for predictor in predictors:
-            y = parts[:, predictor.term] + residuals_of(model, "working")
+            y = parts[:, predictor.term] + model.residuals_of("working")
             titled = own.defaulting(ylab=f"Component+Residual({response})")
             panel, x = predictor_plot(context, predictor, y, titled)
             marks.points(panel, x, y, look.without("lwd"))

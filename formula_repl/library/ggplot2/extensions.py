@@ -1,7 +1,7 @@
 """Functions that only change looks, mostly from other packages, drawn as the nearest thing here."""
 
 from formula_repl.errors import advise
-from formula_repl.models.fitted import FittedModel
+from formula_repl.models.regression import Regression
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -93,7 +93,7 @@ def skipped_annotation(context: Context, dots: LazyDots) -> Value:
 
 @builtin("autoplot")
 def autoplot(
-    context: Context, object: FittedModel, which: Value | None = None, *, dots: LazyDots
+    context: Context, object: Regression, which: Value | None = None, *, dots: LazyDots
 ) -> None:
     """A fit's diagnostic plots on one page, drawn at once by `plot`.
 

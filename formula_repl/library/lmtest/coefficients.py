@@ -5,11 +5,17 @@ import math
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.arguments.fits import CovarianceSource, estimates_under
+from formula_repl.library.arguments.estimates import (
+    CovarianceSource,
+    Estimated,
+    estimates_of,
+    is_scripted,
+    residual_df_of,
+)
 from formula_repl.library.stats.models.confint import Level, wald_intervals
-from formula_repl.models.families.glm.fit import GlmFit, Regression
-from formula_repl.models.families.linear.summary import CoefficientTable
+from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.wald import Estimates
+from formula_repl.models.protocol import HasLikelihood, Model
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
@@ -21,7 +27,7 @@ from formula_repl.values.matrix import Matrix
 @builtin("coeftest", generic=True)
 def coeftest(
     context: Context,
-    x: Regression,
+    x: Estimated,
     vcov__: CovarianceSource | None = None,
     df: float | None = None,
     *,
@@ -36,20 +42,20 @@ def coeftest(
     (Intercept)       speed
       -3.107961    9.664266
     """
-    model = context.value_of("x")
-    estimates, freedom = estimates_under(context, x, model, vcov__, dots), _freedom(x, df)
-    table = CoefficientTable.of(*estimates, None if math.isinf(freedom) else freedom)
-    cells = table.to_value()
+    estimates, freedom = estimates_of(context, x, vcov__, dots), _freedom(context, x, df)
+    table = CoefficientTable.of(estimates, freedom)
+    cells, fit = table.to_value(), Model.behind(x)
     attrs: dict[str, Value] = {
-        "method": scalar(f"{table.statistic_name} test of coefficients"),
+        "method": scalar(f"{'z' if math.isinf(freedom) else 't'} test of coefficients"),
         "df": scalar(freedom if df is None else df),
-        "nobs": scalar(x.nobs),
     }
-    if x.keeps_rows:
-        attrs["logLik"] = context.call("logLik", model)
+    if fit is not None:
+        attrs["nobs"] = scalar(fit.nobs)
+    if isinstance(fit, HasLikelihood) and fit.keeps_rows:
+        attrs["logLik"] = context.call("logLik", x)
     aliased = np.tile(np.isnan(estimates.values), 4)
     result = masked("double", cells.data, aliased, {**cells.with_class("coeftest").attrs, **attrs})
-    return result.with_attr("object", model if save else None)
+    return result.with_attr("object", x if save else None)
 
 
 @builtin("print.coeftest")
@@ -81,7 +87,7 @@ def confint_coeftest(
 @builtin("coefci", generic=True)
 def coefci(
     context: Context,
-    x: Regression,
+    x: Estimated,
     parm: Vector | None = None,
     level: Level = 0.95,
     vcov__: CovarianceSource | None = None,
@@ -95,14 +101,16 @@ def coefci(
              2.5 %  97.5 %
     speed 3.072788 4.79203
     """
-    estimates = estimates_under(context, x, context.value_of("x"), vcov__, dots)
-    return wald_intervals(estimates, parm, level, _freedom(x, df))
+    estimates = estimates_of(context, x, vcov__, dots)
+    return wald_intervals(estimates, parm, level, _freedom(context, x, df))
 
 
-def _freedom(fit: Regression, df: float | None) -> float:
+def _freedom(context: Context, model: Value, df: float | None) -> float:
     if df is None:
-        df = math.inf if isinstance(fit, GlmFit) else fit.df_residual
-    return df if df > 0 else math.inf
+        fit = Model.behind(model)
+        is_own = fit is not None and not is_scripted(context, "df.residual", model)
+        df = fit.wald_df if fit and is_own else residual_df_of(context, model)
+    return df if df and df > 0 else math.inf
 
 
 def _tabled(table: Matrix) -> Estimates:

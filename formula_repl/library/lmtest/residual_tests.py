@@ -12,8 +12,8 @@ from formula_repl.library.stats.tests.htest import data_name
 from formula_repl.models.classical.htest import Alternative, Question, htest
 from formula_repl.models.diagnostics import auxiliary, serial_correlation
 from formula_repl.models.diagnostics.auxiliary import Unweighted
-from formula_repl.models.families.glm.fit import GlmFit, Regression
 from formula_repl.models.families.linear.fit import response_less_offset
+from formula_repl.models.regression import Regression
 from formula_repl.models.statistic import FTest
 from formula_repl.numerics.distributions.tails import f_upper
 from formula_repl.numerics.solver.least_squares import least_squares
@@ -226,7 +226,7 @@ def _fit_of(
         return linear_fit_of(context, model, data, weights)
     if weights is not None:
         raise RxError("'weights' goes with a formula: a fit has its own")
-    if isinstance(model, GlmFit) and model.family.link.name != "identity":
+    if model.link.name != "identity":
         advise(f"{context.name}() tests a linear model with this formula, and not the glm itself")
     return model
 
@@ -236,7 +236,7 @@ def _is_weighted(fit: Regression) -> bool:
 
 
 def _response(fit: Regression) -> Floats:
-    return fit.response if isinstance(fit, GlmFit) else response_less_offset(fit.frame)
+    return fit.response if fit.is_generalised else response_less_offset(fit.frame)
 
 
 def _unweighted(

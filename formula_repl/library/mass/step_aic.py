@@ -2,8 +2,8 @@
 
 from formula_repl.formula.terms import formula_text
 from formula_repl.library.stats.models.step import Direction, Search
-from formula_repl.models.families.glm.fit import Regression
 from formula_repl.models.likelihood import Criterion
+from formula_repl.models.regression import Regression
 from formula_repl.printing.layout import Column, grid_lines
 from formula_repl.printing.values.frames import column_texts
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
@@ -35,8 +35,8 @@ def step_aic(
     search.run(steps, is_traced=trace > 0)
     heading = [
         "Stepwise Model Path \nAnalysis of Deviance Table",
-        *("\nInitial Model:", *formula_text(object.terms).split("\n")),
-        *("\nFinal Model:", *formula_text(search.fit.terms).split("\n")),
+        *("\nInitial Model:", *formula_text(object.formula).split("\n")),
+        *("\nFinal Model:", *formula_text(search.fit.formula).split("\n")),
         "\n",
     ]
     path = search.path_table(signed_df=False).to_value().with_class("Anova", "data.frame")

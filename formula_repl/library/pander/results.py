@@ -7,7 +7,9 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.library.pander.settings import Settings
 from formula_repl.library.pander.tables import Block, cell_texts, table_block, table_of
-from formula_repl.models.families.linear.summary import CoefficientTable, GlmSummary, LinearSummary
+from formula_repl.models.families.glm.summary import GlmSummary
+from formula_repl.models.families.linear.summary import LinearSummary
+from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.printing.layout import pad_all
 from formula_repl.printing.models.coefficients import stars
 from formula_repl.printing.tables.table import Sheet

@@ -5,17 +5,17 @@ import math
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.arguments.estimates import sandwich_of
 from formula_repl.library.arguments.fits import row_order
-from formula_repl.library.sandwich.covariances import sandwich_of, served
-from formula_repl.models.families.glm.fit import Regression
+from formula_repl.library.sandwich.covariances import served
 from formula_repl.models.inference.robust import Sandwich
+from formula_repl.models.protocol import HasScores
 from formula_repl.numerics.long_run import (
     Whitened,
     bartlett_weights,
     newey_west_bandwidth,
     quadratic_spectral_weights,
 )
-from formula_repl.numerics.solver.q_basis import uncentred_triangle
 from formula_repl.runtime.builtins.converters import Doubles
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -26,7 +26,7 @@ from formula_repl.values.language import Formula
 @builtin("NeweyWest")
 def newey_west(
     context: Context,
-    x: Regression,
+    x: HasScores,
     lag: float | None = None,
     order_by: Formula | Vector | None = None,
     prewhite: int = 1,
@@ -41,7 +41,7 @@ def newey_west(
     (Intercept)         GNP
     0.505349958 0.001351252
     """
-    parts = sandwich_of(x)
+    parts = sandwich_of(context, x)
     whitened = _whitened(context, parts, order_by, data, prewhite)
     if lag is None:
         lag = np.floor(newey_west_bandwidth(_slope_scores(parts, whitened).sum(axis=1), prewhite))
@@ -53,7 +53,7 @@ def newey_west(
 @builtin("vcovHAC")
 def vcov_hac(
     context: Context,
-    x: Regression,
+    x: HasScores,
     order_by: Formula | Vector | None = None,
     prewhite: int = 0,
     weights: Doubles | None = None,
@@ -68,7 +68,7 @@ def vcov_hac(
     (Intercept)         GNP
         0.57354     0.00153
     """
-    parts = sandwich_of(x)
+    parts = sandwich_of(context, x)
     whitened = _whitened(context, parts, order_by, data, prewhite)
     if weights is None:
         weights = quadratic_spectral_weights(_slope_scores(parts, whitened))
@@ -83,18 +83,18 @@ def _whitened(
     scores = parts.scores
     if by is not None:
         ranks = np.argsort(row_order(context, parts.fit, by, data))
-        scores = scores[np.argsort(ranks[parts.influence.rows])]
+        scores = scores[np.argsort(ranks[parts.rows])]
     return Whitened.of(scores, order)
 
 
 def _slope_scores(parts: Sandwich, whitened: Whitened) -> Floats:
     """A bandwidth is chosen for the slopes, if there are any."""
-    first = int(parts.fit.terms.has_intercept and parts.fit.rank > 1)
-    return whitened.series @ uncentred_triangle(parts.fit.solution)[:, first:]
+    first = int(parts.names[0] == "(Intercept)" and len(parts.names) > 1)
+    return whitened.series @ parts.to_coefficients[:, first:]
 
 
 def _covariance(
     parts: Sandwich, whitened: Whitened, weights: Floats, adjust: bool, whole: bool
 ) -> Vector:
-    factor = parts.fit.nobs / np.float64(parts.fit.df_residual) if adjust else 1
+    factor = parts.fit.nobs / parts.df if adjust else 1
     return served(parts, whitened.total_covariance(weights) * factor, whole=whole)

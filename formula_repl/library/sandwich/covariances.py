@@ -3,19 +3,16 @@
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.arguments.fits import (
-    CovarianceSource,
-    estimates_under,
-    frame_beside,
-    on_fitted_rows,
-)
-from formula_repl.models.families.glm.fit import GlmFit, Regression
+from formula_repl.library.arguments.estimates import CovarianceSource, estimates_of, sandwich_of
+from formula_repl.library.arguments.fits import frame_beside, on_fitted_rows
 from formula_repl.models.inference.robust import (
     ClusterCorrection,
+    RegressionSandwich,
     RowCorrection,
     Sandwich,
     without_negative_variances,
 )
+from formula_repl.models.protocol import HasScores
 from formula_repl.runtime.builtins.converters import Dots, Doubles, converter_for
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -30,25 +27,15 @@ from formula_repl.values.matrix import Matrix, matrix
 _MOST_CLUSTERINGS = 8
 
 
-def sandwich_of(fit: Regression) -> Sandwich:
-    if not fit.rank:
-        raise RxError("the model has no coefficients")
-    return Sandwich(fit)
-
-
-def by_coefficient(fit: Regression, numbers: Floats) -> Vector:
-    return matrix(numbers, fit.estimated_names, fit.estimated_names, nan_is_na=False)
-
-
 def served(parts: Sandwich, filling: Floats, *, whole: bool) -> Vector:
     """The covariance matrix, or only its meat."""
-    return by_coefficient(parts.fit, parts.covariance(filling) if whole else parts.meat(filling))
+    return parts.to_matrix(parts.covariance(filling) if whole else parts.meat(filling))
 
 
-@builtin("vcovHC")
+@builtin("vcovHC", "vcovHC.default", generic=True)
 def vcov_hc(
     context: Context,
-    x: Regression,
+    x: HasScores,
     type: RowCorrection = "HC3",
     omega: Doubles | Function | None = None,
     sandwich: bool = True,
@@ -62,27 +49,31 @@ def vcov_hc(
     (Intercept)       speed
        5.656150    0.406902
     """
-    parts = sandwich_of(x)
+    parts = sandwich_of(context, x)
     if omega is None:
-        return served(parts, parts.independent_filling(parts.row_variances(type)), whole=sandwich)
+        return served(parts, parts.independent_filling(type), whole=sandwich)
+    if not isinstance(parts, RegressionSandwich):
+        raise RxError("'omega' is for fits from lm() and glm()")
+    scale = parts.fit.score_scale
     if isinstance(omega, Function):
-        given = parts.residuals / parts.dispersion, parts.influence.hat, x.df_residual
+        given = parts.residuals / scale, parts.hat, x.df_residual
         omega = Matrix.from_value(context.call(omega, *given)).numbers.ravel()
     if len(omega) not in (1, x.nobs):
         raise RxError(f"'omega' must give a variance for each of the {x.nobs} rows")
-    return served(parts, parts.independent_filling(omega * parts.dispersion**2), whole=sandwich)
+    return served(parts, parts.filling_from(omega * scale**2), whole=sandwich)
 
 
 @builtin("vcovCL")
 def vcov_cl(
     context: Context,
-    x: Regression,
+    x: HasScores,
     cluster: Formula | Vector | None = None,
     type: ClusterCorrection | None = None,
     sandwich: bool = True,
     fix: bool = False,
     *,
     cadjust: bool = True,
+    multi0: bool = False,
 ) -> Vector:
     """Covariances that hold when the errors within a cluster are correlated.
 
@@ -92,20 +83,19 @@ def vcov_cl(
     (Intercept)        Time
       2.0728454   0.5302405
     """
-    parts = sandwich_of(x)
+    parts = sandwich_of(context, x)
     clusterings = [
-        Groups(codes[parts.influence.rows], size)
-        for codes, size in _clusterings(context, x, cluster)
+        Groups(codes[parts.rows], size) for codes, size in _clusterings(context, x, cluster)
     ]
-    type = type or ("HC0" if isinstance(x, GlmFit) else "HC1")
-    filling = parts.clustered_filling(clusterings, type, adjust=cadjust)
+    type = type or x.cluster_correction
+    filling = parts.clustered_filling(clusterings, type, adjust=cadjust, plain_overlap=multi0)
     result = parts.covariance(filling) if sandwich else parts.meat(filling)
     can_fix = fix and np.isfinite(result).all()
-    return by_coefficient(x, without_negative_variances(result) if can_fix else result)
+    return parts.to_matrix(without_negative_variances(result) if can_fix else result)
 
 
 def _clusterings(
-    context: Context, fit: Regression, cluster: Formula | Vector | None
+    context: Context, fit: HasScores, cluster: Formula | Vector | None
 ) -> list[Groups]:
     if cluster is None:
         return [Groups(np.arange(fit.frame.nrow), fit.frame.nrow)]
@@ -123,43 +113,40 @@ def _clusterings(
 
 
 @builtin("estfun", generic=True)
-def estfun(x: Regression) -> Vector:
+def estfun(x: HasScores) -> Vector:
     """Each row's share of the equations that the estimates solve.
 
     > estfun(lm(dist ~ speed, cars))[1, ]
     (Intercept)       speed
         3.84946    15.39784
     """
-    parts, residuals = sandwich_of(x), np.zeros(x.frame.nrow)
-    residuals[parts.influence.rows] = parts.residuals / parts.dispersion
-    scores = x.design.block(slice(None))[:, x.solution.kept] * residuals[:, None]
-    return x.frame.pad(matrix(scores, x.frame.row_labels, x.estimated_names))
+    return x.frame.pad(matrix(x.scores, x.frame.row_labels, Sandwich(x).names))
 
 
 @builtin("bread", generic=True)
-def bread(x: Regression) -> Vector:
+def bread(x: HasScores) -> Vector:
     """The outer part of a sandwich: for a linear fit, n times the inverse of X'X.
 
     > bread(lm(dist ~ speed, cars))[2, 2]
     [1] 0.03649635
     """
-    return by_coefficient(x, sandwich_of(x).bread)
+    return Sandwich(x).to_matrix(x.bread)
 
 
 @builtin("meat")
-def meat(x: Regression, adjust: bool = False) -> Vector:
+def meat(context: Context, x: HasScores, adjust: bool = False) -> Vector:
     """The inner part of a sandwich: the mean product of the scores. `adjust` divides by n - k.
 
     > meat(lm(dist ~ speed, cars))[1, 1]
     [1] 227.0704
     """
-    return _plain(x, adjust, whole=False)
+    return _plain(sandwich_of(context, x), adjust, whole=False)
 
 
 @builtin("sandwich")
 def sandwich(
     context: Context,
-    x: Regression,
+    x: HasScores,
     bread__: CovarianceSource | None = None,
     meat__: CovarianceSource | None = None,
     *,
@@ -171,19 +158,17 @@ def sandwich(
     (Intercept)       speed
       5.5418722   0.3986809
     """
-    model, parts = context.value_of("x"), sandwich_of(x)
+    model, parts = context.value_of("x"), sandwich_of(context, x)
     if bread__ is None and meat__ is None and dots.named.keys() <= {"adjust"} and not dots.unnamed:
         adjust = converter_for(bool)(dots.values[0], context.env) if dots else False
-        return _plain(x, adjust, whole=True)
-    meat__ = meat__ or context.evaluator.function_named("meat", context.env)
-    inner = estimates_under(context, x, model, meat__, dots).without_aliased().covariance
+        return _plain(parts, adjust, whole=True)
+    meat__ = meat__ or context.evaluator.function_named("meat", context.evaluator.library)
+    inner = estimates_of(context, model, meat__, dots).without_aliased().covariance
     outer = parts.bread
     if bread__ is not None:
-        outer = estimates_under(context, x, model, bread__).without_aliased().covariance
-    return by_coefficient(x, outer @ inner @ outer / x.nobs)
+        outer = estimates_of(context, model, bread__).without_aliased().covariance
+    return parts.to_matrix(outer @ inner @ outer / len(parts.rows))
 
 
-def _plain(fit: Regression, adjust: bool, *, whole: bool) -> Vector:
-    parts = sandwich_of(fit)
-    variances = parts.row_variances("HC1" if adjust else "HC0")
-    return served(parts, parts.independent_filling(variances), whole=whole)
+def _plain(parts: Sandwich, adjust: bool, *, whole: bool) -> Vector:
+    return served(parts, parts.independent_filling("HC1" if adjust else "HC0"), whole=whole)

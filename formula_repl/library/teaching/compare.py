@@ -8,7 +8,6 @@ from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.families.linear.measures import ErrorMeasures, leave_one_out_rmse
 from formula_repl.models.families.linear.summary import summarise
 from formula_repl.models.inference.comparable import Mismatch, data_mismatch, have_same_weights
-from formula_repl.models.likelihood import log_likelihood
 from formula_repl.printing.values.cells import cell_texts
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
@@ -51,7 +50,7 @@ def compare(dots: LazyDots) -> Value:
             raise RxError(message, hint=mismatch.cure)
     rows = []
     for fit in fits:
-        summary, aic = summarise(fit), log_likelihood(fit).penalised(2)
+        summary, aic = summarise(fit), fit.log_likelihood.aic
         errors = ErrorMeasures.of(fit).rmse, leave_one_out_rmse(fit), summary.sigma
         rows.append([*errors, summary.r_squared, summary.adjusted_r_squared, aic])
     frame = Frame(_HEADERS, map(doubles_or_na, np.array(rows).T), strings(names))

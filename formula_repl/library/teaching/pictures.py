@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from formula_repl.errors import RxError, listing, suggestion
-from formula_repl.formula.new_rows import new_rows, row_inputs
+from formula_repl.formula.new_rows import NewRows, row_inputs
 from formula_repl.library.grdevices.devices import current_device
 from formula_repl.models.diagnostics.partial import numeric_input
 from formula_repl.models.families.linear.fit import LinearFit
@@ -49,7 +49,7 @@ def _scene(context: Context, fit: LinearFit) -> Scene:
         with suppress(RxError):
             grid = np.linspace(x.min(), x.max(), _CURVE_POINTS)
             data = Frame.of({name: doubles(grid)})
-            rows = new_rows(fit.frame, fit.recipe, data, context.evaluator.evaluate)
+            rows = NewRows(fit.frame, data, context.evaluator.evaluate)
             curve = grid, linear_predictor(fit, rows)
     return Scene(
         x=x,

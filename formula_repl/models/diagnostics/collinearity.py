@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.formula.terms import Terms
-from formula_repl.models.families.glm.fit import Regression
+from formula_repl.models.regression import Regression
 from formula_repl.numerics.association import as_correlation
 from formula_repl.syntax.nodes import variable_names
 from formula_repl.values.core import Floats

@@ -12,8 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.models.families.glm.fit import GlmFit, Regression, dispersion_of, residuals_of
-from formula_repl.models.prediction import unscaled_variances
+from formula_repl.models.regression import Regression
 from formula_repl.numerics.solver.q_basis import covariance_root
 from formula_repl.values.core import Floats, Ints, Mask, Vector
 from formula_repl.values.limits import require_memory
@@ -34,10 +33,9 @@ class Measures(NamedTuple):
 class Influence:
     fit: Regression
 
-    @cached_property
+    @property
     def rows(self) -> Ints:
-        weights = self.fit.prior_weights
-        return np.arange(self.fit.frame.nrow) if weights is None else np.flatnonzero(weights)
+        return self.fit.counted_rows
 
     @property
     def labels(self) -> Vector:
@@ -47,17 +45,17 @@ class Influence:
     @cached_property
     def hat(self) -> Floats:
         """The leverages."""
-        hat = unscaled_variances(self.fit, self.fit.design)[self.rows] * self._weights
+        hat = self.fit.leverages[self.rows]
         return np.where(hat > 1 - _LEVERAGE_ROUNDING, 1.0, hat)
 
     @cached_property
     def residuals(self) -> Floats:
         """Weighted residuals; for a glm, deviance residuals."""
-        return np.where(self.hat < 1, residuals_of(self.fit, "deviance")[self.rows], 0)
+        return np.where(self.hat < 1, self.fit.residuals_of("deviance")[self.rows], 0)
 
     @cached_property
     def pearson_residuals(self) -> Floats:
-        return residuals_of(self.fit, "pearson")[self.rows]
+        return self.fit.residuals_of("pearson")[self.rows]
 
     @cached_property
     def sigma(self) -> float:
@@ -100,7 +98,7 @@ class Influence:
     def standardised(self, *, pearson: bool = False) -> Floats:
         """Residuals over their standard errors."""
         residuals = self.pearson_residuals if pearson else self.residuals
-        return _finite(residuals / np.sqrt(dispersion_of(self.fit) * (1 - self.hat)))
+        return _finite(residuals / np.sqrt(self.fit.dispersion * (1 - self.hat)))
 
     @property
     def predictive(self) -> Floats:
@@ -112,7 +110,7 @@ class Influence:
         """Residuals over standard errors that are estimated without their own row."""
         squares = self.residuals**2 + self.hat * self.pearson_residuals**2 / (1 - self.hat)
         roots = np.copysign(np.sqrt(squares), self.residuals)
-        has_known_scale = isinstance(self.fit, GlmFit) and self.fit.family.dispersion is not None
+        has_known_scale = self.fit.family.dispersion is not None
         return _finite(roots if has_known_scale else roots / self.deleted_sigma)
 
     def measures(self) -> Measures:

@@ -1,13 +1,11 @@
 """The Bonferroni test of each row's studentised residual."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.models.diagnostics.influence import Influence
-from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.values.core import Floats, Ints
 
 
@@ -25,7 +23,7 @@ class OutlierTests(NamedTuple):
         fit, residuals = influence.fit, influence.studentised
         if not (count := np.count_nonzero(~np.isnan(residuals))):
             raise RxError("there are no studentised residuals to report")
-        df = math.inf if isinstance(fit, GlmFit) else fit.df_residual - 1
+        df = fit.wald_df - 1
         p_values = 2 * stdtr(df, -np.abs(residuals)).astype(np.float64)
         return cls(residuals, p_values, count * p_values)
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.models.diagnostics.influence import Influence
-from formula_repl.models.families.glm.fit import Regression, residuals_of
 from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.models.regression import Regression
 from formula_repl.numerics.solver.least_squares import least_squares
 from formula_repl.syntax.nodes import variable_names
 from formula_repl.values.combine import match_positions
@@ -34,7 +34,7 @@ def added_variable(fit: Regression, column: int) -> tuple[Floats, Floats]:
     direction = solution.inverse_triangle[column]
     blocks = [solution.orthonormal(x) @ direction for _, x in fit.design.blocks()]
     left = np.concatenate(blocks) / (direction @ direction)
-    return left, residuals_of(fit, "working") + solution.coefficients[solution.kept[column]] * left
+    return left, fit.residuals_of("working") + solution.coefficients[solution.kept[column]] * left
 
 
 def t_for_adding(fit: LinearFit, column: Floats) -> float:

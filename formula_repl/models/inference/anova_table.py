@@ -1,7 +1,7 @@
 """A table of tests, which R code sees as a data frame of class `anova`."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from formula_repl.numerics.distributions.tails import chi_square_upper, f_upper
 from formula_repl.values.core import Floats, Vector, doubles_or_na, strings
 from formula_repl.values.frame import Frame
 
+Test = Literal["F", "Chisq", "LRT", "Rao", "Cp"]
 Columns = dict[str, Floats | Vector]
 
 
@@ -48,3 +49,8 @@ def f_tests(
     ratios = np.where(ratios < 0, np.nan, ratios)
     cases = zip(ratios, np.abs(df), np.broadcast_to(df_scale, len(df)), strict=True)
     return ratios, np.array([f_upper(*case) for case in cases])
+
+
+def numbered_models(texts: Sequence[str]) -> str:
+    width = len(str(len(texts)))
+    return "\n".join(f"Model {number:{width}}: {text}" for number, text in enumerate(texts, 1))

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.errors import RxError, advise
+from formula_repl.errors import RxError, advise, listing
 from formula_repl.formula.frame import WEIGHTS, ModelFrame
-from formula_repl.models.families.glm.fit import Regression
-from formula_repl.models.fitted import FittedModel
+from formula_repl.models.protocol import Model
 from formula_repl.values.coerce import as_text
 from formula_repl.values.combine import match_positions
-from formula_repl.values.core import Ints, Vector
+from formula_repl.values.core import Ints, Vector, integers
 from formula_repl.values.frame import rows_at
 
 _SAME_ROWS = "Fit each on the same rows, such as na.omit() of the columns that any of them uses."
@@ -22,7 +21,7 @@ class Mismatch(NamedTuple):
     cure: str
 
 
-def data_mismatch(first: Regression, other: Regression) -> Mismatch | None:
+def data_mismatch(first: Model, other: Model) -> Mismatch | None:
     """How two fits differ in what they explain. The order of their rows does not matter."""
     if first.nobs != other.nobs:
         return Mismatch(f"they use different rows, {first.nobs} and {other.nobs}", _SAME_ROWS)
@@ -36,7 +35,7 @@ def data_mismatch(first: Regression, other: Regression) -> Mismatch | None:
     return Mismatch(reason, "Errors on different scales cannot be compared.")
 
 
-def require_same_rows(fits: Sequence[FittedModel]) -> None:
+def require_same_rows(fits: Sequence[Model]) -> None:
     """Fits can be compared only if they used the same rows, and not just as many."""
     first = fits[0]
     for number, fit in enumerate(fits[1:], 2):
@@ -53,9 +52,25 @@ def require_same_rows(fits: Sequence[FittedModel]) -> None:
             advise("these fits have different weights, so their deviances are not comparable")
 
 
-def _have_same_response(first: Regression, other: Regression) -> bool:
-    places = reordering(first.frame, other.frame)
-    return np.array_equal(first.response, other.response[slice(None) if places is None else places])
+def require_same_response(fits: Sequence[Model]) -> None:
+    if len(responses := dict.fromkeys(fit.response_label for fit in fits)) > 1:
+        raise RxError(f"fits to different responses cannot be compared: {listing(responses)}")
+    require_same_rows(fits)
+
+
+def _have_same_response(first: Model, other: Model) -> bool:
+    places, response = reordering(first.frame, other.frame), other.frame.variables[0]
+    first_response, response = (
+        _as_outcome(first.frame.variables[0]),
+        _as_outcome(response if places is None else rows_at(response, places)),
+    )
+    return _agree(first_response, response)
+
+
+def _as_outcome(response: Vector) -> Vector:
+    """A factor of two levels is the same outcome as its zeros and ones."""
+    is_binary = response.inherits("factor") and len(response.attrs["levels"]) == 2
+    return integers(response.data - 1) if is_binary else response
 
 
 def _have_same_rows(one: ModelFrame, other: ModelFrame) -> bool:

@@ -4,21 +4,22 @@ Type III tests a term after all the others. Type II leaves out the terms that co
 so `a` in `a * b` is tested after `b` alone.
 """
 
-from functools import cache, partial
+from functools import cache
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from formula_repl.errors import advise, listing
-from formula_repl.models.families.glm.fit import GlmFit, Regression
+from formula_repl.errors import RxError, advise, listing
+from formula_repl.formula.recipe import Recipe
 from formula_repl.models.inference.anova_table import (
     AnovaTable,
     Columns,
     chi_square_p_values,
     f_tests,
 )
-from formula_repl.models.inference.trials import Trial, without_terms
-from formula_repl.models.inference.wald import Estimates
+from formula_repl.models.inference.single_terms import Trial
+from formula_repl.models.inference.wald import INTERCEPT, Estimates
+from formula_repl.models.protocol import Model, Refits
 from formula_repl.values.core import Floats
 
 Kind = Literal["II", "III"]
@@ -43,13 +44,14 @@ class TermTests(NamedTuple):
 
 
 class MarginalTests(NamedTuple):
-    fit: Regression
+    fit: Model
     kind: Kind
 
     def by_wald(self, estimates: Estimates) -> TermTests:
         """From the estimable coefficients alone. Type III tests the intercept too."""
-        owners = self.fit.estimated_terms
-        first = -1 if self.kind == "III" and self.fit.terms.has_intercept else 0
+        if (owners := estimates.terms) is None:
+            raise RxError(f"{self.fit.description} has no terms to test")
+        first = INTERCEPT if self.kind == "III" and INTERCEPT in owners else 0
         terms = range(first, len(self.fit.terms.terms))
         df, amounts = np.zeros(len(terms)), np.full(len(terms), np.nan)
         for row, term in enumerate(terms):
@@ -59,23 +61,24 @@ class MarginalTests(NamedTuple):
                 df[row], amounts[row] = len(own), shares[len(before) :].sum()
         return TermTests(["(Intercept)"] * -first + self.fit.terms.labels, df, amounts)
 
-    def by_refitting(self) -> TermTests:
-        """The deviance that each term saves."""
-        without, rows = cache(partial(without_terms, self.fit)), []
+    def by_refitting(self, fit: Refits, nothing: float = np.nan) -> TermTests:
+        """The deviance that each term saves, or `nothing` for one that is wholly aliased."""
+
+        @cache
+        def without(terms: frozenset[int]) -> Trial:
+            return fit.without(terms) if terms else fit.as_trial
+
+        rows = []
         for term in range(len(self.fit.terms.terms)):
             left_out = frozenset(self._left_out(term))
             rows.append(np.subtract(without(left_out | {term}), without(left_out)))
         lost_rank, saved, _ = np.reshape(rows, (-1, len(Trial._fields))).T
-        nothing = 0 if self.kind == "III" and not isinstance(self.fit, GlmFit) else np.nan
         amounts = np.where(lost_rank == 0, nothing, np.maximum(saved, 0))
         return TermTests(self.fit.terms.labels, np.abs(lost_rank), amounts)
 
-    def sums_of_squares(self) -> TermTests:
-        """For a linear fit of full rank, which needs no refitting."""
-        unscaled = self.fit.solution.unscaled_covariance
-        return self.by_wald(Estimates.of(self.fit)._replace(covariance=unscaled))
-
-    def variance_table(self, tests: TermTests, error: Error, *, refitted: bool) -> AnovaTable:
+    def variance_table(
+        self, tests: TermTests, error: Error, title: str, *, refitted: bool
+    ) -> AnovaTable:
         ratios, p_values = f_tests(tests.amounts, tests.df, np.divide(*error), error.df)
         columns: Columns = {
             "Sum Sq": np.append(tests.amounts, error.sum_of_squares),
@@ -83,8 +86,7 @@ class MarginalTests(NamedTuple):
             "F values" if refitted and self.kind == "III" else "F value": np.append(ratios, np.nan),
             "Pr(>F)": np.append(p_values, np.nan),
         }
-        heading = self._heading("Analysis of Deviance" if isinstance(self.fit, GlmFit) else "Anova")
-        return AnovaTable(heading, [*tests.labels, "Residuals"], columns)
+        return AnovaTable(self._heading(title), [*tests.labels, "Residuals"], columns)
 
     def wald_f_table(self, tests: TermTests) -> AnovaTable:
         ratios, p_values = f_tests(tests.amounts, tests.df, 1, self.fit.df_residual)
@@ -101,13 +103,13 @@ class MarginalTests(NamedTuple):
         columns["Pr(>Chisq)"] = chi_square_p_values(amounts, df)
         return AnovaTable(self._heading(), labels, columns)
 
-    def advise_on_coding(self) -> None:
+    def advise_on_coding(self, recipe: Recipe) -> None:
         """Type III tests a margin where the other variables are zero, which the coding decides."""
         terms = [set(term) for term in self.fit.terms.terms]
         crossed = {v for high in terms for low in terms if low < high for v in high - low}
         uncentred = [
             factor.name
-            for place, factor in self.fit.recipe.categoricals.items()
+            for place, factor in recipe.categoricals.items()
             if place in crossed and not np.allclose(factor.contrasts.matrix.sum(axis=0), 0)
         ]
         if self.kind == "III" and uncentred:

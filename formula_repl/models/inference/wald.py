@@ -6,11 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, listing
-from formula_repl.models.families.glm.fit import Regression
-from formula_repl.values.core import Floats, Ints
+from formula_repl.values.core import Floats, Ints, Vector
+from formula_repl.values.matrix import matrix
 
 # An estimate that keeps less than this share of its variance, given the others, repeats them.
 _LEAST_OWN_VARIANCE = 1e-14
+
+
+# In `Estimates.terms`, for a coefficient that belongs to no term.
+INTERCEPT, NO_TERM = -1, -2
 
 
 class Estimates(NamedTuple):
@@ -19,10 +23,10 @@ class Estimates(NamedTuple):
     names: list[str]
     values: Floats
     covariance: Floats
-
-    @classmethod
-    def of(cls, fit: Regression) -> "Estimates":
-        return cls(fit.names, fit.solution.coefficients, fit.with_aliased(fit.covariance))
+    # The place of each one's term among the fit's fixed terms.
+    terms: Ints | None = None
+    # For a fit with several sets of coefficients, each one's set: a response, or "threshold".
+    components: list[str] | None = None
 
     @property
     def standard_errors(self) -> Floats:
@@ -31,10 +35,14 @@ class Estimates(NamedTuple):
     def at(self, places: Ints | Sequence[int]) -> "Estimates":
         places = np.asarray(places, dtype=np.int64)
         names = [self.names[place] for place in places]
-        return Estimates(names, self.values[places], self.covariance[np.ix_(places, places)])
+        covariance = self.covariance[np.ix_(places, places)]
+        terms = None if self.terms is None else self.terms[places]
+        components = self.components and [self.components[place] for place in places]
+        return Estimates(names, self.values[places], covariance, terms, components)
 
     def without_aliased(self) -> "Estimates":
-        return self.at(np.flatnonzero(~np.isnan(self.values)))
+        aliased = np.isnan(self.values)
+        return self.at(np.flatnonzero(~aliased)) if aliased.any() else self
 
     def sequential_chi_squares(self) -> Floats:
         """What each estimate adds to the statistic for the hypothesis that all are zero."""
@@ -56,8 +64,13 @@ class Estimates(NamedTuple):
     def chi_square(self) -> float:
         return float(self.sequential_chi_squares().sum())
 
+    def require_full_rank(self, singular_ok: bool = False) -> None:
+        lost = [self.names[place] for place in np.flatnonzero(np.isnan(self.values))]
+        if lost and not singular_ok:
+            hint = f"The other columns determine {listing(lost)}: see alias()."
+            raise RxError("there are aliased coefficients in the model", hint=hint)
 
-def require_full_rank(fit: Regression, singular_ok: bool = False) -> None:
-    if not singular_ok and (lost := [fit.names[place] for place in np.flatnonzero(fit.aliased)]):
-        hint = f"The other columns determine {listing(lost)}: see alias()."
-        raise RxError("there are aliased coefficients in the model", hint=hint)
+    def covariance_value(self) -> Vector:
+        """What `vcov` gives."""
+        has_aliased = bool(np.isnan(self.values).any())
+        return matrix(self.covariance, self.names, self.names, nan_is_na=has_aliased)

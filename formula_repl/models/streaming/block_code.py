@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.formula.new_rows import ROW_BY_ROW, function_name
+from formula_repl.formula.new_rows import ROW_BY_ROW
 from formula_repl.numerics.moments import Moments
 from formula_repl.numerics.smoothing.polynomials import OrthogonalPolynomials
 from formula_repl.numerics.solver.blocks import Summary
@@ -27,6 +27,7 @@ from formula_repl.syntax.nodes import (
     Name,
     Node,
     call,
+    function_name,
     variable_names,
     walk,
 )

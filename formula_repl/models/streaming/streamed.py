@@ -11,6 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame, RowOptions, model_frame
 from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
 from formula_repl.formula.terms import Terms
@@ -40,6 +41,10 @@ class StreamedFit(LinearFit):
 
     survey: Survey
     sketch: Sketch
+
+    @cached_property
+    def design(self) -> Design:
+        return RowlessDesign(self.recipe, self.survey.fitted)
 
     @cached_property
     def nobs(self) -> int:
@@ -109,9 +114,8 @@ def fit_streamed(
     solution, sketch = solve(_Blocks(stream.data, columns, reader, recipe, survey), tol)
     assert sketch is not None
     frame = RowlessFrame.like(examples, survey.fitted, survey.omitted)
-    design = RowlessDesign(recipe, survey.fitted)
     solution = replace(solution, residuals=absent_array(survey.fitted))
-    return StreamedFit(call, frame, design, solution, tol, survey, sketch)
+    return StreamedFit(call, frame, recipe, solution, tol, survey, sketch)
 
 
 def _why_no_rows(survey: Survey | None) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from formula_repl.errors import note, warn
 from formula_repl.formula.recipe import is_categorical
 from formula_repl.models.diagnostics.influence import Influence
-from formula_repl.models.families.glm.fit import GlmFit, Regression
+from formula_repl.models.regression import Regression
 from formula_repl.numerics.distributions.normal_quantile import normal_quantile
 from formula_repl.numerics.plotting_positions import by_rank, line_through
 from formula_repl.numerics.pretty import pretty
@@ -37,11 +37,11 @@ class Diagnostics:
     def __init__(self, fit: Regression, look: Look, new_plot: NewPlot) -> None:
         self.fit, self.look, self.new_plot = fit, look, new_plot
         self.influence = Influence(fit)
-        self.is_glm = isinstance(fit, GlmFit)
-        predicted = fit.linear_predictors if isinstance(fit, GlmFit) else fit.fitted
-        self.predicted = predicted[self.influence.rows]
-        self.predicted_name = "Predicted values" if self.is_glm else "Fitted values"
-        self.scaled_name = "Std. Pearson resid." if self.is_glm else "Standardized residuals"
+        self.predicted = fit.linear_predictors[self.influence.rows]
+        self.predicted_name = "Predicted values" if self.fit.is_generalised else "Fitted values"
+        self.scaled_name = (
+            "Std. Pearson resid." if self.fit.is_generalised else "Standardized residuals"
+        )
         given = look.vector("labels.id")
         self.names = given.take_or_na(self.influence.rows) if len(given) else self.influence.labels
         self.guide = look.only().but(lty=3, col="gray50")
@@ -56,9 +56,9 @@ class Diagnostics:
 
     def _residuals(self) -> None:
         residuals = self.influence.pearson_residuals
-        if not self.is_glm:
+        if not self.fit.is_generalised:
             residuals = self.fit.solution.residuals[self.influence.rows]
-        name = "Pearson Residuals" if self.is_glm else "Residuals"
+        name = "Pearson Residuals" if self.fit.is_generalised else "Residuals"
         panel = self._start(1, self.predicted, _padded(residuals), self.predicted_name, name)
         marks.horizontal_lines(panel, 0, self.guide)
         self._scatter(panel, self.predicted, residuals, np.abs(residuals))
@@ -67,7 +67,7 @@ class Diagnostics:
         """A glm's residuals need not be symmetric, so their sizes go against the half-normal."""
         scaled, name = self.influence.standardised(), self.scaled_name
         expected = normal_quantile
-        if self.is_glm:
+        if self.fit.is_generalised:
             scaled, name, expected = np.abs(scaled), "|Std. Deviance resid.|", _half_normal_quantile
         theory = expected(by_rank(scaled))
         panel = self._start(2, theory, _padded(scaled), "Theoretical Quantiles", name)
@@ -195,7 +195,9 @@ class Diagnostics:
         marks.points(panel, x, y, self.look)
         if smoothed and self.look.flag("add.smooth", True):
             ink = self.look.only("lwd", "lty", "col.smooth").but(col=2).taking(col="col.smooth")
-            passes = max(0, int(self.look.number("iter.smooth", 0 if self.is_glm else 3)))
+            passes = max(
+                0, int(self.look.number("iter.smooth", 0 if self.fit.is_generalised else 3))
+            )
             trends.smooth(panel, x, y, ink, iterations=passes)
         trends.name_points(panel, x, y, self._extreme(sizes), self.names, self._lettering)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from formula_repl.models.families.linear.anova import SumsOfSquares, has_orthogonal_columns
 from formula_repl.models.families.linear.fit import LinearFit
-from formula_repl.models.inference.anova import SumsOfSquares, has_orthogonal_columns
 from formula_repl.numerics.rounding import zap_small
 from formula_repl.printing.layout import Column, grid_lines, pad_all
 from formula_repl.printing.models.linear import missingness_text

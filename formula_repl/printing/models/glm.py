@@ -1,11 +1,12 @@
 """A generalized linear fit and its summary as lines."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from formula_repl.models.families.glm.fit import GlmFit
-from formula_repl.models.families.linear.summary import GlmSummary
+from formula_repl.models.families.glm.summary import GlmSummary
 from formula_repl.numerics.rounding import zap_small
 from formula_repl.numerics.sums import quantiles
 from formula_repl.printing.layout import pad_all
@@ -36,7 +37,9 @@ def glm_lines(fit: GlmFit, call: Node, style: Style) -> Iterator[str]:
     yield f"Degrees of Freedom: {fit.df_null} Total (i.e. Null);  {fit.df_residual} Residual"
     yield from missingness_lines(fit.omitted_count)
     yield f"Null Deviance:\t    {rounded_text(fit.null_deviance, style)} "
-    aic = "NA" if fit.aic is None else rounded_text(fit.aic, style)
+    aic = (
+        "NA" if math.isnan(fit.log_likelihood.aic) else rounded_text(fit.log_likelihood.aic, style)
+    )
     yield f"Residual Deviance: {rounded_text(fit.deviance, style)} \tAIC: {aic}"
 
 
@@ -64,7 +67,7 @@ def glm_summary_lines(
     for name, deviance, df in zip(("    Null", "Residual"), pad_all(deviances), dfs, strict=True):
         yield f"{name} deviance: {deviance}  on {df}  degrees of freedom"
     yield from missingness_lines(fit.omitted_count)
-    yield f"AIC: {style.with_digits(max(4, digits + 1)).number(fit.aic)}"
+    yield f"AIC: {style.with_digits(max(4, digits + 1)).number(fit.aic_value.items()[0])}"
     yield from ("", f"Number of Fisher Scoring iterations: {fit.iterations}")
     if summary.correlation is not None and fit.rank > 1:
         yield from correlation_lines(summary.correlation, fit.estimated_names, style)

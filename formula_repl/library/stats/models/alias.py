@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from formula_repl.models.fitted import FittedModel
+from formula_repl.models.regression import Regression
 from formula_repl.numerics.rounding import zap_small
 from formula_repl.printing.layout import pad_all
 from formula_repl.printing.values.vectors import array_lines
@@ -19,7 +19,7 @@ _LARGEST_DENOMINATOR = 10**6
 
 
 @builtin("alias", generic=True)
-def alias(object: FittedModel) -> Vector:
+def alias(object: Regression) -> Vector:
     """For each coefficient that is NA, the combination of other columns that its column equals.
 
     > alias(lm(mpg ~ wt + I(2 * wt), mtcars))$Complete

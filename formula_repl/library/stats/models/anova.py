@@ -3,38 +3,52 @@
 from typing import Literal
 
 from formula_repl.errors import RxError, warn
+from formula_repl.formula.terms import formula_text
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.stats.models.lm import statistics_style
-from formula_repl.models.families.glm.fit import GlmFit, Regression
+from formula_repl.models.families.glm.anova import scores_between, sequential_deviance
+from formula_repl.models.families.glm.fit import GlmFit
+from formula_repl.models.families.linear.anova import sequential_anova
 from formula_repl.models.families.linear.fit import LinearFit
-from formula_repl.models.inference.anova import (
-    Test,
-    comparison,
-    sequential_anova,
-    sequential_deviance,
-)
-from formula_repl.models.inference.anova_table import AnovaTable
+from formula_repl.models.inference.anova import DEVIANCE, VARIANCE, comparison
+from formula_repl.models.inference.anova_table import AnovaTable, Test, numbered_models
+from formula_repl.models.inference.comparable import require_same_response
+from formula_repl.models.inference.likelihood_ratio import LikelihoodRatios
+from formula_repl.models.protocol import HasLikelihood
+from formula_repl.models.regression import Regression
 from formula_repl.numerics.arrays import EPSILON
 from formula_repl.printing.models.anova import anova_lines, numeric_table
 from formula_repl.printing.models.coefficients import Roles, coefficient_lines
-from formula_repl.runtime.builtins.converters import Dots, Integers
+from formula_repl.runtime.builtins.converters import Dots, Integers, NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import describe, text_items
-from formula_repl.values.core import NULL, Ints, Value, Vector, integers
-from formula_repl.values.environment import LazyDots
+from formula_repl.values.coerce import text_items
+from formula_repl.values.core import NULL, Ints, Vector, integers
 from formula_repl.values.extract import extract
 from formula_repl.values.frame import Frame, is_frame
 
 
 @builtin("anova", generic=True)
-def anova(object: Value, dots: LazyDots) -> Value:
+def anova(
+    context: Context,
+    object: HasLikelihood,
+    dots: Dots,
+    *,
+    test: NoEffect[Literal["Chisq", "LRT"]] = "Chisq",
+) -> AnovaTable:
     """Test the terms of one fit in their order, or test each of several fits against the last.
 
     > anova(lm(dist ~ speed, cars))$`F value`
     [1] 89.56711       NA
     """
-    raise RxError(f"anova() needs a fitted model, not {describe(object)}")
+    if not dots:
+        raise RxError(f"anova() of {object.description} needs a second fit", hint="Try Anova().")
+    fits = [object, *(fit_from(context, value, HasLikelihood, name) for name, value in dots)]
+    require_same_response(fits)
+    heading = ["Likelihood ratio test\n", numbered_models([formula_text(f.formula) for f in fits])]
+    return AnovaTable(
+        heading, None, LikelihoodRatios.of([f.log_likelihood for f in fits]).columns()
+    )
 
 
 @builtin("anova.lm")
@@ -48,7 +62,7 @@ def anova_lm(
 ) -> AnovaTable:
     """The sequential sums of squares of a linear fit, or the comparison of several."""
     if len(fits := _comparable(context, object, dots)) > 1:
-        return comparison(fits, test, scale)
+        return comparison(fits, VARIANCE, test, scale)
     if scale:
         raise RxError("'scale' applies only when several fits are compared")
     return sequential_anova(object)
@@ -67,14 +81,17 @@ def anova_glm(
     if test is None or test is True:
         test = "Chisq" if dispersion or object.family.dispersion else "F"
     if len(fits := _comparable(context, object, dots)) > 1:
-        return comparison(fits, test or None, dispersion)
+        scores = None
+        if test == "Rao":
+            scores = scores_between([fit_from(context, fit.to_value(), GlmFit) for fit in fits])
+        return comparison(fits, DEVIANCE, test or None, dispersion, scores)
     return sequential_deviance(object, test or None, dispersion)
 
 
 def _comparable(context: Context, first: Regression, others: Dots) -> list[Regression]:
     fits, response = [first], first.terms.variable_labels[0]
     for name, value in others:
-        fit = fit_from(context, value, name)
+        fit = fit_from(context, value, Regression, name)
         if _likelihood_name(fit) != _likelihood_name(first):
             families = f"{_likelihood_name(first)} and {_likelihood_name(fit)}"
             raise RxError(f"the deviances of {families} fits cannot be compared", hint="Try AIC().")
@@ -86,7 +103,7 @@ def _comparable(context: Context, first: Regression, others: Dots) -> list[Regre
 
 
 def _likelihood_name(fit: Regression) -> str:
-    return fit.family.name.removeprefix("quasi") if isinstance(fit, GlmFit) else "gaussian"
+    return fit.family.name.removeprefix("quasi")
 
 
 @builtin("print.anova")

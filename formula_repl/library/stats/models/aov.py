@@ -15,10 +15,9 @@ from formula_repl.library.stats.models.model_setup import (
     row_options,
     terms_of,
 )
+from formula_repl.models.families.linear.anova import Split, SumsOfSquares
 from formula_repl.models.families.linear.fit import LinearFit, fit_linear
-from formula_repl.models.inference.anova import Split, SumsOfSquares
 from formula_repl.models.inference.anova_table import AnovaTable
-from formula_repl.models.parts import linear_record
 from formula_repl.printing.layout import pad_all
 from formula_repl.printing.models.anova import anova_lines
 from formula_repl.printing.models.aov import aov_lines
@@ -57,7 +56,7 @@ def aov(
         if contrasts or subset or weights or na_action or offset:
             raise RxError("a fit keeps its own rows, weights and contrasts", hint="Give a formula.")
         fit = replace(given, call=context.matched_call())
-        return linear_record(fit).with_class("aov", "lm")
+        return fit.to_value().with_class("aov", "lm")
     terms = terms_of(context, formula, data)
     refuse_random_effects(terms)
     for node in terms.variables:
@@ -66,7 +65,7 @@ def aov(
             raise RxError("Error() strata are not supported", node.span, hint=hint)
     frame = frame_of(context, terms, data, row_options(context, subset, weights, offset, na_action))
     fit = fit_linear(context.matched_call(), frame, contrast_choice(context, frame, contrasts))
-    return linear_record(fit).with_class("aov", "lm")
+    return fit.to_value().with_class("aov", "lm")
 
 
 @builtin("coef.aov")

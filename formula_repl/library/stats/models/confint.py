@@ -1,17 +1,21 @@
 """Confidence intervals for coefficients."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 import numpy as np
 
 from formula_repl.digits import format_numbers
 from formula_repl.errors import RxError, advise
-from formula_repl.models.families.glm.fit import GlmFit, Regression
-from formula_repl.models.inference.profile import profile_interval
+from formula_repl.library.arguments.estimates import Estimated, estimates_of
+from formula_repl.models.families.glm.fit import GlmFit
+from formula_repl.models.families.glm.profile import profile_interval
+from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.wald import Estimates
-from formula_repl.numerics.distributions.tails import t_multiplier
+from formula_repl.models.protocol import Model
 from formula_repl.runtime.builtins.converters import converter_for
 from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.context import Context
 from formula_repl.values.core import Floats, Ints, Value, Vector, strings
 from formula_repl.values.environment import Environment
 from formula_repl.values.matrix import matrix
@@ -34,47 +38,64 @@ def chosen_coefficients(names: list[str], parm: Vector | None) -> Ints:
     return select_within(parm, len(names), strings(names))
 
 
-def interval_matrix(lower: Floats, upper: Floats, names: list[str], level: float) -> Vector:
+def interval_matrix(
+    lower: Floats, upper: Floats, names: list[str], level: float, percent: str = " %"
+) -> Vector:
     """Limits under headers such as `2.5 %`."""
     tail = (1 - level) / 2
     percents = format_numbers([100 * tail, 100 * (1 - tail)], digits=3, scipen=100)
-    return matrix(np.column_stack([lower, upper]), names, [f"{text} %" for text in percents])
+    return matrix(np.column_stack([lower, upper]), names, [text + percent for text in percents])
 
 
 @builtin("confint", generic=True)
-def confint(object: Regression, parm: Vector | None = None, level: Level = 0.95) -> Vector:
+def confint(
+    context: Context, object: Estimated, parm: Vector | None = None, level: Level = 0.95
+) -> Vector:
     """Confidence intervals for all the coefficients, or those that `parm` names or numbers.
 
     > confint(lm(dist ~ speed, cars), "speed")
              2.5 %   97.5 %
     speed 3.096964 4.767853
     """
-    return wald_intervals(Estimates.of(object), parm, level, object.df_residual)
+    estimates, fit = estimates_of(context, object), Model.behind(object)
+    is_own = fit is not None and len(estimates.names) == len(fit.table.names)
+    return wald_intervals(estimates, parm, level, fit.table.df if fit and is_own else np.inf)
 
 
 @builtin("confint.default")
-def confint_default(object: Regression, parm: Vector | None = None, level: Level = 0.95) -> Vector:
+def confint_default(
+    context: Context, object: Estimated, parm: Vector | None = None, level: Level = 0.95
+) -> Vector:
     """Wald intervals: each estimate, give or take a normal quantile times its standard error.
 
     > confint.default(glm(am ~ wt, binomial, mtcars), "wt")
            2.5 %    97.5 %
     wt -6.839293 -1.208647
     """
-    return wald_intervals(Estimates.of(object), parm, level, np.inf)
+    return wald_intervals(estimates_of(context, object), parm, level, np.inf)
 
 
 @builtin("confint.glm")
 def confint_glm(object: GlmFit, parm: Vector | None = None, level: Level = 0.95) -> Vector:
     """Profile-likelihood intervals for the coefficients of a glm."""
     chosen = chosen_coefficients(object.names, parm)
-    limits = np.array([profile_interval(object, place, level) for place in chosen]).reshape(-1, 2)
-    table = interval_matrix(
-        limits[:, 0], limits[:, 1], [object.names[place] for place in chosen], level
+    return profile_table(
+        {object.names[p]: profile_interval(object, p, level) for p in chosen}, level
     )
-    return table.bare().with_names(table.dimnames[1]) if len(chosen) == 1 else table
 
 
-def wald_intervals(estimates: Estimates, parm: Vector | None, level: float, df: float) -> Vector:
-    chosen = estimates.at(chosen_coefficients(estimates.names, parm))
-    reach = t_multiplier(level, df) * chosen.standard_errors
-    return interval_matrix(chosen.values - reach, chosen.values + reach, chosen.names, level)
+def profile_table(limits: Mapping[str, Floats], level: float, percent: str = " %") -> Vector:
+    """As in R, the limits of just one coefficient come as a vector."""
+    lower, upper = np.reshape(list(limits.values()), (-1, 2)).T
+    table = interval_matrix(lower, upper, list(limits), level, percent)
+    return table.bare().with_names(table.dimnames[1]) if len(limits) == 1 else table
+
+
+def wald_intervals(
+    estimates: Estimates, parm: Vector | None, level: float, df: Floats | float
+) -> Vector:
+    places = chosen_coefficients(estimates.names, parm)
+    table = CoefficientTable.of(
+        estimates.at(places), df[places] if isinstance(df, np.ndarray) else df
+    )
+    return interval_matrix(*table.limits(level), table.names, level)

@@ -7,24 +7,23 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.formula.design import Design
-from formula_repl.formula.new_rows import new_rows
+from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.recipe import build_recipe
+from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.stats.models.model_setup import (
     contrast_choice,
     frame_of,
     row_options,
     terms_of,
 )
-from formula_repl.models.families.glm.fit import Regression, deviance_of, dispersion_of
-from formula_repl.models.families.linear.summary import GlmSummary, LinearSummary
-from formula_repl.models.fitted import FittedModel
+from formula_repl.models.protocol import HasLinearPredictor, Model
+from formula_repl.models.regression import Regression
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_vector, describe
-from formula_repl.values.core import NULL, Value, Vector, is_list, strings
+from formula_repl.values.core import NULL, Value, Vector, is_list, scalar, strings
 from formula_repl.values.extract import elements_at, member
 from formula_repl.values.frame import Frame
-from formula_repl.values.matrix import matrix
 
 
 def part_of(object: Value, name: str) -> Value:
@@ -37,9 +36,22 @@ def part_of(object: Value, name: str) -> Value:
 def padded_part(object: Value, name: str) -> Value:
     """A part with a value for each row, padded as `na.exclude` asks."""
     part = part_of(object, name)
-    if part is not NULL and (fit := FittedModel.behind(object)):
-        return fit.frame.pad(as_vector(part))
+    if part is not NULL and (fit := Model.behind(object)):
+        return fit.frame.pad(as_vector(part)).with_attr("label", part.attrs.get("label"))
     return part
+
+
+def measure_of(fit: Model, name: str, function: str) -> float:
+    found = (
+        fit.deviance
+        if name == "deviance" and isinstance(fit, Regression)
+        else fit.measures().get(name)
+    )
+    if not isinstance(found, int | float):
+        raise RxError(
+            f"'object' of {function}() must be a fit with a {name}, not {fit.description}"
+        )
+    return float(found)
 
 
 @builtin("coef", "coefficients", "coef.default", generic=True)
@@ -111,11 +123,12 @@ def df_residual(object: Value) -> Value:
     > df.residual(lm(dist ~ speed, cars))
     [1] 48
     """
-    return part_of(object, "df.residual")
+    fit = Model.behind(object)
+    return scalar(fit.df_residual) if fit else part_of(object, "df.residual")
 
 
 @builtin("case.names", generic=True)
-def case_names(object: FittedModel, full: bool = False) -> Vector:
+def case_names(object: Model, full: bool = False) -> Vector:
     """The names of the rows that a fit used. `full` adds those of weight zero.
 
     > case.names(lm(mpg ~ wt, mtcars))[1]
@@ -126,7 +139,7 @@ def case_names(object: FittedModel, full: bool = False) -> Vector:
 
 
 @builtin("variable.names", generic=True)
-def variable_names(object: FittedModel, full: bool = False) -> Vector:
+def variable_names(object: Regression, full: bool = False) -> Vector:
     """The names of the coefficients that a fit estimated. `full` adds the aliased ones.
 
     > variable.names(lm(mpg ~ wt, mtcars))
@@ -137,7 +150,7 @@ def variable_names(object: FittedModel, full: bool = False) -> Vector:
 
 
 @builtin("nobs", generic=True)
-def nobs(object: FittedModel) -> int:
+def nobs(object: Model) -> int:
     """The number of rows that a fit used.
 
     > nobs(lm(Ozone ~ Wind, airquality))
@@ -147,27 +160,29 @@ def nobs(object: FittedModel) -> int:
 
 
 @builtin("deviance", generic=True)
-def deviance(object: Regression) -> float:
+def deviance(object: Model) -> float:
     """The deviance of a fit: for a linear one, the weighted sum of squared residuals.
 
     > deviance(lm(dist ~ speed, cars))
     [1] 11353.52
     """
-    return deviance_of(object)
+    return measure_of(object, "deviance", "deviance")
 
 
 @builtin("sigma", generic=True)
-def sigma(object: Regression) -> float:
+def sigma(object: Model) -> float:
     """The residual standard error, whose divisor is n - p. For a glm, the dispersion's root.
 
     > sigma(lm(dist ~ speed, cars))
     [1] 15.37959
     """
-    return math.sqrt(dispersion_of(object))
+    if isinstance(object, Regression):
+        return math.sqrt(object.dispersion)
+    return measure_of(object, "sigma", "sigma")
 
 
 @builtin("vcov", generic=True)
-def vcov(object: Regression | LinearSummary | GlmSummary, complete: bool = True) -> Vector:
+def vcov(object: Model, complete: bool = True) -> Vector:
     """The estimated covariances of the coefficients.
 
     > vcov(lm(dist ~ speed, cars))
@@ -175,11 +190,7 @@ def vcov(object: Regression | LinearSummary | GlmSummary, complete: bool = True)
     (Intercept)   45.676514 -2.6588234
     speed         -2.658823  0.1726509
     """
-    fit = object if isinstance(object, FittedModel) else object.fit
-    covariance = object.covariance if isinstance(object, GlmSummary) else fit.covariance
-    if complete and fit.aliased.any():
-        return matrix(fit.with_aliased(covariance), fit.names, fit.names)
-    return matrix(covariance, fit.estimated_names, fit.estimated_names, nan_is_na=False)
+    return (object.estimates if complete else object.estimates.without_aliased()).covariance_value()
 
 
 @builtin("model.matrix", "model.matrix.default", generic=True)
@@ -192,13 +203,14 @@ def model_matrix(
     1 2
     0 1
     """
-    if fit := FittedModel.behind(object):
+    if Model.behind(object):
+        fit = fit_from(context, object, HasLinearPredictor)
         if contrasts_arg is not None:
             raise RxError("a fit keeps the contrasts that it was made with")
         if data is None:
             return fit.design.to_matrix(fit.frame.row_labels)
-        rows = new_rows(fit.frame, fit.recipe, Frame.from_value(data), context.evaluator.evaluate)
-        return rows.design.to_matrix(rows.labels)
+        rows = NewRows(fit.frame, Frame.from_value(data), context.evaluator.evaluate)
+        return rows.design(fit.recipe).to_matrix(rows.labels)
     options = row_options(context)._replace(drop_unused_levels=False)
     frame = frame_of(context, terms_of(context, object, data), data, options)
     recipe = build_recipe(frame, contrast_choice(context, frame, contrasts_arg))

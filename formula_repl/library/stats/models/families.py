@@ -1,30 +1,21 @@
 """The family objects that `glm` takes."""
 
-from collections.abc import Callable
-
-import numpy as np
+from dataclasses import replace
 
 from formula_repl.errors import RxError, listing, suggestion
-from formula_repl.models.families.glm.fit import GlmFit, Regression
-from formula_repl.numerics.solver.families import (
-    FAMILIES,
-    GAUSSIAN,
-    LINKS,
-    QUASI_BY_VARIANCE,
-    Curve,
-    Family,
-    Link,
-)
-from formula_repl.runtime.builtins.converters import Doubles, Numbers
-from formula_repl.runtime.builtins.declaration import Builtin, Declaration, Invisible, builtin
+from formula_repl.models.family_values import family_record, link_record
+from formula_repl.models.regression import Regression
+from formula_repl.numerics.solver.families import FAMILIES, GAUSSIAN, QUASI_BY_VARIANCE, Family
+from formula_repl.numerics.solver.links import LINKS, Link
+from formula_repl.runtime.builtins.declaration import Builtin, Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Name
-from formula_repl.values.coerce import as_floats, describe, text_items
-from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, na_vector, scalar
+from formula_repl.values.coerce import describe, text_items
+from formula_repl.values.core import Value, Vector, scalar
 from formula_repl.values.environment import Function, Promise
 from formula_repl.values.extract import member
-from formula_repl.values.record import Part, Record
+from formula_repl.values.record import Record
 
 
 def family_of(context: Context, given: Value | None) -> Family:
@@ -43,42 +34,6 @@ def family_of(context: Context, given: Value | None) -> Family:
         raise RxError(f"'family' must be a family, such as binomial, not {describe(given)}")
     made.require_unaltered()
     return made.payload
-
-
-def family_record(family: Family) -> Record:
-    def deviance_shares(y: Doubles, mu: Doubles, wt: Doubles) -> Floats:
-        if len({len(y), len(mu), len(wt)} - {1}) > 1:
-            raise RxError("'y', 'mu' and 'wt' must have the same length, or one value")
-        return wt * family.unit_deviance(*np.broadcast_arrays(y, mu))
-
-    link = _link_parts(family.link)
-    parts: dict[str, Part] = {
-        "family": family.name,
-        "link": family.link.name,
-        "linkfun": link["linkfun"],
-        "linkinv": link["linkinv"],
-        "variance": _elementwise("variance", family.variance),
-        "dev.resids": _function("dev.resids", deviance_shares),
-        "mu.eta": link["mu.eta"],
-        "dispersion": family.dispersion or na_vector("double"),
-    }
-    return Record(family, parts, ["family"])
-
-
-def _link_parts(link: Link) -> dict[str, Part]:
-    curves = {"linkfun": link.apply, "linkinv": link.inverse, "mu.eta": link.slope}
-    return {name: _elementwise(name, curve) for name, curve in curves.items()}
-
-
-def _elementwise(name: str, curve: Curve) -> Builtin:
-    def apply(x: Numbers) -> Vector:
-        return doubles_or_na(curve(as_floats(x))).with_attrs(x.attrs)
-
-    return _function(name, apply)
-
-
-def _function(name: str, function: Callable[..., object]) -> Builtin:
-    return Builtin(name, function, Declaration((name,)))
 
 
 def _link_of(given: Value) -> Link:
@@ -124,7 +79,7 @@ def _with_link(family: Family, link: Promise | None) -> Family:
     if link is None:
         return family
     bare = LINKS.get(link.node.name) if isinstance(link.node, Name) else None
-    return family._replace(link=bare or _link_of(link.force()))
+    return replace(family, link=bare or _link_of(link.force()))
 
 
 @builtin("make.link")
@@ -134,8 +89,7 @@ def make_link(link: Value) -> Record:
     > make.link("logit")$linkinv(0)
     [1] 0.5
     """
-    found = _link_of(link)
-    return Record(found, _link_parts(found) | {"name": found.name}, ["link-glm"])
+    return link_record(_link_of(link))
 
 
 @builtin("family", generic=True)
@@ -145,7 +99,7 @@ def family(object: Regression) -> Record:
     > family(glm(am ~ wt, binomial, mtcars))$link
     [1] "logit"
     """
-    return family_record(object.family if isinstance(object, GlmFit) else GAUSSIAN)
+    return family_record(object.family)
 
 
 @builtin("print.family")

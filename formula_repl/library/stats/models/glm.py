@@ -7,8 +7,8 @@ from formula_repl.errors import RxError
 from formula_repl.formula.checks import refuse_random_effects
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.library.base.text.printing import style_with
-from formula_repl.library.stats.models.families import family_of, family_record
-from formula_repl.library.stats.models.lm import statistics_style
+from formula_repl.library.stats.models.families import family_of
+from formula_repl.library.stats.models.lm import statistics_style, summary_parts
 from formula_repl.library.stats.models.model_setup import (
     contrast_choice,
     formula_of,
@@ -18,8 +18,7 @@ from formula_repl.library.stats.models.model_setup import (
 )
 from formula_repl.models.diagnostics.separation import advise_on_separation
 from formula_repl.models.families.glm.fit import GlmFit, Start, fit_glm
-from formula_repl.models.families.glm.parts import glm_record, glm_summary_record
-from formula_repl.models.families.linear.summary import GlmSummary, summarise_glm
+from formula_repl.models.families.glm.summary import GlmSummary, summarise_glm
 from formula_repl.numerics.solver.irls import Control
 from formula_repl.printing.models.glm import glm_lines, glm_summary_lines
 from formula_repl.runtime.builtins.converters import Doubles, NoEffect
@@ -76,19 +75,18 @@ def glm(
     frame = frame_of(context, terms, data, row_options(context, subset, weights, offset, na_action))
     eta, means = (_starting_values(context, code, frame, data) for code in (etastart, mustart))
     coding, call = contrast_choice(context, frame, contrasts), context.matched_call()
-    fit = fit_glm(call, frame, coding, chosen_family, stopping, Start(eta, start, means))
+    given = {
+        "formula": formula_of(formula, context.env).to_value(),
+        "data": data or terms.formula.env,
+    }
+    fit = fit_glm(call, frame, coding, chosen_family, stopping, Start(eta, start, means), given)
     for count, deviance in enumerate(fit.iterated.deviances if is_traced else (), 1):
         context.write(f"Deviance = {context.style.number(deviance)} Iterations - {count}\n")
     if not singular_ok and fit.aliased.any():
         raise RxError("singular fit encountered")
     fit.advise_on_aliases()
     advise_on_separation(fit)
-    given = {
-        "family": family_record(chosen_family),
-        "formula": formula_of(formula, context.env).to_value(),
-        "data": data or terms.formula.env,
-    }
-    record = glm_record(fit, given)
+    record = fit.to_value()
     return record.with_part("x", fit.design.to_matrix(frame.row_labels)) if x else record
 
 
@@ -150,7 +148,7 @@ def summary_glm(
     [1] 5.760341
     """
     summary, record = summarise_glm(object, dispersion, correlation), context.value_of("object")
-    return glm_summary_record(summary, member(record, "call"), member(record, "family"))
+    return summary.to_value().with_part("call", member(record, "call"))
 
 
 @builtin("print.summary.glm")
@@ -164,15 +162,20 @@ def print_summary_glm(
     correlation: bool = True,
 ) -> Invisible:
     """Show the summary of a generalized linear fit."""
-    if not isinstance(summary := x.payload, GlmSummary):
-        raise RxError(f"'x' must be {GlmSummary.description}")
-    x.require_unaltered("call", "coefficients")
+    summary, call, table = summary_parts(x, GlmSummary)
     style = statistics_style(context, digits, signif_stars)
     summary = summary if correlation else replace(summary, correlation=None)
-    call, table = member(x, "call").to_syntax(), as_vector(member(x, "coefficients"))
     context.write_lines(
         glm_summary_lines(
             summary, call, table, style, full_digits=context.style.digits, residuals=show_residuals
         )
     )
     return Invisible(x)
+
+
+@builtin("vcov.summary.glm")
+def vcov_summary_glm(object: GlmSummary, complete: bool = True) -> Vector:
+    """The covariances of the coefficients, under the summary's dispersion."""
+    fit = object.fit
+    estimates = fit.estimates._replace(covariance=fit.with_aliased(object.covariance))
+    return (estimates if complete else estimates.without_aliased()).covariance_value()

@@ -6,7 +6,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.models.diagnostics.influence import Influence, leverages
-from formula_repl.models.families.glm.fit import GlmFit, Regression
+from formula_repl.models.regression import Regression
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.core import Floats, Ints, Vector, doubles
 from formula_repl.values.frame import as_row_labels, rows_at
@@ -84,7 +84,7 @@ def influence(model: Regression, do_coef: bool = True) -> Record:
           49
     14.09546
     """
-    return _influence_record(model, do_coef, both_residuals=isinstance(model, GlmFit))
+    return _influence_record(model, do_coef, both_residuals=model.is_generalised)
 
 
 @builtin("hatvalues", generic=True)
@@ -124,7 +124,7 @@ def rstandard(
          49
     2.91906
     """
-    choices = ("deviance", "pearson") if isinstance(model, GlmFit) else ("sd.1", "predictive")
+    choices = ("deviance", "pearson") if model.is_generalised else ("sd.1", "predictive")
     if type is not None and type not in choices:
         raise RxError(f'for this fit, \'type\' must be "{choices[0]}" or "{choices[1]}"')
     found = _influence_of(model, infl)

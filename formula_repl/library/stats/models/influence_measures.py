@@ -6,7 +6,7 @@ from formula_repl.errors import RxError
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.stats.models.influence import layout_of
 from formula_repl.models.diagnostics.influence import Influence
-from formula_repl.models.families.glm.fit import Regression
+from formula_repl.models.regression import Regression
 from formula_repl.numerics.rounding import round_to
 from formula_repl.printing.layout import pad_all
 from formula_repl.printing.values.frames import frame_lines

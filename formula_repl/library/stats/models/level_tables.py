@@ -6,9 +6,9 @@ import numpy as np
 
 from formula_repl.errors import RxError, note
 from formula_repl.formula.full_coding import full_coding
-from formula_repl.models.families.glm.fit import Regression
 from formula_repl.models.families.linear.fit import LinearFit
-from formula_repl.models.inference.tukey import cell_effects, cell_means, factor_terms
+from formula_repl.models.families.linear.tukey import cell_effects, cell_means, factor_terms
+from formula_repl.models.regression import Regression
 from formula_repl.numerics.rounding import zap_small
 from formula_repl.numerics.sums import mean
 from formula_repl.printing.layout import Column, grid_lines, pad_all

@@ -6,11 +6,12 @@ from itertools import pairwise
 import numpy as np
 
 from formula_repl.errors import RxError, advise, warn
+from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.base.text.printing import style_with
-from formula_repl.models.families.glm.fit import GlmFit, Regression
 from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.inference.comparable import data_mismatch
-from formula_repl.models.likelihood import Criterion, LogLikelihood, log_likelihood
+from formula_repl.models.likelihood import Criterion, LogLikelihood
+from formula_repl.models.protocol import HasLikelihood, Model, Refits
 from formula_repl.printing.style import Style
 from formula_repl.runtime.builtins.converters import Numbers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
@@ -23,18 +24,24 @@ from formula_repl.values.environment import LazyDots
 from formula_repl.values.frame import Frame
 
 
-@builtin("logLik", generic=True)
-def log_lik(object: Regression, REML: bool = False) -> Vector:
+@builtin("logLik", "logLik.glm", generic=True)
+def log_lik(object: HasLikelihood) -> Vector:
     """The log-likelihood of a fit at its estimates, with the number of parameters.
 
     > logLik(lm(dist ~ speed, cars))
     'log Lik.' -206.5784 (df=3)
     """
-    value, df, nobs = log_likelihood(object, restricted=REML)
-    attrs: dict[str, Value] = {"nobs": scalar(nobs), "df": scalar(float(df))}
-    if isinstance(object, LinearFit):
-        attrs = {"nall": scalar(object.nobs), **attrs}
-    return doubles_or_na(np.array([value])).with_attrs(attrs).with_class("logLik")
+    return object.log_likelihood.to_value()
+
+
+@builtin("logLik.lm")
+def log_lik_lm(context: Context, object: HasLikelihood, REML: bool = False) -> Vector:
+    """The log-likelihood of a linear fit, or with `REML` its restricted one."""
+    found = object.log_likelihood
+    if REML:
+        found = fit_from(context, context.value_of("object"), LinearFit).restricted_likelihood
+    value = found.to_value()
+    return value.with_attrs({"nall": scalar(object.nobs), **value.attrs})
 
 
 @builtin("print.logLik")
@@ -94,7 +101,7 @@ def _criteria(context: Context, first: Value, others: LazyDots, k: float | None)
 
 
 def _advise_if_incomparable(criterion: str, values: dict[str, Value]) -> None:
-    found = {name: LinearFit.behind(v) or GlmFit.behind(v) for name, v in values.items()}
+    found = {name: Model.behind(v) for name, v in values.items()}
     fits = {name: fit for name, fit in found.items() if fit}
     for one, other in pairwise(fits):
         if mismatch := data_mismatch(fits[one], fits[other]):
@@ -114,7 +121,7 @@ def _likelihood_of(context: Context, fit: Value) -> LogLikelihood:
 
 
 @builtin("extractAIC", generic=True)
-def extract_aic(fit: Regression, scale: float = 0, k: float = 2) -> Vector:
+def extract_aic(fit: Refits, scale: float = 0, k: float = 2) -> Vector:
     """The number of coefficients, and the criterion that `step` uses.
 
     For a linear fit it differs from `AIC` by a constant, and with a `scale` it is Mallows' Cp.
@@ -122,4 +129,4 @@ def extract_aic(fit: Regression, scale: float = 0, k: float = 2) -> Vector:
     > extractAIC(lm(dist ~ speed, cars))
     [1]   2.000 275.263
     """
-    return doubles_or_na(np.array(Criterion(k, scale).of(fit)))
+    return doubles_or_na(np.array(fit.criterion(Criterion(k, scale))))

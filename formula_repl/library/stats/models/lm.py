@@ -1,11 +1,12 @@
 """Fitting a linear model, summarising it and printing both."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 from formula_repl.errors import RxError
 from formula_repl.formula.checks import refuse_random_effects
 from formula_repl.library.base.text.printing import style_with
+from formula_repl.library.stats.models.extractors import vcov
 from formula_repl.library.stats.models.model_setup import (
     contrast_choice,
     frame_of,
@@ -15,12 +16,12 @@ from formula_repl.library.stats.models.model_setup import (
 from formula_repl.models.families.linear.fit import DEFAULT_TOL, LinearFit, fit_linear
 from formula_repl.models.families.linear.several_responses import fit_each, has_several_responses
 from formula_repl.models.families.linear.summary import LinearSummary, summarise
-from formula_repl.models.parts import linear_record, summary_record
 from formula_repl.printing.models.linear import fit_lines, summary_lines
 from formula_repl.printing.style import Style
 from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
+from formula_repl.syntax.nodes import Node
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import Value, Vector
 from formula_repl.values.dataset import Dataset
@@ -29,11 +30,21 @@ from formula_repl.values.extract import member
 from formula_repl.values.frame import is_frame
 from formula_repl.values.record import Record
 
+Summary = TypeVar("Summary")
+
 
 def statistics_style(context: Context, digits: int | None, signif_stars: bool | None) -> Style:
     """The style of a table of tests, with a print method's two arguments applied."""
     style = style_with(context, digits, for_statistics=True)
     return style if signif_stars is None else style._replace(signif_stars=signif_stars)
+
+
+def summary_parts(x: Record, kind: type[Summary]) -> tuple[Summary, Node, Vector]:
+    """A summary with its call and its table, which are the two parts that a script may replace."""
+    if not isinstance(x.payload, kind):
+        raise RxError(f"'x' must be {getattr(kind, 'description', 'a summary')}")
+    x.require_unaltered("call", "coefficients")
+    return x.payload, member(x, "call").to_syntax(), as_vector(member(x, "coefficients"))
 
 
 @builtin("lm")
@@ -83,7 +94,7 @@ def lm(
     if not singular_ok and fit.aliased.any():
         raise RxError("singular fit encountered")
     fit.advise_on_aliases()
-    record = linear_record(fit)
+    record = fit.to_value()
     record = record.with_part("x", fit.design.to_matrix(fit.frame.row_labels)) if x else record
     return record.with_part("y", fit.by_row(fit.response)) if y else record
 
@@ -105,7 +116,7 @@ def summary_lm(context: Context, object: LinearFit, correlation: bool = False) -
     [1] 0.1629722
     """
     call = member(context.value_of("object"), "call")
-    return summary_record(summarise(object, correlation=correlation), call)
+    return summarise(object, correlation=correlation).to_value().with_part("call", call)
 
 
 @builtin("print.summary.lm")
@@ -118,11 +129,14 @@ def print_summary_lm(
     correlation: bool = True,
 ) -> Invisible:
     """Show the summary of a linear fit."""
-    if not isinstance(summary := x.payload, LinearSummary):
-        raise RxError(f"'x' must be {LinearSummary.description}")
-    x.require_unaltered("call", "coefficients")
+    summary, call, table = summary_parts(x, LinearSummary)
     style = statistics_style(context, digits, signif_stars)
     summary = summary if correlation else replace(summary, correlation=None)
-    call, table = member(x, "call").to_syntax(), as_vector(member(x, "coefficients"))
     context.write_lines(summary_lines(summary, call, table, style))
     return Invisible(x)
+
+
+@builtin("vcov.summary.lm")
+def vcov_summary_lm(object: LinearSummary, complete: bool = True) -> Vector:
+    """The covariances of the coefficients that were summarised."""
+    return vcov(object.fit, complete)

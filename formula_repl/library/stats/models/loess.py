@@ -8,10 +8,10 @@ import numpy as np
 
 from formula_repl.digits import format_number
 from formula_repl.errors import RxError, listing, warn
+from formula_repl.formula.as_values import terms_value
 from formula_repl.formula.frame import ModelFrame
-from formula_repl.formula.new_rows import Carrier
+from formula_repl.formula.new_rows import NewRows
 from formula_repl.library.stats.models.model_setup import frame_of, row_options, terms_of
-from formula_repl.models.parts import terms_value
 from formula_repl.numerics.smoothing.loess.fit import LocalFit, fit_loess
 from formula_repl.numerics.smoothing.loess.options import LoessOptions
 from formula_repl.runtime.builtins.converters import Dots, NoEffect
@@ -290,9 +290,8 @@ def _new_points(context: Context, model: Loess, newdata: Vector) -> tuple[Floats
     names: Vector | None
     if is_frame(newdata):
         rows, wanted = Frame.from_value(newdata), _predictors(model.frame)
-        carrier = Carrier(model.frame, rows, context.evaluator.evaluate)
-        carrier.require(wanted)
-        x, names = _numeric([carrier.column(name) for name in wanted]), rows.row_labels
+        columns = NewRows(model.frame, rows, context.evaluator.evaluate).columns(wanted)
+        x, names = _numeric(columns), rows.row_labels
         if names.items() == ["1", "2"]:
             # R names the predictions for any other number of numbered rows.
             names = None

@@ -6,6 +6,7 @@ from formula_repl.errors import RxError, Source
 from formula_repl.formula.frame import ModelFrame, NaAction, RowOptions, model_frame
 from formula_repl.formula.recipe import ContrastChoice
 from formula_repl.formula.terms import Terms, expand_formula, sum_of
+from formula_repl.models.protocol import Model
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
@@ -37,6 +38,8 @@ def formula_of(value: Value, env: Environment) -> Formula:
             return Formula.from_value(value.attrs["terms"])
         first, *rest = map(Name, Frame.from_value(value).names)
         return Formula(first, sum_of(rest), env)
+    if fit := Model.behind(value):
+        return fit.formula
     if is_list(value) and is_formula(terms := member(value, "terms")):
         return Formula.from_value(terms)
     raise RxError(f"expected a formula, such as y ~ x, not {describe(value)}")
@@ -46,10 +49,14 @@ def terms_of(context: Context, formula: Value, data: Value | None) -> Terms:
     if is_frame(formula) and data is not None and is_formula(data):
         hint = "In a pipe, say where the data goes: lm(y ~ x, data = .)."
         raise RxError("the data and the formula are the wrong way round", hint=hint)
+    return expand_formula(formula_of(formula, context.env), columns_of(data))
+
+
+def columns_of(data: Value | None) -> list[str] | None:
+    """The names that a dot in a formula stands for."""
     data = with_series_as_columns(data)
     has_columns = isinstance(data, Dataset) or (isinstance(data, Vector) and data.kind == "list")
-    columns = cast(Dataset | Vector, data).names if has_columns else None
-    return expand_formula(formula_of(formula, context.env), columns)
+    return cast(Dataset | Vector, data).names if has_columns else None
 
 
 def frame_of(context: Context, terms: Terms, data: Value | None, options: RowOptions) -> ModelFrame:

@@ -1,23 +1,41 @@
 """Nonlinear least squares."""
 
+from typing import Literal
+
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.formula.checks import check_frame
+from formula_repl.formula.new_rows import NewRows
+from formula_repl.formula.terms import formula_text
+from formula_repl.library.arguments.fits import fit_from
+from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.base.text.printing import style_with
-from formula_repl.library.stats.tests.htest import data_name, numeric_sample
-from formula_repl.models.families.nonlinear.fit import NonlinearFit
-from formula_repl.numerics.gauss_newton import Control, gauss_newton
+from formula_repl.library.stats.models.confint import Level, chosen_coefficients, profile_table
+from formula_repl.library.stats.models.extractors import measure_of, padded_part
+from formula_repl.library.stats.models.lm import statistics_style
+from formula_repl.library.stats.models.model_setup import row_options
+from formula_repl.library.stats.tests.htest import numeric_sample
+from formula_repl.models.families.nonlinear.curve import curve_and_frame
+from formula_repl.models.families.nonlinear.fit import (
+    NonlinearFit,
+    NonlinearSummary,
+    fit_nonlinear,
+    profile_limits,
+)
+from formula_repl.models.inference.anova_table import AnovaTable, drops, f_tests, numbered_models
+from formula_repl.models.inference.comparable import require_same_response
+from formula_repl.models.protocol import Model
+from formula_repl.numerics.gauss_newton import Control
 from formula_repl.printing.models.nonlinear import fit_lines, summary_lines
+from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
-from formula_repl.syntax.nodes import Node, variable_names
 from formula_repl.values.coerce import as_vector
-from formula_repl.values.core import Floats, Value, Vector, doubles, scalar
-from formula_repl.values.environment import Environment, Promise
-from formula_repl.values.language import Formula, Language
-from formula_repl.values.matrix import matrix
-from formula_repl.values.record import Record, Wrappable
+from formula_repl.values.core import Value, Vector, doubles, doubles_or_na, scalar
+from formula_repl.values.environment import Promise
+from formula_repl.values.language import Formula
 
 _DEFAULTS = Control()
 
@@ -30,8 +48,10 @@ def nls(
     start: Vector | None = None,
     control: Vector | None = None,
     *,
+    subset: Promise | None = None,
     weights: Promise | None = None,
-) -> Value:
+    na_action: Value | None = None,
+) -> NonlinearFit:
     """Fit a curve whose parameters are named, with their first guesses, in `start`.
 
     Derivatives are numerical, so a poorly determined parameter may differ from R's in late digits.
@@ -40,42 +60,19 @@ def nls(
        a    b
     0.59 1.55
     """
-    if formula.response is None or start is None or not (names := start.names) or "" in names:
-        raise RxError("nls() needs a response, and starting values as in start = list(a = 1)")
-    guesses = numeric_sample(context.call("unlist", start), "'start'")
-    if len(guesses) != len(names):
-        raise RxError("each starting value must be one number")
-    scope = data_mask(data, formula.env)
-    response = _numbers(context, formula.response, scope)
-    given = None if weights is None else _numbers(context, weights.node, scope)
-    if given is not None and (len(given) != len(response) or (given <= 0).any()):
-        raise RxError("there must be one positive weight for each row")
-    used = ~np.isnan(response * (1 if given is None else given))
-    for name in set(variable_names(formula.right)) - set(names):
-        if isinstance(column := scope.get(name), Vector) and len(column) == len(used):
-            used &= ~column.missing()
-    if used.sum() <= len(names):
-        raise RxError("there must be more complete rows than parameters")
-    kept_weights = None if given is None else given[used]
-
-    def fitted_at(parameters: Floats) -> Floats:
-        curve = _curve(context, formula, scope, doubles(parameters, names))
-        if len(curve) != len(used) or not np.isfinite(curve[used]).all():
-            raise RxError("Missing value or an infinity produced when evaluating the model")
-        return curve[used]
-
-    roots = 1 if kept_weights is None else np.sqrt(kept_weights)
-    solution = gauss_newton(
-        lambda parameters: roots * (response[used] - fitted_at(parameters)),
-        guesses,
-        _control(context, control),
-    )
-    source, dropped = data_name(context, "data") or "parent.frame()", int((~used).sum())
-    fitted = fitted_at(solution.parameters)
-    fit = NonlinearFit(
-        formula, source, names, response[used], fitted, kept_weights, solution, dropped
-    )
-    return _as_record(fit, Language(context.matched_call()))
+    if start is None or not (names := start.names) or "" in names:
+        raise RxError("nls() needs starting values, as in start = list(a = 1)")
+    guesses = [numeric_sample(start.element(place), "'start'") for place in range(len(start))]
+    sizes = {name: len(guess) for name, guess in zip(names, guesses, strict=True)}
+    if len(sizes) < len(names) or 0 in sizes.values():
+        raise RxError("'start' must name each parameter once, with its value")
+    scope, evaluate = data_mask(data, formula.env), context.evaluator.evaluate
+    options = row_options(context, subset, weights, None, na_action)
+    row_names = None if data is None else data.attr("row.names")
+    curve, frame = curve_and_frame(formula, sizes, scope, evaluate, options, row_names)
+    check_frame(frame)
+    rows, stopping = NewRows(frame, None, evaluate), _control(context, control)
+    return fit_nonlinear(context.matched_call(), rows, curve, np.concatenate(guesses), stopping)
 
 
 @builtin("nls.control")
@@ -94,65 +91,79 @@ def nls_control(
     return {"maxiter": float(maxiter), "tol": tol, "minFactor": minFactor}
 
 
-@builtin("print.nls", "print.summary.nls")
+@builtin("print.nls")
 def print_nls(context: Context, x: NonlinearFit, digits: int | None = None) -> Invisible:
-    """Show a nonlinear fit, or its summary."""
-    lines = summary_lines if context.value_of("x").inherits("summary.nls") else fit_lines
-    context.write_lines(lines(x, style_with(context, digits, for_statistics=True)))
+    """Show a nonlinear fit."""
+    context.write_lines(fit_lines(x, style_with(context, digits, for_statistics=True)))
     return Invisible(context.value_of("x"))
 
 
 @builtin("summary.nls")
-def summarise_nls(object: NonlinearFit) -> Value:
+def summarise_nls(object: NonlinearFit) -> NonlinearSummary:
     """The parameters with their approximate standard errors."""
-    parts: dict[str, Wrappable] = {
-        "formula": object.formula,
-        "residuals": object.solution.residuals,
-        "sigma": object.sigma,
-        "df": np.array([len(object.names), object.df_residual]),
-        "cov.unscaled": matrix(object.solution.unscaled_covariance, object.names, object.names),
-        "coefficients": object.table,
-        "parameters": object.table,
-    }
-    return Record(object, parts, ["summary.nls"])
+    return NonlinearSummary(object)
 
 
-@builtin("predict.nls")
-def predict_nls(context: Context, object: NonlinearFit, newdata: Value | None = None) -> Floats:
+@builtin("print.summary.nls")
+def print_summary_nls(
+    context: Context,
+    x: NonlinearSummary,
+    digits: int | None = None,
+    *,
+    signif_stars: bool | None = None,
+) -> Invisible:
+    """Show the summary of a nonlinear fit."""
+    context.write_lines(summary_lines(x.fit, statistics_style(context, digits, signif_stars)))
+    return Invisible(context.value_of("x"))
+
+
+@builtin("predict.nls", prepare=predictors_as_newdata)
+def predict_nls(context: Context, object: NonlinearFit, newdata: NewData | None = None) -> Vector:
     """The fitted curve, at new data if there are any."""
-    if newdata is None:
-        return object.fitted
-    parameters = doubles(object.solution.parameters, object.names)
-    return _curve(context, object.formula, data_mask(newdata, object.formula.env), parameters)
+    rows = NewRows(object.frame, newdata, context.evaluator.evaluate)
+    values = object.fitted if newdata is None else object.predict(rows, "response")
+    return rows.pad(doubles_or_na(values))
 
 
-@builtin("vcov.nls")
-def covariance(object: NonlinearFit) -> Vector:
-    """The approximate covariances of the parameters."""
-    return matrix(object.covariance, object.names, object.names)
+@builtin("residuals.nls")
+def residuals_nls(
+    context: Context, object: NonlinearFit, type: Literal["response", "pearson"] = "response"
+) -> Value:
+    """The response less the curve. Pearson's are weighted, and over their standard deviation."""
+    if type == "response":
+        return padded_part(context.value_of("object"), "residuals")
+    scaled = object.frame.pad(doubles(object.solution.residuals / object.sigma))
+    return scaled.with_attr("label", scalar("Standardized residuals"))
 
 
-@builtin("deviance.nls", "sigma.nls", "nobs.nls", "formula.nls")
-def property_of(context: Context, object: NonlinearFit) -> Wrappable:
-    """The residual sum of squares or standard error, the number of rows used, or the formula."""
-    found: Wrappable = getattr(object, context.generic.removesuffix(".nls"))
-    return found
+@builtin("confint.nls")
+def confint_nls(
+    context: Context, object: NonlinearFit, parm: Vector | None = None, level: Level = 0.95
+) -> Vector:
+    """Profile intervals for the parameters of a nonlinear fit."""
+    names = object.curve.names
+    limits = {
+        names[place]: profile_limits(object, place, level, context.evaluator.evaluate)
+        for place in chosen_coefficients(names, parm).tolist()
+    }
+    return profile_table(limits, level, percent="%")
 
 
-@builtin("logLik.nls")
-def log_likelihood(object: NonlinearFit) -> Value:
-    """The log-likelihood under normal errors."""
-    counts = {"df": scalar(len(object.names) + 1), "nobs": scalar(object.nobs)}
-    return doubles([object.log_likelihood]).with_attrs(counts).with_class("logLik")
-
-
-def _numbers(context: Context, code: Node, scope: Environment) -> Floats:
-    return numeric_sample(context.evaluate(code, scope), "each side, and the weights,")
-
-
-def _curve(context: Context, formula: Formula, scope: Environment, parameters: Vector) -> Floats:
-    named = {name: parameters.element(i) for i, name in enumerate(parameters.names or ())}
-    return _numbers(context, formula.right, Environment(scope, named))
+@builtin("anova.nls")
+def anova_nls(context: Context, object: NonlinearFit, dots: Dots) -> AnovaTable:
+    """The F test of each nonlinear fit, or linear one, against the one before it."""
+    if not dots:
+        raise RxError("anova() of a fit from nls() needs a second fit to compare it with")
+    fits = [object, *(fit_from(context, value, Model, name) for name, value in dots)]
+    require_same_response(fits)
+    df = np.array([fit.df_residual for fit in fits], dtype=float)
+    sums = np.array([measure_of(fit, "deviance", "anova") for fit in fits])
+    larger = np.arange(len(fits)) - (drops(df) < 0)
+    ratios, p_values = f_tests(drops(sums), drops(df), (sums / df)[larger], df[larger])
+    columns = {"Res.Df": df, "Res.Sum Sq": sums, "Df": drops(df), "Sum Sq": drops(sums)}
+    models = numbered_models([formula_text(fit.formula) for fit in fits])
+    tests = {"F value": ratios, "Pr(>F)": p_values}
+    return AnovaTable(["Analysis of Variance Table\n", models], None, columns | tests)
 
 
 def _control(context: Context, control: Vector | None) -> Control:
@@ -161,16 +172,3 @@ def _control(context: Context, control: Vector | None) -> Control:
     settings = context.call("unlist", context.call("do.call", "nls.control", control))
     maxiter, tol, min_factor = as_vector(settings).items()
     return Control(int(maxiter), tol, min_factor)
-
-
-def _as_record(fit: NonlinearFit, call: Language) -> Value:
-    parts: dict[str, Wrappable] = {
-        "coefficients": doubles(fit.solution.parameters, fit.names),
-        "fitted.values": doubles(fit.fitted).with_attr("label", scalar("Fitted values")),
-        "residuals": doubles(fit.response - fit.fitted).with_attr("label", scalar("Residuals")),
-        "weights": fit.weights,
-        "df.residual": fit.df_residual,
-        "formula": fit.formula,
-        "call": call,
-    }
-    return Record(fit, parts, ["nls"])

@@ -11,8 +11,8 @@ from formula_repl.library.graphics.coordinates import coordinates, positions, wr
 from formula_repl.library.graphics.surface import canvas_of, listed, look_of, new_plot
 from formula_repl.library.teaching.pictures import draw_view
 from formula_repl.models.diagnostics.partial import Predictor, main_effects
-from formula_repl.models.families.glm.fit import Regression, dispersion_of, residuals_of
 from formula_repl.models.prediction import term_contributions
+from formula_repl.models.regression import Regression
 from formula_repl.numerics.smoothing.loess.options import LoessOptions
 from formula_repl.plotting.base import margins, marks
 from formula_repl.plotting.base.legend import Legend
@@ -88,8 +88,8 @@ def termplot(
     """
     look = look_of(context, dots, "col.term lwd.term col.se col.res data")
     predictors, parts = chosen_effects(model, terms), term_contributions(model, model.design)
-    reach = 2 * np.sqrt(parts.unscaled_variances * dispersion_of(model)) * se
-    partials = parts.values + residuals_of(model, "working")[:, None] * partial_resid
+    reach = 2 * np.sqrt(parts.unscaled_variances * model.dispersion) * se
+    partials = parts.values + model.residuals_of("working")[:, None] * partial_resid
     heights = finite_range(parts.values - reach, parts.values + reach, partials)
     curve = look.but(col=2, lwd=1.5).taking(col="col.term", lwd="lwd.term")
     for predictor in predictors:

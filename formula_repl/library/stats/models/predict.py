@@ -5,28 +5,25 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.formula.new_rows import NewRows, new_rows
+from formula_repl.formula.design import Design
+from formula_repl.formula.new_rows import NewRows
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.stats.models.confint import Level
 from formula_repl.library.stats.models.model_setup import na_action_name
 from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.models.families.linear.fit import LinearFit
-from formula_repl.models.fitted import FittedModel
-from formula_repl.models.prediction import (
-    fitted_rows,
-    linear_predictor,
-    term_contributions,
-    unscaled_variances,
-)
+from formula_repl.models.inference.delta_method import prediction_errors
+from formula_repl.models.prediction import linear_predictor, term_contributions
+from formula_repl.models.protocol import Predicts
+from formula_repl.models.regression import Regression
 from formula_repl.numerics.distributions.tails import t_multiplier
-from formula_repl.numerics.solver.families import LINKS
-from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.numerics.solver.links import LINKS
+from formula_repl.runtime.builtins.converters import Doubles, choose
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
-from formula_repl.values.coerce import as_floats, as_vector, describe
+from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, scalar, strings
-from formula_repl.values.environment import LazyDots
 from formula_repl.values.frame import Frame
 from formula_repl.values.language import Formula, is_formula
 from formula_repl.values.matrix import matrix
@@ -34,14 +31,15 @@ from formula_repl.values.record import Wrappable
 from formula_repl.values.subscripts import select_within
 
 
-def rows_to_predict(context: Context, fit: FittedModel, newdata: Frame | None) -> NewRows:
-    if newdata is None:
-        return fitted_rows(fit)
-    return new_rows(fit.frame, fit.recipe, newdata, context.evaluator.evaluate)
-
-
-@builtin("predict", generic=True)
-def predict(object: Value, dots: LazyDots) -> Value:
+@builtin("predict", generic=True, prepare=predictors_as_newdata)
+def predict(
+    context: Context,
+    object: Predicts,
+    newdata: NewData | None = None,
+    *,
+    type: str | None = None,
+    se_fit: bool = False,
+) -> Wrappable:
     """Predict from a fit: for its own rows, for `newdata`, or for predictors given by name.
 
     > m <- lm(HighTemp ~ LowTemp, data = weather)
@@ -49,7 +47,22 @@ def predict(object: Value, dots: LazyDots) -> Value:
           1
     27.7528
     """
-    raise RxError(f"predict() needs a fitted model, not {describe(object)}")
+    rows = NewRows(object.frame, newdata, context.evaluator.evaluate)
+    scale = object.scales[0] if type is None else choose(type, object.scales)
+    values = by_predicted_row(object, rows, object.predict(rows, scale))
+    if not se_fit:
+        return values
+    return {
+        "fit": values,
+        "se.fit": by_predicted_row(object, rows, prediction_errors(object, rows, scale)),
+    }
+
+
+def by_predicted_row(fit: Predicts, rows: NewRows, numbers: Floats) -> Vector:
+    """Named after the rows, with a column for each outcome if there are several."""
+    if numbers.ndim == 2:
+        return rows.pad(matrix(numbers, rows.labels, [*(fit.outcomes or ())] or None))
+    return rows.pad(doubles_or_na(numbers, rows.labels))
 
 
 @builtin("predict.lm", prepare=predictors_as_newdata)
@@ -75,20 +88,20 @@ def predict_lm(
            fit      lwr      upr
     1 61.06908 29.60309 92.53507
     """
-    fit, rows = object, rows_to_predict(context, object, newdata)
+    fit, rows = object, NewRows(object.frame, newdata, context.evaluator.evaluate)
     _refuse_to_drop_rows(fit, rows, na_action)
     sigma, df = (fit.sigma, fit.df_residual) if scale is None else (scale, df)
-    pad = fit.frame.pad if newdata is None else lambda by_row: by_row
+    pad = rows.pad
     if type == "terms":
         if interval != "none":
             raise RxError('intervals are not available with type = "terms"')
         result, errors = map(pad, predicted_terms(fit, rows, terms, sigma))
     else:
-        values = fit.fitted if newdata is None else linear_predictor(fit, rows)
+        values = linear_predictor(fit, rows)
         result = pad(doubles_or_na(values, rows.labels))
         if not se_fit and interval == "none":
             return result
-        variances = unscaled_variances(fit, rows.design) * sigma**2
+        variances = fit.unscaled_variances(_design(fit, rows)) * sigma**2
         # R names these only when it has multiplied a design of several named rows.
         is_named = len(values) > 1 and (newdata is not None or fit.prior_weights is not None)
         errors = pad(doubles_or_na(np.sqrt(variances), rows.labels if is_named else None))
@@ -125,35 +138,41 @@ def predict_glm(
             1
     0.4921156
     """
-    fit, rows = object, rows_to_predict(context, object, newdata)
+    fit, rows = object, NewRows(object.frame, newdata, context.evaluator.evaluate)
     _refuse_to_drop_rows(fit, rows, na_action)
     scale = float(np.sqrt(fit.dispersion if dispersion is None else dispersion))
-    pad = fit.frame.pad if newdata is None else lambda by_row: by_row
+    pad = rows.pad
     if type == "terms":
         result, errors = map(pad, predicted_terms(fit, rows, terms, scale))
     else:
         link = fit.family.link if type == "response" else LINKS["identity"]
-        eta = fit.linear_predictors if newdata is None else linear_predictor(fit, rows)
+        eta = linear_predictor(fit, rows)
         result = pad(doubles_or_na(link.inverse(eta), rows.labels))
         if not se_fit:
             return result
-        spread = scale * np.sqrt(unscaled_variances(fit, rows.design)) * np.abs(link.slope(eta))
+        spread = (
+            scale * np.sqrt(fit.unscaled_variances(_design(fit, rows))) * np.abs(link.slope(eta))
+        )
         is_named = len(eta) > 1 or link.name != "identity"
         errors = pad(doubles_or_na(spread, rows.labels if is_named else None))
     return {"fit": result, "se.fit": errors, "residual.scale": scale} if se_fit else result
 
 
-def _refuse_to_drop_rows(fit: FittedModel, rows: NewRows, na_action: Value | None) -> None:
+def _design(fit: Regression, rows: NewRows) -> Design:
+    return fit.design if rows.data is None else rows.design(fit.recipe)
+
+
+def _refuse_to_drop_rows(fit: Regression, rows: NewRows, na_action: Value | None) -> None:
     drops_missing = na_action is not None and na_action_name(na_action) != "na.pass"
     if drops_missing and np.isnan(linear_predictor(fit, rows)).any():
         raise RxError("predict() keeps rows with missing values: remove them from 'newdata'")
 
 
 def predicted_terms(
-    fit: FittedModel, rows: NewRows, terms: Vector | None, sigma: float
+    fit: Regression, rows: NewRows, terms: Vector | None, sigma: float
 ) -> tuple[Vector, Vector]:
     """Each chosen term's contribution to the predictions, and its standard error."""
-    values, variances, constant = term_contributions(fit, rows.design)
+    values, variances, constant = term_contributions(fit, _design(fit, rows))
     chosen = select_within(terms, len(fit.terms.labels), strings(fit.terms.labels))
     labels = [fit.terms.labels[place] for place in chosen]
     contributions = matrix(values[:, chosen], rows.labels, labels)

@@ -1,8 +1,9 @@
 """`drop1` and `add1`."""
 
+from functools import partial
 from typing import Literal
 
-from formula_repl.errors import RxError
+from formula_repl.errors import RxError, warn
 from formula_repl.formula.checks import check_frame
 from formula_repl.formula.recipe import build_recipe
 from formula_repl.formula.scopes import (
@@ -14,20 +15,25 @@ from formula_repl.formula.scopes import (
     term_keys,
     term_node,
 )
+from formula_repl.formula.submodels import design_of_terms
 from formula_repl.formula.terms import Terms, expand_formula, sum_of
+from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.stats.models.formulas import parsed_terms
 from formula_repl.library.stats.models.model_setup import contrast_choice, formula_of
-from formula_repl.library.stats.models.update import frame_like
-from formula_repl.models.families.glm.fit import GlmFit, Regression
-from formula_repl.models.inference.anova import Test
-from formula_repl.models.inference.anova_table import AnovaTable
-from formula_repl.models.inference.single_terms import Changes, additions, deletions
+from formula_repl.library.stats.models.update import frame_like, refitted
+from formula_repl.models.inference.anova_table import AnovaTable, Test
+from formula_repl.models.inference.comparable import require_same_rows
+from formula_repl.models.inference.single_terms import Changes, Trial
 from formula_repl.models.likelihood import Criterion
+from formula_repl.models.protocol import Refits
+from formula_repl.models.regression import Regression
 from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.syntax.nodes import Name, call
 from formula_repl.values.coerce import as_vector, text_items
 from formula_repl.values.core import Value
+from formula_repl.values.language import Formula
 from formula_repl.values.record import wrap
 
 TestName = Literal["none", "Rao", "LRT", "Chisq", "F"]
@@ -36,7 +42,7 @@ TestName = Literal["none", "Rao", "LRT", "Chisq", "F"]
 @builtin("drop1", generic=True)
 def drop1(
     context: Context,
-    object: Regression,
+    object: Refits,
     scope: Value | None = None,
     scale: float = 0,
     *,
@@ -52,13 +58,13 @@ def drop1(
     terms = object.terms
     places = droppable(terms) if scope is None else places_in(terms, _scope(context, terms, scope))
     changes = deletions(object, places, scores=test == "Rao")
-    return changes.table(Criterion(k, scale), test_named(object, test))
+    return changes.table(Criterion(k, scale), test_named(test))
 
 
 @builtin("add1", generic=True)
 def add1(
     context: Context,
-    object: Regression,
+    object: Refits,
     scope: Value,
     scale: float = 0,
     test: TestName = "none",
@@ -80,13 +86,35 @@ def add1(
     if not places:
         raise RxError("no terms in scope for adding to object")
     changes = additions_from(context, object, upper, places, scores=test == "Rao")
-    return changes.table(Criterion(k, scale), test_named(object, test))
+    return changes.table(Criterion(k, scale), test_named(test))
+
+
+def deletions(fit: Refits, places: list[int], *, scores: bool = False) -> Changes:
+    """Drop each of the terms at these places."""
+    without = partial(fit.without, scores=scores) if isinstance(fit, Regression) else fit.without
+    trials = [fit.as_trial, *(without({place}) for place in places)]
+    return fit.changes([fit.terms.labels[p] for p in places], trials, fit.frame.nrow, False)
 
 
 def additions_from(
-    context: Context, fit: Regression, upper: Terms, places: list[int], *, scores: bool = False
+    context: Context, fit: Refits, upper: Terms, places: list[int], *, scores: bool = False
 ) -> Changes:
     """Try adding each of the terms at these places of `upper`, on the data that the fit names."""
+    labels = [upper.labels[place] for place in places]
+    if isinstance(fit, Regression):
+        trials, rows = _on_one_frame(context, fit, upper, places, scores)
+        return fit.changes(labels, trials, rows, True)
+    changes = (call("+", Name("."), term_node(upper, place)) for place in places)
+    formulas = (fit.formula_after(Formula(None, change, context.env)) for change in changes)
+    larger = [fit_from(context, refitted(context, fit, formula), Refits) for formula in formulas]
+    require_same_rows([fit, *larger])
+    return fit.changes(labels, [one.as_trial for one in (fit, *larger)], fit.frame.nrow, True)
+
+
+def _on_one_frame(
+    context: Context, fit: Regression, upper: Terms, places: list[int], scores: bool
+) -> tuple[list[Trial], int]:
+    """The trials and their number of rows. Each variable is evaluated once for them all."""
     own = formula_with(fit.terms, range(len(fit.terms.terms)))
     right = sum_of([own.right, *(term_node(upper, place) for place in places)])
     terms = expand_formula(own._replace(right=right))
@@ -95,8 +123,17 @@ def additions_from(
     chosen = {name: c for name, c in fit.recipe.contrasts.items() if _was_chosen(fit, name)}
     recipe = build_recipe(frame, contrast_choice(context, frame, as_vector(wrap(chosen))))
     keys, wanted = term_keys(terms), term_keys(upper)
-    candidates = {upper.labels[place]: keys.index(wanted[place]) for place in places}
-    return additions(fit, frame, recipe, candidates, scores=scores)
+    candidates = [keys.index(wanted[place]) for place in places]
+    base = [place for place in range(len(keys)) if place not in candidates]
+    designs = [design_of_terms(frame, recipe, [*base, *more]) for more in [(), *zip(candidates)]]
+    if frame.nrow < fit.frame.nrow:
+        warn(f"using the {frame.nrow}/{fit.frame.nrow} rows from a combined fit")
+    trials = fit.trials_on(frame, designs, scores=scores)
+    if frame.nrow > fit.frame.nrow or (
+        frame.nrow == fit.frame.nrow and not fit.has_deviance(trials[0].deviance)
+    ):
+        raise RxError("the data has changed since the model was fitted", hint="Fit it again first.")
+    return trials, frame.nrow
 
 
 def _was_chosen(fit: Regression, name: str) -> bool:
@@ -112,7 +149,5 @@ def _scope(context: Context, terms: Terms, scope: Value) -> Terms:
     return scope_terms(terms, formula_of(scope, context.env))
 
 
-def test_named(fit: Regression, name: TestName) -> Test | None:
-    if name == "Rao" and not isinstance(fit, GlmFit):
-        raise RxError("Rao's score test is for fits from glm()")
+def test_named(name: TestName) -> Test | None:
     return None if name == "none" else name

@@ -7,16 +7,21 @@ from typing import Literal, NamedTuple, cast
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.formula.scopes import addable, droppable, scope_terms, term_node, updated_formula
+from formula_repl.formula.scopes import addable, droppable, scope_terms, term_node
 from formula_repl.formula.terms import Terms, formula_text
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.stats.models.model_setup import formula_of
-from formula_repl.library.stats.models.single_terms import TestName, additions_from, test_named
+from formula_repl.library.stats.models.single_terms import (
+    TestName,
+    additions_from,
+    deletions,
+    test_named,
+)
 from formula_repl.library.stats.models.update import call_of, refit, with_formula
-from formula_repl.models.families.glm.fit import Regression, deviance_of
 from formula_repl.models.inference.anova_table import AnovaTable, drops
-from formula_repl.models.inference.single_terms import Changes, deletions
+from formula_repl.models.inference.single_terms import Changes
 from formula_repl.models.likelihood import Criterion
+from formula_repl.models.protocol import Refits
 from formula_repl.numerics.rounding import round_to
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -44,7 +49,7 @@ class Stage(NamedTuple):
     """One model on the path, and the move that led to it."""
 
     label: str
-    df_residual: int
+    df_residual: float
     deviance: float
     criterion: float
 
@@ -63,8 +68,8 @@ class Search:
     ) -> None:
         self._context, self._criterion = context, criterion
         model, self.fit = self._fitted(first)
-        self._test = test_named(self.fit, test)
-        self._call = with_formula(call_of(model), self.fit.terms.formula)
+        self._test = test_named(test)
+        self._call = with_formula(call_of(model), self.fit.formula)
         self.model = model.with_part("call", Language(self._call))
         self._lower, self._upper = self._bounds(scope)
         direction = direction or ("backward" if scope is None else "both")
@@ -147,8 +152,9 @@ class Search:
             yield _moves("+", upper, to_add), changes
 
     def _make(self, move: Move) -> None:
-        old = self.fit.terms.formula
-        formula = updated_formula(old, old._replace(response=None, right=move.change))
+        formula = self.fit.formula_after(
+            self.fit.formula._replace(response=None, right=move.change)
+        )
         model, fit = self._fitted(
             refit(self._context, self.model, with_formula(self._call, formula))
         )
@@ -157,17 +163,19 @@ class Search:
             raise RxError("number of rows in use has changed: remove missing values?", hint=hint)
         self.model, self.fit = model, fit
 
-    def _fitted(self, model: Value) -> tuple[Record, Regression]:
-        return cast(Record, model), fit_from(self._context, model)
+    def _fitted(self, model: Value) -> tuple[Record, Refits]:
+        return cast(Record, model), fit_from(self._context, model, Refits)
 
     def _stage(self, label: str) -> Stage:
         fit = self.fit
-        return Stage(label, fit.df_residual, deviance_of(fit), self._criterion.of(fit)[1])
+        return Stage(
+            label, fit.df_residual, fit.as_trial.deviance, fit.criterion(self._criterion)[1]
+        )
 
     def _announce(self, title: str) -> None:
-        rounded = float(round_to(np.array(self._criterion.of(self.fit)[1]), 2))
+        rounded = float(round_to(np.array(self.fit.criterion(self._criterion)[1]), 2))
         value = self._context.style.number(rounded)
-        self._context.write(f"{title}  AIC={value}\n{formula_text(self.fit.terms)}\n\n")
+        self._context.write(f"{title}  AIC={value}\n{formula_text(self.fit.formula)}\n\n")
 
 
 def _moves(sign: str, terms: Terms, places: list[int]) -> list[Move]:
@@ -180,7 +188,7 @@ def _moves(sign: str, terms: Terms, places: list[int]) -> list[Move]:
 @builtin("step")
 def step(
     context: Context,
-    object: Regression,
+    object: Refits,
     scope: Value | None = None,
     scale: float = 0,
     direction: Direction | None = None,

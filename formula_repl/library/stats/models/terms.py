@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from formula_repl.errors import RxError
+from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.scopes import formula_with
 from formula_repl.formula.terms import expand_formula
 from formula_repl.library.stats.models.formulas import parsed_terms
@@ -14,8 +15,8 @@ from formula_repl.library.stats.models.model_setup import (
     terms_of,
 )
 from formula_repl.library.stats.models.update import frame_like
-from formula_repl.models.fitted import FittedModel
-from formula_repl.models.parts import frame_value, terms_value
+from formula_repl.models.protocol import Model
+from formula_repl.models.regression import Regression
 from formula_repl.runtime.builtins.converters import Integers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
@@ -38,6 +39,8 @@ def terms(
     > attr(terms(y ~ a * b), "term.labels")
     [1] "a"   "b"   "a:b"
     """
+    if fit := Model.behind(x):
+        return terms_value(fit.terms, fit.frame)
     found = x.attrs.get("terms") or (member(x, "terms") if is_list(x) else x)
     if found.inherits("terms"):
         return found
@@ -135,7 +138,7 @@ def model_frame(
     1 0.6931472     4
     2 2.3025851     4
     """
-    if fit := FittedModel.behind(formula):
+    if fit := Model.behind(formula):
         if subset or na_action or weights or offset:
             raise RxError("a fit keeps its own rows", hint="Use model.frame(formula(fit), ...).")
         return frame_value(fit.frame if data is None else frame_like(context, fit, fit.terms, data))
@@ -169,7 +172,7 @@ def model_response(
 
 
 @builtin("base::labels", generic=True)
-def labels(object: FittedModel) -> Vector:
+def labels(object: Regression) -> Vector:
     """The labels of the terms that a fit could estimate.
 
     > labels(lm(mpg ~ wt * hp, mtcars))

@@ -5,7 +5,7 @@ from formula_repl.formula.frame import ModelFrame, RowOptions
 from formula_repl.formula.scopes import updated_formula
 from formula_repl.formula.terms import Terms
 from formula_repl.library.stats.models.model_setup import formula_of, frame_of
-from formula_repl.models.fitted import FittedModel
+from formula_repl.models.protocol import Model
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import Arg, Call, Constant, Embedded, Node, Special, variable_names
@@ -34,10 +34,21 @@ def with_arguments(call: Call, changes: dict[str, Node]) -> Call:
 
 def with_formula(call: Call, formula: Formula) -> Call:
     """The formula goes in as a value, so that it keeps its environment."""
-    return with_arguments(call, {"formula": Embedded(formula.to_value())})
+    given = [name for name, _ in call.args]
+    # A fitting function that calls it something else, such as `fml`, takes it first.
+    name = "formula" if "formula" in given or not given else given[0] or "formula"
+    return with_arguments(call, {name: Embedded(formula.to_value())})
 
 
-def frame_like(context: Context, fit: FittedModel, terms: Terms, data: Value | None) -> ModelFrame:
+def refitted(context: Context, fit: Model, formula: Formula) -> Value:
+    """The fit of another formula to the same rows, even if a variable with gaps has gone."""
+    call = with_formula(fit.call, formula)
+    if fit.keeps_rows and len(fit.frame.omitted):
+        call = with_arguments(call, {"subset": Embedded(fit.frame.row_labels)})
+    return context.evaluate(call, home_of(context, fit))
+
+
+def frame_like(context: Context, fit: Model, terms: Terms, data: Value | None) -> ModelFrame:
     """A frame for other terms or other data, with the rest of the fit's own arguments."""
     given = {name: node for name, node in fit.call.args if name}
     data = data_of(context, fit) if data is None else data
@@ -45,13 +56,13 @@ def frame_like(context: Context, fit: FittedModel, terms: Terms, data: Value | N
     return frame_of(context, terms, data, RowOptions(subset, weights, offset, fit.frame.na_action))
 
 
-def data_of(context: Context, fit: FittedModel) -> Value | None:
+def data_of(context: Context, fit: Model) -> Value | None:
     """What the fit's `data` argument stands for now."""
     code = dict(fit.call.args).get("data")
     return None if code is None else context.evaluate(code, home_of(context, fit))
 
 
-def home_of(context: Context, fit: FittedModel) -> Environment:
+def home_of(context: Context, fit: Model) -> Environment:
     """Where the formula was written, unless the data is known only where this call was made."""
     home, data = fit.terms.formula.env, dict(fit.call.args).get("data")
     is_known = data is None or all(home.peek(name) is not None for name in variable_names(data))
@@ -63,7 +74,7 @@ def refit(context: Context, model: Value, call: Call) -> Value:
 
     A fit from another session brings along the variables that its unchanged arguments name.
     """
-    fit = FittedModel.behind(model)
+    fit = Model.behind(model)
     if fit is None or _library_of(home := fit.terms.formula.env) is _library_of(context.env):
         return context.evaluate(call)
     own = dict(fit.call.args)
@@ -102,7 +113,8 @@ def update(
     call = call_of(object)
     if formula__ is not None:
         old, new = (formula_of(given, context.env) for given in (object, formula__))
-        call = with_formula(call, updated_formula(old, new))
+        fit = Model.behind(object)
+        call = with_formula(call, fit.formula_after(new) if fit else updated_formula(old, new))
     changes = {name: promise.node for name, promise in dots if name}
     if len(changes) < len(list(dots)):
         raise RxError("each change needs its own name, as in update(fit, data = d)")

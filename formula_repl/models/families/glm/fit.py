@@ -1,28 +1,42 @@
 """The generalized linear model."""
 
 import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from formula_repl.errors import RxError, listing, warn
+from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.checks import check_frame
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import ContrastChoice, build_recipe
 from formula_repl.formula.submodels import design_of_terms
 from formula_repl.models.families.glm.response import observed_response
-from formula_repl.models.families.linear.fit import LinearFit
-from formula_repl.models.fitted import FittedModel
+from formula_repl.models.families.glm.selection import GlmChanges, score_statistic
+from formula_repl.models.family_values import family_record
+from formula_repl.models.householder_parts import effects_value, qr_record, triangle_value
+from formula_repl.models.inference.single_terms import Changes, Trial
+from formula_repl.models.likelihood import Criterion, LogLikelihood
+from formula_repl.models.protocol import Measures
+from formula_repl.models.regression import Regression, ResidualType
 from formula_repl.numerics.arrays import EPSILON
 from formula_repl.numerics.solver.families import Family
-from formula_repl.numerics.solver.irls import Control, Iterated, Problem, irls, working_residuals
+from formula_repl.numerics.solver.irls import (
+    Control,
+    Iterated,
+    Problem,
+    irls,
+    working_problem,
+    working_residuals,
+)
 from formula_repl.syntax.nodes import Call
-from formula_repl.values.core import Floats
-
-ResidualType = Literal["deviance", "pearson", "working", "response", "partial"]
+from formula_repl.values.core import NULL, Floats, Value, Vector, doubles_or_na
+from formula_repl.values.language import Language
+from formula_repl.values.record import Part
 
 
 class Start(NamedTuple):
@@ -34,11 +48,19 @@ class Start(NamedTuple):
 
 
 @dataclass(frozen=True)
-class GlmFit(FittedModel):
+class GlmFit(Regression):
     description: ClassVar[str] = "a fit from glm()"
+    is_generalised = True
+    wald_df = math.inf
 
     problem: Problem
     iterated: Iterated
+    # The arguments that R keeps as they were: "formula" and "data".
+    given: dict[str, Value]
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return "glm", "lm"
 
     @property
     def family(self) -> Family:
@@ -117,30 +139,112 @@ class GlmFit(FittedModel):
             return math.nan
         return float(self.solver_weights @ self.working_residuals**2) / self.df_residual
 
+    def residuals_of(self, kind: ResidualType) -> Floats:
+        if kind == "response":
+            return self.response - self.fitted
+        if kind in ("working", "partial"):
+            return self.working_residuals
+        return self.pearson_residuals if kind == "pearson" else self.deviance_residuals
+
     @property
-    def covariance(self) -> Floats:
-        """Of the estimated coefficients."""
-        return self.solution.unscaled_covariance * self.dispersion
+    def score_scale(self) -> float:
+        if self.family.dispersion is not None:
+            return 1.0
+        return float(np.sum(self.score_residuals**2) / self.solver_weights.sum())
 
     @cached_property
-    def log_likelihood(self) -> float | None:
-        """None for a quasi-likelihood."""
-        likelihood = self.family.log_likelihood
-        return likelihood(self.problem.observed, self.fitted, self.deviance) if likelihood else None
+    def log_likelihood(self) -> LogLikelihood:
+        """An estimated dispersion counts as a parameter."""
+        value = self.family.log_likelihood(self.problem.observed, self.fitted, self.deviance)
+        return LogLikelihood(value, self.rank + (self.family.dispersion is None), self.frame.nrow)
 
     @property
-    def parameter_count(self) -> int:
-        """The coefficients, and the dispersion if it is estimated."""
-        return self.rank + (self.family.dispersion is None)
+    def aic_value(self) -> Vector:
+        """NA for a quasi-likelihood."""
+        return doubles_or_na(np.array([self.log_likelihood.aic]))
 
-    @property
-    def aic(self) -> float | None:
-        if self.log_likelihood is None:
-            return None
-        return 2 * (self.parameter_count - self.log_likelihood)
+    def measures(self) -> Measures:
+        return {
+            "null.deviance": self.null_deviance,
+            "df.null": self.df_null,
+            **self.log_likelihood.measures(),
+            "deviance": self.deviance,
+            "df.residual": self.df_residual,
+            "nobs": self.nobs,
+        }
+
+    def parts(self) -> dict[str, Part]:
+        frame, control = self.frame, self.problem.control
+        return {
+            "coefficients": lambda: self.coefficients,
+            "residuals": lambda: self.by_row(self.working_residuals),
+            "fitted.values": lambda: self.by_row(self.fitted),
+            "effects": lambda: effects_value(
+                self, working_problem(self.problem, self.iterated.before)[0]
+            ),
+            "R": lambda: triangle_value(self),
+            "rank": self.rank,
+            "qr": lambda: qr_record(self),
+            "family": lambda: family_record(self.family),
+            "linear.predictors": lambda: self.by_row(self.linear_predictors),
+            "deviance": self.deviance,
+            "aic": lambda: self.aic_value,
+            "null.deviance": lambda: self.null_deviance,
+            "iter": self.iterations,
+            "weights": lambda: self.by_row(self.solver_weights),
+            "prior.weights": lambda: self.by_row(self.prior_weights),
+            "df.residual": self.df_residual,
+            "df.null": self.df_null,
+            "y": lambda: self.by_row(self.response),
+            "converged": self.iterated.converged,
+            "boundary": self.iterated.at_boundary,
+            "model": lambda: frame_value(frame),
+            "na.action": frame.omitted_rows(),
+            "call": Language(self.call),
+            "formula": self.given.get("formula"),
+            "terms": lambda: terms_value(self.terms, frame),
+            "data": self.given.get("data"),
+            "offset": NULL if frame.offset is None else frame.offset,
+            "control": {"epsilon": control.epsilon, "maxit": float(control.maxit), "trace": False},
+            "method": "glm.fit",
+            "contrasts": self.recipe.contrasts or NULL,
+            "xlevels": self.recipe.levels,
+        }
+
+    def without(self, terms: Collection[int], *, scores: bool = False) -> Trial:
+        smaller = irls(self.design_without(terms), self.problem)
+        score = score_statistic(self.problem, smaller, self.design) if scores else np.nan
+        return _trial(smaller, score)
+
+    def trials_on(
+        self, frame: ModelFrame, designs: Sequence[Design], *, scores: bool
+    ) -> list[Trial]:
+        observed = observed_response(frame, self.family)
+        problem = self.problem._replace(observed=observed, offset=frame.offset)
+        smaller = irls(designs[0], problem)
+        trials = [_trial(smaller)]
+        for design in designs[1:]:
+            score = score_statistic(problem, smaller, design) if scores else np.nan
+            trials.append(_trial(irls(design, problem), score))
+        return trials
+
+    def has_deviance(self, deviance: float) -> bool:
+        # Where an iteration stops depends a little on where it started.
+        slack = max(1e-4, 10 * self.problem.control.epsilon) * (self.deviance + 0.1)
+        return not self.iterated.converged or abs(deviance - self.deviance) <= slack
+
+    def criterion(self, criterion: Criterion) -> tuple[float, float]:
+        count = self.frame.nrow - self.df_residual
+        return count, self.log_likelihood.aic + (criterion.k - 2) * count
+
+    def changes(
+        self, labels: Sequence[str], trials: list[Trial], rows: int, added: bool
+    ) -> Changes:
+        return GlmChanges(self.formula, labels, trials, rows, added, self)
 
 
-Regression = LinearFit | GlmFit
+def _trial(iterated: Iterated, score: float = np.nan) -> Trial:
+    return Trial(len(iterated.solution.kept), iterated.point.deviance, score)
 
 
 def fit_glm(
@@ -150,6 +254,7 @@ def fit_glm(
     family: Family,
     control: Control = Control(),  # noqa: B008
     start: Start = Start(),  # noqa: B008
+    given: dict[str, Value] | None = None,
 ) -> GlmFit:
     check_frame(frame)
     problem = Problem(family, observed_response(frame, family), frame.offset, control)
@@ -161,27 +266,8 @@ def fit_glm(
         eta = family.link.apply(means)
     iterated = irls(design, problem, eta, coefficients)
     _warn_of_trouble(family, iterated)
-    return GlmFit(call, frame, design, iterated.solution, control.tol, problem, iterated)
-
-
-def deviance_of(fit: Regression) -> float:
-    """For a linear fit, the weighted sum of squared residuals."""
-    return fit.deviance if isinstance(fit, GlmFit) else fit.residual_ss
-
-
-def dispersion_of(fit: Regression) -> float:
-    return fit.dispersion if isinstance(fit, GlmFit) else fit.sigma**2
-
-
-def residuals_of(fit: Regression, kind: ResidualType) -> Floats:
-    """Partial residuals start from the working ones, so those are given for them."""
-    if isinstance(fit, LinearFit):
-        return fit.weighted_residuals if kind in ("deviance", "pearson") else fit.residuals
-    if kind == "response":
-        return fit.response - fit.fitted
-    if kind in ("working", "partial"):
-        return fit.working_residuals
-    return fit.pearson_residuals if kind == "pearson" else fit.deviance_residuals
+    solved = design.recipe, iterated.solution, control.tol
+    return GlmFit(call, frame, *solved, problem, iterated, given or {})
 
 
 def _warn_of_trouble(family: Family, iterated: Iterated) -> None:

@@ -1,30 +1,66 @@
 """The linear model."""
 
 import math
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.checks import check_frame
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import ContrastChoice, build_recipe
-from formula_repl.models.fitted import FittedModel
+from formula_repl.models.families.linear.selection import LinearChanges
+from formula_repl.models.householder_parts import effects_value, qr_record
+from formula_repl.models.inference.single_terms import Changes, Trial
+from formula_repl.models.likelihood import Criterion, LogLikelihood
+from formula_repl.models.protocol import Measures
+from formula_repl.models.regression import Regression, ResidualType
+from formula_repl.models.statistic import FTest
 from formula_repl.numerics.quartiles import five_numbers
+from formula_repl.numerics.solver.families import GAUSSIAN
 from formula_repl.numerics.solver.least_squares import least_squares
 from formula_repl.syntax.nodes import Call
 from formula_repl.values.coerce import as_floats, describe
-from formula_repl.values.core import Floats
+from formula_repl.values.core import Floats, doubles, integers
+from formula_repl.values.language import Language
+from formula_repl.values.record import Part
 
 DEFAULT_TOL = 1e-7
+_WEIGHTED_ORDER = ("coefficients", "residuals", "fitted.values", "effects", "weights", "rank")
+
+
+class Explained(NamedTuple):
+    r_squared: float
+    adjusted_r_squared: float
+    # None for a model with no terms.
+    f_test: FTest | None
+
+    def measures(self, sigma: float) -> Measures:
+        test = self.f_test
+        return {
+            "r.squared": self.r_squared,
+            "adj.r.squared": self.adjusted_r_squared,
+            "sigma": sigma,
+            # These keep the names that they have in `fstatistic`.
+            "statistic": doubles([test.statistic], ["value"]) if test else math.nan,
+            "p.value": doubles([test.p_value], ["value"]) if test else math.nan,
+            "df": doubles([test.df_model], ["numdf"]) if test else math.nan,
+        }
 
 
 @dataclass(frozen=True)
-class LinearFit(FittedModel):
+class LinearFit(Regression):
     description: ClassVar[str] = "a fit from lm()"
+    classes = ("lm",)
+    family = GAUSSIAN
+    is_generalised = False
+    joint_test = "F"
+    cluster_correction = "HC1"
 
     @property
     def response(self) -> Floats:
@@ -37,6 +73,13 @@ class LinearFit(FittedModel):
     @cached_property
     def fitted(self) -> Floats:
         return self.response - self.residuals
+
+    @property
+    def linear_predictors(self) -> Floats:
+        return self.fitted
+
+    def residuals_of(self, kind: ResidualType) -> Floats:
+        return self.weighted_residuals if kind in ("deviance", "pearson") else self.residuals
 
     @property
     def weighted_residuals(self) -> Floats:
@@ -72,9 +115,98 @@ class LinearFit(FittedModel):
         return math.sqrt(self.residual_ss / self.df_residual) if self.df_residual else math.nan
 
     @property
-    def covariance(self) -> Floats:
-        """Of the estimated coefficients."""
-        return self.solution.unscaled_covariance * self.sigma**2
+    def deviance(self) -> float:
+        return self.residual_ss
+
+    @property
+    def dispersion(self) -> float:
+        return self.sigma**2
+
+    @property
+    def explained(self) -> Explained:
+        if not (df_model := self.rank - self.terms.has_intercept):
+            return Explained(0.0, 0.0, None)
+        explained, df = np.float64(self.model_ss), np.float64(self.df_residual)
+        r_squared = float(explained / (explained + self.residual_ss))
+        adjusted = float(1 - (1 - r_squared) * ((df + df_model) / df))
+        f_test = FTest(float(explained / df_model / self.sigma**2), df_model, self.df_residual)
+        return Explained(r_squared, adjusted, f_test)
+
+    @cached_property
+    def log_likelihood(self) -> LogLikelihood:
+        return LogLikelihood.normal(self.residual_ss, self.nobs, self.prior_weights, self.rank + 1)
+
+    @property
+    def restricted_likelihood(self) -> LogLikelihood:
+        n, weights = self.df_residual, self.prior_weights
+        whole = LogLikelihood.normal(self.residual_ss, n, weights, self.rank + 1)
+        return whole._replace(
+            value=whole.value - np.log(np.abs(np.diag(self.solution.triangle))).sum()
+        )
+
+    def measures(self) -> Measures:
+        return {
+            **self.explained.measures(self.sigma),
+            **self.log_likelihood.measures(),
+            "deviance": self.residual_ss,
+            "df.residual": self.df_residual,
+            "nobs": self.nobs,
+        }
+
+    def parts(self) -> dict[str, Part]:
+        frame = self.frame
+        parts: dict[str, Part] = {
+            "coefficients": lambda: self.coefficients,
+            "residuals": lambda: self.by_row(self.residuals),
+            "effects": lambda: effects_value(self, response_less_offset(frame)),
+            "rank": self.rank,
+            "fitted.values": lambda: self.by_row(self.fitted),
+            "assign": lambda: integers(self.recipe.assign),
+            "qr": lambda: qr_record(self),
+            "df.residual": self.df_residual,
+            "na.action": frame.omitted_rows(),
+            "offset": frame.offset,
+            "contrasts": self.recipe.contrasts or None,
+            "xlevels": lambda: self.recipe.levels,
+            "call": Language(self.call),
+            "terms": lambda: terms_value(self.terms, frame),
+            "model": lambda: frame_value(frame),
+        }
+        if frame.weights is None:
+            return parts
+        return {name: parts.get(name, frame.weights) for name in _WEIGHTED_ORDER} | parts
+
+    def without(self, terms: Collection[int], *, scores: bool = False) -> Trial:
+        if self.aliased.any():
+            trial = self._trial(self.frame, self.design_without(terms))
+            return self.as_trial if trial.rank == self.rank else trial
+        # The rows of the inverse triangle span the directions that only these terms reach.
+        own = self.solution.inverse_triangle[np.isin(self.recipe.column_terms, list(terms))]
+        lost = self.solution.effects @ np.linalg.qr(own.T).Q
+        return Trial(self.rank - len(own), self.residual_ss + float(lost @ lost))
+
+    def trials_on(
+        self, frame: ModelFrame, designs: Sequence[Design], *, scores: bool
+    ) -> list[Trial]:
+        return [self._trial(frame, design) for design in designs]
+
+    def _trial(self, frame: ModelFrame, design: Design) -> Trial:
+        solution = least_squares(design, response_less_offset(frame), frame.weights, self.tol)
+        return Trial(len(solution.kept), solution.residual_ss)
+
+    def has_deviance(self, deviance: float) -> bool:
+        slack = 1e-6 * self.residual_ss + 1e-20 * float(np.sum(self.solution.effects**2))
+        return abs(deviance - self.residual_ss) <= slack
+
+    def criterion(self, criterion: Criterion) -> tuple[float, float]:
+        count = self.frame.nrow - self.df_residual
+        misfit = criterion.misfit(np.array(self.residual_ss), self.frame.nrow)
+        return count, float(misfit) + criterion.k * count
+
+    def changes(
+        self, labels: Sequence[str], trials: list[Trial], rows: int, added: bool
+    ) -> Changes:
+        return LinearChanges(self.formula, labels, trials, rows, added, self.frame.nrow - self.nobs)
 
 
 def fit_linear(
@@ -82,8 +214,9 @@ def fit_linear(
 ) -> LinearFit:
     check_frame(frame)
     target = response_less_offset(frame)
-    design = Design.of(frame, build_recipe(frame, contrasts))
-    return LinearFit(call, frame, design, least_squares(design, target, frame.weights, tol), tol)
+    recipe = build_recipe(frame, contrasts)
+    solution = least_squares(Design.of(frame, recipe), target, frame.weights, tol)
+    return LinearFit(call, frame, recipe, solution, tol)
 
 
 def response_less_offset(frame: ModelFrame) -> Floats:

@@ -2,27 +2,31 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
+from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.frame import ModelFrame
+from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.recipe import ContrastChoice
 from formula_repl.models.families.linear.fit import LinearFit, fit_linear
-from formula_repl.models.parts import frame_value, terms_value
+from formula_repl.models.inference.wald import Estimates
+from formula_repl.models.protocol import HasScores, Measures, Predicts
 from formula_repl.syntax.nodes import Call, Name
 from formula_repl.values.coerce import text_items
-from formula_repl.values.core import NULL, Floats, Names, Vector, doubles
+from formula_repl.values.core import NULL, Floats, Names, Vector, doubles, integers
 from formula_repl.values.language import Language
 from formula_repl.values.matrix import Matrix, matrix
-from formula_repl.values.record import Part, Record
+from formula_repl.values.record import Part
 
 
 @dataclass(frozen=True)
-class SeveralFits:
+class SeveralFits(Predicts, HasScores):
     description: ClassVar[str] = "a fit from lm() with several responses"
+    classes = "mlm", "lm"
 
-    frame: ModelFrame
     fits: list[LinearFit]
     # The names of the response's columns, some of which may be empty.
     headers: list[str] | None
@@ -35,31 +39,66 @@ class SeveralFits:
         return self.side_by_side(lambda fit: fit.solution.coefficients, self.fits[0].names)
 
     @property
-    def names(self) -> list[str]:
-        """Of all the coefficients, a response at a time."""
-        headers = self.headers or [""] * len(self.fits)
-        return [f"{header}:{name}" for header in headers for name in self.fits[0].names]
+    def outcomes(self) -> list[str]:
+        return [fit.response_label for fit in self.fits]
 
-    @property
-    def covariance(self) -> Floats:
-        first = self.fits[0]
+    @cached_property
+    def estimates(self) -> Estimates:
+        """A response at a time."""
+        first, headers = self.fits[0], self.headers or [""] * len(self.fits)
         residuals = np.array([fit.weighted_residuals for fit in self.fits])
         unscaled = first.with_aliased(first.solution.unscaled_covariance)
-        return np.asarray(np.kron(residuals @ residuals.T / first.df_residual, unscaled))
+        return Estimates(
+            [f"{header}:{name}" for header in headers for name in first.names],
+            np.concatenate([fit.solution.coefficients for fit in self.fits]),
+            np.asarray(np.kron(residuals @ residuals.T / first.df_residual, unscaled)),
+            np.tile(first.recipe.column_terms, len(self.fits)),
+            [outcome for outcome in self.outcomes for _ in first.names],
+        )
 
-    def to_value(self) -> Record:
+    @property
+    def df_residual(self) -> int:
+        return self.fits[0].df_residual
+
+    def degrees_of_freedom(self, contrasts: Floats) -> Floats:
+        return np.full(len(contrasts), float(self.df_residual))
+
+    def predict(self, rows: NewRows, scale: str, at: Floats | None = None) -> Floats:
+        basis = self.fits[0].basis(rows)
+        values = self.estimates.values if at is None else at
+        return np.column_stack([basis.times(own) for own in np.split(values, len(self.fits))])
+
+    @property
+    def scores(self) -> Floats:
+        return np.hstack([fit.scores for fit in self.fits])
+
+    @property
+    def bread(self) -> Floats:
+        return np.asarray(np.kron(np.eye(len(self.fits)), self.fits[0].bread))
+
+    @property
+    def leverages(self) -> Floats:
+        return self.fits[0].leverages
+
+    def measures(self) -> Measures:
+        return {"df.residual": self.df_residual, "nobs": self.nobs}
+
+    def parts(self) -> dict[str, Part]:
         frame, first = self.frame, self.fits[0]
-        parts: dict[str, Part] = {
+        return {
             "coefficients": lambda: self.coefficients,
             "residuals": lambda: self.side_by_side(lambda fit: fit.residuals, frame.row_labels),
             "rank": first.rank,
             "fitted.values": lambda: self.side_by_side(lambda fit: fit.fitted, frame.row_labels),
+            "weights": frame.weights,
+            "assign": lambda: integers(first.recipe.assign),
             "df.residual": first.df_residual,
-            "call": Language(first.call),
+            "na.action": frame.omitted_rows(),
+            "xlevels": lambda: first.recipe.levels,
+            "call": Language(self.call),
             "terms": lambda: terms_value(frame.terms, frame),
             "model": lambda: frame_value(frame),
         }
-        return Record(self, parts, ["mlm", "lm"])
 
 
 def has_several_responses(frame: ModelFrame) -> bool:
@@ -73,7 +112,7 @@ def fit_each(call: Call, frame: ModelFrame, contrasts: ContrastChoice, tol: floa
     response = Matrix.from_value(frame.variables[0])
     headers = text_items(response.columns or NULL) or None
     fits = [fit_linear(call, part, contrasts, tol) for part in _frames(frame, response, headers)]
-    return SeveralFits(frame, fits, headers)
+    return SeveralFits(call, frame, fits, headers)
 
 
 def _frames(frame: ModelFrame, response: Matrix, headers: list[str] | None) -> Iterator[ModelFrame]:

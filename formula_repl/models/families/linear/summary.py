@@ -1,48 +1,20 @@
 """The summary of a linear fit, as data. Every way of showing it reads this one value."""
 
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
 from formula_repl.errors import warn
-from formula_repl.models.families.glm.fit import GlmFit
+from formula_repl.formula.as_values import terms_value
 from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.statistic import FTest
 from formula_repl.numerics.association import as_correlation
-from formula_repl.numerics.distributions.tails import normal_two_sided, t_two_sided
-from formula_repl.values.core import Floats, Vector
+from formula_repl.values.core import Floats, doubles, integers, logicals
+from formula_repl.values.language import Language
 from formula_repl.values.matrix import matrix
-
-
-class CoefficientTable(NamedTuple):
-    """One entry for each coefficient that could be estimated."""
-
-    names: list[str]
-    estimates: Floats
-    standard_errors: Floats
-    statistics: Floats
-    p_values: Floats
-    statistic_name: str
-
-    @classmethod
-    def of(
-        cls, names: list[str], estimates: Floats, covariance: Floats, df: float | None
-    ) -> "CoefficientTable":
-        """Test each estimate against zero: by t on `df`, or by z if that is None."""
-        errors = np.sqrt(np.diag(covariance))
-        ratios = estimates / errors
-        p_values = [
-            normal_two_sided(ratio) if df is None else t_two_sided(ratio, df)
-            for ratio in ratios.tolist()
-        ]
-        return cls(names, estimates, errors, ratios, np.array(p_values), "z" if df is None else "t")
-
-    def to_value(self) -> Vector:
-        letter = self.statistic_name
-        headers = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
-        columns = self.estimates, self.standard_errors, self.statistics, self.p_values
-        return matrix(np.column_stack(columns), self.names, headers, nan_is_na=False)
+from formula_repl.values.record import Part, Record, present
 
 
 @dataclass(frozen=True)
@@ -50,6 +22,7 @@ class LinearSummary:
     description: ClassVar[str] = "the summary of a fit from lm()"
 
     fit: LinearFit
+    # Of the coefficients that could be estimated.
     table: CoefficientTable
     sigma: float
     r_squared: float
@@ -58,41 +31,32 @@ class LinearSummary:
     f_test: FTest | None
     correlation: Floats | None
 
+    def to_value(self) -> Record:
+        fit, names, test = self.fit, self.table.names, self.f_test
+        parts: dict[str, Part] = {
+            "call": Language(fit.call),
+            "terms": lambda: terms_value(fit.terms, fit.frame),
+            "weights": fit.prior_weights,
+            "residuals": lambda: fit.by_row(fit.weighted_residuals),
+            "coefficients": self.table,
+            "aliased": lambda: logicals(fit.aliased, fit.names),
+            "sigma": self.sigma,
+            "df": lambda: integers([fit.rank, fit.df_residual, len(fit.names)]),
+            "r.squared": self.r_squared,
+            "adj.r.squared": self.adjusted_r_squared,
+            "fstatistic": test and doubles(test, ["value", "numdf", "dendf"]),
+            "cov.unscaled": lambda: matrix(fit.solution.unscaled_covariance, names, names),
+        }
+        if self.correlation is not None:
+            parts |= {"correlation": matrix(self.correlation, names, names), "symbolic.cor": False}
+        return Record(
+            self, present(parts | {"na.action": fit.frame.omitted_rows()}), ["summary.lm"]
+        )
+
 
 def summarise(fit: LinearFit, *, correlation: bool = False) -> LinearSummary:
-    table = CoefficientTable.of(fit.estimated_names, fit.estimates, fit.covariance, fit.df_residual)
+    table = CoefficientTable.of(fit.estimates.without_aliased(), fit.df_residual)
     if fit.sigma**2 * fit.nobs < 1e-30 * np.sum(fit.solution.effects**2):
         warn("essentially perfect fit: summary may be unreliable")
-    r_squared, adjusted, f_test = 0.0, 0.0, None
-    if df_model := fit.rank - fit.terms.has_intercept:
-        explained, df = np.float64(fit.model_ss), np.float64(fit.df_residual)
-        r_squared = float(explained / (explained + fit.residual_ss))
-        adjusted = float(1 - (1 - r_squared) * ((df + df_model) / df))
-        f_test = FTest(float(explained / df_model / fit.sigma**2), df_model, fit.df_residual)
     correlations = as_correlation(fit.solution.unscaled_covariance) if correlation else None
-    return LinearSummary(fit, table, fit.sigma, r_squared, adjusted, f_test, correlations)
-
-
-@dataclass(frozen=True)
-class GlmSummary:
-    description: ClassVar[str] = "the summary of a fit from glm()"
-
-    fit: GlmFit
-    table: CoefficientTable
-    dispersion: float
-    covariance: Floats
-    correlation: Floats | None
-
-
-def summarise_glm(
-    fit: GlmFit, dispersion: float | None = None, correlation: bool = False
-) -> GlmSummary:
-    """A `dispersion` that is given counts as known, so the tests are by z."""
-    is_estimated = dispersion is None and fit.family.dispersion is None
-    dispersion = fit.dispersion if dispersion is None else dispersion
-    unscaled = fit.solution.unscaled_covariance
-    covariance = unscaled * dispersion
-    df = fit.df_residual if is_estimated else None
-    table = CoefficientTable.of(fit.estimated_names, fit.estimates, covariance, df)
-    correlations = as_correlation(unscaled) if correlation else None
-    return GlmSummary(fit, table, dispersion, covariance, correlations)
+    return LinearSummary(fit, table, fit.sigma, *fit.explained, correlations)

@@ -2,36 +2,61 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
-from formula_repl.numerics.distributions.laws import STUDENT
-from formula_repl.numerics.gauss_newton import Solution
-from formula_repl.values.core import Floats, Vector
-from formula_repl.values.language import Formula
+from formula_repl.errors import RxError
+from formula_repl.formula.new_rows import NewRows
+from formula_repl.models.families.linear.fit import numeric_response
+from formula_repl.models.families.nonlinear.curve import Curve
+from formula_repl.models.inference.wald import Estimates
+from formula_repl.models.likelihood import LogLikelihood
+from formula_repl.models.protocol import HasLikelihood, HasScores, Measures, Predicts
+from formula_repl.numerics.distributions.tails import t_multiplier
+from formula_repl.numerics.gauss_newton import Control, Residuals, Solution, gauss_newton
+from formula_repl.syntax.nodes import Call, Name, Node, call, replace_names
+from formula_repl.values.coerce import as_floats
+from formula_repl.values.core import Floats, doubles, integers, scalar
+from formula_repl.values.environment import Evaluate
+from formula_repl.values.language import Formula, Language, quoted
 from formula_repl.values.matrix import matrix
+from formula_repl.values.record import Part, Record, present
+
+_STEPS_TO_REACH = 4
+_MOST_STEPS = 40
 
 
 @dataclass(frozen=True)
-class NonlinearFit:
-    description = "a fit made by nls()"
+class NonlinearFit(HasLikelihood, Predicts, HasScores):
+    description: ClassVar[str] = "a fit from nls()"
+    classes = ("nls",)
 
-    formula: Formula
-    data_name: str
-    names: list[str]
-    response: Floats
-    fitted: Floats
-    weights: Floats | None
+    curve: Curve
+    control: Control
     solution: Solution
-    dropped: int
+    fitted: Floats
 
     @property
-    def nobs(self) -> int:
-        return len(self.response)
+    def response(self) -> Floats:
+        return as_floats(self.frame.variables[0])
+
+    @property
+    def data_code(self) -> Node:
+        return dict(self.call.args).get("data") or call("parent.frame")
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        covariance = self.sigma**2 * self.solution.unscaled_covariance
+        return Estimates(self.curve.names, self.solution.parameters, covariance)
 
     @property
     def df_residual(self) -> int:
-        return self.nobs - len(self.names)
+        return self.nobs - len(self.solution.parameters)
+
+    def degrees_of_freedom(self, contrasts: Floats) -> Floats:
+        return np.full(len(contrasts), float(self.df_residual))
 
     @property
     def deviance(self) -> float:
@@ -42,18 +67,150 @@ class NonlinearFit:
         return math.sqrt(self.deviance / self.df_residual)
 
     @property
-    def covariance(self) -> Floats:
-        return self.sigma**2 * self.solution.unscaled_covariance
+    def log_likelihood(self) -> LogLikelihood:
+        count = len(self.solution.parameters) + 1
+        return LogLikelihood.normal(self.deviance, self.nobs, self.prior_weights, count)
 
     @property
-    def log_likelihood(self) -> float:
-        from_weights = 0 if self.weights is None else float(np.log(self.weights).sum())
-        spread = math.log(2 * math.pi * self.deviance / self.nobs)
-        return (from_weights - self.nobs * (spread + 1)) / 2
+    def scores(self) -> Floats:
+        return self.solution.slopes * self.solution.residuals[:, None]
 
     @property
-    def table(self) -> Vector:
-        estimates, errors = self.solution.parameters, np.sqrt(np.diag(self.covariance))
-        p_values = [2 * STUDENT.at(-abs(t), self.df_residual) for t in estimates / errors]
-        cells = np.column_stack([estimates, errors, estimates / errors, p_values])
-        return matrix(cells, self.names, ["Estimate", "Std. Error", "t value", "Pr(>|t|)"])
+    def bread(self) -> Floats:
+        return self.solution.unscaled_covariance * self.nobs
+
+    def predict(self, rows: NewRows, scale: str, at: Floats | None = None) -> Floats:
+        return self.curve.on(rows)(self.solution.parameters if at is None else at)
+
+    def formula_after(self, change: Formula) -> Formula:
+        """Both sides are arithmetic, which must not be simplified as terms are."""
+
+        def filled(side: Node, old: Node) -> Node:
+            return replace_names(side, lambda name: old if name.name == "." else name)
+
+        old = self.formula
+        response = filled(change.response or Name("."), self.terms.variables[0])
+        return Formula(response, filled(change.right, old.right), old.env)
+
+    def measures(self) -> Measures:
+        return {
+            "sigma": self.sigma,
+            "isConv": True,
+            "finTol": self.solution.offset,
+            **self.log_likelihood.measures(),
+            "deviance": self.deviance,
+            "df.residual": self.df_residual,
+            "nobs": self.nobs,
+        }
+
+    @property
+    def convergence(self) -> Measures:
+        return {
+            "isConv": True,
+            "finIter": self.solution.steps,
+            "finTol": self.solution.offset,
+            "stopCode": 0,
+            "stopMessage": "converged",
+        }
+
+    def parts(self) -> dict[str, Part]:
+        residuals = doubles(self.response - self.fitted)
+        return {
+            "coefficients": doubles(self.solution.parameters, self.curve.names),
+            "fitted.values": doubles(self.fitted).with_attr("label", scalar("Fitted values")),
+            "residuals": residuals.with_attr("label", scalar("Residuals")),
+            "weights": self.prior_weights,
+            "df.residual": self.df_residual,
+            "formula": self.formula,
+            "convInfo": self.convergence,
+            "data": quoted(self.data_code),
+            "call": Language(self.call),
+            "na.action": self.frame.omitted_rows(),
+        }
+
+
+@dataclass(frozen=True)
+class NonlinearSummary:
+    description: ClassVar[str] = "the summary of a fit from nls()"
+
+    fit: NonlinearFit
+
+    def to_value(self) -> Record:
+        fit, names = self.fit, self.fit.curve.names
+        parts: dict[str, Part] = {
+            "formula": fit.formula,
+            "residuals": fit.solution.residuals,
+            "sigma": fit.sigma,
+            "df": integers([len(names), fit.df_residual]),
+            "cov.unscaled": matrix(fit.solution.unscaled_covariance, names, names),
+            "call": Language(fit.call),
+            "convInfo": fit.convergence,
+            "na.action": fit.frame.omitted_rows(),
+            "coefficients": fit.table,
+            "parameters": fit.table,
+        }
+        return Record(self, present(parts), ["summary.nls"])
+
+
+def fit_nonlinear(
+    call: Call, rows: NewRows, curve: Curve, start: Floats, control: Control
+) -> NonlinearFit:
+    if np.count_nonzero(_roots(rows)) <= len(start):
+        raise RxError("there must be more complete rows than parameters")
+    solution = gauss_newton(_residual_function(curve, rows), start, control)
+    fitted = curve.on(rows)(solution.parameters)
+    return NonlinearFit(call, rows.frame, curve, control, solution, fitted)
+
+
+def profile_limits(fit: NonlinearFit, place: int, level: float, evaluate: Evaluate) -> Floats:
+    """Where holding one parameter raises the residual sum of squares by t squared variances.
+
+    See Bates and Watts (1988), section 6.1. A limit that is never reached is NaN.
+    """
+    from scipy.optimize import brentq
+
+    residuals_at = _residual_function(fit.curve, NewRows(fit.frame, None, evaluate))
+    best, covariance = fit.solution.parameters, fit.estimates.covariance
+    reach, error = t_multiplier(level, fit.df_residual), math.sqrt(covariance[place, place])
+    # The other parameters at each value tried: the nearest is where the next refit starts.
+    trail = {best[place]: np.delete(best, place)}
+
+    def shortfall(value: float) -> float:
+        def held(others: Floats) -> Floats:
+            return residuals_at(np.insert(others, place, value))
+
+        others = trail[min(trail, key=lambda tried: abs(tried - value))]
+        if len(others):
+            others = trail[value] = gauss_newton(held, others, fit.control).parameters
+        residuals = held(others)
+        return reach - math.sqrt(max(float(residuals @ residuals) - fit.deviance, 0)) / fit.sigma
+
+    def limit(direction: int) -> float:
+        inside, stride = best[place], direction * reach * error / _STEPS_TO_REACH
+        for _ in range(_MOST_STEPS):
+            try:
+                if shortfall(inside + stride) <= 0:
+                    return float(brentq(shortfall, inside, inside + stride, xtol=1e-9 * error))
+                inside, stride = inside + stride, 1.25 * stride
+            except RxError:
+                # The curve is undefined there, or the refit started too far away.
+                stride /= 2
+        return math.nan
+
+    return np.array([limit(-1), limit(1)])
+
+
+def _roots(rows: NewRows) -> Floats:
+    weights = rows.frame.weights
+    return np.ones(rows.nrow) if weights is None else np.sqrt(weights)
+
+
+def _residual_function(curve: Curve, rows: NewRows) -> Residuals:
+    fitted_at, roots, response = curve.on(rows), _roots(rows), numeric_response(rows.frame)
+
+    def residuals_at(parameters: Floats) -> Floats:
+        if not np.isfinite(fitted := fitted_at(parameters)).all():
+            raise RxError("Missing value or an infinity produced when evaluating the model")
+        return roots * (response - fitted)
+
+    return residuals_at

@@ -1,0 +1,57 @@
+"""Terms and model frames as the values that R code sees."""
+
+import numpy as np
+
+from formula_repl.formula.frame import ModelFrame
+from formula_repl.formula.terms import Terms
+from formula_repl.syntax.nodes import call
+from formula_repl.values.core import Value, Vector, integers, strings
+from formula_repl.values.language import Language
+from formula_repl.values.matrix import shaped
+
+
+def terms_value(terms: Terms, frame: ModelFrame | None = None) -> Language:
+    """A formula with the attributes of class `terms`. A frame adds its columns' types."""
+    variables = Language(call("list", *terms.variables))
+    attrs: dict[str, Value] = {
+        "variables": variables,
+        **({"offset": integers(place + 1 for place in terms.offsets)} if terms.offsets else {}),
+        "factors": _factors_matrix(terms),
+        "term.labels": strings(terms.labels),
+        "order": integers(map(len, terms.terms)),
+        "intercept": integers([terms.has_intercept]),
+        "response": integers([terms.has_response]),
+        "class": strings(["terms", "formula"]),
+        ".Environment": terms.formula.env,
+    }
+    if frame is not None:
+        attrs["predvars"] = variables
+        attrs["dataClasses"] = strings(map(_data_class, frame.columns.values()), frame.columns)
+    return Language(terms.formula.node).with_attrs(attrs)
+
+
+def frame_value(frame: ModelFrame) -> Vector:
+    """What `model.frame` gives."""
+    value = frame.to_frame().to_value().with_attr("terms", terms_value(frame.terms, frame))
+    return value.with_attr("na.action", frame.omitted_rows())
+
+
+def _factors_matrix(terms: Terms) -> Vector:
+    """Variables by terms: 1 where coded by contrasts, 2 where by every level."""
+    if not terms.terms:
+        return integers(())
+    codes = np.zeros((len(terms.terms), len(terms.variables)), dtype=np.int64)
+    for place, term in enumerate(terms.terms):
+        for variable in term:
+            codes[place, variable] = 1 if terms.has_margin(place, variable) else 2
+    return shaped(integers(codes.ravel()), codes.shape[::-1], terms.variable_labels, terms.labels)
+
+
+def _data_class(column: Vector) -> str:
+    if column.inherits("factor"):
+        return column.classes[0]
+    if len(dim := column.dim or ()) == 2:
+        return f"nmatrix.{dim[1]}"
+    if set(column.classes) - {"AsIs"}:
+        return "other"
+    return "numeric" if column.kind in ("integer", "double") else column.kind

@@ -1,0 +1,47 @@
+"""The table of coefficients. Every summary, tidy frame and table of models reads this one value."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from formula_repl.models.inference.wald import Estimates
+from formula_repl.numerics.distributions.tails import normal_two_sided, t_multiplier, t_two_sided
+from formula_repl.values.core import Floats, Vector
+from formula_repl.values.matrix import matrix
+
+
+class CoefficientTable(NamedTuple):
+    names: list[str]
+    estimates: Floats
+    standard_errors: Floats
+    statistics: Floats
+    p_values: Floats
+    # Infinite for a z test.
+    df: Floats
+
+    @classmethod
+    def of(cls, estimates: Estimates, df: Floats | float) -> "CoefficientTable":
+        """Test each estimate against zero."""
+        errors = estimates.standard_errors
+        ratios, each_df = estimates.values / errors, np.full(len(errors), df, dtype=np.float64)
+        p_values = [
+            normal_two_sided(ratio) if own == np.inf else t_two_sided(ratio, own)
+            for ratio, own in zip(ratios.tolist(), each_df.tolist(), strict=True)
+        ]
+        return cls(estimates.names, estimates.values, errors, ratios, np.array(p_values), each_df)
+
+    @property
+    def statistic_name(self) -> str:
+        return "z" if len(self.df) and np.isinf(self.df).all() else "t"
+
+    def limits(self, level: float) -> tuple[Floats, Floats]:
+        """Wald intervals."""
+        multipliers = {df: t_multiplier(level, df) for df in set(self.df.tolist())}
+        reach = self.standard_errors * [multipliers.get(df, np.nan) for df in self.df.tolist()]
+        return self.estimates - reach, self.estimates + reach
+
+    def to_value(self) -> Vector:
+        letter = self.statistic_name
+        headers = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
+        columns = self.estimates, self.standard_errors, self.statistics, self.p_values
+        return matrix(np.column_stack(columns), self.names, headers, nan_is_na=False)

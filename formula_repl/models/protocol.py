@@ -1,0 +1,264 @@
+"""What every fit offers, and what some can do besides.
+
+A family derives from `Model` and from each capability that it has. Whatever is done with a fit asks
+for a capability, never for a family, so it serves families that are yet to be written.
+
+A fit is a frozen dataclass whose fields are plain data, since it is saved field by field. Anything
+that can be worked out from them, such as a `Design`, is a `cached_property`.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+
+from formula_repl.formula.design import Design
+from formula_repl.formula.frame import ModelFrame
+from formula_repl.formula.new_rows import NewRows
+from formula_repl.formula.recipe import Recipe
+from formula_repl.formula.scopes import updated_formula
+from formula_repl.formula.submodels import design_of_terms
+from formula_repl.formula.terms import Terms
+from formula_repl.models.inference.coefficients import CoefficientTable
+from formula_repl.models.inference.single_terms import Changes, Trial
+from formula_repl.models.inference.wald import Estimates
+from formula_repl.models.likelihood import Criterion, LogLikelihood
+from formula_repl.numerics.solver.links import Link
+from formula_repl.syntax.deparse import label
+from formula_repl.syntax.nodes import Call
+from formula_repl.values.core import Floats, Ints, Mask, Value, Vector, doubles
+from formula_repl.values.language import Formula
+from formula_repl.values.record import Part, Record, Wrappable, present
+
+Measures = dict[str, Wrappable]
+
+
+@dataclass(frozen=True)
+class Model(ABC):
+    # For errors: "must be a fitted model, not ...". A family says "a fit from lm()".
+    description: ClassVar[str] = "a fitted model"
+    # False for a fit that read its rows by blocks, and refuses whatever needs them again.
+    keeps_rows: ClassVar[bool] = True
+    # What `linearHypothesis` and `Anova` use unless they are told.
+    joint_test: ClassVar[Literal["F", "Chisq"]] = "Chisq"
+
+    call: Call
+    frame: ModelFrame
+
+    @classmethod
+    def behind(cls, value: Value | None) -> Self | None:
+        """The fit with this capability that an R value stands for, if it stands for one."""
+        payload = value.payload if isinstance(value, Record) else None
+        return payload if isinstance(payload, cls) else None
+
+    @property
+    @abstractmethod
+    def classes(self) -> tuple[str, ...]:
+        """R's classes, such as ("negbin", "glm", "lm")."""
+
+    @property
+    @abstractmethod
+    def estimates(self) -> Estimates:
+        """Every coefficient, with NaN for one that is aliased."""
+
+    @abstractmethod
+    def measures(self) -> Measures:
+        """The numbers that describe the whole fit, with the names and order of broom's `glance`."""
+
+    @abstractmethod
+    def parts(self) -> dict[str, Part]:
+        """What R code reads with `$`. A function is run when its part is read; None is left out.
+
+        `coef`, `fitted`, `residuals`, `weights` and `update` read the parts of those names.
+        """
+
+    def to_value(self) -> Record:
+        return Record(self, present(self.parts()), self.classes)
+
+    @property
+    def terms(self) -> Terms:
+        """The fixed terms, whose places `estimates.terms` gives."""
+        return self.frame.terms
+
+    @property
+    def formula(self) -> Formula:
+        return self.terms.whole or self.terms.formula
+
+    def formula_after(self, change: Formula) -> Formula:
+        """For `update`: a dot in `change` stands for what was there."""
+        return updated_formula(self.formula, change)
+
+    @property
+    def response_label(self) -> str:
+        """As a heading shows it, with no backticks round a bare name."""
+        return label(self.formula.response or self.formula.right)
+
+    @property
+    def prior_weights(self) -> Floats | None:
+        return self.frame.weights
+
+    @cached_property
+    def counted_rows(self) -> Ints:
+        """The places in `frame` of the rows whose weight is not zero."""
+        weights = self.prior_weights
+        return np.arange(self.frame.nrow) if weights is None else np.flatnonzero(weights)
+
+    @cached_property
+    def nobs(self) -> int:
+        weights = self.prior_weights
+        return self.frame.nrow if weights is None else int(np.count_nonzero(weights))
+
+    @property
+    def df_residual(self) -> float:
+        return self.nobs - len(self.estimates.without_aliased().names)
+
+    def degrees_of_freedom(self, contrasts: Floats) -> Floats:
+        """For the t test of each row's combination of the estimates. Infinity means z."""
+        return np.full(len(contrasts), math.inf)
+
+    @property
+    def wald_df(self) -> float:
+        """One number for all the coefficients, for tests under another covariance."""
+        return self.df_residual
+
+    @cached_property
+    def table(self) -> CoefficientTable:
+        """The test of each coefficient against zero."""
+        estimates = self.estimates
+        return CoefficientTable.of(estimates, self.degrees_of_freedom(np.eye(len(estimates.names))))
+
+    def by_row(self, numbers: Floats) -> Vector:
+        """A number for each fitted row, named after the rows."""
+        return doubles(numbers, self.frame.row_labels)
+
+
+class HasLikelihood(Model):
+    """For logLik, AIC, BIC, lrtest and anova(a, b)."""
+
+    description: ClassVar[str] = "a fit with a likelihood"
+
+    @property
+    @abstractmethod
+    def log_likelihood(self) -> LogLikelihood: ...
+
+
+class Predicts(Model):
+    """For predict, augment and marginal effects."""
+
+    description: ClassVar[str] = "a fit that can predict"
+
+    @property
+    def scales(self) -> tuple[str, ...]:
+        """The types that `predict` takes. The first is what effects are given in by default."""
+        return ("response",)
+
+    @property
+    def outcomes(self) -> Sequence[str] | None:
+        """The categories or responses, if a prediction has a column for each."""
+        return None
+
+    @abstractmethod
+    def predict(self, rows: NewRows, scale: str, at: Floats | None = None) -> Floats:
+        """`at` replaces `estimates.values`, so that one delta method serves every family."""
+
+
+class Basis(NamedTuple):
+    """`x` has a column for each of the estimates. The linear predictor is x b + offset."""
+
+    x: Floats
+    offset: Floats | None = None
+    # False for a row that leans on an aliased column. None if all can be estimated.
+    estimable: Mask | None = None
+
+    def times(self, coefficients: Floats) -> Floats:
+        eta = self.x @ np.nan_to_num(coefficients)
+        return eta if self.offset is None else eta + self.offset
+
+
+@dataclass(frozen=True)
+class HasLinearPredictor(Predicts):
+    """For model.matrix, tests of terms and marginal means."""
+
+    description: ClassVar[str] = "a fit with a linear predictor"
+
+    # How the fixed terms become columns.
+    recipe: Recipe
+
+    @property
+    def terms(self) -> Terms:
+        return self.recipe.terms
+
+    @cached_property
+    def design(self) -> Design:
+        return Design.of(self.frame, self.recipe)
+
+    def design_without(self, terms: Collection[int]) -> Design:
+        places = (place for place in range(len(self.terms.terms)) if place not in terms)
+        return design_of_terms(self.frame, self.recipe, places)
+
+    @property
+    @abstractmethod
+    def link(self) -> Link: ...
+
+    @abstractmethod
+    def basis(self, rows: NewRows) -> Basis: ...
+
+    @property
+    def scales(self) -> tuple[str, ...]:
+        return "response", "link"
+
+    def predict(self, rows: NewRows, scale: str, at: Floats | None = None) -> Floats:
+        eta = self.basis(rows).times(self.estimates.values if at is None else at)
+        return self.link.inverse(eta) if scale == "response" else eta
+
+
+class HasScores(Model):
+    """For every robust and clustered covariance. Both parts leave out aliased coefficients."""
+
+    description: ClassVar[str] = "a fit with a score for each row"
+    # What `vcovCL` uses unless it is told.
+    cluster_correction: ClassVar[Literal["HC0", "HC1"]] = "HC0"
+
+    @property
+    @abstractmethod
+    def scores(self) -> Floats:
+        """Each row's share of the equations that the estimates solve: sandwich's `estfun`."""
+
+    @property
+    @abstractmethod
+    def bread(self) -> Floats:
+        """The inverse of the scores' mean derivative over the counted rows, less its sign."""
+
+    @property
+    def leverages(self) -> Floats | None:
+        """For HC2 and its kin, if the fit has them."""
+        return None
+
+
+class Refits(HasLikelihood):
+    """For drop1, add1, step and likelihood-ratio tests of terms."""
+
+    description: ClassVar[str] = "a fit whose terms can be dropped"
+
+    @abstractmethod
+    def without(self, terms: Collection[int]) -> Trial:
+        """The fit to the same rows, less the terms at these places."""
+
+    @property
+    def as_trial(self) -> Trial:
+        return Trial.of(self.log_likelihood)
+
+    def criterion(self, criterion: Criterion) -> tuple[float, float]:
+        """What `extractAIC` gives: the parameters counted, and the criterion."""
+        criterion.require_no_scale()
+        return self.log_likelihood.df, self.log_likelihood.penalised(criterion.k)
+
+    def changes(
+        self, labels: Sequence[str], trials: list[Trial], rows: int, added: bool
+    ) -> Changes:
+        """The table of `drop1` or `add1`. A family with other columns gives a subclass."""
+        return Changes(self.formula, labels, trials, rows, added)
