@@ -181,7 +181,7 @@ class Fit(Result):
         from formula_repl.library.teaching.pictures import view_figure
 
         with self._interpreter.running() as context:
-            return view_figure(context, cast(Record, self._value).payload, view)
+            return view_figure(context, self._value, view)
 
     def _repr_html_(self) -> str:
         return _html(

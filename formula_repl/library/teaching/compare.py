@@ -3,6 +3,7 @@
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.families.linear.measures import ErrorMeasures, leave_one_out_rmse
@@ -13,12 +14,10 @@ from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Embedded, head_of
-from formula_repl.values.coerce import describe
 from formula_repl.values.combine import make_unique
 from formula_repl.values.core import Value, doubles_or_na, strings
 from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.frame import Frame
-from formula_repl.values.record import Record
 
 _HEADERS = {
     "rmse": "RMSE\n(divisor n)",
@@ -42,7 +41,7 @@ def compare(dots: LazyDots) -> Value:
     """
     if not len(dots):
         raise RxError("compare() needs at least one fit")
-    fits = [_linear_fit(promise) for _, promise in dots]
+    fits = [_linear_fit(context, promise) for _, promise in dots]
     names = make_unique([_title(name, p, fit) for (name, p), fit in zip(dots, fits, strict=True)])
     for name, fit in zip(names[1:], fits[1:], strict=True):
         if mismatch := _difference(fits[0], fit):
@@ -79,13 +78,8 @@ def print_comparison(context: Context, x: Frame, digits: int | None = None) -> I
     return Invisible(x)
 
 
-def _linear_fit(promise: Promise) -> LinearFit:
-    value = promise.force()
-    if not (isinstance(value, Record) and isinstance(value.payload, LinearFit)):
-        message = f"compare() takes fits from lm(), not {describe(value)}"
-        raise RxError(message, promise.node.span, hint="For fits from glm(), use AIC() or anova().")
-    value.require_unaltered("call")
-    return value.payload
+def _linear_fit(context: Context, promise: Promise) -> LinearFit:
+    return fit_from(context, promise.force(), LinearFit)
 
 
 def _title(name: str | None, promise: Promise, fit: LinearFit) -> str:

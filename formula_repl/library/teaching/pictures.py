@@ -17,24 +17,24 @@ from formula_repl.plotting.models.teaching import VIEWS, Scene, draw
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import variable_names
 from formula_repl.values.coerce import as_floats
-from formula_repl.values.core import Floats, doubles
+from formula_repl.values.core import Floats, Value, doubles
 from formula_repl.values.frame import Frame
 
 _CURVE_POINTS = 200
 
 
-def draw_view(context: Context, fit: object, view: str) -> None:
+def draw_view(context: Context, model: Value, view: str) -> None:
     device = current_device(context)
-    device.new_page(view_figure(context, fit, view, device.screen.size))
+    device.new_page(view_figure(context, model, view, device.screen.size))
 
 
 def view_figure(
-    context: Context, fit: object, view: str, size: tuple[float, float] = Screen.size
+    context: Context, model: Value, view: str, size: tuple[float, float] = Screen.size
 ) -> Figure:
     if view not in VIEWS:
         hint = suggestion(view, VIEWS) or f"The pictures are {listing(VIEWS)}."
         raise RxError(f'there is no picture of a fit called "{view}"', hint=hint)
-    if not isinstance(fit, LinearFit):
+    if (fit := LinearFit.behind(model)) is None:
         raise RxError(f'plot(m, "{view}") is for a fit from lm()', hint="Try plot(m).")
     return draw(_scene(context, fit), view, size)
 

@@ -54,7 +54,7 @@ def plot_lm(
     if isinstance(which, str):
         if len(dots):
             advise(f'plot(m, "{which}") skips its further arguments')
-        draw_view(context, x, which)
+        draw_view(context, context.value_of("x"), which)
         return
     numbers = [1, 2, 3, 5] if which is None else sorted(set(which.tolist()))
     if not set(numbers) <= set(range(1, 7)):

@@ -13,6 +13,7 @@ from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse
 from formula_repl.values.core import Value, Vector, doubles, list_of
+from formula_repl.values.environment import LazyDots
 from formula_repl.values.extract import member
 from formula_repl.values.language import Language
 from formula_repl.values.matrix import matrix
@@ -63,7 +64,7 @@ def spread_mlm(context: Context, object: SeveralFits) -> Vector:
 
 
 @builtin("anova.mlm", "Anova.mlm")
-def anova_mlm(object: SeveralFits) -> Value:
+def anova_mlm(object: SeveralFits, dots: LazyDots) -> Value:
     """Multivariate tests are refused."""
     raise RxError(
         f"each model must be a fit of one response, not {object.description}",
