@@ -30,7 +30,7 @@ _HEADERS = {
 
 
 @builtin("compare")
-def compare(dots: LazyDots) -> Value:
+def compare(context: Context, dots: LazyDots) -> Value:
     """Set linear fits of the same rows side by side. Smaller is better, except for R-squared.
 
     The result is a data frame with a row for each fit. Leave-one-out RMSE predicts each
