@@ -13,6 +13,7 @@ from formula_repl.errors import QuitError, RxError, Source, as_rx_error
 from formula_repl.io.text import decode, read_text
 from formula_repl.plotting.devices.folder import FolderScreen
 from formula_repl.repl.terminal import TerminalScreen
+from formula_repl.runtime.command_line import CommandLine
 from formula_repl.runtime.console import Console
 from formula_repl.syntax.nodes import Constant, Name, call
 from formula_repl.syntax.parser import parse
@@ -21,6 +22,7 @@ FAILED, INTERRUPTED = 1, 130
 _DOCUMENT_SUFFIXES = (".rmd", ".qmd")
 _OTHER_COMMANDS = """\
 other commands:
+  rx FILE WORD...          run a script, which gets the words from commandArgs()
   rx check FILE            list the functions that FILE calls and rx lacks
   rx render FILE [-o OUT]  make an HTML page from an .Rmd or .qmd file
 
@@ -76,7 +78,11 @@ def _run_command(argv: list[str]) -> int:
 
 def _run(argv: list[str]) -> int:
     parser = _run_parser()
-    options = parser.parse_args(argv)
+    end = next((n for n, word in enumerate(argv) if word in ("--", "--args")), len(argv))
+    options, arguments = parser.parse_known_args(argv[:end])
+    if arguments and (not options.script or argv.index(arguments[0]) < argv.index(options.script)):
+        parser.error(f"unrecognized arguments: {' '.join(arguments)}")
+    arguments += argv[end + 1 :]
     script = None if options.script == "-" else options.script
     if options.code:
         sources = [Source("\n".join(options.code), "<command line>")]
@@ -89,6 +95,8 @@ def _run(argv: list[str]) -> int:
     if not prompts and (stays or options.script == "-"):
         sources.append(Source(decode(sys.stdin.buffer.read(), "standard input"), "<stdin>"))
     with Session(console) as session:
+        command = session.interpreter.state(CommandLine)
+        command.script, command.arguments = script or "", arguments
         for name, file in options.data:
             session.interpreter.run([call("<-", Name(name), call("read.csv", Constant(file)))])
         try:
@@ -173,6 +181,7 @@ def _run_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="rx",
         description="R's regression language, with no R installed. With no code, opens a prompt.",
+        allow_abbrev=False,
         epilog=_OTHER_COMMANDS,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )

@@ -16,7 +16,7 @@ from formula_repl.io.delimited.records import Row
 from formula_repl.io.excel import Cell, Sheet, cell_text, first_used_column, read_sheet, sheet_names
 from formula_repl.io.footer import count_data_rows
 from formula_repl.io.notation import Notation
-from formula_repl.io.spellings import is_code, is_number
+from formula_repl.io.spellings import is_code, is_gap, is_number
 from formula_repl.io.workbook_limits import column_number
 from formula_repl.library.arguments.sources import fetched
 from formula_repl.library.readr.read import row_limit
@@ -108,7 +108,7 @@ def read_excel(
     names = _column_names(col_names, header, kept)
     names = repaired(names) if _name_repair == "unique" else names
     notation = Notation(na_strings=["", *(na or ())], na_is_given=na is not None, na_argument="na")
-    typist = Typist((), notation, ",", report)
+    typist = Typist((), notation, "", report)
     columns = [
         _typed(typist, name, [row[place] for row in rows], types[place])
         for name, place in zip(names, kept, strict=True)
@@ -163,8 +163,8 @@ def _typed(typist: Typist, name: str, cells: list[Cell], kind: str) -> Vector:
     present = [None if cell_text(cell) in gaps else cell for cell in cells]
     if kind == "guess":
         kind = _kind_of([cell for cell in present if cell is not None])
-        if kind == "text":
-            _remark_on_text(name, Words.of(list(map(cell_text, cells))), typist.report)
+        if kind == "text" and (numbers := _stored_as_text(typist, name, cells)):
+            return numbers
     if kind == "mixed":
         # Numbers with "n/a" among them, or some stored as text, are still numbers.
         column = typist.guessed(name, Words.of(list(map(cell_text, cells))))
@@ -180,9 +180,19 @@ def _typed(typist: Typist, name: str, cells: list[Cell], kind: str) -> Vector:
     return logicals(values) if kind == "logical" else doubles(values)
 
 
-def _remark_on_text(name: str, column: Words, report: Report) -> None:
-    if all(is_number(word) and not is_code(word) for word in column.distinct if word):
-        report.assume(f"'{name}' holds numbers stored as text, and stays text (see 'col_types')")
+def _stored_as_text(typist: Typist, name: str, cells: list[Cell]) -> Vector | None:
+    """Text cells that spell numbers with fractions are measurements. Whole ones may be codes."""
+    column = Words.of(list(map(cell_text, cells)))
+    words = [word for word in column.distinct if word and not is_gap(word)]
+    if not words or not all(is_number(word) and not is_code(word) for word in words):
+        return None
+    numbers = None if all(map(str.isdecimal, words)) else typist.guessed(name, column)
+    # The section numbers 1.1 and 1.10 must not become one.
+    if numbers and numbers.is_numeric and len(set(numbers.items()) - {None}) == len(words):
+        typist.report.assume(f"the numbers stored as text in '{name}' were read as numbers")
+        return as_kind(numbers, "double")
+    typist.report.assume(f"'{name}' holds numbers stored as text, and stays text (see 'col_types')")
+    return None
 
 
 def _kind_of(cells: list[Cell]) -> str:

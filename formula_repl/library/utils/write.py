@@ -18,6 +18,7 @@ from formula_repl.values.coerce import as_text, as_vector, text_items
 from formula_repl.values.core import TRUE, Vector, na_vector, strings
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.frame_build import build_frame, matrix_as_frame
+from formula_repl.values.labelled import is_labelled
 
 
 @builtin("write.table")
@@ -117,7 +118,7 @@ def _as_frame(context: Context, x: Vector) -> Vector:
 
 def spelt_out(context: Context, column: Vector) -> Vector:
     """Factors, dates and the like as text; plain vectors as they are."""
-    if set(column.classes) <= {"AsIs", "difftime"}:
+    if set(column.classes) <= {"AsIs", "difftime"} or is_labelled(column):
         return column.bare()
     return as_text(context.call("as.character", column))
 

@@ -7,18 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.numerics.rounding import significant
-from formula_repl.printing.layout import display_width, pad_all
+from formula_repl.printing.layout import display_width, pad_all, shortened
 from formula_repl.printing.style import Style
 from formula_repl.printing.values.any_value import environment_text
 from formula_repl.printing.values.calendar import time_texts
 from formula_repl.printing.values.cells import cell_texts
 from formula_repl.printing.values.marks import Marks
+from formula_repl.printing.values.tibble_cells import type_name
 from formula_repl.syntax.deparse import deparse
 from formula_repl.values.coerce import as_text, text_items
 from formula_repl.values.core import NULL, Value, Vector, is_list, strings
 from formula_repl.values.environment import Environment, Function
 from formula_repl.values.extract import elements_at
 from formula_repl.values.frame import is_frame
+from formula_repl.values.labelled import is_labelled
 from formula_repl.values.matrix import row_count
 from formula_repl.values.times import is_moment
 
@@ -53,7 +55,11 @@ class Outline(NamedTuple):
         is_formula = bool(x.classes) and not isinstance(x, Vector)
         outline = self._replace(indent=self.indent + " .." * is_formula)
         for name, attribute in x.attrs.items() if self.give_attr else ():
-            if name not in hidden:
+            if name not in hidden and is_labelled(x):
+                label = f"@ {name:<{max(map(len, x.attrs.keys() - hidden))}}:"
+                slots = self._replace(indent=f" {self.indent}" if self.level else self.indent)
+                yield from slots._nested(label, attribute, give_length=True)
+            elif name not in hidden:
                 yield from outline._nested(f'- attr(*, "{name}")=', attribute, give_length=True)
 
     def _nested(self, label: str, x: Value, *, give_length: bool) -> Iterator[str]:
@@ -90,6 +96,10 @@ class Outline(NamedTuple):
             return self._factor(x)
         if x.inherits("ts") and x.is_numeric and "tsp" in x.attrs:
             return self._series(x)
+        if is_labelled(x):
+            codes = cell_texts(x.take(slice(self.style.width // 3)), self.style)
+            head = f" {type_name(x)} [1:{len(x)}] {', '.join(codes)}"
+            return shortened(head, self.style.width - 1)
         return self._moments(x) if is_moment(x) else self._atomic(x)
 
     def _count(self, scale: float) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from formula_repl.printing.layout import Side, display_width, pad, widest
+from formula_repl.printing.layout import Side, display_width, pad, pad_all, widest
 from formula_repl.printing.values.tibble_numbers import decimal_cells, scientific_cells
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.literals import escape, quote
@@ -11,6 +11,7 @@ from formula_repl.syntax.nodes import Name
 from formula_repl.values.coerce import as_text, class_of, text_items
 from formula_repl.values.core import Value, Vector
 from formula_repl.values.frame import Frame, is_frame
+from formula_repl.values.labelled import is_labelled, keys_of, labels_by_key, tags_of, with_tags
 
 ELLIPSIS = "…"
 _WIDEST_DECIMAL = 13
@@ -83,6 +84,8 @@ def column_title(name: str) -> str:
 
 def type_name(value: Value) -> str:
     """The short name of a type, such as dbl."""
+    if is_labelled(value):
+        return f"{_TYPE_NAMES.get(value.type_name, value.type_name)}+lbl"
     if value.inherits("AsIs"):
         return f"I<{type_name(value.with_class(*value.classes[1:]))}>"
     name = class_of(value.without("dim") if value.dim else value)[0]
@@ -125,6 +128,8 @@ def _pillar(title: str, column: Vector, style: CellStyle) -> Pillar:
     kind = column_type(column)
     if column.kind == "list":
         return Pillar(title, kind, [object_summary(v) for v in column.data], cut_to=_NARROWEST_LIST)
+    if is_labelled(column):
+        return Pillar(title, kind, _labelled_cells(column, style), cut_to=_NARROWEST_LIST)
     if column.kind == "character" or column.inherits("factor"):
         return Pillar(title, kind, _text_cells(as_text(column)), cut_to=_NARROWEST_TEXT)
     if set(column.classes) - {"AsIs"}:
@@ -135,6 +140,16 @@ def _pillar(title: str, column: Vector, style: CellStyle) -> Pillar:
     compact = scientific_cells(column.items(), style.digits)
     is_too_wide = widest(usual) > _WIDEST_DECIMAL
     return Pillar(title, kind, compact if is_too_wide else usual, "right", compact)
+
+
+def _labelled_cells(column: Vector, style: CellStyle) -> list[str]:
+    """Each code, and its label in brackets."""
+    codes = _pillar("", column.bare(), style).cells
+    if tags_of(column):
+        codes = pad_all(with_tags([code.rstrip() for code in codes], column))
+    labels = map(labels_by_key(column).get, keys_of(column))
+    pairs = zip(codes, labels, strict=True)
+    return [code if label is None else f"{code} [{escape(label)}]" for code, label in pairs]
 
 
 def _text_cells(column: Vector) -> list[str]:

@@ -70,7 +70,7 @@ def _attach(context: Context, package: str) -> bool:
     """Put a package's data on the search path. False if nothing of the package is here."""
     workspace = context.evaluator.workspace
     for owner in (*stated(package, "ATTACHES"), package):
-        is_known = _is_provided(owner) or owner in _KNOWN_FOR_DATA
+        is_known = is_provided(owner) or owner in _KNOWN_FOR_DATA
         if is_known and owner not in attached_packages(context):
             workspace.parent = Attached(owner, workspace.parent)
     if package in attached_packages(context):
@@ -83,7 +83,7 @@ def _attach(context: Context, package: str) -> bool:
     return False
 
 
-def _is_provided(package: str) -> bool:
+def is_provided(package: str) -> bool:
     return package in (*packages(), *STANDARD_PACKAGES) or bool(packaged_names(package))
 
 
@@ -128,7 +128,7 @@ def require_namespace(package: str, *, quietly: NoEffect[bool] = False) -> Invis
     > print(requireNamespace("stats"))
     [1] TRUE
     """
-    return Invisible(_is_provided(package))
+    return Invisible(is_provided(package))
 
 
 @builtin("::", ":::")

@@ -1,6 +1,7 @@
 """Code as data: quoting it, filling it in, running it and writing it out."""
 
 from formula_repl.errors import RxError, Source
+from formula_repl.library.base.system.text_files import write_text
 from formula_repl.printing.values.any_value import closure_lines
 from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
@@ -99,9 +100,18 @@ def expression(dots: LazyDots) -> Vector:
     > expression(beta[1], x^2)
     expression(beta[1], x^2)
     """
+    return alist(dots).with_class("expression")
+
+
+@builtin("alist")
+def alist(dots: LazyDots) -> Vector:
+    """A list of pieces of code, left unevaluated. One that is left out is the empty name.
+
+    > alist(y ~ x, b = log(x))$b
+    log(x)
+    """
     names = [name or "" for name, _ in dots]
-    parts = list_of((quoted(promise.node) for _, promise in dots), names if any(names) else None)
-    return parts.with_class("expression")
+    return list_of((quoted(promise.node) for _, promise in dots), names if any(names) else None)
 
 
 @builtin("parse")
@@ -156,13 +166,13 @@ def deparse1(expr: Value, collapse: str = " ") -> str:
 
 
 @builtin("dput")
-def dput(context: Context, x: Value) -> Invisible:
-    """Print the code that would make a value.
+def dput(context: Context, x: Value, file: Vector | None = None) -> Invisible:
+    """Print the code that would make a value, or write it to a file for dget.
 
     > dput(c(a = 1.5, b = 2))
     c(a = 1.5, b = 2)
     """
-    context.write_lines(deparse_lines(x.to_syntax()))
+    write_text(context, "".join(line + "\n" for line in deparse_lines(x.to_syntax())), file)
     return Invisible(x)
 
 

@@ -63,7 +63,7 @@ def file_exists(context: Context, dots: Dots) -> Vector:
     [1] FALSE
     """
     test = os.path.exists if context.name == "file.exists" else os.path.isdir
-    return logicals(path != "" and test(locate(path)) for path in _paths(dots))
+    return logicals(path != "" and test(locate(path)) for path in file_names(dots))
 
 
 @builtin("file.path")
@@ -205,14 +205,14 @@ def file_remove(dots: Dots) -> Vector:
     > name <- tempfile(); writeLines("a", name); file.remove(name)
     [1] TRUE
     """
-    outcomes = [(path, _deleted(path, recursive=False)) for path in path_expand(_paths(dots))]
+    outcomes = [(path, _deleted(path, recursive=False)) for path in path_expand(file_names(dots))]
     for path, is_gone in outcomes:
         if not is_gone:
             warn(f"cannot remove file '{path}'")
     return logicals(is_gone for _, is_gone in outcomes)
 
 
-def _paths(dots: Dots) -> list[str]:
+def file_names(dots: Dots) -> list[str]:
     if any(value.type_name != "character" for value in dots.values):
         raise RxError("the name of a file must be text")
     return [path for value in dots.values for path in text_items(value)]

@@ -6,9 +6,11 @@ from typing import Literal
 
 from formula_repl.errors import RxError, Source, advise, listing, note, warn
 from formula_repl.io.text import read_text
+from formula_repl.library.base.system.versions import version, version_string
 from formula_repl.library.storing import SavedValues
 from formula_repl.runtime.builtins.converters import Dots, NoEffect, Strings
-from formula_repl.runtime.builtins.declaration import Invisible, builtin, constant
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
+from formula_repl.runtime.command_line import CommandLine
 from formula_repl.runtime.conditions import Quit
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import SessionState
@@ -53,6 +55,36 @@ def source(
         if visible and (echo if print_eval is None else print_eval):
             context.call("print", value)
     return Invisible({"value": value, "visible": visible})
+
+
+@builtin("dget")
+def dget(context: Context, file: Vector) -> Value:
+    """The value of the code in a file, such as dput wrote.
+
+    > dput(c(a = 1.5), "b.txt"); dget("b.txt")
+      a
+    1.5
+    """
+    lines = text_items(context.call("readLines", file))
+    value: Value = NULL
+    scope = Environment(context.evaluator.workspace)
+    for statement in parse(Source("\n".join(lines), text_items(file)[0])):
+        value = context.evaluate(statement, scope)
+    return value
+
+
+@builtin("commandArgs")
+def command_args(context: Context, trailingOnly: bool = False) -> list[str]:
+    """The words after the script's name, as in `rx fit.R data.csv`; or the whole command.
+
+    > commandArgs(trailingOnly = TRUE)
+    character(0)
+    """
+    command = context.state(CommandLine)
+    if trailingOnly:
+        return command.arguments
+    script = [f"--file={command.script}"] if command.script else []
+    return ["rx", *script, *(["--args", *command.arguments] if command.arguments else [])]
 
 
 @builtin("interactive")
@@ -166,18 +198,6 @@ def collect_garbage(
     > invisible(gc())
     """
     gc.collect()
-
-
-@constant("R.version.string")
-def version_string() -> str:
-    """The version of R whose output is followed."""
-    return "R version 4.5.0 (formula-repl)"
-
-
-@constant("R.version")
-def version() -> dict[str, str]:
-    """The parts of the version of R whose output is followed."""
-    return {"major": "4", "minor": "5.0", "language": "R", "version.string": version_string()}
 
 
 @builtin("q", "quit")

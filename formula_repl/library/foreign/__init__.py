@@ -1,0 +1,3 @@
+"""The foreign package."""
+
+PACKAGE = "foreign"

@@ -1,0 +1,3 @@
+"""The glue package."""
+
+PACKAGE = "glue"

@@ -1,0 +1,3 @@
+"""The here package."""
+
+PACKAGE = "here"

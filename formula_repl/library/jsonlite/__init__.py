@@ -1,0 +1,3 @@
+"""The jsonlite package."""
+
+PACKAGE = "jsonlite"

@@ -1,0 +1,3 @@
+"""The openxlsx package."""
+
+PACKAGE = "openxlsx"
