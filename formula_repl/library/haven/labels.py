@@ -26,6 +26,7 @@ from formula_repl.values.core import (
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.labelled import (
+    LABELLED,
     code_texts,
     is_labelled,
     keys_of,
@@ -218,20 +219,25 @@ def _codes(x: Value) -> Value:
     return x.with_attrs(x.only("names")) if is_labelled(x) else x
 
 
+def _generic(context: Context) -> str:
+    """The function that this method stands for, even when it is called by its own name."""
+    return context.generic.removesuffix(f".{LABELLED}")
+
+
 @builtin("Ops.haven_labelled")
 def labelled_operator(context: Context, e1: Value, e2: Value | None = None) -> Value:
     """Arithmetic and comparisons use the codes, and their results have no labels."""
     operands = [e1] if context.code_of("e2") is None else [e1, e2 or NULL]
-    return context.call(context.generic, *map(_codes, operands))
+    return context.call(_generic(context), *map(_codes, operands))
 
 
 @builtin("Math.haven_labelled")
 def labelled_math(context: Context, x: Value, dots: Dots) -> Value:
     """Mathematical functions use the codes, and their results have no labels."""
-    return context.call_with(context.generic, [(None, _codes(x)), *dots])
+    return context.call_with(_generic(context), [(None, _codes(x)), *dots])
 
 
 @builtin("mean.haven_labelled", "median.haven_labelled", "quantile.haven_labelled")
 def labelled_statistic(context: Context, x: Value, dots: Dots) -> Value:
     """A statistic of the codes is no code itself, so it has no labels."""
-    return context.call_with(context.generic, [(None, _codes(x)), *dots])
+    return context.call_with(_generic(context), [(None, _codes(x)), *dots])

@@ -224,5 +224,5 @@ def print_connection(context: Context, x: Value) -> Invisible:
     found = connection_of(context, x)
     state = "closed" if found and not found.mode else "opened"
     place = found.name if found else "the console"
-    context.write(f"A connection ({x.classes[0]}) to {place}, {state}\n")
+    context.write(f"A connection to {place}, {state}\n")
     return Invisible(x)
