@@ -12,6 +12,7 @@ import numpy as np
 
 from formula_repl.numerics.absorption.complement import Complement
 from formula_repl.numerics.absorption.effects import Effect
+from formula_repl.numerics.absorption.regression import spread_norms
 from formula_repl.numerics.absorption.strands import Strand, strands_of
 from formula_repl.numerics.arrays import Floats
 
@@ -19,12 +20,12 @@ from formula_repl.numerics.arrays import Floats
 class Within(NamedTuple):
     """What the effects leave of some columns. Here each column is a row of `columns`.
 
-    `squares` are their weighted sums of squares before: about the mean, if the effects hold a
-    constant. `multipliers` are those of the strands, with a column for each of `columns`.
+    `norms` are their weighted sizes about their `means` before, to judge collinearity by.
+    `multipliers` are those of the strands, with a column for each of `columns`.
     """
 
     columns: Floats
-    squares: Floats
+    norms: Floats
     means: Floats
     multipliers: list[Floats]
 
@@ -67,7 +68,7 @@ class Absorber:
         for place, column in enumerate(columns):
             for strand, by_level in zip(strands, multipliers, strict=True):
                 column -= strand.spread(np.ascontiguousarray(by_level[:, place]), scratch)
-        return Within(columns, squares, means, multipliers)
+        return Within(columns, spread_norms(squares, means**2 * total_weight), means, multipliers)
 
     def coefficients(self, within: Within, combination: Floats) -> list[Floats]:
         """The effects in a combination of the columns: one of the many ways to share them out.

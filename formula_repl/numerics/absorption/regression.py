@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.solver.triangle import Triangle, column_norms
 
 _BLOCK_CELLS = 2**17
 # Cross-products lose the square of the condition number, so QR takes over beyond this one.
 _WELL_CONDITIONED = 300
+_ROUNDING_SHARE = 1e-14
 
 
 class Regression(NamedTuple):
@@ -49,6 +49,14 @@ class Reduced(NamedTuple):
     norms: Floats
     tol: float
 
+    @classmethod
+    def of(cls, columns: Floats, weights: Floats | None, norms: Floats, tol: float) -> "Reduced":
+        upper = triangle_of(columns, weights)
+        # Beside an intercept a column is judged by how it varies, so that timestamps survive.
+        if columns[0, 0] == 1 and (columns[0] == 1).all():
+            norms = spread_norms(np.sum(upper[1:] ** 2, axis=0), upper[0] ** 2)
+        return cls(upper, norms, tol)
+
     def independent(self, places: Sequence[int]) -> list[int]:
         return self._independent(self.upper, places)
 
@@ -73,16 +81,24 @@ class Reduced(NamedTuple):
         return float(self.upper[:, place] @ self.upper[:, place])
 
     def _independent(self, rows: Floats, places: Sequence[int]) -> list[int]:
-        chosen, norms = rows[:, places], self.norms[list(places)]
-        upper = np.asarray(np.linalg.qr(chosen, mode="r"))
+        upper, norms = np.asarray(np.linalg.qr(rows[:, places], mode="r")), self.norms[list(places)]
         if len(upper) == len(places) and (np.abs(upper.diagonal()) > self.tol * norms).all():
             return list(places)
-        # A first column stands for the effects, with the size that each column lost to them.
-        lost = np.sqrt((norms**2 - column_norms(upper) ** 2).clip(0))
-        bordered = np.pad(upper, ((1, 0), (1, 1)))
-        bordered[0, :-1] = 1, *lost
-        kept = Triangle(np.zeros(len(places) + 2), bordered).without_aliased(self.tol)[1]
-        return [places[place - 1] for place in kept[1:]]
+        basis, kept = np.zeros((len(places), len(upper))), list[int]()
+        for place, column, norm in zip(places, upper.T, norms, strict=True):
+            earlier = basis[: len(kept)]
+            # Gram-Schmidt is accurate if it is done twice.
+            for _ in range(2):
+                column = column - earlier @ column @ earlier
+            if (size := np.linalg.norm(column)) > self.tol * norm:
+                basis[len(kept)] = column / size
+                kept.append(place)
+        return kept
+
+
+def spread_norms(about_mean: Floats, of_mean: Floats) -> Floats:
+    """From the two parts of sums of squares. The mean counts only for the rounding it brings."""
+    return np.asarray(np.sqrt(about_mean + _ROUNDING_SHARE * of_mean))
 
 
 def triangle_of(columns: Floats, weights: Floats | None) -> Floats:

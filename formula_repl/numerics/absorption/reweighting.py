@@ -15,7 +15,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.numerics.absorption.absorber import Absorber
 from formula_repl.numerics.absorption.effects import Effect
-from formula_repl.numerics.absorption.regression import Reduced, Regression, triangle_of
+from formula_repl.numerics.absorption.regression import Reduced, Regression
 from formula_repl.numerics.arrays import Floats, Mask
 from formula_repl.numerics.solver.irls import Point, Problem, working_problem
 
@@ -27,9 +27,10 @@ _NEGLIGIBLE = 1e-4
 
 
 class Reweighted(NamedTuple):
-    """`columns`, `weights` and `regression` are those of the last step."""
+    """The least-squares problem is that of the last step."""
 
     point: Point
+    reduced: Reduced
     regression: Regression
     columns: Floats
     weights: Floats
@@ -49,11 +50,9 @@ def reweighted(
         before = point
         target, weights = working_problem(problem, before)
         within = Absorber(effects, weights).within([*columns, target])
-        upper = triangle_of(within.columns, weights)
         # Collinearity is judged once: later weights may be tiny wherever a column varies.
-        regression = Reduced(upper, np.sqrt(within.squares), tol if steps == 1 else 0).regress(
-            count, kept
-        )
+        reduced = Reduced.of(within.columns, weights, within.norms, tol if steps == 1 else 0)
+        regression = reduced.regress(count, kept)
         kept = regression.kept
         target -= regression.misfit_weights(count + 1, count) @ within.columns
         goal = target if problem.offset is None else target + problem.offset
@@ -65,7 +64,7 @@ def reweighted(
         is_settled = max(step.max(), -step.min()) < _LONG_STEP * max(point.eta.std(), 1)
         separated = None if is_settled else _separated(problem, point, step)
         if separated is not None or (is_settled and change < control.epsilon):
-            return Reweighted(point, regression, within.columns[:count], weights, steps, separated)
+            return Reweighted(point, reduced, regression, within.columns, weights, steps, separated)
     raise RxError(
         f"the fit did not converge in {control.maxit} steps",
         hint="Raise glm.iter, or look for terms that predict some rows perfectly.",
