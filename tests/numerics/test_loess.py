@@ -1,4 +1,4 @@
-"""Properties of loess that hold by derivation. tests/scripts/loess has R's numbers."""
+"""Properties of loess that hold by derivation. tests/scripts/smoothing has R's numbers."""
 
 import numpy as np
 import pytest

@@ -5,14 +5,15 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.library.graphics.barplot import draw_spines
 from formula_repl.library.graphics.coordinates import call_titled, coordinates, positions, written
+from formula_repl.library.graphics.mosaicplot import table_levels
 from formula_repl.library.graphics.surface import current_panel, look_of, new_panel, new_plot
 from formula_repl.plotting.base import margins, marks
 from formula_repl.plotting.labels import label_texts
 from formula_repl.runtime.builtins.converters import Dots, Doubles
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_floats, parse_number, text_items
-from formula_repl.values.core import Floats, Value, Vector, doubles, integers, list_of, strings
+from formula_repl.values.coerce import as_floats, parse_number
+from formula_repl.values.core import Floats, Value, Vector, doubles, list_of, strings
 from formula_repl.values.environment import Promise
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame
@@ -99,11 +100,11 @@ def plot_factor(context: Context, x: Factor, y: Vector | None = None, *, dots: D
 
 @builtin("plot.table")
 def plot_table(context: Context, x: Vector, dots: Dots) -> None:
-    """A spike for each count, or for a two-way table the shares within each row."""
+    """A spike for each count, or for a larger table a mosaic."""
     if len(x.dim or ()) != 1:
-        mosaicplot(context, x, dots)
+        call_titled(context, "mosaicplot", [x], dots, {"main": written(context, "x")})
         return
-    counts, (names,) = as_floats(x), _levels(x)
+    counts, (names,) = as_floats(x), table_levels(x)
     numbers = [parse_number(name) for name in names]
     at = np.arange(1.0, len(counts) + 1) if None in numbers else np.array(numbers)
     xlab = "".join((x.attr("dimnames") or strings(())).names or ())
@@ -112,22 +113,6 @@ def plot_table(context: Context, x: Vector, dots: Dots) -> None:
     marks.series(panel, at, counts, look)
     margins.name_axis(panel, 1, at, label_texts(strings(names)), look)
     margins.frame(panel, look, sides=[2])
-
-
-@builtin("mosaicplot", "spineplot")
-def mosaicplot(context: Context, x: Vector, dots: Dots) -> None:
-    """Draw a two-way table as a bar for each row, divided among the columns.
-
-    > mosaicplot(table(mtcars$cyl, mtcars$am))
-    """
-    if len(x.dim or ()) != 2 or not x.is_numeric:
-        raise RxError(f"{context.name}() needs a two-way table of counts")
-    rows, columns = np.indices(x.dim or ()).reshape(2, -1, order="F")
-    across, up = _levels(x)
-    xlab, ylab = (x.attr("dimnames") or strings(())).names or ("", "")
-    look = look_of(context, dots, "color").taking(col="color")
-    look = look.defaulting(main=written(context, "x"), xlab=xlab, ylab=ylab)
-    draw_spines(context, Factor(rows, across), Factor(columns, up), look, as_floats(x))
 
 
 @builtin("plot.data.frame")
@@ -144,14 +129,6 @@ def plot_data_frame(context: Context, x: Frame, dots: Dots) -> None:
         call_titled(context, function, [x.columns[0]], dots, {"xlab": x.names[0]})
     else:
         raise RxError("this data frame has no columns to plot")
-
-
-def _levels(table: Vector) -> list[list[str]]:
-    """The names along each dimension, or else their numbers."""
-    return [
-        text_items(names or integers(np.arange(size) + 1))
-        for names, size in zip(table.dimnames, table.dim or (), strict=True)
-    ]
 
 
 def _codes_or_numbers(column: Vector) -> Floats:

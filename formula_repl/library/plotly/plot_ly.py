@@ -7,7 +7,13 @@ import numpy as np
 
 from formula_repl.errors import RxError, advise
 from formula_repl.plotting.plotly.page import Interactive, as_html, merged
-from formula_repl.plotting.plotly.traces import Trace, as_json, level_orders, make_traces
+from formula_repl.plotting.plotly.traces import (
+    Trace,
+    as_json,
+    frame_levels,
+    level_orders,
+    make_traces,
+)
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -124,7 +130,9 @@ def with_trace(
         usual = {"scene": usual | _SCENE}
     else:
         usual = merged({f"{axis}axis": {"automargin": True} for axis in "xy"}, usual)
-    return replace(plot, traces=[*plot.traces, *traces], layout=merged(usual, plot.layout))
+    frames = tuple(dict.fromkeys([*plot.frames, *frame_levels(given)]))
+    layout = merged(usual, plot.layout)
+    return replace(plot, traces=[*plot.traces, *traces], layout=layout, frames=frames)
 
 
 def resolved(context: Context, value: Value, data: Frame | None) -> Value:

@@ -7,6 +7,7 @@ from html import escape, unescape
 from typing import Any, ClassVar
 
 from formula_repl.plotting.devices.screen import Widget
+from formula_repl.plotting.plotly.animation import USUAL_PLAY, animated
 from formula_repl.values.core import Floats, Value
 from formula_repl.values.frame import Frame
 from formula_repl.values.record import Record
@@ -40,6 +41,11 @@ class Interactive:
     # What `plot_ly` was given, for later traces to use.
     data: Frame | None = None
     shared: Mapping[str, Value] = field(default_factory=dict)
+    # Of an animation: its frames in order, their timing, and changes to the slider and button.
+    frames: tuple[str, ...] = ()
+    play: Mapping[str, Any] = field(default_factory=lambda: USUAL_PLAY)
+    play_label: str = "Play"
+    controls: Mapping[str, Any] = field(default_factory=dict)
 
     def to_value(self) -> Record:
         return Record(self, {"x": {}}, ["plotly", "htmlwidget"])
@@ -47,16 +53,29 @@ class Interactive:
     def with_layout(self, changes: Mapping[str, Any]) -> "Interactive":
         return replace(self, layout=merged(self.layout, changes))
 
+    def to_figure(self) -> dict[str, Any]:
+        if not self.frames:
+            return {"data": self.traces, "layout": self.layout}
+        figure = animated(self.traces, self.frames, self.play, self.play_label)
+        layout = figure["layout"]
+        for control, changes in self.controls.items():
+            layout[control] = [merged(layout[control][0], changes)]
+        for axis in ("xaxis", "yaxis"):
+            if self.layout.get(axis, {}).get("type") == "log":
+                layout.pop(axis, None)
+        return figure | {"layout": merged(layout, self.layout)}
+
     def to_widget(self) -> Widget:
         from plotly.io import to_html
         from plotly.offline import get_plotlyjs
 
         body = to_html(
-            {"data": self.traces, "layout": self.layout},
+            self.to_figure(),
             _NO_LINKS_OUT | dict(self.config),
             include_plotlyjs=False,
             full_html=False,
             validate=False,
+            auto_play=False,
             default_height="min(95vh, 600px)",
         )
         first_line = str(self.layout["title"].get("text", "")).partition("<br>")[0]

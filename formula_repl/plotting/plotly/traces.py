@@ -25,7 +25,7 @@ _SCATTERS = ("scatter", "scatter3d", "scattergl")
 _GROUPING = ("split", "name", "color", "symbol", "linetype")
 # These are R's own arguments, which plotly's JavaScript does not know.
 _MAPPINGS = ("split", "color", "colors", "symbol", "symbols", "linetype", "size", "sizes", "alpha")
-_SKIPPED = ("linetypes", "stroke", "strokes", "span", "spans", "alpha_stroke", "frame", "source")
+_SKIPPED = ("linetypes", "stroke", "strokes", "span", "spans", "alpha_stroke", "source")
 # At its usual size, plotly draws points in three dimensions so large that they hide each other.
 _SIZE_IN_SPACE = 4
 _ALWAYS_ARRAYS = ("x", "y", "z", "labels", "values")
@@ -62,23 +62,38 @@ def make_traces(given: Mapping[str, Vector], *, sort_by_x: bool = False) -> list
     for name in given.keys() & _SKIPPED:
         advise(f"plot_ly() skips '{name}'")
     kind = "".join(text_items(given["type"])) if "type" in given else _usual_type(given)
-    own = {k: v for k, v in given.items() if k not in (*_MAPPINGS, *_SKIPPED)}
+    own = {k: v for k, v in given.items() if k not in (*_MAPPINGS, *_SKIPPED, "frame")}
     if kind in _GRIDDED:
+        if "frame" in given:
+            raise RxError(f"a {kind} cannot have animation frames")
         scale = _colour_key(given) | _opacity(given)
         return [scale | _plain(own) | {"type": kind}]
     count = _row_count(given)
     order = np.arange(count)
     if sort_by_x and "x" in given and given["x"].kind != "character":
         order = np.argsort(as_floats(given["x"]), kind="stable")
-    traces = []
-    for name, rows in _groups(given, order):
+
+    def trace_of(name: str, rows: Ints) -> Trace:
         trace = _plain({k: _at(v, rows, count) for k, v in own.items()}) | {"type": kind}
         if kind in _SCATTERS:
             trace.setdefault("mode", "markers")
         if name and not isinstance(trace.get("name"), str):
             trace["name"] = as_html(name)
-        traces.append(merged(_looks(given, rows, kind), trace))
+        return merged(_looks(given, rows, kind), trace)
+
+    traces = []
+    for name, rows in _groups(given, order):
+        traces.append(trace_of(name, rows))
+        if levels := frame_levels(given):
+            codes = np.resize(Factor.from_value(given["frame"]).codes, count)[rows]
+            shown = np.unique(codes[codes >= 0])
+            traces[-1]["frames"] = {levels[c]: trace_of(name, rows[codes == c]) for c in shown}
     return traces
+
+
+def frame_levels(given: Mapping[str, Vector]) -> list[str]:
+    """The names of an animation's frames."""
+    return list(map(as_html, Factor.from_value(given["frame"]).levels)) if "frame" in given else []
 
 
 def level_orders(given: Mapping[str, Vector]) -> dict[str, Trace]:
@@ -105,7 +120,9 @@ def _usual_type(given: Mapping[str, Vector]) -> str:
 
 
 def _row_count(given: Mapping[str, Vector]) -> int:
-    lengths = {k: len(given[k]) for k in (*_ALWAYS_ARRAYS, *_GROUPING, "size") if k in given}
+    lengths = {
+        k: len(given[k]) for k in (*_ALWAYS_ARRAYS, *_GROUPING, "size", "frame") if k in given
+    }
     count = max(lengths.values(), default=0)
     for name, length in lengths.items():
         if length not in (1, count):

@@ -1,0 +1,3 @@
+"""lattice: a scatter plot for each slice of the data."""
+
+PACKAGE = "lattice"
