@@ -1,7 +1,7 @@
 """Draw under matplotlib's default settings, whatever the host has chosen for its own figures.
 
 matplotlib reads its settings both when an artist is made and when it is drawn, so the code that
-does either runs under `own_settings`.
+does either runs under `own_settings`. So does code that makes many, to change them only once.
 """
 
 from collections.abc import Iterator, Mapping

@@ -261,11 +261,3 @@ def _odds_ratio_root(rising: Curve) -> float:
         return find_root(rising, (0, rising(0)), (1, at_one), EPSILON**0.25).x
     start = EPSILON, rising(1 / EPSILON)
     return 1 / find_root(lambda t: rising(1 / t), start, (1, at_one), EPSILON**0.25).x
-
-
-def independence_residuals(counts: Floats) -> Floats:
-    """Pearson's, of a table whose dimensions are all taken to be independent of each other."""
-    expected, axes = np.full(counts.shape, counts.sum()), set(range(counts.ndim))
-    for axis in axes:
-        expected *= counts.sum(axis=tuple(axes - {axis}), keepdims=True) / counts.sum()
-    return np.asarray((counts - expected) / np.sqrt(np.where(expected > 0, expected, 1)))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import BSpline
 from scipy.optimize import minimize_scalar
+from scipy.sparse import csr_array
 
 from formula_repl.errors import RxError
 from formula_repl.numerics.arrays import Floats
@@ -85,7 +86,7 @@ class SplineProblem:
         inner = places[np.linspace(1, len(places), count).astype(int) - 1]
         self.knots = np.pad(inner, 3, mode="edge")
         self.basis = BSpline.design_matrix(places, self.knots, 3)
-        self.gram: Floats = (self.basis.T @ (self.basis * self.totals[:, None])).toarray()
+        self.gram: Floats = (self.basis.T @ csr_array(self.basis * self.totals[:, None])).toarray()
         self.moments: Floats = np.asarray(self.basis.T @ (self.totals * self.means))
         self.penalty = _roughness(self.knots)
         middle = slice(2, -3) if count > 3 else slice(None)

@@ -75,6 +75,7 @@ def write(panel: Panel, x: float, y: float, text: str, look: Look, *adj: float) 
     panel.add(artist, look)
 
 
+@own_settings()
 def annotate(panel: Panel, x: Places, y: Places, texts: Sequence[str], look: Look) -> None:
     """Strings at points, or beside them on the side that `pos` gives."""
     x, y, numbers = recycled(x, y, np.arange(len(texts), dtype=float))

@@ -22,6 +22,7 @@ _OF_THE_MARKS = ("col", "bg", "pch", "cex", "lty", "lwd", "pos", "labels", "srt"
 _NUMBER_GAP, _NAME_GAP = 0.55, 0.2
 
 
+@own_settings()
 def frame(panel: Panel, look: Look, sides: Sequence[int] = (1, 2), *, boxed: bool = True) -> None:
     """The usual numbered axes, box and titles, as far as `axes` and `ann` allow."""
     look, has_axes = of_frame(look), look.flag("axes", True)
@@ -52,6 +53,7 @@ def default_ticks(panel: Panel, side: int, look: Look) -> Floats:
     return scale.ticks(int(np.clip(look.tuple("lab", 5, 5, 7)[1 - side % 2], 1, 100)))
 
 
+@own_settings()
 def axis(
     panel: Panel,
     side: int,

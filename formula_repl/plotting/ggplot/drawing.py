@@ -8,7 +8,6 @@ import numpy as np
 import plotnine
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import LayoutEngine
 from plotnine._mpl.gridspec import p9GridSpec
 from plotnine.exceptions import PlotnineError, PlotnineWarning
 
@@ -70,7 +69,7 @@ def draw(
     FigureCanvasAgg(figure)
     rows = [sum(heights) * _HEADING_INCHES / size[1] if top else 0, *heights]
     cells = p9GridSpec(len(rows), len(widths), figure, width_ratios=widths, height_ratios=rows)
-    engines = []
+    layouts: list[tuple[Any, SecondAxes]] = []
     with _in_our_words():
         for plot, (down, across) in plots:
             made = _assemble(plot, setting, size)
@@ -79,29 +78,17 @@ def draw(
             # The first row is the heading's.
             cell = cells[down.start + 1 : down.stop + 1, across]
             made._gridspec = p9GridSpec(1, 1, figure, nest_into=cell)
-            engines.append((made.draw().get_layout_engine(), SecondAxes(made, figure)))
+            layouts.append((made.draw().get_layout_engine(), SecondAxes(made, figure)))
         if top:
             figure.text(
                 0.5, 1 - 0.1 / size[1], top, ha="center", va="top", size=13, family=setting.font
             )
-        figure.set_layout_engine(_EachLayout(engines))
+        # Laid out once: with an engine, matplotlib would draw the figure twice to save it.
+        figure.set_layout_engine(None)
+        for engine, second_axes in layouts:
+            engine.execute(figure)
+            second_axes.make_room()
     return figure
-
-
-class _EachLayout(LayoutEngine):
-    """Lays each plot out within its own cell, whenever the figure is saved or shown."""
-
-    _adjust_compatible, _colorbar_gridspec = True, False
-
-    def __init__(self, engines: Sequence[tuple[Any, SecondAxes]]) -> None:
-        super().__init__()
-        self.engines = engines
-
-    def execute(self, fig: Figure) -> None:
-        with _in_our_words():
-            for engine, second_axes in self.engines:
-                engine.execute(fig)
-                second_axes.make_room()
 
 
 def _assemble(plot: Plot, setting: Setting, size: Size) -> _Assembled:

@@ -10,7 +10,6 @@ from scipy.special import ndtri, stdtrit
 
 from formula_repl.errors import RxError, warn
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.smoothing.penalised_spline import fit_penalised_spline
 from formula_repl.plotting.ggplot import arguments as read
 from formula_repl.plotting.ggplot.arguments import Arguments
 from formula_repl.plotting.ggplot.spec import Host
@@ -70,6 +69,8 @@ class Smooth:
             return pd.DataFrame()
 
     def _spline(self, rows: pd.DataFrame, x: Floats) -> pd.DataFrame:
+        from formula_repl.numerics.smoothing.penalised_spline import fit_penalised_spline
+
         spline = fit_penalised_spline(*_columns(rows).values())
         return self._curve(x, *spline.predict(x), ndtri(self.upper_tail))
 
