@@ -19,6 +19,8 @@ _HOMES = {
     "glm": "api.fitting",
     "lm": "api.fitting",
     "Session": "api.session",
+    # Users' pickles name this.
+    "_unpickle": "api.results",
 }
 
 

@@ -155,12 +155,11 @@ def test_a_subset_of_numbers_is_refused(points, rows):
         lm("y ~ x", points, subset=rows)
 
 
-def test_a_fit_can_be_copied_but_not_pickled(points):
+def test_a_fit_can_be_copied_and_pickled(points):
     fit = lm("y ~ x", points)
     assert copy.deepcopy([fit])[0].coefficients["x"] == pytest.approx(1.4)
     for result in (fit, fit.summary()):
-        with pytest.raises(TypeError, match="store its coefficients"):
-            pickle.dumps(result)
+        assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
 
 
 def test_a_glm_has_no_r_squared(points):

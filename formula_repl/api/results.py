@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from functools import partial
 from html import escape
-from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from formula_repl.digits import format_number
 from formula_repl.errors import RxError
 from formula_repl.models.protocol import Model
-from formula_repl.runtime.console import captured_output
+from formula_repl.runtime.console import Console, captured_output
 from formula_repl.runtime.interpreter import Interpreter
 from formula_repl.values.core import Value
 from formula_repl.values.extract import member
@@ -50,11 +50,14 @@ class Result:
     def __deepcopy__(self, _memo: object) -> Self:
         return self
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(
-            f"a {type(self).__name__} cannot be pickled: store its coefficients,"
-            " or store the formula and the data and fit them again"
-        )
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the bytes that `saveRDS` writes, and the index of the data."""
+        from formula_repl.io.rds.files import object_bytes
+        from formula_repl.library.storing import SessionHost
+
+        host = SessionHost(self._interpreter, origins=[])
+        with self._interpreter.running():
+            return _unpickle, (object_bytes(self._value, host), host.origins)
 
     def to_value(self) -> Value:
         return self._value
@@ -191,6 +194,24 @@ class Fit(Result):
     def _series(self, function: str) -> pd.Series[float]:
         series: pd.Series[float] = self._get(function)
         return series
+
+
+def _unpickle(raw: bytes, origins: list[Any]) -> Any:
+    from formula_repl.io.rds.files import read_object
+    from formula_repl.io.rds.host import Unusable
+    from formula_repl.library.catalogue import Library
+    from formula_repl.library.storing import SessionHost
+
+    interpreter = Interpreter(Library(), Console())
+    with interpreter.running():
+        value = read_object(raw, "the pickle", SessionHost(interpreter, origins))
+        if isinstance(value, Unusable):
+            raise value.error("the pickle holds")
+        return export(interpreter, value)
+
+
+# A pickle names the package and not this module, so that it outlives a move.
+_unpickle.__module__ = "formula_repl"
 
 
 def _html(before: str, table: pd.DataFrame, after: str = "") -> str:

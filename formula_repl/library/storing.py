@@ -3,7 +3,7 @@
 import pkgutil
 from collections.abc import Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from formula_repl.library.catalogue import entry_for, load, owners_of
@@ -40,7 +40,8 @@ def stored_classes() -> list[StoredClass]:
 class SessionHost:
     """The `Host` of io/rds."""
 
-    def __init__(self, evaluator: Evaluator) -> None:
+    def __init__(self, evaluator: Evaluator, origins: list[Any] | None = None) -> None:
+        self.origins = origins
         self._evaluator = evaluator
         self.workspace = evaluator.workspace
         self.library = evaluator.library

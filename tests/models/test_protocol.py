@@ -9,6 +9,7 @@ A family is a script in families/ that makes `fit`, a `larger` one and `new` dat
 """
 
 import json
+import pickle
 import re
 from functools import cache
 from pathlib import Path
@@ -94,6 +95,19 @@ def test_python_gets_a_fit(family):
     assert repr(fit).strip()
     assert len(fit.predict(session_of(family)["new"])) == len(session_of(family)["new"])
     assert len(estimates.names) == len(estimates.values) == len(estimates.covariance)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_saved_fit_gives_the_same_in_another_session(family):
+    """If this cannot save one of your classes, run `python tests/tools/keep_fits.py`."""
+    first, second = session_of(family), Session()
+    first.run('summarised <- summary(fit); save(list = ls(), file = "all")')
+    second.run("\n".join([*re.findall(r"library\(\w+\)", script_of(family)), 'load("all")']))
+    uses = [f"consumers${name}()" for name in "vcov predict anova update AIC sandwich".split()]
+    for use in ("fit", "summarised", "summary(fit)", *uses):
+        code = f"capture.output(tryCatch({use}, error = conditionMessage))"
+        assert np.array_equal(second.eval(code), first.eval(code)), use
+    assert repr(pickle.loads(pickle.dumps(first["fit"]))) == repr(first["fit"])
 
 
 def test_every_family_has_a_row():

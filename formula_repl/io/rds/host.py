@@ -1,6 +1,6 @@
 """What reading and writing need from a session, and what stands for a value it cannot use."""
 
-from typing import Protocol
+from typing import Any, Protocol
 
 from formula_repl.errors import RxError
 from formula_repl.syntax.nodes import Node
@@ -13,6 +13,9 @@ DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
 
 class Host(Protocol):
     """Files refer to the workspace, builtins and Python's classes by name, and never hold them."""
+
+    # The pandas indexes behind row names, which a pickle keeps beside the bytes. None for a file.
+    origins: list[Any] | None
 
     @property
     def workspace(self) -> Environment: ...

@@ -32,6 +32,8 @@ from formula_repl.values.core import (
     strings,
 )
 from formula_repl.values.environment import Environment
+from formula_repl.values.factor import NA_LEVEL
+from formula_repl.values.frame import RowNumbers
 from formula_repl.values.language import Language
 
 _COLLECTIONS: dict[str, Any] = {"list": list, "tuple": tuple, "set": set, "frozenset": frozenset}
@@ -63,7 +65,7 @@ class Packer:
     def _packed(self, thing: Any) -> Value:
         if thing is None:
             return NULL
-        if type(thing) in (bool, float, str) or (type(thing) is int and _fits(thing)):
+        if _is_text(thing) or type(thing) in (bool, float) or (type(thing) is int and _fits(thing)):
             return scalar(thing)
         if id(thing) not in self._references:
             kind, contents = self._row(thing)
@@ -76,6 +78,14 @@ class Packer:
         if name := self._host.class_name(kind):
             fields = field_names(kind)
             return name, list_of([self._packed(getattr(thing, field)) for field in fields], fields)
+        origins = self._host.origins
+        if isinstance(thing, Vector) and thing.origin is not None and origins is not None:
+            plain = thing.with_attrs(thing.attrs)
+            plain.origin = None
+            origins.append(thing.origin)
+            return "indexed", self._all([len(origins), plain])
+        if isinstance(thing, RowNumbers) and not thing.attrs:
+            return "row numbers", scalar(len(thing))
         if isinstance(thing, Environment):
             self._scopes.append((TrimmedScope(self._host.workspace), thing))
             return "value", self._scopes[-1][0]
@@ -88,6 +98,8 @@ class Packer:
             return "array", self._array(thing)
         if isinstance(thing, np.generic):
             return "number", self._array(np.array(thing))
+        if thing is NA_LEVEL:
+            return "missing level", NULL
         if type(thing) is int:
             return "integer", scalar(str(thing))
         if type(thing) in _COLLECTIONS.values():
@@ -98,7 +110,7 @@ class Packer:
 
     def _all(self, things: Iterable[Any]) -> Vector:
         items = list(things)
-        if all(type(item) is str for item in items):
+        if all(map(_is_text, items)):
             return strings(items)
         return list_of([self._packed(item) for item in items])
 
@@ -119,6 +131,10 @@ class Packer:
             data = self._all(flat)
         name = "str" if kind == "U" else "longdouble" if flat.dtype.char == "g" else flat.dtype.name
         return list_of([scalar(name), integers(array.shape), scalar(order), data])
+
+
+def _is_text(thing: object) -> bool:
+    return type(thing) is str and thing is not NA_LEVEL
 
 
 def _fits(number: int) -> bool:
@@ -150,6 +166,14 @@ class Unpacker:
         match kind:
             case "value":
                 return contents
+            case "indexed":
+                number, labels = self._all(contents)
+                labels.origin = (self._host.origins or [])[number - 1]
+                return labels
+            case "row numbers":
+                return RowNumbers(int(_vector(contents).items()[0]))
+            case "missing level":
+                return NA_LEVEL
             case "code":
                 return node_of(contents)
             case "array":

@@ -5,6 +5,9 @@ from formula_repl.io.rds.code import pairs_in
 from formula_repl.io.rds.host import DAMAGE, Host, LaterVersionError, UnsavableError, Unusable
 from formula_repl.io.rds.payloads import Packer, Unpacker
 from formula_repl.io.rds.trimming import Trimmer
+from formula_repl.models.family_values import family_record, link_record
+from formula_repl.numerics.solver.families import Family
+from formula_repl.numerics.solver.links import Link
 from formula_repl.values.coerce import describe, text_items
 from formula_repl.values.core import NULL, Value, Vector, list_of, scalar, strings
 from formula_repl.values.record import Record
@@ -63,7 +66,8 @@ def _restored(stored: dict[str, Value], host: Host) -> Record:
     payload = Unpacker(host).payload(stored["payload"])
     parts = {name or "": value for name, value in pairs_in(stored["parts"])}
     if text_items(stored["rebuilt"]) == ["TRUE"]:
-        record: Record = payload.to_value()
+        if (record := _rebuilt(payload)) is None:
+            raise ValueError("this payload gives no record")
         for name, value in (parts | dict.fromkeys(text_items(stored["removed"]), NULL)).items():
             record = record.with_part(name, value)
     else:
@@ -75,5 +79,9 @@ def _restored(stored: dict[str, Value], host: Host) -> Record:
 
 
 def _rebuilt(payload: object) -> Record | None:
+    if isinstance(payload, Family):
+        return family_record(payload)
+    if isinstance(payload, Link):
+        return link_record(payload)
     value = payload.to_value() if hasattr(payload, "to_value") else None
     return value if isinstance(value, Record) else None

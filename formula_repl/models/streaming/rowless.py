@@ -28,10 +28,10 @@ def _refuse(*_args: object, **_named: object) -> NoReturn:
 
 class _AbsentArray(NDArrayOperatorsMixin):
     def __init__(self, length: int) -> None:
-        self._length = length
+        self.length = length
 
     def __len__(self) -> int:
-        return self._length
+        return self.length
 
     __array__ = __array_ufunc__ = __array_function__ = _refuse
     __getattr__ = __getitem__ = __iter__ = _refuse
@@ -43,10 +43,11 @@ def absent_array(length: int) -> Array:
 
 class _AbsentVector(Vector):
     def __init__(self, like: Vector, length: int) -> None:
-        self.kind, self.attrs, self._length = like.kind, like.without("names").attrs, length
+        self.kind, self.attrs, self.length = like.kind, like.without("names").attrs, length
+        self.like = like
 
     def __len__(self) -> int:
-        return self._length
+        return self.length
 
     @property
     def data(self) -> Array:  # type: ignore[override]
