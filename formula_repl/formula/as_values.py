@@ -2,15 +2,21 @@
 
 import numpy as np
 
+from formula_repl.errors import RxError
 from formula_repl.formula.frame import ModelFrame
+from formula_repl.formula.new_rows import code_for_new_rows
 from formula_repl.formula.terms import Terms
-from formula_repl.syntax.nodes import call
-from formula_repl.values.core import Value, Vector, integers, strings
-from formula_repl.values.language import Language
+from formula_repl.syntax.nodes import Call, Node, call
+from formula_repl.values.coerce import as_floats, as_vector
+from formula_repl.values.core import NULL, Value, Vector, integers, strings
+from formula_repl.values.environment import Evaluate
+from formula_repl.values.language import Formula, Language
 from formula_repl.values.matrix import shaped
 
 
-def terms_value(terms: Terms, frame: ModelFrame | None = None) -> Language:
+def terms_value(
+    terms: Terms, frame: ModelFrame | None = None, evaluate: Evaluate | None = None
+) -> Language:
     """A formula with the attributes of class `terms`. A frame adds its columns' types."""
     variables = Language(call("list", *terms.variables))
     attrs: dict[str, Value] = {
@@ -24,10 +30,36 @@ def terms_value(terms: Terms, frame: ModelFrame | None = None) -> Language:
         "class": strings(["terms", "formula"]),
         ".Environment": terms.formula.env,
     }
+    if predvars := terms.predvars if frame is None else code_for_new_rows(frame, evaluate):
+        attrs["predvars"] = Language(call("list", *predvars))
     if frame is not None:
-        attrs["predvars"] = variables
         attrs["dataClasses"] = strings(map(_data_class, frame.columns.values()), frame.columns)
     return Language(terms.formula.node).with_attrs(attrs)
+
+
+def terms_from(value: Value) -> Terms:
+    """The reverse of `terms_value`. The attributes decide, since a script may have changed them."""
+    formula, variables = Formula.from_value(value), _listed(value.attrs.get("variables"))
+    if variables is None:
+        raise RxError("these terms have lost their variables", hint="Make them again with terms().")
+    factors, offsets, intercept = (
+        as_vector(value.attrs.get(name, NULL)) for name in ("factors", "offset", "intercept")
+    )
+    codes = factors.data.reshape(-1, len(variables)) if factors.dim else ()
+    predvars = _listed(value.attrs.get("predvars"))
+    return Terms(
+        formula,
+        variables,
+        tuple(tuple(np.flatnonzero(column).tolist()) for column in codes),
+        bool(as_floats(intercept).any()),
+        tuple(int(place) - 1 for place in as_floats(offsets)),
+        predvars=predvars if predvars and len(predvars) == len(variables) else None,
+    )
+
+
+def _listed(value: Value | None) -> tuple[Node, ...] | None:
+    node = value.node if isinstance(value, Language) else None
+    return tuple(node.operands) if isinstance(node, Call) else None
 
 
 def frame_value(frame: ModelFrame) -> Vector:

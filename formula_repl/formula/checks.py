@@ -8,13 +8,13 @@ import numpy as np
 from formula_repl.errors import RxError, advise, listing
 from formula_repl.formula.frame import OFFSET, WEIGHTS, ModelFrame, names_with_missing
 from formula_repl.formula.kept_rows import numbers_at
-from formula_repl.formula.terms import Terms
+from formula_repl.formula.terms import OPERATORS, Terms
 from formula_repl.formula.text_numbers import are_dates, find_quantities, find_strays
-from formula_repl.syntax.deparse import deparse
+from formula_repl.syntax.deparse import deparse, label
 from formula_repl.syntax.nodes import Call, Constant, Name, head_of
 from formula_repl.values.coerce import describe, text_items
 from formula_repl.values.core import Floats, Mask, Vector
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, is_categorical
 from formula_repl.values.matrix import flagged_rows
 
 
@@ -27,7 +27,8 @@ def refuse_random_effects(terms: Terms) -> None:
                 raise RxError(
                     f"({deparse(node)}) is a mixed-model term, which this model cannot fit",
                     node.span,
-                    hint='Use factor() for a fixed effect of the group, or I(a | b) for "a or b".',
+                    hint="Use lmer() or glmer() for random effects, feols() for y ~ x | group,"
+                    ' or I(a | b) for "a or b".',
                 )
 
 
@@ -36,8 +37,22 @@ def check_frame(frame: ModelFrame) -> None:
     if not frame.nrow:
         raise RxError(f"the data has no rows to fit: {_why_no_rows(frame)}")
     check_columns(frame)
+    if frame.terms.terms and len(frame.terms.terms[-1]) > 1:
+        _advise_on_ratios(frame)
     if frame.weights is not None and not frame.weights.any():
         raise RxError("the data has no rows to fit: every weight is zero")
+
+
+def _advise_on_ratios(frame: ModelFrame) -> None:
+    """`a / b` nests b within a, which means something only if a has levels."""
+    pending = [frame.terms.formula.right]
+    while pending:
+        if isinstance(node := pending.pop(), Call) and node.head in OPERATORS:
+            pending += node.operands
+            sides = [frame.columns.get(label(side)) for side in node.operands if node.head == "/"]
+            if sides and all(side is not None and not is_categorical(side) for side in sides):
+                text = deparse(node)
+                advise(f"in a formula, {text} nests and does not divide; did you mean I({text})?")
 
 
 def _why_no_rows(frame: ModelFrame) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, reduce
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -9,16 +10,18 @@ import numpy as np
 from formula_repl.errors import RxError, listing, suggestion
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.kept_rows import KeptRows, numbers_at
-from formula_repl.formula.recipe import Categorical, Piece, Recipe, is_categorical
+from formula_repl.formula.recipe import Piece, Recipe
 from formula_repl.numerics.solver.blocks import Coded, CompactRows, Layout, Strand
 from formula_repl.values.coerce import as_floats, describe, text_items
 from formula_repl.values.core import Array, Floats, Ints, Vector, integers
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, is_categorical
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import matrix
 from formula_repl.values.record import wrap
 
 _BLOCK_CELLS = 2**18
+# A variable whose range is less than this share of its size is far from zero.
+_FAR_FROM_ZERO = 1e-3
 
 # Gives some rows of a numeric variable, with a row of the result for each of its columns.
 _Numbers = Callable[[slice], Array]
@@ -47,7 +50,7 @@ class Design(CompactRows):
             if piece.coding is None:
                 self._numbers[place] = self._reader(piece, column)
             else:
-                self._codes[place] = _level_codes(recipe.categoricals[place], column)
+                self._codes[place] = level_codes(*recipe.categoricals[place][:2], column)
 
     @classmethod
     def of(cls, frame: ModelFrame, recipe: Recipe) -> "Design":
@@ -97,6 +100,21 @@ class Design(CompactRows):
                 stride *= count
             coded += [Coded(cells, v) for v in (reduce(_crossed, parts) if parts else [None])]
         return dense, coded
+
+    def varying_shares(self) -> Floats:
+        """A timestamp times a dummy is nearly that dummy, and centring the column cannot help."""
+        shares = {}
+        for place, read in self._numbers.items():
+            numbers = read(slice(None)).astype(np.float64, copy=False)
+            low, high = numbers.min(initial=np.inf), numbers.max(initial=-np.inf)
+            is_far = 0 < high - low < _FAR_FROM_ZERO * max(-low, high)
+            shares[place] = (high - low) / max(-low, high) if is_far else 1.0
+        by_term = [
+            # A lone variable beside an intercept is centred.
+            1.0 if len(term) == 1 and self.has_intercept else prod(shares.get(v, 1) for v in term)
+            for term in self.recipe.terms.terms
+        ]
+        return np.array([*by_term, 1.0])[self.recipe.column_terms]
 
     @cached_property
     def layout(self) -> Layout:
@@ -164,17 +182,17 @@ def _crossed_codings(slower: Floats, faster: Floats) -> Floats:
     return np.kron(slower, faster).astype(np.float64, copy=False)
 
 
-def _level_codes(variable: Categorical, column: Vector) -> Ints:
+def level_codes(name: str, known: list[str], column: Vector) -> Ints:
+    """Each row's place among the known levels, from 1."""
     levels = column.attr("levels") if column.inherits("factor") else None
-    if levels is not None and text_items(levels) == variable.levels:
+    if levels is not None and text_items(levels) == known:
         return column.data
     given = Factor.from_value(column)
-    codes = given.with_levels(variable.levels).codes
+    codes = given.with_levels(known).codes
     if codes is not given.codes and (unknown := (codes < 0) & (given.codes >= 0)).any():
         new = [given.levels[code] for code in np.unique(given.codes[unknown])]
         raise RxError(
-            f"factor {variable.name} has new level{'s' * (len(new) > 1)} {listing(new)}",
-            hint=f"The fit knows {listing(variable.levels)}."
-            f" {suggestion(new[0], variable.levels)}".rstrip(),
+            f"factor {name} has new level{'s' * (len(new) > 1)} {listing(new)}",
+            hint=f"The fit knows {listing(known)}. {suggestion(new[0], known)}".rstrip(),
         )
     return codes + 1

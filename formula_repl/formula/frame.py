@@ -178,7 +178,7 @@ def _evaluate_variables(
     options: RowOptions,
     row_names: Vector | None,
 ) -> Evaluated:
-    code = {label(node): node for node in terms.variables}
+    code = dict(zip(map(label, terms.variables), terms.predvars or terms.variables, strict=True))
     code |= {n: c for n, c in ((WEIGHTS, options.weights), (OFFSET, options.offset)) if c}
     columns = {}
     for name, node in list(code.items()):

@@ -6,7 +6,7 @@ the new rows and the fitted rows together. If that changes the fitted rows' valu
 as for `rank(x)`, the term cannot be carried over and is refused.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import cast
 
@@ -15,7 +15,7 @@ import numpy as np
 from formula_repl.errors import RxError, listing
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import OFFSET, WEIGHTS, ModelFrame, as_variable
-from formula_repl.formula.recipe import Recipe, is_categorical
+from formula_repl.formula.recipe import Recipe
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Arg, Call, Embedded, Node, function_name, variable_names
 from formula_repl.values import times
@@ -24,7 +24,7 @@ from formula_repl.values.combine import concatenate
 from formula_repl.values.core import FALSE, Floats, Value, Vector, doubles_or_na
 from formula_repl.values.environment import Environment, Evaluate
 from formula_repl.values.extract import element_attributes
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, is_categorical
 from formula_repl.values.frame import Frame, is_frame, rows_at
 from formula_repl.values.likeness import are_identical
 from formula_repl.values.matrix import Matrix, matrix, row_count
@@ -32,13 +32,6 @@ from formula_repl.values.matrix import Matrix, matrix, row_count
 ROW_BY_ROW = {
     *"+ - * / ^ %% %/% ( == != < > <= >= & | ! I offset ifelse pmin pmax cbind".split(),
     *"log log2 log10 log1p exp sqrt abs sin cos tan round floor ceiling is.na".split(),
-}
-# For a function whose result records its constants: the argument that takes each attribute.
-_REMEMBERED = {
-    "poly": {"degree": "degree", "coefs": "coefs"},
-    "scale": {"center": "scaled:center", "scale": "scaled:scale"},
-    "bs": {name: name for name in ("degree", "knots", "Boundary.knots", "intercept")},
-    "ns": {name: name for name in ("knots", "Boundary.knots", "intercept")},
 }
 
 
@@ -120,7 +113,7 @@ class _Carrier:
 
     def require(self, names: Sequence[str]) -> None:
         """Say at once everything that these columns need and the new data lacks."""
-        needed = [n for name in names for n in self._needs(self._carried(self._source.code[name]))]
+        needed = [n for name in names for n in self._needs(self.carried(self._source.code[name]))]
         lacking = [name for name in dict.fromkeys(needed) if name not in self._given]
         for name in lacking:
             if is_frame(self._source.inputs[name]) and not self._is_fitted_data(name):
@@ -134,12 +127,12 @@ class _Carrier:
 
     def column(self, name: str) -> Vector:
         written = self._source.code[name]
-        node = self._carried(written)
+        node = self.carried(written)
         needs = self._needs(node)
         if needs and all(map(self._is_fitted_data, needs)):
             return self._source.columns[name]
         column = None
-        if needs and _is_row_by_row(node, self._row_inputs, outermost=True):
+        if needs and self._is_row_by_row(node, outermost=True):
             scope = Environment(self._fitted_scope, dict(self._given))
             column = as_variable(name, written, self._evaluate(node, scope))
         elif needs:
@@ -157,7 +150,7 @@ class _Carrier:
             )
         return RxError(
             f"{name} depends on the other rows, so it cannot be found for new ones",
-            hint="Store it as a column of the data, and fit that column.",
+            hint="Store it as a column, and work it out for new rows by the fitted rows' rule.",
         )
 
     def _needs(self, node: Node) -> list[str]:
@@ -169,7 +162,7 @@ class _Carrier:
             return name in self._given and are_identical(self._given[name], fitted)
         return all(self._given.get(n) is column for n, column in Frame.from_value(fitted).items())
 
-    def _carried(self, node: Node) -> Node:
+    def carried(self, node: Node) -> Node:
         """The code with whatever it learnt from the fitted rows written in as constants."""
         if not isinstance(node, Call) or not self._needs(node):
             return node
@@ -180,10 +173,29 @@ class _Carrier:
             value = known or self._evaluate(node, self._fitted_scope)
             if row_count(value) != len(self._source.row_names):
                 return Embedded(value)
-        args = [Arg(name, self._carried(operand)) for name, operand in node.args]
-        if value is not None and (constants := _remembered(function, value)):
-            args = [*(arg for arg in args if self._needs(arg.value)), *constants]
-        return Call(node.function, tuple(args), node.span)
+        args = tuple(Arg(name, self.carried(operand)) for name, operand in node.args)
+        node = Call(node.function, args, node.span)
+        return (
+            node
+            if value is None
+            else _with_constants(node, value, self._fitted_scope, self._row_inputs)
+        )
+
+    def _is_row_by_row(self, node: Node, *, outermost: bool = False) -> bool:
+        if not isinstance(node, Call) or not self._needs(node):
+            return True
+        function = function_name(node)
+        # Levels are matched by label afterwards, so a plain factor(x) may find its own.
+        is_plain_factor = outermost and function in ("factor", "as.factor") and len(node.args) == 1
+        known = (
+            function in ROW_BY_ROW
+            or is_plain_factor
+            or (
+                isinstance(node.args[-1].value, Embedded)
+                and bool(_learnt(node, self._fitted_scope))
+            )
+        )
+        return known and all(map(self._is_row_by_row, node.operands))
 
     def _beside_fitted_rows(self, name: str, node: Node, needs: list[str]) -> Vector | None:
         fitted = self._source.columns[name]
@@ -218,22 +230,33 @@ def _in_fitted_unit(name: str, new: Vector, fitted: Value) -> Vector:
     return new
 
 
-def _remembered(function: str, value: Value) -> list[Arg]:
-    attributes = _REMEMBERED.get(function, {})
-    if function == "poly" and "coefs" not in value.attrs:
-        return []
-    return [Arg(arg, Embedded(value.attrs.get(name, FALSE))) for arg, name in attributes.items()]
+def _learnt(node: Call, env: Environment) -> Mapping[str, str]:
+    """For a function such as `poly`, the attribute of its result that each argument should take."""
+    function = env.find_function(deparse(node.function).replace(":::", "::"))
+    return function.remembers if function else {}
 
 
-def _is_row_by_row(node: Node, row_inputs: set[str], *, outermost: bool = False) -> bool:
-    if not isinstance(node, Call) or row_inputs.isdisjoint(variable_names(node)):
-        return True
-    function = function_name(node)
-    # Levels are matched by label afterwards, so a plain factor(x) may find its own.
-    is_plain_factor = outermost and function in ("factor", "as.factor") and len(node.args) == 1
-    has_constants = function in _REMEMBERED and isinstance(node.args[-1].value, Embedded)
-    known = function in ROW_BY_ROW or is_plain_factor or has_constants
-    return known and all(_is_row_by_row(operand, row_inputs) for operand in node.operands)
+def _with_constants(node: Call, value: Value, env: Environment, data: Collection[str]) -> Call:
+    """The call with the constants that its `value` records, in place of its other settings."""
+    learnt = _learnt(node, env)
+    if not learnt or ("coefs" in learnt and "coefs" not in value.attrs):
+        return node
+    kept = [arg for arg in node.args if any(name in data for name in variable_names(arg.value))]
+    constants = [Arg(arg, Embedded(value.attrs.get(name, FALSE))) for arg, name in learnt.items()]
+    return Call(node.function, (*kept, *constants), node.span)
+
+
+def code_for_new_rows(frame: ModelFrame, evaluate: Evaluate | None) -> list[Node]:
+    """Each variable with the fitted rows' constants written in: those inside it need `evaluate`."""
+    source, count = frame.source, len(frame.terms.variables)
+    if evaluate is not None:
+        carrier = _Carrier(frame, Frame([], []), evaluate)
+        return [carrier.carried(node) for node in source.code.values()][:count]
+    env, data = frame.terms.formula.env, row_inputs(frame)
+    return [
+        _with_constants(node, source.columns[name], env, data) if isinstance(node, Call) else node
+        for name, node in source.code.items()
+    ][:count]
 
 
 def stacked(name: str, new: Vector, fitted: Value) -> Value:

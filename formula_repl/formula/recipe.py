@@ -16,7 +16,7 @@ from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.terms import Terms
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Ints, Value, Vector, scalar
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, is_categorical
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import Matrix, matrix
 
@@ -122,10 +122,6 @@ def build_recipe(frame: ModelFrame, choice: ContrastChoice) -> Recipe:
     return recipe
 
 
-def is_categorical(column: Vector) -> bool:
-    return column.kind in ("logical", "character") or column.inherits("factor")
-
-
 def stated_contrasts(stated: Value, levels: list[str]) -> Contrasts:
     """The coding that a name such as "contr.sum", or a matrix, stands for."""
     if isinstance(stated, Vector) and stated.kind == "character" and len(stated) == 1:
@@ -153,7 +149,8 @@ def _categorical(name: str, column: Vector, choice: ContrastChoice) -> Categoric
     stated = choice.chosen.get(name) or column.attrs.get("contrasts") or default
     contrasts = stated_contrasts(stated, levels)
     if name in choice.chosen and stated.type_name != "character":
-        contrasts = completed(contrasts)
+        # A square matrix asks for a column for every level.
+        contrasts = contrasts if contrasts.matrix.shape[1] == len(levels) else completed(contrasts)
         stated = matrix(contrasts.matrix, levels, contrasts.labels)
     return Categorical(name, levels, contrasts, stated, is_logical)
 

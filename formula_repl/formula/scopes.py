@@ -1,6 +1,7 @@
 """Changing a formula, and which of its terms may come or go."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import reduce
 
 from formula_repl.errors import RxError, listing, suggestion
@@ -30,6 +31,20 @@ def formula_with(terms: Terms, places: Iterable[int]) -> Formula:
     return terms.formula._replace(
         right=right if terms.has_intercept else call("-", right, Constant(1.0))
     )
+
+
+def part_of_terms(whole: Terms, formula: Formula) -> Terms:
+    """Fewer terms, or no response, with the order, intercept and constants of `whole`."""
+    terms, order = expand_formula(formula), term_keys(whole)
+    ranked = sorted(
+        zip(term_keys(terms), terms.terms, strict=True), key=lambda t: order.index(t[0])
+    )
+    predvars = None
+    if whole.predvars:
+        known = dict(zip(whole.variable_labels, whole.predvars, strict=True))
+        predvars = tuple(known[text] for text in terms.variable_labels)
+    kept = tuple(term for _, term in ranked)
+    return replace(terms, terms=kept, has_intercept=whole.has_intercept, predvars=predvars)
 
 
 def updated_formula(old: Formula, new: Formula) -> Formula:

@@ -20,8 +20,9 @@ from formula_repl.syntax.nodes import (
     Node,
     Special,
     call,
-    head_of,
+    function_name,
     variable_names,
+    walk,
 )
 from formula_repl.values.language import Formula
 
@@ -42,6 +43,8 @@ class Terms:
     offsets: tuple[int, ...]
     # If these are the fixed terms of a formula with other parts: that formula.
     whole: Formula | None = None
+    # From a fit's terms: code for each variable that keeps the constants that the fit learnt.
+    predvars: tuple[Node, ...] | None = None
 
     @property
     def has_response(self) -> bool:
@@ -77,7 +80,7 @@ def expand_formula(
     if response in masks:
         warn("the response appeared on the right-hand side and was dropped")
     variables = tuple(expansion.variables)
-    offsets = tuple(place for place, node in enumerate(variables) if head_of(node) == "offset")
+    offsets = tuple(place for place, node in enumerate(variables) if _is_offset(node))
     offset_mask = sum(1 << place for place in offsets)
     terms = [_places(mask) for mask in masks if mask != response and not mask & offset_mask]
     if not keep_order:
@@ -89,6 +92,19 @@ def sum_of(nodes: Iterable[Node]) -> Node:
     return reduce(lambda left, right: call("+", left, right), nodes)
 
 
+def _is_offset(node: Node) -> bool:
+    return isinstance(node, Call) and function_name(node) == "offset"
+
+
+def columns_named(node: Node) -> set[str]:
+    """The names in some code, with the y of `d$y` and of `d[["y"]]`."""
+    subscripts = (
+        n.operands[-1] for n in walk(node) if isinstance(n, Call) and n.head in ("[", "[[")
+    )
+    texts = {n.value for n in subscripts if isinstance(n, Constant) and isinstance(n.value, str)}
+    return texts.union(variable_names(node, members=True))
+
+
 def _places(mask: int) -> Term:
     places = []
     while mask:
@@ -98,7 +114,7 @@ def _places(mask: int) -> Term:
 
 
 def _with_dot_spelt_out(formula: Formula, columns: Sequence[str] | None) -> Node:
-    used = set() if formula.response is None else set(variable_names(formula.response))
+    used = set() if formula.response is None else columns_named(formula.response)
     if columns is not None and len(set(columns)) < len(columns):
         raise RxError("the data has two columns of one name, so '.' in the formula is ambiguous")
     names = [Name(column) for column in columns or () if column not in used]
@@ -164,10 +180,14 @@ class _Expansion:
             return self._without({}, first) if operator == "-" else self.terms(first)
         left = self.terms(first)
         if operator == "-":
-            return self._without(left, second)
+            return self._difference(left, second)
         if operator == "^":
             return self._power(left, first, second)
         right = self.terms(second)
+        if operator != "+" and (_is_number(first) or _is_number(second)):
+            spelt = deparse(call(operator, first, second))
+            hint = f"For arithmetic inside a formula, write I({spelt})."
+            raise RxError(f"in a formula, {spelt} is not a term", first.span, hint=hint)
         if operator in ("*", ":") and len(left) == 1 and left == right:
             once, twice = deparse(first), deparse(call(operator, first, second))
             advise(f"in a formula, {twice} is just {once}; did you mean I({once}^2)?")
@@ -179,6 +199,16 @@ class _Expansion:
             return left | _crossed([reduce(or_, left, 0)], right)
         left |= right if operator == "+" else right | _crossed(left, right)
         return left
+
+    def _difference(self, terms: _TermSet, second: Node) -> _TermSet:
+        known = len(self.variables)
+        rest = self._without(terms, second)
+        if len(rest) == len(terms) and len(self.variables) > known:
+            advise(
+                f"in a formula, - {deparse(second)} takes a term away, and there is no such term;"
+                " a difference needs I(), as in I(a - b)"
+            )
+        return rest
 
     def _without(self, terms: _TermSet, node: Node) -> _TermSet:
         self._removing = not self._removing
@@ -198,6 +228,10 @@ class _Expansion:
         for _ in range(min(int(order), len(base)) - 1):
             terms = _crossed(base, terms)
         return terms
+
+
+def _is_number(node: Node) -> bool:
+    return isinstance(node, Constant) and node.value in (0, 1)
 
 
 def _crossed(left: Iterable[int], right: Iterable[int]) -> _TermSet:

@@ -1,7 +1,8 @@
 """Environments, and the lazy arguments and functions that live in them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
+from types import MappingProxyType
 from typing import NamedTuple, Self
 
 from formula_repl.syntax.nodes import EMPTY, Arg, Embedded, Lambda, Name, Node
@@ -197,6 +198,8 @@ class Function(Value):
     """A closure or a builtin."""
 
     type_name = "closure"
+    # For a transform that learns constants, such as `poly`: see `builtin`.
+    remembers: Mapping[str, str] = MappingProxyType({})
 
 
 class HostFunction(Function):

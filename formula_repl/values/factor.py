@@ -77,3 +77,7 @@ class Factor(NamedTuple):
     def drop_unused(self) -> "Factor":
         used = zip(self.levels, self.counts().tolist(), strict=True)
         return self.with_levels([level for level, count in used if count])
+
+
+def is_categorical(column: Vector) -> bool:
+    return column.kind in ("logical", "character") or column.inherits("factor")

@@ -31,7 +31,7 @@ def cv_glm(
     """
     observed, n = as_floats(as_vector(member(glmfit, "y"))), data.nrow
     if not glmfit.inherits("glm") or len(observed) != n:
-        hint = "Fit with glm(), after dropping incomplete rows from the data with na.omit()."
+        hint = "Fit with glm(), to na.omit() of the columns that the model uses."
         raise RxError("'glmfit' must be a glm that uses every row of 'data'", hint=hint)
 
     def loss(actual: Floats, predicted: Floats) -> float:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from textwrap import wrap
 
 import numpy as np
 
@@ -139,14 +140,17 @@ def compare_coefs(
     cells = [_block_texts(block, style) for block in blocks]
     by_model = np.reshape(cells, (-1, len(fits))).T.tolist()
     columns = [Column(*column) for column in zip(headers, by_model, strict=True)]
-    context.write_lines([*_call_lines(fits), *grid_lines(labels, columns, style.width)])
+    context.write_lines(
+        [*_call_lines(fits, style.width), *grid_lines(labels, columns, style.width)]
+    )
     return Invisible(matrix(blocks.reshape(-1, len(fits)), labels, headers))
 
 
-def _call_lines(fits: list[Model]) -> Iterator[str]:
+def _call_lines(fits: list[Model], width: int) -> Iterator[str]:
     yield "Calls:"
     for number, fit in enumerate(fits, 1):
-        yield f"{number}: {' '.join(line.strip() for line in deparse_lines(fit.call))}"
+        text = " ".join(line.strip() for line in deparse_lines(fit.call))
+        yield from wrap(f"{number}: {text}", width, subsequent_indent="   ", break_on_hyphens=False)
     yield ""
 
 

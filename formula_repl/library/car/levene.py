@@ -4,7 +4,6 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.formula.frame import ModelFrame
-from formula_repl.formula.recipe import is_categorical
 from formula_repl.library.stats.models.model_setup import frame_of, row_options, terms_of
 from formula_repl.library.stats.tests.htest import numeric_sample
 from formula_repl.models.diagnostics.auxiliary import levene
@@ -16,7 +15,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import label
 from formula_repl.values.core import Floats, Value, Vector, integers
 from formula_repl.values.environment import Function
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, is_categorical
 from formula_repl.values.grouping import Groups, combinations
 from formula_repl.values.language import Formula
 

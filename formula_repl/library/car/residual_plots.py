@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, advise, listing
-from formula_repl.formula.recipe import is_categorical
 from formula_repl.formula.terms import expand_formula
 from formula_repl.library.graphics.surface import canvas_of, look_of, new_plot
 from formula_repl.library.stats.models.plots import chosen_effects, predictor_plot, trace
@@ -34,6 +33,7 @@ from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import Floats, Value, Vector, doubles, scalar, strings
+from formula_repl.values.factor import is_categorical
 from formula_repl.values.frame import Frame
 from formula_repl.values.language import Formula, is_formula
 from formula_repl.values.matrix import matrix

@@ -5,7 +5,6 @@ from itertools import product
 import numpy as np
 
 from formula_repl.errors import RxError, advise
-from formula_repl.formula.recipe import is_categorical
 from formula_repl.library.ggplot2.host import PlotHost
 from formula_repl.library.graphics.surface import canvas_of, look_of, new_plot
 from formula_repl.numerics.smoothing.binning import Box
@@ -22,7 +21,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import Floats, Mask, Vector, doubles, strings
 from formula_repl.values.environment import LazyDots
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, is_categorical
 from formula_repl.values.frame import Frame
 
 _MOST_COLUMNS = 40

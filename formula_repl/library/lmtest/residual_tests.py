@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, advise
-from formula_repl.formula.recipe import is_categorical
 from formula_repl.library.arguments.fits import design_beside, linear_fit_of, row_order
 from formula_repl.library.stats.tests.htest import data_name
 from formula_repl.models.classical.htest import Alternative, Question, htest
@@ -23,6 +22,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats, Value, Vector, doubles_or_na
 from formula_repl.values.environment import Promise
+from formula_repl.values.factor import is_categorical
 from formula_repl.values.language import Formula
 from formula_repl.values.matrix import matrix
 

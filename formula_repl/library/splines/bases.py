@@ -79,7 +79,10 @@ def _basis_value(
     return result.with_attrs({**result.attrs, **described}).with_class(kind, "basis", "matrix")
 
 
-@builtin("bs")
+_KNOTS = {name: name for name in ("knots", "Boundary.knots", "intercept")}
+
+
+@builtin("bs", remembers={"degree": "degree", **_KNOTS})
 def bs(
     x: Numbers,
     df: int | None = None,
@@ -107,7 +110,7 @@ def bs(
     return _basis_value("bs", x, columns_at, found, degree, intercept)
 
 
-@builtin("ns")
+@builtin("ns", remembers=_KNOTS)
 def ns(
     x: Numbers,
     df: int | None = None,

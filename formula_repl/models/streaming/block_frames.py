@@ -12,7 +12,7 @@ from formula_repl.formula.checks import check_columns
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame, RowOptions, as_variable, model_frame
 from formula_repl.formula.new_rows import stacked
-from formula_repl.formula.recipe import Recipe, is_categorical
+from formula_repl.formula.recipe import Recipe
 from formula_repl.formula.terms import Terms
 from formula_repl.models.families.linear.fit import numeric_response, response_less_offset
 from formula_repl.models.streaming.block_code import for_any_block, read_as_codes
@@ -23,7 +23,7 @@ from formula_repl.values.coerce import as_floats, as_vector, class_of
 from formula_repl.values.core import NULL, Floats, Ints, Value, Vector
 from formula_repl.values.dataset import merged
 from formula_repl.values.environment import Environment, Evaluate
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, is_categorical
 from formula_repl.values.frame import Frame, RowNumbers, rows_at
 from formula_repl.values.limits import require_memory
 

@@ -74,6 +74,10 @@ class CompactRows(ABC):
     @abstractmethod
     def layout(self) -> Layout: ...
 
+    def varying_shares(self) -> Floats:
+        """For each column, the share of its size by which the numbers in it vary, if small."""
+        return np.ones(self.shape[1])
+
 
 class DenseRows(CompactRows):
     """Any design, read as if it had no factors."""

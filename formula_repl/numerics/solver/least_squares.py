@@ -45,6 +45,8 @@ _WANTED_ERROR, _TALL_WANTED_ERROR = 1e-13, 1e-8
 # Residuals below this share of the terms that they are the difference of have lost digits.
 _NEAR_PERFECT = 3e-3
 _MOST_REFINEMENTS = 8
+# Rounding alone can leave a column nearly this share of its norm.
+_LEAST_TOL = 1e-12
 
 Method = Literal["cross-products", "QR"]
 
@@ -130,9 +132,25 @@ def _are_aliases_real(source: Source, triangle: Triangle, tol: float) -> bool:
     measure = partial(
         combination_norms, centre=triangle.centre, multipliers=triangle.dependencies(lost)
     )
-    return bool(
-        (source.total(measure).values <= _centred(source, triangle).floors(tol)[lost]).all()
-    )
+    floors = _centred(source, triangle).floors(_tolerances(source, tol))
+    return bool((source.total(measure).values <= floors[lost]).all())
+
+
+class _Shares(NamedTuple):
+    values: Floats
+
+    @classmethod
+    def of(cls, problem: Problem) -> "_Shares":
+        return cls(problem.design.varying_shares())
+
+    def merge(self, other: "_Shares") -> "_Shares":
+        return _Shares(np.minimum(self.values, other.values))
+
+
+def _tolerances(source: Source, tol: float) -> Floats:
+    """For each column and y. A product of a number far from zero is judged by how that varies."""
+    scaled: Floats = tol * np.append(source.total(_Shares.of).values, 1)
+    return np.maximum(scaled, min(tol, _LEAST_TOL))
 
 
 class _Solver:
@@ -140,7 +158,9 @@ class _Solver:
 
     def __init__(self, source: Source, every_column: Triangle, tol: float, method: Method) -> None:
         self.source, self.every_column, self.method = source, every_column, method
-        (centre, upper), self.kept = every_column.without_aliased(tol)
+        (centre, upper), self.kept = every_column, np.arange(source.shape[1])
+        if not every_column.is_full_rank(tol):
+            (centre, upper), self.kept = every_column.without_aliased(_tolerances(source, tol))
         rank = len(self.kept)
         self.centre, self.y_centre = centre[:-1], float(centre[-1])
         self.triangle, self.effects = upper[:rank, :rank], upper[:rank, -1].copy()

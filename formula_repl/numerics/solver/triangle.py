@@ -1,5 +1,6 @@
 """The triangle of a QR decomposition, by blocks, and R's rule for aliased columns."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from formula_repl.numerics.solver.blocks import Problem
 
 # A column that varies by less than this share of its size is constant but for rounding.
 _ROUNDING_NOISE = 1e-14
+_PANEL = 64
 
 
 class Triangle(NamedTuple):
@@ -33,7 +35,7 @@ class Triangle(NamedTuple):
         upper[0] -= root_weight * (means - self.centre)
         return Triangle(means, upper)
 
-    def floors(self, tol: float) -> Floats:
+    def floors(self, tol: Floats | float) -> Floats:
         """A column is aliased if it adds no more than this to those before it."""
         noise = np.abs(self.centre) * (_ROUNDING_NOISE * abs(self.upper[0, 0]))
         floors: Floats = np.maximum(tol * column_norms(self.upper), noise)
@@ -48,20 +50,32 @@ class Triangle(NamedTuple):
         multipliers[lost, np.arange(len(lost))] = 1
         return multipliers.T
 
-    def without_aliased(self, tol: float) -> tuple["Triangle", Ints]:
-        """Drop each column that adds less than `tol` of its norm to those before it."""
-        upper, width = self.upper, len(self.centre) - 1
-        floor = self.floors(tol)
-        if len(upper) >= width and (np.abs(upper.diagonal()[:width]) > floor[:width]).all():
-            return self, np.arange(width)
-        kept, place = list(range(width)), 0
-        while place < len(kept):
-            if place < len(upper) and abs(upper[place, place]) > floor[kept[place]]:
-                place += 1
-            else:
-                del kept[place]
-                upper = _without_column(upper, place)
-        return Triangle(self.centre[[*kept, width]], upper), np.array(kept, dtype=np.int64)
+    def is_full_rank(self, tol: Floats | float) -> bool:
+        width = len(self.centre) - 1
+        diagonal = np.abs(self.upper.diagonal()[:width])
+        return len(diagonal) == width and bool((diagonal > self.floors(tol)[:width]).all())
+
+    def without_aliased(self, tol: Floats | float) -> tuple["Triangle", Ints]:
+        """Drop each column that adds less than `tol` of its norm to those before it.
+
+        The columns are taken a panel at a time, so that most of the work is matrix products.
+        """
+        work, floors, width = self.upper.copy(), self.floors(tol), len(self.centre) - 1
+        kept: list[int] = []
+        for start in range(0, width, _PANEL):
+            rank, end = len(kept), min(start + _PANEL, width)
+            # Below these rows, the panel is still zero.
+            rows = slice(rank, min(end, len(work)))
+            chosen = _independent(work[rows, start:end], floors[start:end]) + start
+            kept += chosen.tolist()
+            if len(chosen) and (rank < start or len(chosen) < end - start):
+                turn, top = np.linalg.qr(work[rows, chosen], mode="complete")
+                work[rows, start:] = turn.T @ work[rows, start:]
+                work[rows, chosen] = top
+        rank, upper = len(kept), work[:, [*kept, width]]
+        if rank < len(upper):
+            upper[rank, -1] = math.hypot(*upper[rank:, -1])
+        return Triangle(self.centre[[*kept, width]], upper[: rank + 1]), np.array(kept, np.int64)
 
 
 def triangle_by_blocks(problem: Problem, centre: Floats) -> Triangle:
@@ -101,10 +115,16 @@ def _upper(matrix: Floats) -> Floats:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
-def _without_column(upper: Floats, place: int) -> Floats:
-    upper = np.delete(upper, place, axis=1)
-    if place < len(upper):
-        tail = _upper(upper[place:, place:])
-        upper = upper[: place + len(tail)]
-        upper[place:, place:] = tail
-    return upper
+def _independent(panel: Floats, floors: Floats) -> Ints:
+    """The columns that add more than their floor to those before them, by Gram-Schmidt twice."""
+    basis, chosen = np.empty((panel.shape[1], len(panel))), list[int]()
+    for place, column in enumerate(panel.T):
+        if len(chosen) == len(panel):
+            break
+        known = basis[: len(chosen)]
+        for _ in range(2):
+            column = column - (known @ column) @ known
+        if (length := math.hypot(*column.tolist())) > floors[place]:
+            basis[len(chosen)] = column / length
+            chosen.append(place)
+    return np.array(chosen, dtype=np.int64)

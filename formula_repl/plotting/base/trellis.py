@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.formula.recipe import is_categorical
 from formula_repl.numerics.smoothing.loess.options import LoessOptions
 from formula_repl.plotting.base import margins, marks
 from formula_repl.plotting.base.lettering import shrunk_to_fit, write
@@ -15,7 +14,7 @@ from formula_repl.plotting.labels import plain_text
 from formula_repl.plotting.models import trends
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats, Vector
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, is_categorical
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#56B4E9", "#F0E442", "#CC79A7")
 SMOOTH = LoessOptions(2 / 3, 1, "symmetric")

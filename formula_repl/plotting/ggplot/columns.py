@@ -6,11 +6,10 @@ import numpy as np
 import pandas as pd
 
 from formula_repl.errors import RxError
-from formula_repl.formula.recipe import is_categorical
 from formula_repl.io.pandas.to_python import column_to_pandas
 from formula_repl.values.coerce import as_floats, describe
 from formula_repl.values.core import Value, Vector, doubles_or_na, strings
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, is_categorical
 from formula_repl.values.frame import Frame
 
 Column: TypeAlias = "pd.Series[Any]"

@@ -11,7 +11,6 @@ from plotnine.mapping.aes import aes_to_scale
 from plotnine.stats.stat import stat
 
 from formula_repl.errors import RxError, advise, listing
-from formula_repl.formula.recipe import is_categorical
 from formula_repl.plotting.ggplot import arguments as read
 from formula_repl.plotting.ggplot.arguments import LOOKS, Arguments, Options, Setting
 from formula_repl.plotting.ggplot.columns import (
@@ -30,7 +29,7 @@ from formula_repl.syntax.nodes import Constant, Embedded, Name, call
 from formula_repl.values.collation import text_key
 from formula_repl.values.core import NULL, Value, Vector, list_of, strings
 from formula_repl.values.environment import Function
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, is_categorical
 from formula_repl.values.frame import Frame, is_frame
 
 _OUR_GEOMS = {"point": Points, "pointrange": PointRanges, "text": Texts, "label": BoxedTexts}

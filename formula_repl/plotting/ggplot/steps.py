@@ -12,7 +12,6 @@ from matplotlib.offsetbox import DrawingArea
 from plotnine.iapi import pos_scales
 from plotnine.layer import layer  # type: ignore[attr-defined]
 
-from formula_repl.formula.recipe import is_categorical
 from formula_repl.plotting.ggplot.columns import Column, to_frame
 from formula_repl.plotting.ggplot.geoms import (
     LINE_POINTS,
@@ -24,6 +23,7 @@ from formula_repl.plotting.ggplot.geoms import (
 )
 from formula_repl.plotting.symbols import dashes
 from formula_repl.values.core import Vector
+from formula_repl.values.factor import is_categorical
 from formula_repl.values.frame import Frame
 
 # These prefix a column that skips its scale, and one that is computed after the stat.

@@ -6,7 +6,6 @@ from typing import TypeAlias
 import numpy as np
 
 from formula_repl.errors import note, warn
-from formula_repl.formula.recipe import is_categorical
 from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.regression import Regression
 from formula_repl.numerics.distributions.normal_quantile import normal_quantile
@@ -22,7 +21,7 @@ from formula_repl.plotting.base.scales import finite_range
 from formula_repl.plotting.labels import label_texts, plain_text
 from formula_repl.plotting.models import trends
 from formula_repl.values.core import Floats, Ints, doubles
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, is_categorical
 
 NewPlot: TypeAlias = Callable[[Floats, Floats, Look], Panel]
 

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from formula_repl.errors import RxError, advise
-from formula_repl.formula.recipe import is_categorical
 from formula_repl.plotting.colours import channels_of
 from formula_repl.plotting.plotly.page import as_html, as_markup, css_colours, merged
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import NULL, Floats, Ints, Value, Vector, list_of, strings
 from formula_repl.values.extract import elements_at
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, is_categorical
 from formula_repl.values.grouping import row_groups
 
 Trace = dict[str, Any]

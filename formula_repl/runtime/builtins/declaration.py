@@ -39,6 +39,7 @@ def builtin(
     prepare: Prepare | None = None,
     stands_in: str = "",
     quick: QuickRoute | Mapping[str, QuickRoute] | None = None,
+    remembers: Mapping[str, str] | None = None,
 ) -> Callable[[Implementation], Implementation]:
     """Declare a builtin. Its names must be string literals: the catalogue reads them as text.
 
@@ -49,13 +50,15 @@ def builtin(
     only_measures: it keeps no part of its first argument, which may thus stay writable.
     prepare: rewrites the arguments before they are matched.
     stands_in: how it falls short, if it only lets a script go on and does not do R's work.
+    remembers: for a transform that learns constants from a formula's rows, the attribute of its
+        result that each argument takes when it is called on new rows.
     quick: a function, or one for each name, that answers the ordinary case in a loop, or declines
         with None. It takes `Held` arguments, named and ordered as the builtin's first ones, after
         `evaluator` if it needs that. It never warns or fails, and gives what the builtin would.
     """
     generic = generic or bool(group)
     traits = generic, group, snake_case, keeps_visibility, only_measures, prepare, stands_in
-    return _declare(Declaration(_bare(names), *traits, quick))
+    return _declare(Declaration(_bare(names), *traits, quick, remembers or {}))
 
 
 def constant(*names: str) -> Callable[[Implementation], Implementation]:
@@ -87,6 +90,7 @@ class Builtin(Primitive):
         self.name = name
         self.function = function
         self.declaration = declaration
+        self.remembers = declaration.remembers
         self.is_generic = declaration.generic and not name.endswith(".default")
         self._entries: dict[Shape, Entry] = {}
 

@@ -27,4 +27,5 @@ class Declaration(NamedTuple):
     prepare: Prepare | None = None
     stands_in: str = ""
     quick: QuickRoute | Mapping[str, QuickRoute] | None = None
+    remembers: Mapping[str, str] = {}
     is_constant: bool = False

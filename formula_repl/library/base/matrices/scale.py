@@ -15,7 +15,12 @@ from formula_repl.values.frame import is_frame
 from formula_repl.values.matrix import Matrix, matrix
 
 
-@builtin("scale", "scale.default", generic=True)
+@builtin(
+    "scale",
+    "scale.default",
+    generic=True,
+    remembers={"center": "scaled:center", "scale": "scaled:scale"},
+)
 def scale(context: Context, x: Value, center: Numbers = TRUE, scale: Numbers = TRUE) -> Vector:
     """Subtract each column's mean and divide by its standard deviation, or by given numbers.
 

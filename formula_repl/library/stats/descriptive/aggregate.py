@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.formula.terms import columns_named
 from formula_repl.library.base.frames.at_once import for_all_groups
 from formula_repl.library.base.frames.group_values import PerGroup
 from formula_repl.library.base.frames.groups import summands, with_extras
@@ -15,7 +16,7 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
 from formula_repl.syntax.deparse import label
-from formula_repl.syntax.nodes import Name, Node, variable_names
+from formula_repl.syntax.nodes import Name, Node
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.combine import concatenate
 from formula_repl.values.core import NULL, Ints, Value, Vector, integers, is_list, list_of
@@ -37,7 +38,7 @@ def formula_columns(
     na_action: Function | str,
 ) -> tuple[Frame, Frame]:
     """The columns on each side of a formula that classifies, such as cbind(y, z) ~ a + b."""
-    mask, mentioned = data_mask(data, formula.env), variable_names(formula.node)
+    mask, mentioned = data_mask(data, formula.env), columns_named(formula.node)
     others = [
         Name(n) for n in (mask.names() if is_list(data or NULL) else ()) if n not in mentioned
     ]

@@ -30,7 +30,7 @@ def lowess_(
     if not len(points.x):
         raise RxError("lowess() needs at least one point")
     if not (np.isfinite(points.x).all() and np.isfinite(points.y).all()):
-        hint = "Leave out the incomplete rows first, as with na.omit()."
+        hint = "Leave out the incomplete rows first, as with na.omit(data.frame(x, y))."
         raise RxError("lowess() cannot smooth missing or infinite values", hint=hint)
     if f <= 0 or iter < 0 or (delta or 0) < 0:
         raise RxError("'f' must be positive, and 'iter' and 'delta' must not be negative")

@@ -1,6 +1,7 @@
 """Reading the results of a fit."""
 
 import math
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -15,11 +16,14 @@ from formula_repl.library.stats.models.model_setup import (
     frame_of,
     row_options,
     terms_of,
+    with_levels,
 )
 from formula_repl.models.protocol import HasLinearPredictor, Model
 from formula_repl.models.regression import Regression
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.syntax.deparse import label
+from formula_repl.syntax.nodes import Name
 from formula_repl.values.coerce import as_vector, describe
 from formula_repl.values.core import NULL, Value, Vector, is_list, scalar, strings
 from formula_repl.values.extract import elements_at, member
@@ -195,7 +199,11 @@ def vcov(object: Model, complete: bool = True) -> Vector:
 
 @builtin("model.matrix", "model.matrix.default", generic=True)
 def model_matrix(
-    context: Context, object: Value, data: Value | None = None, contrasts_arg: Vector | None = None
+    context: Context,
+    object: Value,
+    data: Value | None = None,
+    contrasts_arg: Vector | None = None,
+    xlev: Vector | None = None,
 ) -> Vector:
     """The design matrix of a fit or a formula: a column for each coefficient.
 
@@ -205,13 +213,18 @@ def model_matrix(
     """
     if Model.behind(object):
         fit = fit_from(context, object, HasLinearPredictor)
-        if contrasts_arg is not None:
-            raise RxError("a fit keeps the contrasts that it was made with")
+        if contrasts_arg is not None or xlev is not None:
+            raise RxError("a fit keeps the contrasts and the levels that it was made with")
         if data is None:
             return fit.design.to_matrix(fit.frame.row_labels)
         rows = NewRows(fit.frame, Frame.from_value(data), context.evaluator.evaluate)
         return rows.design(fit.recipe).to_matrix(rows.labels)
     options = row_options(context)._replace(drop_unused_levels=False)
-    frame = frame_of(context, terms_of(context, object, data), data, options)
+    terms = terms_of(context, object, data)
+    if data is not None and "terms" in data.attrs:
+        # A model frame holds each variable ready, and has had its rows chosen.
+        terms = replace(terms, predvars=tuple(Name(label(node)) for node in terms.variables))
+        options = options._replace(na_action="na.pass")
+    frame = with_levels(frame_of(context, terms, data, options), xlev)
     recipe = build_recipe(frame, contrast_choice(context, frame, contrasts_arg))
     return Design(recipe, frame.variables, frame.nrow).to_matrix(frame.row_labels)

@@ -1,8 +1,11 @@
 """From the arguments that every fitting function shares to a model frame and its coding."""
 
+from dataclasses import replace
 from typing import cast, get_args
 
 from formula_repl.errors import RxError, Source
+from formula_repl.formula.as_values import terms_from
+from formula_repl.formula.design import level_codes
 from formula_repl.formula.frame import ModelFrame, NaAction, RowOptions, model_frame
 from formula_repl.formula.recipe import ContrastChoice
 from formula_repl.formula.terms import Terms, expand_formula, sum_of
@@ -49,6 +52,8 @@ def terms_of(context: Context, formula: Value, data: Value | None) -> Terms:
     if is_frame(formula) and data is not None and is_formula(data):
         hint = "In a pipe, say where the data goes: lm(y ~ x, data = .)."
         raise RxError("the data and the formula are the wrong way round", hint=hint)
+    if formula.inherits("terms"):
+        return terms_from(formula)
     return expand_formula(formula_of(formula, context.env), columns_of(data))
 
 
@@ -110,3 +115,14 @@ def contrast_choice(context: Context, frame: ModelFrame, chosen: Vector | None) 
             coding = context.call(coding, Factor.from_value(frame.columns[name]).levels)
         stated[name] = coding
     return ContrastChoice(defaults[0], defaults[1], stated)
+
+
+def with_levels(frame: ModelFrame, xlev: Vector | None) -> ModelFrame:
+    """Give the factors that `xlev` names its levels, as those of a fit."""
+    columns = dict(frame.columns)
+    for name, levels in zip((xlev and xlev.names) or (), xlev.data if xlev else (), strict=False):
+        if name in columns:
+            given = Factor.from_value(columns[name])
+            codes = level_codes(name, text_items(levels), columns[name]) - 1
+            columns[name] = Factor(codes, text_items(levels), given.ordered).to_value()
+    return replace(frame, columns=columns)

@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, advise
-from formula_repl.formula.recipe import is_categorical
 from formula_repl.library.graphics.coordinates import coordinates, positions, written
 from formula_repl.library.graphics.surface import canvas_of, listed, look_of, new_plot
 from formula_repl.library.teaching.pictures import draw_view
@@ -30,7 +29,7 @@ from formula_repl.syntax.nodes import Arg, Call
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Floats, Value, Vector, list_of, strings
 from formula_repl.values.environment import Function
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, is_categorical
 
 _OF_DIAGNOSTICS = (
     "caption sub.caption id.n labels.id cex.id qqline cook.levels cook.col add.smooth iter.smooth"

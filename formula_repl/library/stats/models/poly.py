@@ -16,7 +16,7 @@ from formula_repl.values.matrix import Matrix, matrix
 from formula_repl.values.record import wrap
 
 
-@builtin("poly", "polym")
+@builtin("poly", "polym", remembers={"degree": "degree", "coefs": "coefs"})
 def poly(
     x: Numbers,
     dots: Dots,

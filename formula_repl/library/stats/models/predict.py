@@ -23,7 +23,7 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
 from formula_repl.values.coerce import as_floats, as_vector
-from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, scalar, strings
+from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, integers, scalar, strings
 from formula_repl.values.frame import Frame
 from formula_repl.values.language import Formula, is_formula
 from formula_repl.values.matrix import matrix
@@ -80,6 +80,8 @@ def predict_lm(
     na_action: Value | None = None,
     pred_var: Doubles | None = None,
     weights: Value | None = None,
+    *,
+    rankdeficient: Literal["warnif", "simple", "non-estim", "NA", "NAwarn"] = "warnif",
 ) -> Wrappable:
     """Predict from a linear fit, with an interval for the mean or for one new case.
 
@@ -97,8 +99,15 @@ def predict_lm(
             raise RxError('intervals are not available with type = "terms"')
         result, errors = map(pad, predicted_terms(fit, rows, terms, sigma))
     else:
-        values = linear_predictor(fit, rows)
+        values = linear_predictor(fit, rows, warns=rankdeficient not in ("NA", "non-estim"))
+        doubtful = np.zeros(len(values), dtype=bool)
+        if rankdeficient in ("NA", "NAwarn", "non-estim") and fit.aliased.any():
+            doubtful = ~fit.estimable(_design(fit, rows).block(slice(None)))
+        values = values if rankdeficient == "non-estim" else np.where(doubtful, np.nan, values)
         result = pad(doubles_or_na(values, rows.labels))
+        if rankdeficient == "non-estim" and doubtful.any():
+            places = np.flatnonzero(doubtful)
+            result = result.with_attr("non-estim", integers(places + 1, rows.labels.take(places)))
         if not se_fit and interval == "none":
             return result
         variances = fit.unscaled_variances(_design(fit, rows)) * sigma**2

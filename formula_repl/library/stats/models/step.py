@@ -159,7 +159,8 @@ class Search:
             refit(self._context, self.model, with_formula(self._call, formula))
         )
         if fit.nobs != self.fit.nobs:
-            hint = f"'{move.label}' takes it from {self.fit.nobs} to {fit.nobs}. Use na.omit()."
+            hint = f"'{move.label}' takes it from {self.fit.nobs} to {fit.nobs}."
+            hint += " Fit it to na.omit() of the columns in the scope."
             raise RxError("number of rows in use has changed: remove missing values?", hint=hint)
         self.model, self.fit = model, fit
 

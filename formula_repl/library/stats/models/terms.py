@@ -5,7 +5,9 @@ from typing import Literal
 
 from formula_repl.errors import RxError
 from formula_repl.formula.as_values import frame_value, terms_value
-from formula_repl.formula.scopes import formula_with
+from formula_repl.formula.frame import ModelFrame
+from formula_repl.formula.new_rows import code_for_new_rows
+from formula_repl.formula.scopes import formula_with, part_of_terms
 from formula_repl.formula.terms import expand_formula
 from formula_repl.library.stats.models.formulas import parsed_terms
 from formula_repl.library.stats.models.model_setup import (
@@ -13,6 +15,7 @@ from formula_repl.library.stats.models.model_setup import (
     frame_of,
     row_options,
     terms_of,
+    with_levels,
 )
 from formula_repl.library.stats.models.update import frame_like
 from formula_repl.models.protocol import Model
@@ -32,7 +35,12 @@ from formula_repl.values.matrix import shaped
 
 @builtin("terms", "terms.formula", generic=True)
 def terms(
-    x: Value, *, data: Vector | None = None, keep_order: bool = False, simplify: bool = False
+    context: Context,
+    x: Value,
+    *,
+    data: Vector | None = None,
+    keep_order: bool = False,
+    simplify: bool = False,
 ) -> Value:
     """A formula with its terms, variables and intercept as attributes.
 
@@ -40,7 +48,7 @@ def terms(
     [1] "a"   "b"   "a:b"
     """
     if fit := Model.behind(x):
-        return terms_value(fit.terms, fit.frame)
+        return terms_value(fit.terms, fit.frame, context.evaluator.evaluate)
     found = x.attrs.get("terms") or (member(x, "terms") if is_list(x) else x)
     if found.inherits("terms"):
         return found
@@ -61,30 +69,34 @@ def print_terms(context: Context, x: Value) -> Invisible:
 
 
 @builtin("delete.response")
-def delete_response(termobj: Formula) -> Language:
+def delete_response(context: Context, termobj: Value) -> Language:
     """Terms without their response.
 
     > formula(delete.response(terms(y ~ a + b)))
     ~a + b
     """
-    return terms_value(expand_formula(termobj._replace(response=None)))
+    whole = terms_of(context, termobj, None)
+    return terms_value(part_of_terms(whole, whole.formula._replace(response=None)))
 
 
 @builtin("drop.terms")
 def drop_terms(
-    termobj: Formula, dropx: Integers | None = None, keep_response: bool = False
+    context: Context, termobj: Value, dropx: Integers | None = None, keep_response: bool = False
 ) -> Language:
     """Terms without those at the positions `dropx`.
 
     > formula(drop.terms(terms(y ~ a + b + c), 2, keep.response = TRUE))
     y ~ a + c
     """
-    whole = expand_formula(termobj if keep_response else termobj._replace(response=None))
+    whole = terms_of(context, termobj, None)
     dropped = set() if dropx is None else set(dropx.tolist())
     if any(place < 1 for place in dropped):
         raise RxError("'dropx' must be the positions of terms, from 1")
     kept = [place for place in range(len(whole.terms)) if place + 1 not in dropped]
-    return terms_value(expand_formula(formula_with(whole, kept)))
+    formula = formula_with(whole, kept)
+    return terms_value(
+        part_of_terms(whole, formula if keep_response else formula._replace(response=None))
+    )
 
 
 @builtin("reformulate")
@@ -127,6 +139,7 @@ def model_frame(
     subset: Promise | None = None,
     na_action: Value | None = None,
     drop_unused_levels: bool = False,
+    xlev: Vector | None = None,
     *,
     weights: Promise | None = None,
     offset: Promise | None = None,
@@ -141,13 +154,19 @@ def model_frame(
     if fit := Model.behind(formula):
         if subset or na_action or weights or offset:
             raise RxError("a fit keeps its own rows", hint="Use model.frame(formula(fit), ...).")
-        return frame_value(fit.frame if data is None else frame_like(context, fit, fit.terms, data))
+        return frame_value(fit.frame if data is None else _like_fitted(context, fit, data))
     data = formula if data is None and is_frame(formula) else data
     options = row_options(context, subset, weights, offset, na_action)
     if na_action is None and context.code_of("na.action") is not None:
         options = options._replace(na_action="na.pass")
     options = options._replace(drop_unused_levels=drop_unused_levels)
-    return frame_value(frame_of(context, terms_of(context, formula, data), data, options))
+    frame = frame_of(context, terms_of(context, formula, data), data, options)
+    return frame_value(with_levels(frame, xlev))
+
+
+def _like_fitted(context: Context, fit: Model, data: Value) -> ModelFrame:
+    predvars = tuple(code_for_new_rows(fit.frame, context.evaluator.evaluate))
+    return frame_like(context, fit, replace(fit.terms, predvars=predvars), data)
 
 
 @builtin("model.response")

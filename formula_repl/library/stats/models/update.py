@@ -1,6 +1,6 @@
 """Refitting a model with changes, and rebuilding its frame from its call."""
 
-from formula_repl.errors import RxError
+from formula_repl.errors import RxError, advise
 from formula_repl.formula.frame import ModelFrame, RowOptions
 from formula_repl.formula.scopes import updated_formula
 from formula_repl.formula.terms import Terms
@@ -8,12 +8,23 @@ from formula_repl.library.stats.models.model_setup import formula_of, frame_of
 from formula_repl.models.protocol import Model
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.syntax.nodes import Arg, Call, Constant, Embedded, Node, Special, variable_names
+from formula_repl.syntax.nodes import (
+    Arg,
+    Call,
+    Constant,
+    Embedded,
+    Name,
+    Node,
+    Special,
+    variable_names,
+)
 from formula_repl.values.coerce import describe
 from formula_repl.values.core import NULL, Value, is_list
 from formula_repl.values.environment import Environment, Function, LazyDots
 from formula_repl.values.extract import member
+from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.language import Formula, Language
+from formula_repl.values.likeness import are_identical
 
 
 def call_of(fit: Value) -> Call:
@@ -86,6 +97,21 @@ def refit(context: Context, model: Value, call: Call) -> Value:
     return context.evaluate(call, scope)
 
 
+def _advise_if_replaced(context: Context, fit: Model) -> None:
+    """As after a loop, when the name of a fit's data has passed to the last turn's."""
+    code = dict(fit.call.args).get("data")
+    if not (fit.keeps_rows and isinstance(code, Name)):
+        return
+    if (data := context.env.find(code.name)) is None or not is_frame(data):
+        return
+    now, then = dict(Frame.from_value(data).items()), fit.frame.source.inputs
+    if not all(are_identical(now[name], then[name]) for name in now.keys() & then.keys()):
+        advise(
+            f"'{code.name}' has changed since the model was fitted, and the update uses it as it is"
+            " now; say data = to choose"
+        )
+
+
 def _library_of(env: Environment) -> Environment:
     """Each session has its own."""
     *_, outermost = env.chain()
@@ -119,6 +145,13 @@ def update(
     if len(changes) < len(list(dots)):
         raise RxError("each change needs its own name, as in update(fit, data = d)")
     call = with_arguments(call, changes)
+    if (
+        evaluate
+        and formula__ is not None
+        and "data" not in changes
+        and (fit := Model.behind(object))
+    ):
+        _advise_if_replaced(context, fit)
     return refit(context, object, call) if evaluate else Language(call)
 
 

@@ -230,7 +230,7 @@ def numeric_response(frame: ModelFrame) -> Floats:
     name, response = next(iter(frame.columns.items()))
     span = frame.terms.variables[0].span
     if not response.is_numeric:
-        hint = "For a yes-or-no response, use glm() with family = binomial."
+        hint = "For two categories use glm(family = binomial); for more, multinom() or polr()."
         message = f"the response '{name}' must be numeric, not {describe(response)}"
         raise RxError(message, span, hint=hint)
     if len(response) != frame.nrow:
