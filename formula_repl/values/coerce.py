@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from itertools import repeat
 
 import numpy as np
 
@@ -25,6 +27,7 @@ from formula_repl.values.core import (
     strings,
     vector_of,
 )
+from formula_repl.values.distinct import for_distinct
 from formula_repl.values.environment import Function
 from formula_repl.values.language import Language
 
@@ -83,7 +86,9 @@ def as_text(value: Value) -> Vector:
 
 def text_items(value: Value, na: str = "NA") -> list[str]:
     """`as_text` as Python strings, with NA spelt out."""
-    return [na if item is None else item for item in as_text(value).items()]
+    texts = as_text(value)
+    items = texts.items()
+    return items if texts.na is None else [na if item is None else item for item in items]
 
 
 def parse_number(text: str) -> float | None:
@@ -150,9 +155,13 @@ def _between_numbers(vector: Vector, kind: Kind) -> Vector:
 def _to_text(vector: Vector) -> Vector:
     if vector.kind == "integer" and vector.na is None and len(vector) > 100:
         return NumberLabels(vector.bare())
+    return for_distinct(_spelt, vector)
+
+
+def _spelt(vector: Vector) -> Vector:
     items = vector.data.tolist()
     if vector.kind == "double":
-        texts = [format_number(item, 15) for item in items]
+        texts = list(map(format_number, items, repeat(15)))
     elif vector.kind == "integer":
         texts = list(map(str, items))
     else:
@@ -164,10 +173,19 @@ def _from_text(vector: Vector, kind: Kind) -> Vector:
     texts = vector.data.tolist()
     if kind == "logical":
         return logicals(map(TRUTHS.get, texts))
+    if (joined := "".join(texts)).isascii() and "_" not in joined:
+        known = texts if vector.na is None else np.where(vector.na, "nan", vector.data).tolist()
+        with suppress(ValueError):
+            return as_kind(Vector("double", np.fromiter(map(float, known), float), vector.na), kind)
+    return as_kind(for_distinct(_parsed, vector), kind)
+
+
+def _parsed(vector: Vector) -> Vector:
+    texts = vector.data.tolist()
     parsed = list(map(parse_number, texts))
     if any(n is None and t.strip() not in ("", "NA") for n, t in zip(parsed, texts, strict=True)):
         warn("NAs introduced by coercion")
-    return as_kind(vector_of("double", parsed), kind)
+    return vector_of("double", parsed)
 
 
 def _from_list(vector: Vector, kind: Kind) -> Vector:

@@ -6,6 +6,8 @@ as immutable; only `runtime/compiler/in_place.py` writes into one, and only one 
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import repeat
+from operator import is_
 from types import MappingProxyType
 from typing import Any, Literal, Self, TypeAlias
 
@@ -282,7 +284,12 @@ class NumberLabels(Vector):
 
     @cached_property
     def data(self) -> Array:  # type: ignore[override]
-        return object_array(list(map(str, self.numbers.data.tolist())))
+        numbers = self.numbers.data
+        if len(numbers) and (span := int(np.ptp(numbers))) < len(numbers) // 2:
+            lowest = int(numbers.min())
+            texts = object_array(list(map(str, range(lowest, lowest + span + 1))))
+            return np.take(texts, numbers - lowest)
+        return object_array(list(map(str, numbers.tolist())))
 
     def take(self, positions: Array | slice) -> Vector:
         return NumberLabels(self.numbers.take(positions))
@@ -322,8 +329,9 @@ def vector_of(kind: Kind, items: Iterable[Any], names: Names = None) -> Vector:
     else:
         items = list(items)
         if kind != "list" and None in items:
-            na = np.array([item is None for item in items])
-            items = [FILLERS[kind] if item is None else item for item in items]
+            na = np.fromiter(map(is_, items, repeat(None)), dtype=bool, count=len(items))
+            filler = FILLERS[kind]
+            items = [filler if item is None else item for item in items]
         data = np.fromiter(items, dtype=DTYPES[kind], count=len(items))
     vector = Vector(kind, data, na)
     return vector if names is None else vector.with_names(names)

@@ -1,5 +1,6 @@
 """The distinct elements of a vector, so that work on each is done once."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +26,8 @@ class Distinct(NamedTuple):
         data = vector.data
         if vector.kind == "character":
             firsts = _first_equal_texts(data)
+        elif len(data) <= _FEW and not vector.missing().any():
+            firsts = _looked_up(data)
         elif vector.kind == "double":
             # Equal numbers need equal bits, which 0 and -0 lack, and so may two NaNs.
             firsts = first_equals(np.where(np.isnan(data), np.nan, data + 0.0).view(np.int64))
@@ -42,9 +45,17 @@ class Distinct(NamedTuple):
         return cls(firsts, numbers[equals])
 
 
+def for_distinct(function: Callable[[Vector], Vector], vector: Vector) -> Vector:
+    """An elementwise function of a vector, which is spared the repeats if there are many."""
+    if not often_repeats(vector):
+        return function(vector)
+    firsts, codes = Distinct.of(vector)
+    return function(vector.take(firsts)).take(codes)
+
+
 def often_repeats(vector: Vector) -> bool:
     """Does a sample suggest that a long vector has at most half as many distinct elements?"""
-    return len(vector) > _FEW and _repeats(vector.data)
+    return len(vector) > _FEW and vector.kind != "list" and _repeats(vector.data)
 
 
 def _repeats(items: Array) -> bool:
@@ -64,7 +75,7 @@ def _first_equal_texts(texts: Array) -> Ints:
     return _looked_up(texts)
 
 
-def _looked_up(texts: Array) -> Ints:
-    seen: dict[str, int] = {}
-    places = map(seen.setdefault, texts.tolist(), range(len(texts)))
-    return np.fromiter(places, dtype=np.int64, count=len(texts))
+def _looked_up(items: Array) -> Ints:
+    seen: dict[object, int] = {}
+    places = map(seen.setdefault, items.tolist(), range(len(items)))
+    return np.fromiter(places, dtype=np.int64, count=len(items))

@@ -256,6 +256,6 @@ class GroupMask:
 
     def _for_each_row(self, part: Part) -> Vector | None:
         if isinstance(part, PerRow) and part.segments is self.segments:
-            return annotated_rows_at(part.vector, self._places)
+            return annotated_rows_at(part.vector.without("names"), self._places)
         each = for_each_group(part, self.count)
         return each and rows_at(each, self.grouping.groups.codes)

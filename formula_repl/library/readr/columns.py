@@ -162,7 +162,7 @@ def _first_number(text: str, mark: str) -> float | None:
 
 def _seconds(words: list[str | None], format: str) -> Floats:
     if format:
-        return read_times(words, [format], "UTC")
+        return read_times(strings(words), [format], "UTC")
     return np.array([_iso_seconds(word or "") for word in words], dtype=np.float64)
 
 

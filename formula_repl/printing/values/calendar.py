@@ -8,7 +8,8 @@ import numpy as np
 
 from formula_repl.printing.layout import pad_all
 from formula_repl.printing.style import Style
-from formula_repl.values.core import Floats, Vector, masked, object_array
+from formula_repl.values.core import Floats, Vector, doubles, masked, object_array
+from formula_repl.values.distinct import Distinct
 from formula_repl.values.times import DAY, clock_at, moment_at, seconds_of, units_of, zone_of
 
 MONTHS = tuple(
@@ -54,7 +55,8 @@ def expand_shorthands(template: str) -> str:
 
 def time_texts(x: Vector, template: str = "", zone: str | None = None) -> Vector:
     """Dates or times as text, with their names. With no template, as briefly as shows them all."""
-    seconds, places = np.unique(seconds_of(x), return_inverse=True)
+    firsts, places = Distinct.of(doubles(seconds_of(x)))
+    seconds = seconds_of(x)[firsts]
     is_finite, where = np.isfinite(seconds), zone_of(x, zone)
     known = seconds[is_finite]
     clock = clock_at(known, where)
@@ -82,9 +84,9 @@ def _field_texts(directive: str, seconds: Floats, clock: Floats, zone: tzinfo | 
         keys = clock % DAY // step % 60
     else:
         keys = clock // DAY
-    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
+    firsts, places = Distinct.of(doubles(keys))
     texts = [_field(directive, moment_at(second, zone)) for second in seconds[firsts].tolist()]
-    return list(object_array(texts)[places])
+    return list(object_array(texts)[places].tolist())
 
 
 def _field(directive: str, moment: datetime) -> str:

@@ -75,7 +75,7 @@ def as_date(
     if x.inherits("Date"):
         return x
     if _is_text(x):
-        texts = as_text(x).items()
+        texts = as_text(x)
         templates = [] if format is None else as_text(format).data.tolist()
         templates = templates or [guess_format(texts, tryFormats or DATE_FORMATS, fit_all=False)]
         days = np.floor(read_times(texts, templates, "UTC") / DAY)
@@ -119,7 +119,7 @@ def as_time(
     """
     zone = zone_name(x) if tz is None else tz
     if _is_text(x):
-        texts = as_text(x).items()
+        texts = as_text(x)
         templates = format or [guess_format(texts, tryFormats or TIME_FORMATS, fit_all=True)]
         if (
             not format

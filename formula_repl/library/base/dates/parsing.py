@@ -3,15 +3,15 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from datetime import UTC, date, datetime, timedelta
-from functools import cache
-from itertools import compress
+from datetime import date
 
 import numpy as np
 
 from formula_repl.errors import RxError, advise
 from formula_repl.printing.values.calendar import DIRECTIVE, MONTHS, WEEKDAYS, expand_shorthands
-from formula_repl.values.core import Floats
+from formula_repl.values.calendar import Civil
+from formula_repl.values.core import Floats, Vector
+from formula_repl.values.distinct import Distinct
 from formula_repl.values.times import DAY, from_clock
 
 DATE_FORMATS = ("%Y-%m-%d", "%Y/%m/%d")
@@ -45,9 +45,6 @@ _FIELDS = {
 _MONTH_NUMBERS = {name[:3].lower(): number for number, name in enumerate(MONTHS, 1)}
 _YEAR_LAST = re.compile(r"\s*\d\d?([-/])\d\d?\1\d")
 _LAST_SHORT_YEAR = 68
-_DAY_FIELDS = ("year", "short_year", "month", "month_name", "day", "day_of_year")
-
-_Row = tuple[str, ...]
 
 
 class _Reader:
@@ -68,78 +65,80 @@ class _Reader:
 
     def read(self, texts: Sequence[str]) -> Floats:
         """Clock readings in seconds, or NaN. Whatever follows a match is ignored."""
-        rows = [
-            None if match is None else match.groups() for match in map(self.pattern.match, texts)
-        ]
-        in_day = [field in _DAY_FIELDS for field in self.fields]
-        days = self._read_part(rows, in_day, _midnight)
-        return days + self._read_part(rows, [not flag for flag in in_day], _time_of_day)
-
-    def _read_part(
-        self,
-        rows: list[_Row | None],
-        wanted: list[bool],
-        seconds: Callable[[dict[str, str]], float],
-    ) -> Floats:
-        """Days and times of day are read apart, since each repeats more than the pair does."""
-
-        @cache
-        def read(parts: _Row) -> float:
-            try:
-                return seconds(dict(zip(compress(self.fields, wanted), parts, strict=True)))
-            except (ValueError, OverflowError):
-                return math.nan
-
-        return np.array([math.nan if r is None else read(tuple(compress(r, wanted))) for r in rows])
+        if not self.fields:
+            return np.full(len(texts), np.nan)
+        width, cells = len(self.fields), list[str]()
+        for match in map(self.pattern.match, texts):
+            cells += match.groups() if match else [""] * width
+        found = {
+            field: _numbers(cells[place::width], _READERS.get(field, float))
+            for place, field in enumerate(self.fields)
+        }
+        clock = _days(found, len(texts)) * DAY + _time_of_day(found)
+        return np.where(np.isnan(found[self.fields[0]]), np.nan, clock)
 
 
-def _midnight(found: dict[str, str]) -> float:
-    today = date.today()
-    year = int(found.get("year", today.year))
-    if "short_year" in found:
-        year = int(found["short_year"])
-        year += 2000 if year <= _LAST_SHORT_YEAR else 1900
+def _numbers(texts: list[str], read: Callable[[str], float]) -> Floats:
+    known = {text: read(text) if text else math.nan for text in set(texts)}
+    return np.fromiter(map(known.__getitem__, texts), dtype=float, count=len(texts))
+
+
+def _days(found: dict[str, Floats], count: int) -> Floats:
+    today = Civil(*(np.full(count, float(part)) for part in date.today().timetuple()[:3]))
+    year = found.get("short_year", found.get("year", today.year))
     if "day_of_year" in found:
-        day = datetime(year, 1, 1, tzinfo=UTC) + timedelta(int(found["day_of_year"]) - 1)
-        if day.year != year:
-            raise ValueError
-        return day.timestamp()
-    month = _MONTH_NUMBERS.get(found.get("month_name", "")[:3].lower()) or found.get("month")
+        days = Civil(year, np.ones(count), found["day_of_year"]).days()
+        return np.where(Civil.of(days).year == year, days, np.nan)
+    month = found.get("month_name", found.get("month"))
     if month is not None and "day" not in found:
-        raise ValueError
-    day = datetime(year, int(month or today.month), int(found.get("day", today.day)), tzinfo=UTC)
-    return day.timestamp()
+        return np.full(count, np.nan)
+    days = Civil(
+        year, today.month if month is None else month, found.get("day", today.day)
+    ).valid_days()
+    return np.where(year >= 1, days, np.nan)
 
 
-def _time_of_day(found: dict[str, str]) -> float:
-    hour, minute, second = (float(found.get(name, 0)) for name in ("hour", "minute", "second"))
+def _time_of_day(found: dict[str, Floats]) -> Floats:
+    zero = np.zeros(1)
+    hour, minute, second = (found.get(name, zero) for name in ("hour", "minute", "second"))
     if "short_hour" in found:
-        if not 1 <= (hour := int(found["short_hour"])) <= 12:
-            raise ValueError
-        hour = hour % 12 + 12 * (found.get("half", "").upper() == "PM")
+        hour = found["short_hour"] + found.get("half", zero)
     seconds = hour * 3600 + minute * 60 + second
-    if seconds > DAY or minute > 59 or second >= 61:
-        raise ValueError
-    offset = found.get("offset", "Z").replace(":", "")
-    minutes_east = int(offset[1:3] or 0) * 60 + int(offset[3:] or 0)
-    return seconds - 60 * (-minutes_east if offset[0] == "-" else minutes_east)
+    is_valid = (seconds <= DAY) & (minute <= 59) & (second < 61)
+    return np.where(is_valid, seconds - found.get("offset", zero), np.nan)
 
 
-def read_times(texts: Sequence[str | None], templates: Sequence[str], zone: str) -> Floats:
+def _seconds_east(offset: str) -> float:
+    digits = offset[1:].replace(":", "")
+    seconds = int(digits[:2] or 0) * 3600 + int(digits[2:] or 0) * 60
+    return -seconds if offset[0] == "-" else seconds
+
+
+# The fields that are not just the number that they spell.
+_READERS: dict[str, Callable[[str], float]] = {
+    "short_year": lambda text: int(text) + (2000 if int(text) <= _LAST_SHORT_YEAR else 1900),
+    "month_name": lambda text: _MONTH_NUMBERS[text[:3].lower()],
+    "short_hour": lambda text: int(text) % 12 if 1 <= int(text) <= 12 else math.nan,
+    "half": lambda text: 12 if text.upper() == "PM" else 0,
+    "offset": _seconds_east,
+    "weekday": lambda _text: 0,
+}
+
+
+def read_times(texts: Vector, templates: Sequence[str], zone: str) -> Floats:
     """Seconds since 1970 for each text, with NaN where it does not fit its format."""
-    distinct = list(dict.fromkeys(text or "" for text in texts))
-    place_of = {text: place for place, text in enumerate(distinct)}
-    places = np.array([place_of[text or ""] for text in texts], dtype=np.int64)
-    seconds = np.empty(len(texts))
+    firsts, places = Distinct.of(texts)
+    distinct, seconds = texts.data[firsts].tolist(), np.empty(len(texts))
     for template in dict.fromkeys(templates):
         reader = _Reader(template)
         clock = reader.read(distinct)
         if len(read := np.flatnonzero(~np.isnan(clock))):
             _advise_on_short_years(distinct[read[0]], reader)
-        rows = np.resize([other == template for other in templates], len(texts))
-        seconds[rows] = (clock if "offset" in reader.fields else from_clock(clock, zone))[
-            places[rows]
+        rows = np.array([other == template for other in templates])[
+            np.arange(len(texts)) % len(templates)
         ]
+        moments = clock if "offset" in reader.fields else from_clock(clock, zone)
+        seconds[rows] = moments[places[rows]]
     unread = (distinct[place] for place in places[np.isnan(seconds)].tolist())
     if example := next((text for text in unread if text.strip() not in ("", "NA")), None):
         advise(
@@ -158,9 +157,9 @@ def _advise_on_short_years(text: str, reader: _Reader) -> None:
         advise(f'%y reads only two digits of the year in "{text}"; a full year needs %Y')
 
 
-def guess_format(texts: Sequence[str | None], candidates: Sequence[str], *, fit_all: bool) -> str:
+def guess_format(texts: Vector, candidates: Sequence[str], *, fit_all: bool) -> str:
     """The first format that reads the first text, or with `fit_all` every text."""
-    given = [text for text in dict.fromkeys(texts) if text]
+    given = list(filter(None, texts.data[Distinct.of(texts).firsts].tolist()))
     unclear = next(filter(_YEAR_LAST.match, given), None)
     if unclear and set(candidates) <= set(TIME_FORMATS):
         mark = "/" if "/" in unclear else "-"

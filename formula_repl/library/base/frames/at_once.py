@@ -36,10 +36,18 @@ from formula_repl.syntax.nodes import (
     Node,
 )
 from formula_repl.values.coerce import text_items
-from formula_repl.values.core import Vector
-from formula_repl.values.environment import Argument, Closure, Environment, Function, Promise
+from formula_repl.values.core import Value, Vector
+from formula_repl.values.environment import (
+    Argument,
+    Closure,
+    Environment,
+    Function,
+    LazyDots,
+    Promise,
+)
 from formula_repl.values.extract import elements_at
 from formula_repl.values.grouping import Groups
+from formula_repl.values.ragged import is_ragged
 
 Lazy = Callable[[], Part]
 
@@ -209,11 +217,30 @@ def for_all_groups(
     x = x.without("names")
     if groups.size < 2 or not is_plain(x):
         return None
-    segments, env = groups.segments(), Environment(context.env)
-    extras = (Arg(name, Embedded(value)) for name, value in dots)
-    call = Call(Embedded(function), (Arg(None, Name("x")), *extras))
-    scope: dict[str, Lazy] = {"x": lambda: PerRow(elements_at(x, groups.order()), segments)}
-    found = AtOnce(context, {env: scope}).attempt(call, env)
+    segments, extras = groups.segments(), [Arg(name, Embedded(value)) for name, value in dots]
+    rows = PerRow(elements_at(x, groups.order()), segments)
+    found = _applied_to(context, function, rows, extras)
     if isinstance(found, PerGroup) or (isinstance(found, PerRow) and found.segments is segments):
         return found
     return None
+
+
+def for_all_elements(
+    context: Context, function: Function, x: Value, dots: LazyDots
+) -> Vector | None:
+    """The one value that a function makes of each element of a list, if one pass can find them."""
+    if not is_ragged(x) or len(x) < 2:
+        return None
+    # Other arguments must stay unevaluated for as long as the function may not want them.
+    if not all(isinstance(promise.node, Constant) for _, promise in dots):
+        return None
+    extras = [Arg(name, promise.node) for name, promise in dots]
+    found = _applied_to(context, function, PerRow(x.flat, x.segments), extras)
+    return found.vector if isinstance(found, PerGroup) and not found.vector.attrs else None
+
+
+def _applied_to(
+    context: Context, function: Function, rows: PerRow, extras: list[Arg]
+) -> Part | None:
+    env, call = Environment(context.env), Call(Embedded(function), (Arg(None, Name("x")), *extras))
+    return AtOnce(context, {env: {"x": lambda: rows}}).attempt(call, env)

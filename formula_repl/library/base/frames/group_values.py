@@ -78,7 +78,7 @@ def is_plain(value: Value) -> bool:
 def for_each_group(part: Part, size: int) -> Vector | None:
     """The part as one element for each group, if that is what it is."""
     if isinstance(part, PerGroup):
-        return part.vector
+        return part.vector.without("names")
     if isinstance(part, PerRow):
         return part.vector if (part.segments.counts == 1).all() else None
     if not is_plain(part) or len(part) != 1:
@@ -117,8 +117,11 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
         return PerRow(integers(first.segments.places + 1), first.segments)
     if name == "unique" and not rest:
         return _selected(first, _first_occurrences(first))
-    if name == "[" and len(rest) == 1 and operands[1][0] is None:
-        return _subscripted(first, rest[0])
+    if name in ("[", "[[") and len(rest) == 1 and operands[1][0] is None:
+        chosen = _subscripted(first, rest[0])
+        # An NA may stand for a position past the end, which [[ refuses.
+        if name == "[" or (isinstance(chosen, PerGroup) and chosen.vector.na is None):
+            return chosen
     raise DeclinedError
 
 
@@ -182,7 +185,7 @@ def _by_segment(
             arguments.append((label, given))
         else:
             raise DeclinedError
-    found = _plain_result(_call(context, function, arguments).without("names"))
+    found = _plain_result(_call(context, function, arguments))
     is_window = function.function in WINDOWS
     # Where arguments are pooled, as in max(x, 0), the segments are lost and the count is wrong.
     if len(found) != (segments.counts.sum() if is_window else segments.size):
@@ -217,7 +220,8 @@ def _subscripted(x: PerRow, index: Part) -> Part:
 
 
 def _plain_result(value: Value) -> Vector:
-    if not is_plain(value):
+    """Names may stay, as `quantile` gives them, for the caller to judge."""
+    if not is_plain(value.without("names")):
         raise DeclinedError
     vector = as_vector(value)
     return Vector(vector.kind, vector.data, vector.na, vector.attrs)

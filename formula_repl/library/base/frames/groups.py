@@ -36,6 +36,7 @@ from formula_repl.values.frame import Frame, is_frame, rows_at
 from formula_repl.values.grouping import Groups, cells_of, combinations
 from formula_repl.values.language import Formula, is_formula
 from formula_repl.values.matrix import row_count
+from formula_repl.values.ragged import Ragged
 from formula_repl.values.replace import replace_at
 from formula_repl.values.stacking import stack_frames, stack_vectors
 from formula_repl.values.subscripts import Selection
@@ -203,6 +204,8 @@ def split(
     if length % max(len(factor.codes), 1):
         warn("data length is not a multiple of split variable")
     groups = Groups(np.resize(factor.codes, length), len(factor.levels))
+    if not x.attrs and x.kind != "list":
+        return Ragged(x.take(groups.order()), groups.segments()).with_names(factor.labels)
     return list_of((_piece(x, rows) for rows in groups.rows()), factor.labels)
 
 

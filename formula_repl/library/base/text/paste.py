@@ -1,7 +1,9 @@
 """Joining values into text, and writing it out."""
 
 from collections.abc import Iterable, Iterator
-from itertools import cycle
+from itertools import cycle, islice
+
+import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.base.system.text_files import write_text
@@ -12,7 +14,8 @@ from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_kind, describe, text_items
-from formula_repl.values.core import NULL, Value, Vector
+from formula_repl.values.core import NULL, Value, Vector, scalar
+from formula_repl.values.distinct import for_distinct
 from formula_repl.values.language import Language
 from formula_repl.values.limits import require_memory
 
@@ -29,25 +32,41 @@ def paste(
     sep: str = " ",
     collapse: str | None = None,
     recycle0: bool = False,
-) -> list[str]:
+) -> Vector:
     """Join the arguments element by element; `collapse` then joins the results into one.
 
     > paste("x", 1:2, sep = "_", collapse = " + ")
     [1] "x_1 + x_2"
     """
-    columns = [texts_of(context, value) for value in dots.values]
-    count = 0 if recycle0 and not all(columns) else max(map(len, columns), default=0)
-    mean_length = len(sep) + sum(sum(map(len, texts)) / len(texts) for texts in columns if texts)
+    columns = [text_of(context, value) for value in dots.values]
+    if recycle0 and not all(map(len, columns)):
+        columns = []
+    if len(long := [column for column in columns if len(column) > 1]) == 1:
+        # Equal results then share one string, which makes them quick to group and match.
+        joined = for_distinct(
+            lambda own: _joined([own if column is long[0] else column for column in columns], sep),
+            long[0],
+        )
+    else:
+        joined = _joined(columns, sep)
+    return joined if collapse is None else scalar(collapse.join(joined.data.tolist()))
+
+
+def _joined(vectors: list[Vector], separator: str) -> Vector:
+    columns = list(map(text_items, vectors))
+    count = max(map(len, columns), default=0)
+    samples = [texts[:: len(texts) // 100 + 1] for texts in columns if texts]
+    mean_length = len(separator) + sum(sum(map(len, texts)) / len(texts) for texts in samples)
     require_memory(count * mean_length / 8, "text")
-    stretched = [((texts or [""]) * -(-count // (len(texts) or 1)))[:count] for texts in columns]
-    joined = list(map(sep.join, zip(*stretched, strict=True)))
-    return joined if collapse is None else [collapse.join(joined)]
+    stretched = [c if len(c) == count else islice(cycle(c or [""]), count) for c in columns]
+    rows = zip(*stretched, strict=True)
+    return Vector("character", np.fromiter(map(separator.join, rows), dtype=object, count=count))
 
 
 @builtin("paste0")
 def paste0(
     context: Context, dots: Dots, collapse: str | None = None, recycle0: bool = False
-) -> list[str]:
+) -> Vector:
     """Like paste, with nothing between the pieces.
 
     > paste0("x", 1:2)

@@ -1,7 +1,8 @@
 """Finding, replacing and splitting text by regular expression."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from formula_repl.library.base.text.regex_dialects import (
     Pattern,
     all_matches,
     compile_pattern,
-    replace_all,
     replacer,
-    split,
+    replacing_all,
+    splitter,
+    suited_to,
 )
 from formula_repl.library.base.text.text_vectors import map_text, shaped_text, text_of
 from formula_repl.runtime.builtins.declaration import builtin
@@ -26,9 +28,12 @@ from formula_repl.values.core import (
     integers,
     list_of,
     logicals,
+    masked,
     scalar,
     strings,
 )
+from formula_repl.values.distinct import for_distinct
+from formula_repl.values.ragged import Ragged
 
 _Span = tuple[int, int]
 _NO_MATCH = (-2, -3)
@@ -65,9 +70,15 @@ def grepl(
     > grepl("^s", names(cars))
     [1]  TRUE FALSE
     """
-    search = _compiled(pattern, ignore_case, perl, fixed).search
-    texts = text_of(context, x).items()
-    return logicals(np.array([text is not None and bool(search(text)) for text in texts], bool))
+    compiled = _compiled(pattern, ignore_case, perl, fixed)
+    return logicals(for_distinct(partial(holding, compiled), text_of(context, x)).data)
+
+
+def holding(pattern: Pattern, texts: Vector, *, at_start: bool = False) -> Vector:
+    """Which strings hold a match? NA gives NA."""
+    pattern = suited_to(pattern, texts)
+    matches = map(pattern.match if at_start else pattern.search, texts.data.tolist())
+    return masked("logical", np.fromiter(map(bool, matches), bool, len(texts)), texts.na)
 
 
 @builtin("grep")
@@ -114,9 +125,10 @@ def substitute_matches(
     if (template := _first(replacement, "replacement")) is None:
         return map_text(lambda text: None if compiled.search(text) else text, texts)
     replace = replacer(template, perl=perl, fixed=fixed)
+    compiled = suited_to(compiled, texts)
     if context.name == "sub":
-        return map_text(partial(compiled.sub, replace, count=1), texts)
-    return map_text(partial(replace_all, compiled, replace), texts)
+        return map_text(partial(compiled.sub, replace), texts, scalar(1))
+    return map_text(replacing_all(compiled, replace), texts)
 
 
 @builtin("strsplit")
@@ -130,17 +142,16 @@ def strsplit(x: Vector, split_: Vector, fixed: bool = False, perl: bool = False)
         raise RxError(
             "non-character argument", hint=f"It is {describe(x)}: use as.character() first."
         )
-    separators = as_text(split_).items() or [""]
 
-    def pieces(text: str | None, separator: str | None) -> Vector:
-        if text is None or separator is None:
-            return strings([text])
+    def cutter(separator: str | None) -> Callable[[str], Iterable[str]]:
         if not separator:
-            return strings(text)
-        return strings(split(compile_pattern(separator, perl=perl, fixed=fixed), text))
+            return list if separator == "" else lambda text: [text]
+        return splitter(suited_to(compile_pattern(separator, perl=perl, fixed=fixed), x))
 
-    parts = (pieces(text, separators[i % len(separators)]) for i, text in enumerate(x.items()))
-    return list_of(parts, x.attr("names"))
+    cutters = cycle(map(cutter, as_text(split_).items() or [""]))
+    pairs = zip(x.items(), cutters, strict=False)
+    pieces = Ragged.of_texts([None] if text is None else cut(text) for text, cut in pairs)
+    return pieces.with_names(x.attr("names"))
 
 
 def _positions(spans: Iterable[_Span | None], is_ascii: bool) -> Vector:

@@ -5,24 +5,44 @@ a dot matches a newline, `\\<` and `\\>` are the edges of a word, a backslash in
 stands for itself, and the longest alternative wins.
 """
 
+import re
 from collections.abc import Callable, Iterator
-from functools import lru_cache
-from typing import TypeAlias
+from functools import lru_cache, partial
+from operator import itemgetter
+from typing import TypeAlias, cast
 
 import regex
 
 from formula_repl.errors import RxError
+from formula_repl.values.core import Vector
 
 Pattern: TypeAlias = "regex.Pattern[str]"
 Match: TypeAlias = "regex.Match[str]"
+Replacement: TypeAlias = str | Callable[[Match], str]
 
 _TOKEN = regex.compile(r"(?s)\\Q.*?(?:\\E|$)|\\.|\[\^?\]?(?:\[:\w+:\]|[^]])*\]|[*+?}]\?|.")
 _QUOTED = regex.compile(r"(?s)\\Q(.*?)(?:\\E|$)|\\.")
 _EXTENDED = {r"\<": r"\m", r"\>": r"\M", "$": r"\Z"}
 _LOOKAROUND = regex.compile(r"(?<!\\)\(\?<?[=!]")
 _REPLACEMENT_PART = regex.compile(r"(?s)\\(.?)|([^\\]+)")
-# Without these, a pattern's matches are all empty or never so.
-_CHOICE_OF_LENGTH = frozenset("*?{|")
+# A pattern can match nothing at all within some text only if it does so in "", or has these.
+_CONTEXT = regex.compile(r"\(\?<?[=!]|\\[bBmMGK]")
+_PLAIN_TEXT = regex.compile(r"(?:[^][\\^$.|?*+(){}]|\\[^\p{Alnum}])+")
+_ASCII_CLASSES = {
+    "[:alpha:]": "A-Za-z",
+    "[:digit:]": "0-9",
+    "[:alnum:]": "0-9A-Za-z",
+    "[:upper:]": "A-Z",
+    "[:lower:]": "a-z",
+    "[:space:]": r"\s",
+    "[:blank:]": r" \t",
+    "[:punct:]": r"!-/:-@\[-`{-~",
+}
+_BRACKETS = regex.compile(r"(?s)\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^]])*\]")
+# What the standard library's engine lacks, or reads in another way.
+_BEYOND_RE = regex.compile(r"\\[^\WdDsSwWbAZnrt]|\(\?[^:=!<]|\[:|\[\[|--|&&|\|\||~~|\{\D")
+# With fewer strings than this, a second compilation would not pay.
+_MANY = 200
 _CASES: dict[str, Callable[[str], str]] = {"U": str.upper, "L": str.lower, "E": str}
 
 
@@ -51,6 +71,28 @@ def compile_pattern(
         ) from None
 
 
+def suited_to(pattern: Pattern, texts: Vector) -> Pattern:
+    """The same pattern, for these strings alone.
+
+    The standard library's engine takes a third of the time over a short string, and on ASCII
+    text the two agree.
+    """
+    if len(texts) < _MANY or pattern.flags & regex.POSIX or not pattern.pattern.isascii():
+        return pattern
+    source = _BRACKETS.sub(_with_ascii_classes, pattern.pattern)
+    if _BEYOND_RE.search(source) or not "".join(texts.data.tolist()).isascii():
+        return pattern
+    try:
+        flags = pattern.flags & (regex.IGNORECASE | regex.DOTALL)
+        return cast(Pattern, re.compile(source, flags | re.ASCII))
+    except re.error:
+        return pattern
+
+
+def _with_ascii_classes(brackets: Match) -> str:
+    return regex.sub(r"\[:\w+:\]", lambda name: _ASCII_CLASSES.get(name[0], name[0]), brackets[0])
+
+
 def _extended_tokens(tokens: list[str]) -> Iterator[str]:
     depth = 0
     for token in tokens:
@@ -70,39 +112,68 @@ def all_matches(pattern: Pattern, text: str) -> Iterator[Match]:
             last_end = match.end()
 
 
-def replacer(template: str, *, perl: bool = False, fixed: bool = False) -> Callable[[Match], str]:
+def replacer(template: str, *, perl: bool = False, fixed: bool = False) -> Replacement:
     """What to put for a match: `\\1` is a group, and Perl's `\\U` and `\\L` change its case."""
     if fixed or "\\" not in template:
-        return lambda _match: template
-    parts = _REPLACEMENT_PART.findall(template)
+        return template if "\\" not in template else lambda _match: template
+    layout, groups, cases, case = "", list[int](), list[str](), "E"
+    for escaped, plain in _REPLACEMENT_PART.findall(template):
+        if escaped and escaped in "123456789":
+            layout, groups, cases = layout + "%s", [*groups, int(escaped) - 1], [*cases, case]
+        elif perl and escaped in _CASES:
+            case = escaped
+        else:
+            layout += (escaped or plain).replace("%", "%%")
+    if not groups:
+        return lambda _match: layout % ()
+    # A group that the pattern lacks is empty.
+    chosen, padding = itemgetter(*groups), ("",) * 9
+    if set(cases) == {"E"}:
+        return lambda match: layout % chosen(match.groups("") + padding)
 
-    def expand(match: Match) -> str:
-        pieces, recase = [], _CASES["E"]
-        for escaped, plain in parts:
-            if escaped and escaped in "123456789":
-                group = int(escaped)
-                pieces.append(recase(match[group] or "") if group <= match.re.groups else "")
-            elif perl and escaped in _CASES:
-                recase = _CASES[escaped]
-            else:
-                pieces.append(escaped or plain)
-        return "".join(pieces)
+    def recased(match: Match) -> str:
+        found = match.groups("") + padding
+        return layout % tuple(_CASES[c](found[g]) for g, c in zip(groups, cases, strict=True))
 
-    return expand
-
-
-def replace_all(pattern: Pattern, replace: Callable[[Match], str], text: str) -> str:
-    if _CHOICE_OF_LENGTH.isdisjoint(pattern.pattern):
-        return pattern.sub(replace, text)
-    pieces, done = [], 0
-    for match in all_matches(pattern, text):
-        pieces += [text[done : match.start()], replace(match)]
-        done = match.end()
-    return "".join(pieces) + text[done:]
+    return recased
 
 
-def split(pattern: Pattern, text: str) -> list[str]:
-    """The pieces between matches. An empty match splits off one character."""
+def _can_be_empty(pattern: Pattern) -> bool:
+    return bool(pattern.match("") or _CONTEXT.search(pattern.pattern))
+
+
+def replacing_all(pattern: Pattern, replace: Replacement) -> Callable[[str], str]:
+    """The function that replaces every match in a string."""
+    if not _can_be_empty(pattern):
+        return partial(pattern.sub, replace)
+
+    def replaced(text: str) -> str:
+        pieces, done = [], 0
+        for match in all_matches(pattern, text):
+            new = replace if isinstance(replace, str) else replace(match)
+            pieces += [text[done : match.start()], new]
+            done = match.end()
+        return "".join(pieces) + text[done:]
+
+    return replaced
+
+
+def splitter(pattern: Pattern) -> Callable[[str], list[str]]:
+    """The function that gives the pieces between matches, less an empty one at the end."""
+    source = pattern.pattern
+    if _can_be_empty(pattern) or pattern.groups or regex.search(r"(?<!\[)\^|\\\[\^|\\A", source):
+        return partial(_split_from_the_left, pattern)
+    literal = regex.sub(r"(?s)\\(.)", r"\1", source) if _PLAIN_TEXT.fullmatch(source) else ""
+
+    def pieces(text: str) -> list[str]:
+        found = text.split(literal) if literal else pattern.split(text)
+        return found if found[-1] else found[:-1]
+
+    return pieces
+
+
+def _split_from_the_left(pattern: Pattern, text: str) -> list[str]:
+    """Each search sees only what is left. An empty match splits off one character."""
     pieces = []
     while text and (match := pattern.search(text)):
         pieces.append(text[: match.start() if match.end() else 1])

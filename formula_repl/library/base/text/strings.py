@@ -1,7 +1,10 @@
 """Measuring, cutting and recasing strings."""
 
 import string
+from operator import itemgetter
 from typing import Literal
+
+import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.base.text.regex_dialects import compile_pattern
@@ -16,10 +19,11 @@ from formula_repl.syntax.literals import escape
 from formula_repl.syntax.literals import quote as quoted
 from formula_repl.values.coerce import as_floats, as_kind, as_text, text_items
 from formula_repl.values.combine import make_unique, recycle
-from formula_repl.values.core import Value, Vector, integers, logicals, masked, scalar, strings
+from formula_repl.values.core import Value, Vector, logicals, masked, scalar, strings
 from formula_repl.values.frame_build import make_name, make_names
 from formula_repl.values.limits import require_memory
 
+_WHITESPACE = "[ \t\r\n]"
 _SHAPE = ("names", "dim", "dimnames")
 
 
@@ -61,7 +65,7 @@ def nchar(
     measure = {"bytes": lambda text: len(text.encode()), "width": display_width}.get(type, len)
     texts = as_text(x)
     keeps_na = type != "width" if keepNA is None else keepNA
-    sizes = integers(map(measure, text_items(texts))).data
+    sizes = np.fromiter(map(measure, text_items(texts)), dtype=np.int64, count=len(texts))
     return masked("integer", sizes, texts.na if keeps_na else None, x.only(*_SHAPE))
 
 
@@ -82,7 +86,16 @@ def _stretch(text: str, first: int, last: int) -> str:
 def _bounds(x: Vector, *bounds: Vector) -> list[Vector]:
     if len(x) and not all(map(len, bounds)):
         raise RxError("invalid substring arguments: a position is empty")
-    return [recycle(as_kind(bound, "integer"), len(x)) if len(x) else x for bound in bounds]
+    whole = (as_kind(bound, "integer") for bound in bounds)
+    return [b if len(b) == 1 or not len(x) else recycle(b, len(x)) for b in whole]
+
+
+def _stretches(texts: Vector, first: Vector, last: Vector) -> Vector:
+    if len(first) == len(last) == 1 and first.na is last.na is None:
+        return map_text(
+            itemgetter(slice(max(first.data.item() - 1, 0), max(last.data.item(), 0))), texts
+        )
+    return map_text(_stretch, texts, first, last)
 
 
 @builtin("substr")
@@ -93,7 +106,7 @@ def substr(context: Context, x: Value, start: Numbers, stop: Numbers) -> Vector:
     [1] "2024"
     """
     texts = shaped_text(context, x)
-    return map_text(_stretch, texts, *_bounds(texts, start, stop))
+    return _stretches(texts, *_bounds(texts, start, stop))
 
 
 @builtin("substring")
@@ -104,7 +117,7 @@ def substring(context: Context, text: Value, first: Numbers, last: Numbers | Non
     [1] "abc" "bc"  "c"
     """
     bounds = (as_kind(bound, "integer") for bound in (first, last or scalar(1_000_000)))
-    return map_text(_stretch, shaped_text(context, text), *bounds)
+    return _stretches(shaped_text(context, text), *bounds)
 
 
 @builtin("substr<-")
@@ -162,13 +175,16 @@ def trimws(
     context: Context,
     x: Value,
     which: Literal["both", "left", "right"] = "both",
-    whitespace: str = "[ \t\r\n]",
+    whitespace: str = _WHITESPACE,
 ) -> Vector:
     """Remove the space around each string.
 
     > trimws("  a b ")
     [1] "a b"
     """
+    if whitespace == _WHITESPACE:
+        strip = {"both": str.strip, "left": str.lstrip, "right": str.rstrip}[which]
+        return map_text(strip, shaped_text(context, x), scalar(_WHITESPACE[1:-1]))
     ends = {"left": f"^(?:{whitespace})+", "right": rf"(?:{whitespace})+\Z"}
     space = compile_pattern(ends.get(which) or "|".join(ends.values()), perl=True)
     return map_text(lambda text: space.sub("", text), shaped_text(context, x))

@@ -1,11 +1,15 @@
 """What the string functions share: text from any argument, and NA in giving NA out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import repeat
+
+import numpy as np
 
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text
 from formula_repl.values.combine import recycle
-from formula_repl.values.core import Kind, Value, Vector, strings, vector_of
+from formula_repl.values.core import Kind, Value, Vector, na_vector, strings, vector_of
+from formula_repl.values.distinct import for_distinct
 
 _TEXT_DIGITS = 15
 
@@ -34,11 +38,27 @@ def shaped_text(context: Context, value: Value) -> Vector:
 
 def map_text(function: Callable[..., object], *vectors: Vector, kind: Kind = "character") -> Vector:
     """Apply a function along recycled vectors. The result has the first one's attributes."""
-    lengths = [len(vector) for vector in vectors]
-    count = max(lengths) if min(lengths) else 0
-    columns = [recycle(vector.bare(), count).items() if count else [] for vector in vectors]
-    if all(vector.na is None for vector in vectors):
-        results = list(map(function, *columns))
+    first, *others = vectors
+    if all(len(other) == 1 for other in others):
+        result = for_distinct(lambda texts: _mapped(function, [texts, *others], kind), first)
     else:
-        results = [None if None in row else function(*row) for row in zip(*columns, strict=True)]
-    return vector_of(kind, results).with_attrs(vectors[0].attrs if lengths[0] == count else {})
+        result = _mapped(function, vectors, kind)
+    return result.with_attrs(first.attrs if len(first) == len(result) else {})
+
+
+def _mapped(function: Callable[..., object], vectors: Sequence[Vector], kind: Kind) -> Vector:
+    count = max(map(len, vectors)) if all(map(len, vectors)) else 0
+    if not count:
+        return na_vector(kind, 0)
+    if any(vector.na is not None for vector in vectors):
+        whole = [recycle(vector, count) for vector in vectors]
+        known = np.logical_and.reduce([~vector.missing() for vector in whole])
+        found = _mapped(function, [vector.take(known) for vector in whole], kind)
+        return found.take_or_na(np.where(known, np.cumsum(known) - 1, -1))
+    columns = (
+        repeat(vector.data.item(0), count)
+        if len(vector) == 1
+        else recycle(vector, count).data.tolist()
+        for vector in vectors
+    )
+    return vector_of(kind, map(function, *columns))

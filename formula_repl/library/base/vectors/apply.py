@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from formula_repl.errors import RxError, warn
+from formula_repl.library.base.frames.at_once import for_all_elements
 from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -72,6 +73,8 @@ def sapply(
     speed  dist
        25   120
     """
+    if simplify and (found := for_all_elements(context, FUN, X, dots)) is not None:
+        return found.with_attr("names", X.attr("names"))
     results = lapply(context, X, FUN, dots)
     if USE_NAMES and results.name_vector is None:
         results = results.with_names(_names_from(X))

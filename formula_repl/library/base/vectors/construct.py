@@ -26,6 +26,7 @@ from formula_repl.values.core import (
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.factor import Factor
 from formula_repl.values.limits import require_memory
+from formula_repl.values.ragged import is_ragged
 
 
 @builtin("c")
@@ -55,6 +56,8 @@ def unlist(x: Value, recursive: bool = True, use_names: bool = True) -> Value:
     """
     if not is_list(x):
         return x
+    if is_ragged(x) and len(x) and not (use_names and x.name_vector):
+        return x.flat
     parts = list(as_vector(x).data)
     result = combine(parts, as_vector(x).names if use_names else None, recursive=recursive)
     if parts and isinstance(result, Vector) and parts[0].inherits("factor"):

@@ -12,6 +12,7 @@ from formula_repl.values.coerce import as_kind, as_vector
 from formula_repl.values.core import Ints, Value, Vector, integers, list_of, masked, strings
 from formula_repl.values.extract import elements_at, member
 from formula_repl.values.limits import require_memory
+from formula_repl.values.ragged import is_ragged
 
 
 @builtin("append")
@@ -63,7 +64,8 @@ def lengths(context: Context, x: Value, use_names: bool = True) -> Vector:
     [1] 3 1
     """
     items = elements_of(context, x)
-    return integers(map(len, items.data), items.name_vector if use_names else None)
+    counts = items.segments.counts if is_ragged(items) else map(len, items.data)
+    return integers(counts, items.name_vector if use_names else None)
 
 
 @builtin("tabulate")

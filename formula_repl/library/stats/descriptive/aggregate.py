@@ -110,7 +110,7 @@ def aggregate(
     def summaries(column: Vector) -> Vector:
         found = for_all_groups(context, function, column, occupied, dots) if simplify else None
         if isinstance(found, PerGroup):
-            return found.vector
+            return found.vector.without("names")
         return _summaries(column, occupied.rows(), with_extras(context, function, dots), simplify)
 
     columns = [rows_at(summaries(column), places) for column in values.columns]

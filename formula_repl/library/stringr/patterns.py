@@ -1,0 +1,286 @@
+"""stringr's functions of a pattern. Patterns follow Perl's dialect, and NA gives NA."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import cast
+
+import numpy as np
+import regex
+
+from formula_repl.errors import RxError
+from formula_repl.library.base.text.patterns import holding
+from formula_repl.library.base.text.regex_dialects import (
+    Match,
+    Pattern,
+    compile_pattern,
+    replacer,
+    suited_to,
+)
+from formula_repl.library.base.text.text_vectors import map_text, shaped_text, text_of
+from formula_repl.numerics.keys import inverse
+from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.context import Context
+from formula_repl.values.coerce import as_text, text_items
+from formula_repl.values.combine import concatenate, recycle
+from formula_repl.values.core import (
+    TRUE,
+    Ints,
+    Value,
+    Vector,
+    integers,
+    list_of,
+    masked,
+    na_vector,
+    scalar,
+    strings,
+)
+from formula_repl.values.distinct import for_distinct
+from formula_repl.values.environment import Function
+from formula_repl.values.extract import elements_at
+from formula_repl.values.grouping import row_groups
+from formula_repl.values.matrix import shaped
+
+
+@builtin("fixed", "regex", snake_case=True)
+def pattern_kind(context: Context, pattern: Vector, ignore_case: bool = False) -> Vector:
+    """Mark a pattern as plain text, or with regex as a regular expression.
+
+    > str_detect(c("a.b", "acb"), fixed("."))
+    [1]  TRUE FALSE
+    """
+    marked = as_text(pattern).with_class(f"stringr_{context.name}", "stringr_pattern")
+    return marked.with_attr("ignore_case", TRUE if ignore_case else None)
+
+
+def require_recyclable(*vectors: Vector) -> None:
+    if len({len(vector) for vector in vectors} - {1}) > 1:
+        raise RxError("the arguments must have the same length, or length 1")
+
+
+def compiled_pattern(source: str, marks: Value) -> Pattern:
+    """`marks` is the argument that the source came from, which `fixed` may have marked."""
+    if marks.inherits("stringr_fixed"):
+        source = regex.escape(source)
+    # For stringr, symbols such as $ and + are not punctuation.
+    source = source.replace("[:punct:]", r"\p{P}")
+    return compile_pattern(source, ignore_case="ignore_case" in marks.attrs, perl=True)
+
+
+def search(
+    function: Callable[..., Vector], texts: Vector, pattern: Vector, *more: Vector
+) -> Vector:
+    """Call `function` with each compiled pattern, all its strings, and its further arguments.
+
+    An NA pattern makes its strings NA.
+    """
+    require_recyclable(texts, pattern, *more)
+    settings = [as_text(pattern), *more]
+
+    def with_settings(row: int, own: Vector) -> Vector:
+        source, *rest = (each.take(np.array([row % len(each)])).items()[0] for each in settings)
+        own = own if source is not None else na_vector("character", len(own))
+        return function(suited_to(compiled_pattern(source or "", pattern), own), own, *rest)
+
+    if not all(map(len, settings)):
+        return function(compile_pattern(""), strings(()), *[""] * len(more))
+    if (count := max(map(len, settings))) == 1 or not len(texts):
+        return with_settings(0, texts.bare()).with_attrs(texts.attrs)
+    groups = row_groups([recycle(each, count) for each in settings], count)
+    parts = [with_settings(rows[0], recycle(texts, count).take(rows)) for rows in groups.rows()]
+    joined = concatenate(parts).take(inverse(groups.order()))
+    return joined.with_attrs(texts.attrs if len(texts) == count else {})
+
+
+@builtin("str_detect", "str_starts", "str_ends")
+def detect(context: Context, string: Value, pattern: Vector, negate: bool = False) -> Vector:
+    """Does each string hold the pattern, or start or end with it?
+
+    > str_detect(c("speed", "dist"), "ee")
+    [1]  TRUE FALSE
+    """
+
+    def holds(compiled: Pattern, texts: Vector) -> Vector:
+        if context.name == "str_ends":
+            compiled = compiled_pattern(f"(?:{compiled.pattern})$", pattern.without("class"))
+        return for_distinct(
+            partial(holding, compiled, at_start=context.name == "str_starts"), texts
+        )
+
+    found = search(holds, shaped_text(context, string), pattern)
+    return masked("logical", found.data != negate, found.na, found.attrs)
+
+
+@builtin("str_which")
+def which(context: Context, string: Value, pattern: Vector, negate: bool = False) -> Ints:
+    """The positions of the strings that hold the pattern.
+
+    > str_which(names(cars), "st")
+    [1] 2
+    """
+    if len(pattern) != 1:
+        raise RxError(f"{context.name}() takes one pattern")
+    return np.flatnonzero(detect(context, string, pattern, negate).data) + 1
+
+
+@builtin("str_subset")
+def subset(context: Context, string: Value, pattern: Vector, negate: bool = False) -> Vector:
+    """The strings that hold the pattern.
+
+    > str_subset(names(cars), "ee")
+    [1] "speed"
+    """
+    return elements_at(shaped_text(context, string), which(context, string, pattern, negate) - 1)
+
+
+@builtin("str_count")
+def count(context: Context, string: Value, pattern: Vector | None = None) -> Vector:
+    """How often the pattern occurs in each string.
+
+    > str_count("banana", "a")
+    [1] 3
+    """
+
+    def counts(compiled: Pattern, texts: Vector) -> Vector:
+        find = compiled.findall if compiled.pattern else str
+        return map_text(lambda text: len(find(text)), texts, kind="integer")
+
+    return search(counts, shaped_text(context, string), pattern or scalar(""))
+
+
+@builtin("str_extract")
+def extract(context: Context, string: Value, pattern: Vector, group: int = 0) -> Vector:
+    """The first match in each string, or NA.
+
+    > str_extract(c("12 kg", "none"), "[0-9]+")
+    [1] "12" NA
+    """
+
+    def firsts(compiled: Pattern, texts: Vector) -> Vector:
+        if not 0 <= group <= compiled.groups:
+            raise RxError(f"the pattern has no group {group}")
+        find = compiled.search
+        return map_text(lambda text: (match := find(text)) and match[group], texts)
+
+    return search(firsts, shaped_text(context, string), pattern)
+
+
+def _one_pattern(context: Context, pattern: Vector, texts: Vector) -> Pattern:
+    if len(pattern) != 1 or pattern.na is not None:
+        raise RxError(f"{context.name}() takes one pattern, which is not NA")
+    return suited_to(compiled_pattern(text_items(pattern)[0], pattern), texts)
+
+
+def _group_matrix(compiled: Pattern, matches: "Iterable[Match | None]") -> Vector:
+    """A row for each match: all of it, and then each group."""
+    width = compiled.groups + 1
+    rows = [[None] * width if match is None else [match[0], *match.groups()] for match in matches]
+    cells = strings(row[column] for column in range(width) for row in rows)
+    titles = {number: name for name, number in compiled.groupindex.items()}
+    names = [titles.get(number, "") for number in range(width)] if titles else None
+    return shaped(cells, (len(rows), width), None, names)
+
+
+@builtin("str_match")
+def match_groups(context: Context, string: Value, pattern: Vector) -> Vector:
+    """A matrix of the first match in each string, and then of each of its groups.
+
+    > str_match("12 kg", "([0-9]+) (.*)")[1, ]
+    [1] "12 kg" "12"    "kg"
+    """
+    compiled = _one_pattern(context, pattern, texts := text_of(context, string))
+    return _group_matrix(
+        compiled, (None if t is None else compiled.search(t) for t in texts.items())
+    )
+
+
+@builtin("str_match_all")
+def all_match_groups(context: Context, string: Value, pattern: Vector) -> Vector:
+    """For each string, a matrix of its matches and their groups.
+
+    > str_match_all("a1 b2", "[a-z]([0-9])")[[1]][, 2]
+    [1] "1" "2"
+    """
+    compiled = _one_pattern(context, pattern, texts := text_of(context, string))
+    found = ([None] if text is None else compiled.finditer(text) for text in texts.items())
+    return list_of(_group_matrix(compiled, matches) for matches in found)
+
+
+@builtin("str_locate")
+def locate(context: Context, string: Value, pattern: Vector) -> Vector:
+    """A matrix of where the first match in each string starts and ends.
+
+    > str_locate("slope", "op")[1, ]
+    start   end
+        3     4
+    """
+    compiled = _one_pattern(context, pattern, texts := text_of(context, string))
+    matches = [None if text is None else compiled.search(text) for text in texts.items()]
+    cells = [*(m and m.start() + 1 for m in matches), *(m and m.end() for m in matches)]
+    return shaped(integers(cells), (len(texts), 2), None, ["start", "end"])
+
+
+@builtin("word")
+def word(
+    context: Context,
+    string: Value,
+    start: int = 1,
+    end: int | None = None,
+    sep: Vector | None = None,
+) -> Vector:
+    """The words from one position to another. A negative position counts from the end.
+
+    > word("Mazda RX4 Wag", 2, -1)
+    [1] "RX4 Wag"
+    """
+
+    def chosen(compiled: Pattern, text: str) -> str | None:
+        edges = [0, *(edge for gap in compiled.finditer(text) for edge in gap.span()), len(text)]
+        count = len(edges) // 2
+        first, last = (place + (count + 1) * (place < 0) for place in (start, end or start))
+        is_there = 1 <= first <= count and 1 <= last <= count
+        return text[edges[2 * first - 2] : edges[2 * last - 1]] if is_there else None
+
+    def words(compiled: Pattern, texts: Vector) -> Vector:
+        return map_text(partial(chosen, compiled), texts)
+
+    return search(words, text_of(context, string), sep or scalar(" "))
+
+
+@builtin("str_replace", "str_replace_all")
+def replace(
+    context: Context, string: Value, pattern: Vector, replacement: Vector | Function | None = None
+) -> Vector:
+    """Replace the first match, or every match. Named patterns give several replacements.
+
+    > str_replace_all("a-b-c", "-", "+")
+    [1] "a+b+c"
+    """
+    texts, limit = shaped_text(context, string), int(not context.name.endswith("_all"))
+
+    def computed(match: Match) -> str:
+        return "".join(text_items(context.call(cast(Function, replacement), match[0])))
+
+    def substitute(compiled: Pattern, own: Vector, template: str | None) -> Vector:
+        if template is None:
+            return map_text(lambda text: None if compiled.search(text) else text, own)
+        new = computed if isinstance(replacement, Function) else replacer(template)
+        return map_text(partial(compiled.sub, new), own, scalar(limit))
+
+    if replacement is not None:
+        templates = scalar("") if isinstance(replacement, Function) else as_text(replacement)
+        return search(substitute, texts, pattern, templates)
+    if pattern.names is None:
+        raise RxError('argument "replacement" is missing, with no default')
+    for old, new in zip(pattern.names, as_text(pattern).items(), strict=True):
+        texts = search(substitute, texts, scalar(old), strings([new]))
+    return texts
+
+
+@builtin("str_remove", "str_remove_all")
+def remove(context: Context, string: Value, pattern: Vector) -> Vector:
+    """Delete the first match, or every match.
+
+    > str_remove_all("$1,200", "[$,]")
+    [1] "1200"
+    """
+    return replace(context, string, pattern, scalar(""))
