@@ -34,6 +34,11 @@ class Family(ABC):
         return None
 
     @property
+    def likelihood_parameters(self) -> int:
+        """How many the likelihood has besides the coefficients."""
+        return int(self.dispersion is None)
+
+    @property
     def mean_range(self) -> tuple[float, float]:
         return -math.inf, math.inf
 
@@ -118,6 +123,51 @@ class Poisson(Family):
 
     def first_means(self, observed: Observed) -> Floats:
         return observed.y + 0.1
+
+
+@dataclass(frozen=True)
+class NegativeBinomial(Family):
+    """Counts whose variance is mu + mu^2 / theta. An infinite theta is the Poisson limit."""
+
+    theta: float
+    # As in R, a glm estimates a dispersion on top of a theta that it is given.
+    is_dispersion_one: bool = False
+    mean_range = 0, math.inf
+
+    @property
+    def name(self) -> str:
+        shown = "Inf" if self.theta == math.inf else f"{round(self.theta, 4):.7g}"
+        return f"Negative Binomial({shown})"
+
+    @property
+    def dispersion(self) -> float | None:
+        return 1.0 if self.is_dispersion_one else None
+
+    @property
+    def likelihood_parameters(self) -> int:
+        return 0
+
+    def variance(self, mu: Floats) -> Floats:
+        return mu + mu * mu / self.theta
+
+    def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
+        if self.theta == math.inf:
+            return POISSON.unit_deviance(y, mu)
+        return 2 * (y_log_ratio(y, mu) - (y + self.theta) * np.log1p((y - mu) / (mu + self.theta)))
+
+    def log_likelihood(self, observed: Observed, mu: Floats, deviance: float) -> float:
+        from scipy.special import betaln
+
+        y, theta = observed.y, self.theta
+        if theta == math.inf:
+            return float(observed.weights @ (y * np.log(mu) - mu - log_factorial(y)))
+        counts, places = np.unique(y, return_inverse=True)
+        ways = -betaln(theta, counts + 1) - np.log(theta + counts)
+        logs = ways[places] - y * np.log1p(theta / mu) - theta * np.log1p(mu / theta)
+        return float(observed.weights @ logs)
+
+    def first_means(self, observed: Observed) -> Floats:
+        return np.where(observed.y == 0, 1 / 6, observed.y)
 
 
 class Gamma(Family):

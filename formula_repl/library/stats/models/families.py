@@ -55,7 +55,7 @@ def make_family(context: Context, link: Promise | None = None) -> Record:
     > binomial(link = probit)$link
     [1] "probit"
     """
-    return family_record(_with_link(FAMILIES[context.name], link))
+    return family_record(with_link(FAMILIES[context.name], link))
 
 
 @builtin("quasi")
@@ -71,11 +71,11 @@ def quasi(link: Promise | None = None, variance: Promise | None = None) -> Recor
     if name not in QUASI_BY_VARIANCE:
         hint = f"Use one of {listing(QUASI_BY_VARIANCE)}."
         raise RxError(f"'{name}' is not a known variance", hint=hint)
-    record = family_record(_with_link(QUASI_BY_VARIANCE[name], link))
+    record = family_record(with_link(QUASI_BY_VARIANCE[name], link))
     return record.with_part("varfun", scalar(name))
 
 
-def _with_link(family: Family, link: Promise | None) -> Family:
+def with_link(family: Family, link: Promise | None) -> Family:
     if link is None:
         return family
     bare = LINKS.get(link.node.name) if isinstance(link.node, Name) else None

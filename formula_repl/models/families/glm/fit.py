@@ -156,7 +156,7 @@ class GlmFit(Regression):
     def log_likelihood(self) -> LogLikelihood:
         """An estimated dispersion counts as a parameter."""
         value = self.family.log_likelihood(self.problem.observed, self.fitted, self.deviance)
-        return LogLikelihood(value, self.rank + (self.family.dispersion is None), self.frame.nrow)
+        return LogLikelihood(value, self.rank + self.family.likelihood_parameters, self.frame.nrow)
 
     @property
     def aic_value(self) -> Vector:

@@ -24,6 +24,9 @@ def observed_response(frame: ModelFrame, family: Family) -> Observed:
             raise RxError(f"negative values not allowed for the '{name}' family")
         if family.name == "poisson" and not is_whole(y, 1e-7):
             warn("non-integer counts in a poisson glm: its AIC is infinite")
+    elif family.name.startswith("Negative Binomial"):
+        if y.min() < 0:
+            raise RxError("negative values not allowed for the negative binomial family")
     elif family.name == "quasi":
         low, high = family.mean_range
         shares = family.unit_deviance(y, family.first_means(Observed(y, weights)))
