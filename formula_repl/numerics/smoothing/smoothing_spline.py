@@ -98,10 +98,15 @@ class SplineProblem:
         return float(self.ratio * np.power(256.0, 3 * spar - 1))
 
     def solve(self, smoothing: float) -> Solution:
-        system = self.gram + smoothing * self.penalty
+        # The first and last B-splines give way to two straight lines, which have exactly no
+        # penalty. Otherwise rounding error would flatten the line under heavy smoothing.
+        change, penalty = np.eye(len(self.gram)), np.pad(self.penalty[1:-1, 1:-1], 1)
+        change[:, -1] = np.convolve(self.knots[1:-1], np.full(3, 1 / 3), "valid")
+        change[:, 0] = 1 - change[:, -1]
+        system = change.T @ self.gram @ change + smoothing * penalty
         try:
-            coefficients = np.asarray(np.linalg.solve(system, self.moments), float)
-            inverse = np.asarray(np.linalg.inv(system), float)
+            coefficients = change @ np.linalg.solve(system, change.T @ self.moments)
+            inverse = change @ np.linalg.solve(system, change.T)
         except np.linalg.LinAlgError:
             raise RxError("the smoothing parameter is too small, or too large") from None
         curve = Curve(self.knots, coefficients, float(self.x[0]), float(np.ptp(self.x)))

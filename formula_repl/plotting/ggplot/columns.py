@@ -31,7 +31,9 @@ def to_column(vector: Vector) -> Column:
     """Text becomes a category, so that its order is R's."""
     if is_categorical(vector):
         return column_to_pandas(Factor.from_value(vector).to_value())
-    if vector.inherits("Date") or vector.inherits("POSIXct"):
+    is_dated = vector.inherits("Date") or vector.inherits("POSIXct")
+    # pandas has no infinite dates, and a date scale takes numbers too.
+    if is_dated and not np.isinf(as_floats(vector)).any():
         return column_to_pandas(vector)
     return pd.Series(as_floats(vector))
 

@@ -41,7 +41,9 @@ class _Flipped(plotnine.coord_flip, _Cartesian):
 
 
 class _Fixed(plotnine.coord_fixed, _Cartesian):
-    pass
+    def aspect(self, panel_params: panel_view) -> float:
+        """An axis may run backwards."""
+        return abs(super().aspect(panel_params) or 1)
 
 
 class _Transformed(plotnine.coord_trans):

@@ -13,7 +13,7 @@ from formula_repl.errors import RxError
 from formula_repl.plotting.ggplot import arguments as read
 from formula_repl.plotting.ggplot.arguments import Arguments, Options, Reader, Setting
 from formula_repl.plotting.ggplot.second_axes import SecondAxis
-from formula_repl.plotting.ggplot.spec import Host, component_in
+from formula_repl.plotting.ggplot.spec import Component, Host, component_in
 from formula_repl.plotting.ggplot.statistics import floats_in
 from formula_repl.values.coerce import as_vector, text_items
 from formula_repl.values.core import NULL, Value, doubles, scalar, strings
@@ -123,6 +123,8 @@ def handle_out_of_bounds(made: Any, asked: Value | None, host: Host, *, is_place
 
 
 def second_axis(value: Value, setting: Setting) -> SecondAxis:
+    if is_formula(value):
+        value = Component("sec_axis", {"transform": value}).to_value()
     if (component := component_in(value)) is None or component.name not in ("sec_axis", "dup_axis"):
         raise RxError("must be made by sec_axis() or dup_axis()")
     given, host = Arguments(component), setting.host

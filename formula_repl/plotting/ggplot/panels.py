@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import plotnine
 
@@ -25,6 +26,8 @@ from formula_repl.values.frame import Frame
 from formula_repl.values.language import Formula, is_formula
 from formula_repl.values.record import Record
 
+# The last level, for rows that have none. No R string can hold this character.
+_MISSING = "\0NA"
 _FREEDOM = read.one_of("fixed free free_x free_y")
 _SHARED: Mapping[str, Reader] = {"scales": _FREEDOM, "as_table": read.flag, "drop": read.flag}
 _WRAP: Mapping[str, Reader] = {"nrow": read.count, "ncol": read.count, "dir": read.one_of("h v")}
@@ -46,10 +49,11 @@ class Facets:
         for name, code in self.code.items():
             factors = self._factors(code, tables)
             levels = list(dict.fromkeys(level for f in factors.values() for level in f.levels))
+            has_missing = any((factor.codes < 0).any() for factor in factors.values())
+            named = [*levels, _MISSING] if has_missing else levels
             for place, factor in factors.items():
-                labels = pd.Categorical.from_codes(
-                    factor.with_levels(levels).codes, pd.Index(levels)
-                )
+                codes = np.where(factor.codes < 0, len(levels), factor.with_levels(levels).codes)
+                labels = pd.Categorical.from_codes(codes, pd.Index(named))
                 found[place][name] = stretched(pd.Series(labels), tables[place].nrow)
         return found
 
@@ -100,7 +104,7 @@ class Facets:
 
     def _strip(self, variable: str, level: str) -> str:
         host, labeller = self.setting.host, self.labeller
-        text: Value = strings(["NA" if level == "nan" else level])
+        text: Value = strings(["NA" if level == _MISSING else level])
         if (by_variable := component_in(labeller)) is not None:
             labeller = by_variable.arguments.get(standard_name(variable))
         if labeller is None:

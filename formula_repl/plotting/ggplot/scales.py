@@ -102,6 +102,7 @@ def make_scale(component: Component, setting: Setting) -> AnyScale:
             second = given.looks({"sec_axis": partial(second_axis, setting=setting)})
     else:
         options |= given.looks({"guide": partial(make_guide, setting=setting)})
+        options |= {"na_value": "blank"} if aesthetic == "linetype" else {}
         options |= given.looks({"na_value": read.single(LOOKS[aesthetic])})
     given.finish()
     if aesthetic == "x":
@@ -133,7 +134,9 @@ def _palette(aesthetic: str, variant: str, given: Arguments) -> tuple[str, Optio
         known = {"ordinal": "discrete", "date": "datetime"}.get(variant, variant)
         return known if known in ("discrete", "datetime") else "continuous", {}
     reach = given.looks({"max_size": read.positive} if variant == "area" else {"range": read.pair})
-    return {"discrete": "ordinal", "date": "datetime"}.get(variant, variant), reach
+    if variant in ("date", "datetime"):
+        return "continuous", reach
+    return "ordinal" if variant == "discrete" else variant, reach
 
 
 def _manual_values(aesthetic: str, given: Arguments) -> object:

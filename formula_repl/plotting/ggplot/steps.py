@@ -79,6 +79,8 @@ class Layer(layer):  # type: ignore[misc]
         data = super().use_defaults(data, aes_modifiers, scales)
         for name in data.columns[data.columns.str.startswith(FIXED)]:
             data[name.removeprefix(FIXED)] = data.pop(name)
+        if "alpha" in data and data["alpha"].hasnans:
+            data["alpha"] = data["alpha"].fillna(1)
         if isinstance(self.geom, Texts):
             data["size"] *= POINTS_PER_MM
         elif "size" in data and not isinstance(self.geom, Points | PointRanges):
@@ -111,6 +113,9 @@ class Layer(layer):  # type: ignore[misc]
         levelled = [k for k, v in given.items() if v is not None and is_categorical(v)]
         uses = [keys[name].isin(self.data[name].unique()) for name in levelled if name in self.data]
         keys["is_used"] = np.any(uses, axis=0) if uses and not self.show_legend else True
+        if "shape" in keys:
+            # plotnine would drop the key of a missing category from this layer alone.
+            keys["shape"] = keys["shape"].astype(object).fillna("")
         if "size" in keys and "linetype" in keys and not isinstance(self.geom, PointRanges):
             # The `size` in `override.aes` is for points and text, and not for lines.
             keys["line_size"] = keys["size"]

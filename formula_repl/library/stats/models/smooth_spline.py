@@ -172,6 +172,8 @@ def _problem(
         raise RxError("lengths of 'x' and 'w' must match")
     if not all(np.isfinite(part).all() for part in (x, y, weights)):
         raise RxError("missing or infinite values in inputs are not allowed")
+    if len(x) < 4:
+        raise RxError("need at least four unique 'x' values")
     if not weights.any() or weights.min() < 0:
         raise RxError("the weights must not be negative, nor all zero")
     if tolerance is None:
