@@ -11,10 +11,10 @@ from mizani.transforms import datetime_trans
 from plotnine.mapping.aes import aes_to_scale
 
 from formula_repl.plotting.ggplot import arguments as read
-from formula_repl.plotting.ggplot.arguments import Arguments, Options
+from formula_repl.plotting.ggplot.arguments import Arguments, Options, Setting
 from formula_repl.plotting.ggplot.columns import to_column
 from formula_repl.values.coerce import as_vector
-from formula_repl.values.core import Value, Vector
+from formula_repl.values.core import NULL, Value, Vector, strings
 
 _UNITS_PER_DAY = {"date": 1, "datetime": 86_400}
 
@@ -49,10 +49,21 @@ def dated_scales(layers: Iterable[Mapping[str, Vector]]) -> dict[str, str]:
     return kinds
 
 
-def date_options(given: Arguments, variant: str) -> Options:
+def date_options(given: Arguments, setting: Setting, variant: str) -> Options:
+    def own_labels(breaks: Sequence[datetime]) -> list[str]:
+        times = as_vector(
+            setting.host.call("as.POSIXct", strings(f"{b:%Y-%m-%d %H:%M:%S}" for b in breaks))
+        )
+        moments = setting.host.call("as.Date", times) if variant == "date" else times
+        return setting.letter(setting.host.call(setting.host.function_from(labels), moments))
+
+    labels = given.value("labels") or NULL
     options: Options = {"trans": _SinceEpoch(units_per_day=_UNITS_PER_DAY[variant])}
     options |= given.options({"limits": _moments})
     options |= given.looks({"date_breaks": read.text, "date_labels": read.text, "breaks": _moments})
+    if labels is not NULL:
+        is_text = labels.type_name == "character"
+        return options | {"labels": setting.letter(labels) if is_text else own_labels}
     return options if "date_labels" in options else options | {"labels": _usual_labels}
 
 

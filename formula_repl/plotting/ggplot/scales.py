@@ -89,7 +89,7 @@ def make_scale(component: Component, setting: Setting) -> AnyScale:
     if variant in _DISCRETE:
         options |= discrete_options(given, setting)
     elif variant in ("date", "datetime"):
-        options |= date_options(given, variant)
+        options |= date_options(given, setting, variant)
     else:
         options |= continuous_options(given, setting, variant)
     is_numeric, second = variant not in (*_DISCRETE, "date", "datetime"), {}

@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from formula_repl.digits import format_number
 from formula_repl.errors import RxError, listing, warn
 from formula_repl.formula.as_values import terms_value
 from formula_repl.formula.frame import ModelFrame
@@ -14,10 +13,9 @@ from formula_repl.formula.new_rows import NewRows
 from formula_repl.library.stats.models.model_setup import frame_of, row_options, terms_of
 from formula_repl.numerics.smoothing.loess.fit import LocalFit, fit_loess
 from formula_repl.numerics.smoothing.loess.options import LoessOptions
-from formula_repl.runtime.builtins.converters import Dots, NoEffect
-from formula_repl.runtime.builtins.declaration import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dots, Doubles, NoEffect
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.syntax.deparse import deparse_lines
 from formula_repl.syntax.nodes import Call
 from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import (
@@ -46,13 +44,13 @@ class Loess:
 
     def to_value(self) -> Record:
         fit, options, rows = self.fit, self.fit.options, self.frame.row_labels
-        names = _column_names(self.frame)
+        names = column_names(self.frame)
         settings: dict[str, Wrappable] = {
             "span": options.span,
             "degree": options.degree,
             "normalize": options.normalize,
-            "parametric": _flags(options.parametric, names),
-            "drop.square": _flags(options.drop_square, names),
+            "parametric": flags_for(options.parametric, names),
+            "drop.square": flags_for(options.drop_square, names),
             "surface": options.surface,
             "cell": options.cell,
             "family": options.family,
@@ -138,7 +136,7 @@ def loess(
     if terms.formula.response is None or terms.offsets:
         raise RxError("loess needs a response, and takes no offset")
     frame = frame_of(context, terms, data, row_options(context, subset, weights, None, na_action))
-    y, x, names = _numeric(frame.variables[:1]), _numeric(frame.variables[1:]), _column_names(frame)
+    y, x, names = _numeric(frame.variables[:1]), _numeric(frame.variables[1:]), column_names(frame)
     if y.shape[1] > 1:
         raise RxError("loess takes one response")
     options = LoessOptions(
@@ -198,54 +196,26 @@ def residuals_loess(object: Loess) -> Vector:
     return object.frame.pad(doubles(object.fit.y - object.fit.fitted, object.frame.row_labels))
 
 
-@builtin("print.loess")
-def print_loess(context: Context, x: Loess) -> Invisible:
-    """Show the call, and how flexible and how close the curve is."""
-    digits = max(3, context.style.digits - 3)
-    parameters = round(x.fit.equivalent_parameters, 2)
-    spread = "Standard Error" if x.fit.options.family == "gaussian" else "Scale Estimate"
-    context.write_lines(
-        [
-            "Call:",
-            *deparse_lines(x.call),
-            "",
-            f"Number of Observations: {x.frame.nrow} ",
-            f"Equivalent Number of Parameters: {format_number(parameters, 7)} ",
-            f"Residual {spread}: {format_number(x.fit.scale, digits)} ",
-        ]
-    )
-    return Invisible(context.value_of("x"))
+@builtin("loess.smooth")
+def loess_smooth(
+    x: Doubles,
+    y: Doubles,
+    span: float = 2 / 3,
+    degree: int = 1,
+    family: Literal["symmetric", "gaussian"] = "symmetric",
+    evaluation: int = 50,
+) -> Wrappable:
+    """A robust loess curve at evenly spaced places, ready for `lines`.
 
-
-@builtin("summary.loess")
-def summary_loess(context: Context, object: Loess) -> Value:
-    """The fit, which then prints with its settings."""
-    return context.value_of("object").with_class("summary.loess")
-
-
-@builtin("print.summary.loess")
-def print_summary_loess(context: Context, x: Loess) -> Invisible:
-    """Show the fit and its settings."""
-    options, names = x.fit.options, _column_names(x.frame)
-    robust = f"\t    iterations = {options.iterations}" if options.family == "symmetric" else ""
-    cell = f"\t  cell = {format_number(options.cell, 7)}" if options.surface != "direct" else ""
-    trace = format_number(round(x.fit.freedom.trace, 2), 7)
-    result = print_loess(context, x)
-    context.write_lines(
-        [
-            f"Trace of smoother matrix: {trace}  ({options.trace_hat})",
-            "",
-            "Control settings:",
-            f"  span     :  {format_number(options.span, 7)} ",
-            f"  degree   :  {options.degree} ",
-            f"  family   :  {options.family}{robust}",
-            f"  surface  :  {options.surface}{cell}",
-            f"  normalize:  {'TRUE' if options.normalize else 'FALSE'}",
-            f" parametric:  {_words(_flags(options.parametric, names))}",
-            f"drop.square:  {_words(_flags(options.drop_square, names))} ",
-        ]
-    )
-    return result
+    > round(loess.smooth(cars$speed, cars$dist, evaluation = 2)$y, 2)
+    [1]  4.96 84.37
+    """
+    if len(x) != len(y) or not 0 <= evaluation <= 10**7:
+        raise RxError("'x' and 'y' must be of one length, and 'evaluation' a count")
+    known = ~(np.isnan(x) | np.isnan(y))
+    fit = fit_loess(x[known], y[known], None, LoessOptions(span, degree, family, statistics="none"))
+    at = np.linspace(x[known].min(), x[known].max(), evaluation)
+    return {"x": at, "y": fit.predict(at, with_errors=False).values}
 
 
 def _settings(context: Context, control: Vector | None, dots: Dots) -> dict[str, Any]:
@@ -266,19 +236,15 @@ def _chosen(argument: str, choice: Vector | None, names: list[str]) -> tuple[int
     return tuple(sorted({places[item] for item in items}))
 
 
-def _flags(chosen: tuple[int, ...], names: list[str]) -> Mask:
+def flags_for(chosen: tuple[int, ...], names: list[str]) -> Mask:
     return np.isin(np.arange(len(names)), chosen)
-
-
-def _words(flags: Mask) -> str:
-    return " ".join("TRUE" if flag else "FALSE" for flag in flags)
 
 
 def _predictors(frame: ModelFrame) -> list[str]:
     return list(frame.columns)[1 : len(frame.variables)]
 
 
-def _column_names(frame: ModelFrame) -> list[str]:
+def column_names(frame: ModelFrame) -> list[str]:
     names = []
     for name in _predictors(frame):
         width = (frame.columns[name].dim or (0, 1))[-1]

@@ -1,5 +1,6 @@
 """Fit a loess surface, by least squares or robustly, and predict from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.numerics.arrays import Floats
+from formula_repl.numerics.distributions.tails import f_upper
 from formula_repl.numerics.smoothing.loess.freedom import (
     Freedom,
     approximate_freedom,
@@ -103,6 +105,28 @@ def fit_loess(x: Floats, y: Floats, weights: Floats | None, options: LoessOption
         residuals = pseudovalues - plain.values(pseudovalues, points)
     scale = np.sqrt(weights @ residuals**2 / freedom.one_delta) if freedom.residual > 0 else np.nan
     return LocalFit(x, divisors, y, weights, robustness, options, fitted, freedom, float(scale))
+
+
+class Comparison(NamedTuple):
+    squares: Floats
+    # Of each fit against the one before it, so NaN for the first.
+    f: Floats
+    p: Floats
+    df: float
+
+
+def compare_fits(fits: Sequence[LocalFit]) -> Comparison:
+    """Cleveland and Devlin's F tests, on the scale of the most flexible fit."""
+    _, first, second = np.array([fit.freedom for fit in fits]).T
+    squares = np.array([fit.scale for fit in fits]) ** 2 * first
+    fullest = max(fits, key=lambda fit: fit.equivalent_parameters)
+    f = np.abs(np.diff(squares) / np.diff(first)) / fullest.scale**2
+    df, above = fullest.freedom.residual, np.diff(first) ** 2 / np.abs(np.diff(second))
+    p = [
+        f_upper(ratio, top, df) if min(top, df) > 0 else np.nan
+        for ratio, top in zip(f, above, strict=True)
+    ]
+    return Comparison(squares, np.append(np.nan, f), np.append(np.nan, p), df)
 
 
 def _spreads(x: Floats) -> Floats:

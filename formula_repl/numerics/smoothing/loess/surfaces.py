@@ -1,6 +1,7 @@
 """A surface of local polynomials: fitted afresh at each point, or blended from a few."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import combinations_with_replacement
 from typing import NamedTuple, Protocol
 
@@ -125,8 +126,13 @@ class _Blended:
         starts = np.cumsum([0, *(len(rows) for rows, _ in lines)])
         self.at_vertices = csr_array((amounts, columns, starts), shape=(len(lines), len(x)))
 
+    @cached_property
+    def at_data(self) -> csr_array:
+        return self.tree.blending(self.polynomials.x)
+
     def values(self, y: Floats, points: Floats) -> Floats:
-        return np.asarray(self.tree.blending(points) @ (self.at_vertices @ y))
+        blending = self.at_data if points is self.polynomials.x else self.tree.blending(points)
+        return np.asarray(blending @ (self.at_vertices @ y))
 
     def variances(self, of_y: Floats, points: Floats) -> Floats:
         covariance = (self.at_vertices * of_y).tocsr() @ self.at_vertices.T
@@ -134,7 +140,7 @@ class _Blended:
         return np.asarray(((blending @ covariance) * blending).sum(axis=1))
 
     def trace(self) -> float:
-        return float((self.tree.blending(self.polynomials.x).T.tocsr() * self.at_vertices).sum())
+        return float((self.at_data.T.tocsr() * self.at_vertices).sum())
 
     def matrix(self) -> Floats:
-        return np.asarray(self.tree.blending(self.polynomials.x) @ self.at_vertices.toarray())
+        return np.asarray(self.at_data @ self.at_vertices.toarray())
