@@ -160,7 +160,8 @@ class _Carrier:
         fitted = self._source.inputs[name]
         if name in self._given or not is_frame(fitted):
             return name in self._given and are_identical(self._given[name], fitted)
-        return all(self._given.get(n) is column for n, column in Frame.from_value(fitted).items())
+        columns = Frame.from_value(fitted).items()
+        return all(n in self._given and are_identical(self._given[n], old) for n, old in columns)
 
     def carried(self, node: Node) -> Node:
         """The code with whatever it learnt from the fitted rows written in as constants."""

@@ -58,6 +58,7 @@ def test_kept_results_print_as_new_ones_do(printed):
     shown <- function(x) {{
       if (inherits(x, "ggplot")) return(layer_data(x))
       if (inherits(x, c("gg", "gtable", "datatables", "link-glm"))) return(c(class(x), names(x)))
+      if (is.function(x)) return(x(1:3))
       if (inherits(x, "qr")) return(qr.R(x))
       capture.output(x, if (inherits(x, c("lm", "loess"))) summary(x))
     }}
@@ -97,6 +98,12 @@ def test_a_level_for_na_is_kept(printed):
     code = """d <- data.frame(g = addNA(c("a", NA, "a", NA)), y = c(1, 5, 3, 7))
     saveRDS(lm(y ~ g, d), "f"); m <- readRDS("f"); cat(predict(m, d))"""
     assert printed(code) == "2 6 2 6"
+
+
+def test_a_fit_knows_its_own_data_again(printed):
+    code = """d <- data.frame(x = 1:3, y = c(2, 4, 6)); saveRDS(lm(d$y ~ d$x), "f")
+    cat(predict(readRDS("f"), d))"""
+    assert printed(code) == "2 4 6"
 
 
 def test_a_fit_that_its_own_scope_holds(printed):

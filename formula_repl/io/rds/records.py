@@ -8,8 +8,9 @@ from formula_repl.io.rds.trimming import Trimmer
 from formula_repl.models.family_values import family_record, link_record
 from formula_repl.numerics.solver.families import Family
 from formula_repl.numerics.solver.links import Link
-from formula_repl.values.coerce import describe, text_items
+from formula_repl.values.coerce import text_items
 from formula_repl.values.core import NULL, Value, Vector, list_of, scalar, strings
+from formula_repl.values.environment import Function
 from formula_repl.values.record import Record
 
 STORED_CLASS = "formula_repl_object"
@@ -35,7 +36,8 @@ def stored_form(record: Record, host: Host, trimmer: Trimmer) -> Vector:
         }
     except RxError as error:
         cause = f"it holds {error.what}" if isinstance(error, UnsavableError) else error.message
-        raise UnsavableError(f"{describe(record)} ({cause})") from None
+        kind = next(iter(record.classes), "function")
+        raise UnsavableError(f"an object of class {kind} ({cause})") from None
     attributes = record.without("names").attrs
     stored = {
         "note": scalar(_NOTE),
@@ -60,10 +62,13 @@ def restored(stored: Vector, host: Host) -> Value:
         return Unusable("a damaged object", stored=stored)
 
 
-def _restored(stored: dict[str, Value], host: Host) -> Record:
+def _restored(stored: dict[str, Value], host: Host) -> Value:
     if int(text_items(stored["version"])[0]) > VERSION:
         raise LaterVersionError
     payload = Unpacker(host).payload(stored["payload"])
+    attributes = {name or "": value for name, value in pairs_in(stored["attributes"])}
+    if isinstance(payload, Function):
+        return payload.with_attrs(attributes)
     parts = {name or "": value for name, value in pairs_in(stored["parts"])}
     if text_items(stored["rebuilt"]) == ["TRUE"]:
         if (record := _rebuilt(payload)) is None:
@@ -72,7 +77,6 @@ def _restored(stored: dict[str, Value], host: Host) -> Record:
             record = record.with_part(name, value)
     else:
         record = Record(payload, parts, ())
-    attributes = {name or "": value for name, value in pairs_in(stored["attributes"])}
     record = record.with_attrs({"names": record.attrs["names"], **attributes})
     record.replaced = frozenset(text_items(stored["replaced"]))
     return record

@@ -55,6 +55,8 @@ class Trimmer:
         A fit has its own copy of the data that its formula read. Another copy of the
         workspace's would hide later changes from `update`.
         """
+        if self._host.workspace not in env.chain():
+            scope.parent = self._host.library
         shared = set(self._host.workspace.chain())
         sources = [s for s in env.chain() if s is not self._host.library and not is_package(s)]
         for name in dict.fromkeys(names):

@@ -178,6 +178,11 @@ class Writer:
 
     def _builtin(self, function: Function) -> None:
         """R is given a function that calls its own of that name."""
+        if self._host.class_name(type(function)):
+            # One that a builtin made from plain data, as `ecdf` does.
+            record = Record(function, {}, ()).with_attrs(function.attrs)
+            self._vector(stored_form(record, self._host, self._trimmer))
+            return
         if (name := self._host.builtin_name(function)) is None:
             raise UnsavableError("a function that a builtin made")
         package, _, bare = name.partition("::")
