@@ -87,6 +87,8 @@ def test_what_cannot_be_used_is_named(run, capsys):
         session.run(f'load(r"({FROM_R}/workspace.RData)")')
         assert "fit (a fit made by R)" in capsys.readouterr().err
         assert session.eval("nrow(mixed_bag$data)") == 3
+        with pytest.raises(RxError, match="not a fit made by R"):
+            session.run("confint(fit)")
         for use in ("summary(fit)", "fit$coefficients", "predict(mixed_bag$fit)"):
             with pytest.raises(RxError, match=r"(?s)a fit made by R.*lm\(formula = y ~ x"):
                 session.run(use)
@@ -124,6 +126,12 @@ def test_one_variable_that_cannot_be_saved_loses_no_other(printed, capsys):
     assert "cannot save 'b'" in capsys.readouterr().err
     for file in "fg":
         assert printed(f'cat(load("{file}"), deparse(c))') == "a c y + x"
+
+
+def test_a_second_object_does_not_replace_the_first_on_an_open_connection(printed):
+    with pytest.raises(RxError, match="cannot add an object"):
+        printed('to <- gzfile("f", "wb"); saveRDS(1, to); saveRDS(2, to)')
+    assert printed('cat(readRDS("f"))') == "1"
 
 
 def test_q_saves_when_told_to(printed):

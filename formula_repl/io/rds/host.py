@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 from formula_repl.errors import RxError
 from formula_repl.syntax.nodes import Node
-from formula_repl.values.core import Value, scalar
+from formula_repl.values.core import Value, strings
 from formula_repl.values.environment import Environment, Function, Promise
 
 # How reading fails on bytes that make no sense.
@@ -47,12 +47,16 @@ class UnsavableError(RxError):
 class Unusable(Value):
     """Holds the place of something in a file that is of no use here, so the rest can load."""
 
+    type_name = "unusable"
+
     def __init__(self, what: str, hint: str = "", stored: Value | None = None) -> None:
         self.what = what
         self.hint = hint
         # What to write if it is saved again, where the file's contents could be kept.
         self.stored = stored
-        self.attrs = {"class": scalar("unusable_object")}
+        # Any function's error names the first class: "must be ..., not a fit made by R".
+        noun = what.removeprefix("a ").removeprefix("an ")
+        self.attrs = {"class": strings([noun, "unusable_object"])}
 
     def error(self, subject: str) -> RxError:
         return RxError(f"{subject} {self.what}, which cannot be used here", hint=self.hint)

@@ -61,6 +61,16 @@ def gzfile(
     return _file(context, description, open, encoding, "gzip")
 
 
+@builtin("gzcon")
+def gzcon(con: Value) -> Value:
+    """The connection itself, since the readers unpack whatever is compressed.
+
+    > saveRDS(1, "a.rds"); readRDS(gzcon(file("a.rds")))
+    [1] 1
+    """
+    return con
+
+
 @builtin("bzfile")
 def bzfile(
     context: Context, description: str, open: str = "", encoding: str = "native.enc"

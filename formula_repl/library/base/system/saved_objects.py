@@ -7,7 +7,7 @@ from formula_repl.atomic_write import whole_file
 from formula_repl.errors import RxError, advise, listing, warn
 from formula_repl.io.rds.files import object_bytes, read_object, read_workspace, workspace_bytes
 from formula_repl.io.rds.host import UnsavableError, Unusable
-from formula_repl.library.arguments.sources import fetched
+from formula_repl.library.arguments.sources import connection_of, fetched
 from formula_repl.library.storing import SavedValues, SessionHost
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.converters import NoEffect, Strings
@@ -69,7 +69,7 @@ def save_rds(
     [1] 50  2
     """
     raw = object_bytes(object, SessionHost(context.evaluator), compress=_is_on(compress, ascii))
-    _write(raw, file)
+    _write(context, raw, file)
     context.state(SavedValues).add({name_in(context.code_of("object") or EMPTY) or "": object})
 
 
@@ -154,7 +154,7 @@ def save_variables(
     raw, refused = workspace_bytes(variables, SessionHost(context.evaluator), compress=compress)
     if refused and len(refused) == len(variables):
         raise RxError(f"cannot save {_reasons(refused)}")
-    _write(raw, file)
+    _write(context, raw, file)
     context.state(SavedValues).add({k: v for k, v in variables.items() if k not in refused})
     return refused
 
@@ -194,7 +194,15 @@ def _is_on(compress: Vector, ascii: bool) -> bool:
     return text_items(compress) not in (["FALSE"], ["none"])
 
 
-def _write(raw: bytes, file: str) -> None:
+def _write(context: Context, raw: bytes, file: str) -> None:
+    """A file holds one object, so an open connection takes one write, which is its first."""
+    connection = connection_of(context, context.value_of("file"))
+    if connection and connection.mode:
+        if not connection.mode.startswith("w"):
+            hint = "Save a list of the objects, or each in a file of its own."
+            raise RxError(f"cannot add an object to what '{file}' holds", hint=hint)
+        connection.close()
+        connection.mode = "r"
     with whole_file(file) as draft:
         draft.write_bytes(raw)
 
