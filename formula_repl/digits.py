@@ -84,7 +84,8 @@ def format_numbers(
 ) -> list[str]:
     """Numbers in their shared notation, not padded."""
     notation = choose_notation(numbers, digits, scipen, nsmall)
-    return [notation.write(number) for number in numbers]
+    layout = f"%.{notation.decimals}{'e' if notation.scientific else 'f'}"
+    return [layout % n if n and math.isfinite(n) else notation.write(n) for n in numbers]
 
 
 def format_number(number: float | None, digits: int = 7, scipen: int = 0) -> str:

@@ -21,6 +21,10 @@ def shared_keys(
 def paired_rows(codes: Ints, other: Groups, *, keep_unmatched: bool = False) -> tuple[Ints, Ints]:
     """Each row beside each of its partners in turn. An unmatched row's partner is -1."""
     counts = np.append(other.counts(), 0)
+    if counts.max() <= 1:
+        partners = np.append(other.first_rows(), -1)[codes]
+        rows = np.arange(len(codes)) if keep_unmatched else np.flatnonzero(partners >= 0)
+        return rows, partners[rows]
     starts, found = (np.cumsum(counts) - counts)[codes], counts[codes]
     repeats = np.maximum(found, 1) if keep_unmatched else found
     require_memory(4 * int(repeats.sum()), "a join")

@@ -43,6 +43,8 @@ def stack_vectors(pieces: Sequence[Vector]) -> Vector:
 
 def stack_alike(pieces: Sequence[Vector]) -> Vector:
     """As `stack_vectors`, but text and numbers do not mix, as the tidyverse insists."""
+    if len({piece.kind for piece in pieces}) == 1 and not any(piece.attrs for piece in pieces):
+        return stack_vectors(pieces)
     sorts = {_sort_of(piece) for piece in pieces if not is_untyped(piece)}
     if len(sorts) > 1:
         raise RxError(f"cannot combine {' with '.join(sorted(sorts))} in one column")

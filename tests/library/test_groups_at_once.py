@@ -23,6 +23,7 @@ CODE = [
     *(f"{name}(x)" for name in ("cumsum", "cummin", "min_rank", "dense_rank", "percent_rank")),
     *(f"{name}({column})" for name in ("lag", "last", "row_number") for column in "sf"),
     "max(day)",
+    "cor(w, w^2)",
     "min(s)",
     "quantile(x, 0.3, na.rm = TRUE, type = 6)",
     "mean(w, trim = 0.2)",

@@ -128,7 +128,7 @@ def _pairings(
 def _results(context: Context, pairings: Pairings, dots: LazyDots) -> Frame:
     mask, results = GroupMask.current(context), {}
     for title, (name, function) in pairings.items():
-        mask.across_column, column = name, mask.column(name)
+        mask.across_column, column = name, mask.column(name, mask.group)
         results[title] = (
             context.call_with(function, [(None, column), *dots]) if function else column
         )
@@ -139,7 +139,7 @@ def _results(context: Context, pairings: Pairings, dots: LazyDots) -> Frame:
 def _picked(context: Context, dots: LazyDots) -> dict[str, Value]:
     mask = GroupMask.current(context)
     chosen = mask.choose(context.node, codes_of(context, dots))
-    return {title: mask.column(name) for name, title in chosen.items()}
+    return {title: mask.column(name, mask.group) for name, title in chosen.items()}
 
 
 @builtin("pick")

@@ -116,7 +116,10 @@ def join(
         alone = np.setdiff1d(np.arange(y.nrow), right_rows)
         left_rows = np.append(left_rows, np.full(len(alone), -1))
         right_rows = np.append(right_rows, alone)
-    left = x.take_rows(left_rows, renumber=True)
+    if np.array_equal(left_rows, np.arange(x.nrow)):
+        left = Frame(x.names, x.columns, RowNumbers(x.nrow), x.attrs)
+    else:
+        left = x.take_rows(left_rows, renumber=True)
     if keep:
         return _side_by_side(left, y.take_rows(right_rows, renumber=True), [], suffix)
     sources = np.where(left_rows < 0, right_rows + x.nrow, left_rows)

@@ -101,18 +101,17 @@ class GroupMask:
     def sizes(self) -> list[int]:
         return list(self.segments.counts.tolist())
 
-    def column(self, name: str) -> Value:
-        """The current group's part of a column."""
+    def column(self, name: str, group: int) -> Value:
+        """One group's part of a column."""
         self.read.add(name)
         if name in self._pieces:
-            piece = self._pieces[name][self.group]
+            piece = self._pieces[name][group]
         elif self.count == 1:
             piece = self.columns[name]
         elif name in self._summaries:
-            piece = rows_at(self.columns[name], np.array([self.group]))
+            piece = rows_at(self.columns[name], np.array([group]))
         else:
-            start = self.segments.starts[self.group]
-            piece = annotated_rows_at(self.columns[name], self.order[start : start + self.size])
+            piece = annotated_rows_at(self.columns[name], self._rows[group])
         is_boxed = self.is_rowwise and is_list(piece) and not is_frame(piece) and len(piece) == 1
         return piece.element(0) if is_boxed else piece
 
@@ -185,6 +184,10 @@ class GroupMask:
         return len(self.grouping.groups.codes)
 
     @cached_property
+    def _rows(self) -> list[Ints]:
+        return self.grouping.groups.rows()
+
+    @cached_property
     def _places(self) -> Ints:
         """Where each row lies when the groups are put end to end."""
         return inverse(self.order)
@@ -200,14 +203,15 @@ class GroupMask:
 
     def _scope(self, env: Environment, names: Sequence[Name]) -> Environment:
         """The current group's columns, in front of the variables of `env`."""
-        pronouns = Environment(env, {".env": env})
-        scope = Environment(pronouns, {n.name: Promise(n, env, self._read) for n in names})
+        # A fit keeps its scope, and may read a column when the verb has moved on.
+        pronouns, read = Environment(env, {".env": env}), partial(self._read, self.group)
+        scope = Environment(pronouns, {n.name: Promise(n, env, read) for n in names})
         scope.label = "data"
         pronouns.set(".data", scope)
         return scope
 
-    def _read(self, node: Node, _env: Environment) -> Value:
-        return self.column(node.name if isinstance(node, Name) else "")
+    def _read(self, group: int, node: Node, _env: Environment) -> Value:
+        return self.column(node.name if isinstance(node, Name) else "", group)
 
     def _at_once(
         self, code: Code, as_column: Callable[[Part], Vector | None]

@@ -1,6 +1,7 @@
 """Choosing each element's value by a condition."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -38,9 +39,10 @@ def first_that_holds(
     if wrong := {len(value) for value in values} - {1, size}:
         raise RxError(f"each result must have {size} values or one, not {wrong.pop()}")
     starts = np.cumsum([0, *map(len, values)])
-    sources = [start + np.arange(len(v)) for start, v in zip(starts, values, strict=False)]
-    tests = [np.broadcast_to(test, size) for test, _ in cases] + [np.ones(size, dtype=bool)]
-    return elements_at(stack_alike(values), np.select(tests, sources))
+    *sources, chosen = (np.arange(start, end) for start, end in pairwise(starts))
+    for (test, _), source in zip(reversed(cases), reversed(sources), strict=True):
+        chosen = np.where(test, source, chosen)
+    return elements_at(stack_alike(values), np.broadcast_to(chosen, size))
 
 
 def _condition(value: Value, size: int) -> Vector:

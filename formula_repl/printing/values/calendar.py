@@ -8,6 +8,7 @@ import numpy as np
 
 from formula_repl.printing.layout import pad_all
 from formula_repl.printing.style import Style
+from formula_repl.values.calendar import Civil
 from formula_repl.values.core import Floats, Vector, doubles, masked, object_array
 from formula_repl.values.distinct import Distinct
 from formula_repl.values.times import DAY, clock_at, moment_at, seconds_of, units_of, zone_of
@@ -45,6 +46,8 @@ _FIELDS: Mapping[str, Callable[[datetime], object]] = {
 }
 # The seconds between changes in each directive for the time of day.
 _CLOCK_STEPS = {"S": 1, "M": 60, **dict.fromkeys("HIklp", 3600)}
+# Which of year, month and day settles each directive.
+_DATE_PARTS = {"Y": 0, "y": 0, "m": 1, "b": 1, "B": 1, "d": 2, "e": 2}
 # The directives that Python's strftime treats alike on every platform.
 _PORTABLE = frozenset("dmyHIMSjUWVGuwzZ%")
 
@@ -82,6 +85,10 @@ def _field_texts(directive: str, seconds: Floats, clock: Floats, zone: tzinfo | 
         keys = seconds - clock
     elif (step := _CLOCK_STEPS.get(directive[-1])) is not None:
         keys = clock % DAY // step % 60
+    elif (part := _DATE_PARTS.get(directive[-1])) is not None:
+        keys = Civil.of(clock // DAY)[part]
+    elif directive[-1] in "aAuw":
+        keys = clock // DAY % 7
     else:
         keys = clock // DAY
     firsts, places = Distinct.of(doubles(keys))

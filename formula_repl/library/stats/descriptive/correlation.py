@@ -16,11 +16,11 @@ from formula_repl.runtime.builtins.converters import Doubles
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector
-from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, strings
+from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, masked, strings
 from formula_repl.values.environment import Environment
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.matrix import Matrix, matrix
-from formula_repl.values.segmented import reduction
+from formula_repl.values.segmented import Known, reduction
 
 Use = Literal["everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs"]
 
@@ -64,6 +64,7 @@ def var(
 
 
 @builtin("cor", "cov", generic=True)
+@reduction
 def cor(
     context: Context,
     x: Columns,
@@ -81,7 +82,29 @@ def cor(
     """
     if y is None and not _is_table(context.value_of("x")):
         raise RxError("supply both 'x' and 'y' or a matrix-like 'x'")
+    first, second = as_vector(context.value_of("x")), as_vector(context.value_of("y"))
+    is_pair = not (_is_table(first) or _is_table(second)) and len(first) == len(second)
+    if (
+        is_pair
+        and len(first)
+        and method == "pearson"
+        and not (first.missing() | second.missing()).any()
+    ):
+        return _of_complete_pair(first, second, scaled=context.name == "cor")
     return _between(context, x, y, use, method)
+
+
+def _of_complete_pair(x: Vector, y: Vector, *, scaled: bool) -> Vector:
+    known = Known.of(x, na_rm=False).with_at_least(2)
+    segments = known.segments
+    dx, dy = (v - segments.spread(segments.means(v)) for v in (as_floats(x), as_floats(y)))
+    if not scaled:
+        return known.summaries("double", segments.totals(dx * dy) / (segments.counts - 1))
+    sizes = np.sqrt(segments.totals(dx * dx)) * np.sqrt(segments.totals(dy * dy))
+    if (is_flat := (sizes == 0) & (segments.counts > 1)).any():
+        warn("the standard deviation is zero")
+    correlations = np.clip(segments.totals(dx * dy) / sizes, -1, 1)
+    return masked("double", correlations, is_flat | (segments.counts < 2))
 
 
 @builtin("cov2cor")
