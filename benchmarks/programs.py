@@ -38,7 +38,8 @@ PROGRAMS = {
     "rows": (
         "distances between the rows of a matrix",
         """m <- matrix(rnorm(750), 150); check <- 0
-        for (i in 1:nrow(m)) for (j in seq_len(i)) check <- check + sqrt(sum((m[i, ] - m[j, ])^2))""",
+        for (i in 1:nrow(m)) for (j in seq_len(i))
+          check <- check + sqrt(sum((m[i, ] - m[j, ])^2))""",
     ),
     "lists": (
         "building and reading a list of 20,000 records",
@@ -110,6 +111,7 @@ PROGRAMS = {
     "draws": (
         "200,000 draws from each of six distributions",
         """n <- 200000
-        check <- sum(rexp(n), rgamma(n, 2), rbeta(n, 2, 5), rchisq(n, 3), rpois(n, 40), rt(n, 8))""",
+        check <- sum(rexp(n), rgamma(n, 2), rbeta(n, 2, 5), rchisq(n, 3),
+          rpois(n, 40), rt(n, 8))""",
     ),
 }

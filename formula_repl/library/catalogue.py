@@ -11,7 +11,7 @@ single functions that it re-exports, and as `ATTACHES` the packages that `librar
 import os
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import NamedTuple
 
@@ -89,6 +89,7 @@ def owners_of(name: str) -> list[str]:
     return list(_index().entries.get(name, ()))
 
 
+@lru_cache(maxsize=4096)
 def entry_for(name: str) -> Entry | None:
     """What a bare name means by default, or what "package::name" means."""
     if owners := _index().entries.get(name):

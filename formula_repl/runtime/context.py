@@ -8,13 +8,22 @@ from formula_repl.runtime.console import Console
 from formula_repl.runtime.evaluator import CallFrame, Dispatch, Evaluator, State
 from formula_repl.runtime.matching import Formals, Matched, Plan
 from formula_repl.runtime.options import Options
-from formula_repl.syntax.nodes import Arg, Call, Name, Node
+from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, Node
 from formula_repl.values.core import NULL, Value
-from formula_repl.values.environment import Argument, Environment, Function, Promise
-from formula_repl.values.held import boxed
+from formula_repl.values.environment import (
+    Argument,
+    CompiledPromise,
+    Environment,
+    Function,
+    Promise,
+    never_run,
+)
+from formula_repl.values.held import Held, boxed
 from formula_repl.values.record import Wrappable, wrap
 
 _NOTHING_MATCHED = Formals.of(()), Plan((), {}, ()), ()
+# For `repeater`: an argument whose code is its value, as with `call`.
+OWN_VALUE = Name("value")
 
 
 class Context:
@@ -116,7 +125,7 @@ class Context:
     ) -> Callable[..., Value]:
         """A way to call a function many times, matching its arguments once.
 
-        It takes a value for each of `varying`, which says how that argument is written.
+        It takes a `Held` for each of `varying`, which says how that argument is written.
         """
         evaluator, env, given = self.evaluator, self.env, list(fixed)
         args = (*varying, *(Arg(name, promise.node) for name, promise in given))
@@ -124,14 +133,16 @@ class Context:
         nodes, rest = [node for _, node in varying], [promise for _, promise in given]
         entry = None
 
-        def run(*values: Value) -> Value:
+        def run(*helds: Held) -> Value:
             nonlocal entry
             # With nothing to call it on, arguments that do not fit are no error.
             entry = entry or evaluator.entry(function, args)
-            promises = [*map(Promise.of, values, envs, nodes), *rest]
-            result = entry.run(evaluator, function, promises, call, env, None)
+            promises: list[Promise] = []
+            for place, held in enumerate(helds):
+                node = Embedded(boxed(held)) if nodes[place] is OWN_VALUE else nodes[place]
+                promises.append(CompiledPromise(node, env, never_run, held))
+            result = entry.run(evaluator, function, promises + rest, call, env, None)
             evaluator.conditions.call = self.node
             return boxed(result)
 
-        envs = [env] * len(nodes)
         return run

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeVar, cast
 
-from formula_repl.errors import RxError
+from formula_repl.errors import ENDLESS_RECURSION, RxError
 from formula_repl.runtime.conditions import Conditions, Jump
 from formula_repl.runtime.console import Console
 from formula_repl.runtime.hints import function_hint
@@ -23,6 +23,9 @@ from formula_repl.values.environment import (
     Promise,
 )
 from formula_repl.values.held import Held, bare, boxed
+
+# For code that runs code, as `eval` and `source` do, with no function call to count.
+_MAX_EVALUATION_DEPTH = 4_000
 
 # A builtin's answer to an ordinary case, or None. See `builtin`.
 QuickRoute = Callable[..., Held | None]
@@ -182,15 +185,16 @@ class Evaluator(ABC):
         self.console = console
         self.conditions = Conditions(console)
         self.frames: list[CallFrame] = []
+        self._depth = 0
         # Should the top level print the value that was just computed?
         self.visible = True
         self.states: dict[type[SessionState], SessionState] = {}
 
     def state(self, kind: type[State]) -> State:
         """This session's one instance of `kind`, made on first use."""
-        if kind not in self.states:
-            self.states[kind] = kind()
-        return cast(State, self.states[kind])
+        if (state := self.states.get(kind)) is None:
+            state = self.states[kind] = kind()
+        return state  # type: ignore[return-value]
 
     @abstractmethod
     def compile(self, node: Node, ending: str = "") -> Code:
@@ -200,9 +204,15 @@ class Evaluator(ABC):
     def entry(self, function: Function, args: Written) -> Entry: ...
 
     def evaluate(self, node: Node, env: Environment) -> Value:
-        return boxed(self.code_for(node)(env))
+        if self._depth >= _MAX_EVALUATION_DEPTH:
+            raise RxError("evaluation nested too deeply", hint=ENDLESS_RECURSION)
+        self._depth += 1
+        try:
+            return boxed(self._code_for(node)(env))
+        finally:
+            self._depth -= 1
 
-    def code_for(self, node: Node) -> Code:
+    def _code_for(self, node: Node) -> Code:
         if type(node) is Lambda:
             return self.compile(node)
         owner, code = node.compiled or (None, None)

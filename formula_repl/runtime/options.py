@@ -22,13 +22,13 @@ class Options(SessionState):
     @property
     def style(self) -> Style:
         return Style(
-            digits=self._whole("digits"),
-            width=self._whole("width"),
-            scipen=self._whole("scipen"),
-            max_print=self._whole("max.print"),
-            signif_stars=bool(self._whole("show.signif.stars")),
+            digits=self.whole("digits"),
+            width=self.whole("width"),
+            scipen=self.whole("scipen"),
+            max_print=self.whole("max.print"),
+            signif_stars=bool(self.whole("show.signif.stars")),
         )
 
-    def _whole(self, name: str) -> int:
+    def whole(self, name: str) -> int:
         value = self.values[name]
         return int(value.data[0]) if isinstance(value, Vector) else 0

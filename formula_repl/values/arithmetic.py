@@ -60,7 +60,7 @@ def arithmetic(operator: str, left: Value, right: Value) -> Vector:
     whole = ARITHMETIC[operator](x.data.astype(np.int64), y.data.astype(np.int64))
     if operator in ("%%", "%/%"):
         undefined = np.broadcast_to(y.data == 0, whole.shape).copy()
-    elif (undefined := np.abs(whole) > LARGEST_INTEGER).any():
+    elif np.count_nonzero(undefined := np.abs(whole) > LARGEST_INTEGER):
         warn("NAs produced by integer overflow")
     na = undefined if na is None else na | undefined
     return masked("integer", whole.astype(np.int64, copy=False), na, attrs)
@@ -106,7 +106,7 @@ def map_numbers(function: Callable[[Array], Array], x: Vector) -> Vector:
         return Scalar("double", y)
     numbers = as_floats(_operand(x, "non-numeric argument to mathematical function"))
     result = function(numbers)
-    if (undefined := np.isnan(result)).any() and (undefined & ~np.isnan(numbers)).any():
+    if np.count_nonzero(undefined := np.isnan(result)) and (undefined & ~np.isnan(numbers)).any():
         warn("NaNs produced")
     return masked("double", result, x.na, x.attrs)
 
@@ -143,12 +143,13 @@ def _align(x: Vector, y: Vector) -> tuple[Vector, Vector, Attributes]:
 
 
 def _merged_attributes(x: Vector, y: Vector, length: int) -> Attributes:
-    if x.dim and y.dim and x.dim != y.dim:
+    if "dim" in x.attrs and "dim" in y.attrs and x.dim != y.dim:
         raise RxError("non-conformable arrays", hint=f"Their shapes are {x.dim} and {y.dim}.")
     attrs: dict[str, Value] = {}
     for operand in (x, y):
         if len(operand) == length:
-            attrs.update({k: v for k, v in operand.attrs.items() if k not in attrs})
+            for name, attribute in operand.attrs.items():
+                attrs.setdefault(name, attribute)
         elif operand.dim and len(operand) > 1 and length:
             raise RxError(f"an array of {len(operand)} cells cannot meet a vector of {length}")
     if "dim" in attrs:

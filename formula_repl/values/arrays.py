@@ -5,6 +5,7 @@ from math import prod
 
 import numpy as np
 
+from formula_repl.values.coerce import as_vector
 from formula_repl.values.combine import concatenate
 from formula_repl.values.core import NULL, Array, Ints, Value, Vector, list_of
 from formula_repl.values.extract import element_attributes
@@ -66,12 +67,20 @@ def permuted(x: Vector, axes: Sequence[int]) -> Vector:
 
 def transposed(x: Vector) -> Vector:
     """What `t` gives: a plain vector becomes one row."""
+    if x.na is None and x.attrs.keys() <= {"dim", "dimnames"} and len(dim := x.dim or ()) == 2:
+        attrs = {name: _reversed(as_vector(part)) for name, part in x.attrs.items()}
+        return Vector(x.kind, x.data.reshape(dim[::-1]).ravel(order="F"), None, attrs)
     result = permuted(as_column(x), (1, 0))
     if len(x.dim or ()) == 1 and (dimnames := x.attr("dimnames")) and dimnames.names:
         result = result.with_attr(
             "dimnames", list_of([NULL, *dimnames.data], ["", *dimnames.names])
         )
     return result.with_attrs({**result.attrs, **x.without("names", "dim", "dimnames").attrs})
+
+
+def _reversed(x: Vector) -> Vector:
+    backwards, names = Vector(x.kind, x.data[::-1]), x.attr("names")
+    return backwards if names is None else backwards.with_names(_reversed(names))
 
 
 def dropped(x: Vector) -> Vector:

@@ -120,8 +120,10 @@ def dispatch_classes(value: Value) -> list[str]:
     """The classes that S3 tries, in order."""
     if "class" in value.attrs or not isinstance(value, Vector):
         return class_of(value)
-    shape = class_of(value) if "dim" in value.attrs else []
-    return [*shape, value.kind, *(["numeric"] if value.kind in ("integer", "double") else [])]
+    kinds: list[str] = [value.kind]
+    if value.kind in ("integer", "double"):
+        kinds.append("numeric")
+    return class_of(value) + kinds if "dim" in value.attrs else kinds
 
 
 def describe(value: Value) -> str:
@@ -145,7 +147,7 @@ def _between_numbers(vector: Vector, kind: Kind) -> Vector:
     data, na = vector.data, vector.na
     if vector.kind == "double":
         na = np.isnan(data)
-        if kind == "integer" and (too_big := np.abs(data) >= LARGEST_INTEGER + 1).any():
+        if kind == "integer" and np.count_nonzero(too_big := np.abs(data) >= LARGEST_INTEGER + 1):
             warn("NAs introduced by coercion to integer range")
             na |= too_big
         data = np.where(na, 0, data)

@@ -8,9 +8,11 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.values.coerce import as_kind, as_text, common_kind
 from formula_repl.values.core import (
+    DTYPES,
     NULL,
     Array,
     Ints,
+    Scalar,
     Value,
     Vector,
     is_list,
@@ -27,7 +29,11 @@ def concatenate(vectors: Sequence[Vector]) -> Vector:
     """Vectors end to end in their common kind, with no attributes."""
     if not vectors:
         return logicals(())
-    kind = common_kind(vector.kind for vector in vectors)
+    kinds = {vector.kind for vector in vectors}
+    kind = common_kind(kinds)
+    items = [vector.item for vector in vectors if type(vector) is Scalar]
+    if len(items) == len(vectors) and (len(kinds) == 1 or kind in ("integer", "double")):
+        return Vector(kind, np.fromiter(items, DTYPES[kind], len(items)))
     parts = [as_kind(vector, kind) for vector in vectors]
     na = None
     if any(part.na is not None for part in parts):
@@ -40,6 +46,9 @@ def combine(
 ) -> Value:
     """What `c` gives, or with `recursive`, what `unlist` gives."""
     values = list(values)
+    scalars = [value for value in values if type(value) is Scalar]
+    if names is None and scalars and len(scalars) == len(values):
+        return concatenate(scalars)
     tags = [""] * len(values) if names is None else [name or "" for name in names]
     pieces: list[tuple[str, Vector]] = []
     for tag, value in zip(tags, values, strict=True):

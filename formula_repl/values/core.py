@@ -83,7 +83,7 @@ class Value:
     def classes(self) -> list[str]:
         """The class attribute; see `class_of` for what `class()` reports."""
         found = self.attrs.get("class")
-        return found.data.tolist() if isinstance(found, Vector) else []
+        return found.items() if isinstance(found, Vector) else []
 
     def inherits(self, name: str) -> bool:
         return "class" in self.attrs and name in self.classes
@@ -179,6 +179,13 @@ class Vector(Value):
         if found is None:
             return [None] * len(self.dim or ())
         return [labels if isinstance(labels, Vector) else None for labels in found.data]
+
+    def with_attrs(self, attrs: Attributes) -> Self:
+        if type(self) is not Vector or self.origin is not None:
+            return super().with_attrs(attrs)
+        twin = type(self)(self.kind, self.data, None, attrs)
+        twin.na = self.na
+        return twin
 
     def with_names(self, names: "Vector | Iterable[str] | None") -> Self:
         labels = names if names is None or isinstance(names, Vector) else strings(names)
@@ -311,7 +318,7 @@ def na_vector(kind: Kind, length: int = 1) -> Vector:
 
 def masked(kind: Kind, data: Array, na: Mask | None, attrs: Attributes = NO_ATTRIBUTES) -> Vector:
     """A vector from data that may hold anything under its NA mask."""
-    if na is not None and na.any():
+    if na is not None and np.count_nonzero(na):
         data = data.copy()
         data[na] = FILLERS[kind]
     return Vector(kind, data, na, attrs)

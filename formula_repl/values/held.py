@@ -4,15 +4,20 @@ A bare `float`, `int` or `bool` is a double, an integer or a logical that is not
 attributes. Only `runtime/` and quick routes see one: `boxed` is the way out, and `bare` the way in.
 """
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Any, TypeAlias
 
 from formula_repl.values.core import FALSE, TRUE, Kind, Scalar, Value, Vector
+from formula_repl.values.counting import LongCount
 
 # mypy cannot follow a test such as `type(x) in BARE_KINDS`, so it is not told of the union.
 Held: TypeAlias = Any
 
 BARE_KINDS: dict[type, Kind] = {float: "double", int: "integer", bool: "logical"}
 NUMBER_KINDS = frozenset(BARE_KINDS.values())
+# So many elements become Python numbers at a time.
+_BATCH = 4096
 
 
 def boxed(held: Held) -> Value:
@@ -32,3 +37,24 @@ def bare(value: Value) -> Held:
     else:
         return value
     return item if BARE_KINDS.get(type(item)) == value.kind else value
+
+
+def single_text(held: Held) -> str | None:
+    """The string, if this is one that is not NA and has no attributes."""
+    if type(held) is Scalar:
+        return held.item if held.kind == "character" else None
+    is_text = type(held) is Vector and held.kind == "character" and len(held.data) == 1
+    return held.data[0] if is_text and held.na is None and not held.attrs else None
+
+
+def each_held(vector: Vector) -> Iterable[Held]:
+    """The elements one by one, with no attributes."""
+    if isinstance(vector, LongCount):
+        return vector.numbers
+    if vector.kind not in NUMBER_KINDS or vector.na is not None:
+        return map(bare, map(vector.element, range(len(vector))))
+    data = vector.data
+    if len(data) <= _BATCH:
+        return list(data.tolist())
+    batches = (data[start : start + _BATCH].tolist() for start in range(0, len(data), _BATCH))
+    return chain.from_iterable(batches)

@@ -47,6 +47,8 @@ def wrap(thing: Wrappable) -> Value:
     if isinstance(thing, np.generic):
         return wrap(thing.item())
     if isinstance(thing, np.ndarray):
+        if thing.ndim == 1 and thing.dtype == np.float64:
+            return Vector("double", thing)
         build = {"b": logicals, "i": integers, "u": integers, "f": doubles}.get(thing.dtype.kind)
         flat = thing.ravel(order="F")
         vector = strings(flat.tolist()) if build is None else build(flat)

@@ -7,7 +7,7 @@ import numpy as np
 from formula_repl.errors import RxError, suggestion
 from formula_repl.values.coerce import as_floats, as_vector, describe
 from formula_repl.values.combine import match_positions
-from formula_repl.values.core import NULL, Ints, Value, Vector
+from formula_repl.values.core import NULL, Ints, Scalar, Value, Vector
 
 # None is the gap in `x[1, ]`.
 Subscript = Value | None
@@ -40,7 +40,7 @@ def select_within(subscript: Subscript, length: int, names: Vector | None) -> In
         nearest = suggestion(unknown[0], [] if names is None else names.data.tolist())
         hint = f"Nothing there is named '{unknown[0]}'. {nearest}".strip()
         raise RxError("subscript out of bounds", hint=hint)
-    if len(positions) and positions.max() >= length:
+    if np.count_nonzero(positions >= length):
         hint = f"It asks for number {positions.max() + 1} of {length}."
         raise RxError("subscript out of bounds", hint=hint)
     return positions
@@ -69,7 +69,7 @@ def array_cells(x: Vector, subscripts: list[Subscript]) -> tuple[Ints, list[Ints
     cells, stride = along[0], dim[0]
     for positions, extent in zip(along[1:], dim[1:], strict=True):
         offsets = positions[:, None] * stride + cells
-        if (cells < 0).any() or (positions < 0).any():
+        if np.count_nonzero(cells < 0) or np.count_nonzero(positions < 0):
             offsets[(positions[:, None] < 0) | (cells < 0)] = -1
         cells, stride = offsets.ravel(), stride * extent
     return cells, along
@@ -108,15 +108,19 @@ def _by_mask(index: Vector, length: int) -> Ints:
     if 0 < len(chosen) < length:
         chosen, na = np.resize(chosen, length), None if na is None else np.resize(na, length)
     if na is None:
-        return np.flatnonzero(chosen)
+        return chosen.nonzero()[0]
     positions = np.flatnonzero(chosen | na)
     return np.where(na[positions], -1, positions)
 
 
 def _by_number(index: Vector, length: int) -> Ints:
     numbers = index.data
-    if len(numbers) and index.na is None and numbers.min() >= 1 and numbers.max() < 2**62:
-        return numbers.astype(np.int64) - 1
+    if index.na is None and np.count_nonzero((numbers >= 1) & (numbers < 2**62)) == len(numbers):
+        return numbers.astype(np.int64, copy=False) - 1
+    if type(index) is Scalar and -length <= index.item <= -1:
+        positions = np.arange(length - 1)
+        positions[-int(index.item) - 1 :] += 1
+        return positions
     na = ~np.isfinite(as_floats(index))
     whole = np.where(na, 0, np.clip(numbers, -(2**62), 2**62)).astype(np.int64)
     if not (whole < 0).any():

@@ -77,9 +77,19 @@ def find_zone(name: str) -> tzinfo | None:
 
 def moment_at(seconds: float, zone: tzinfo | None) -> datetime:
     try:
-        return (_EPOCH + timedelta(seconds=seconds)).astimezone(zone)
+        moment = _EPOCH + timedelta(seconds=seconds)
+        return _in_local_zone(moment) if zone is None else moment.astimezone(zone)
     except (OverflowError, ValueError):
         raise RxError("a date must lie in the years 1 to 9999") from None
+
+
+def _in_local_zone(moment: datetime) -> datetime:
+    try:
+        return moment.astimezone()
+    except OSError:
+        # Windows knows no time up to 1970 or after 3000. The calendar repeats every 400 years.
+        shift = timedelta(days=146_097) * ((moment.year - 1971) // 400)
+        return (moment - shift).astimezone() + shift
 
 
 def clock_seconds(x: Vector, zone: str | None = None) -> Floats:
@@ -97,7 +107,7 @@ def from_clock(clock: Floats, zone: str) -> Floats:
 
     def moment(reading: float) -> datetime:
         local = moment_at(reading, UTC).replace(tzinfo=where)
-        return local if where else local.astimezone()
+        return local if where else _in_local_zone(local)
 
     return clock - _offsets(clock, where, moment)
 

@@ -9,30 +9,30 @@ from itertools import accumulate
 
 from formula_repl.numerics.random.random_stream import Stream
 
-_LOG_TWO = math.log(2)
-_LOG_FOUR = 1.3862944
-_LOG_TWO_SERIES = tuple(accumulate(_LOG_TWO**k / math.factorial(k) for k in range(1, 17)))
+LOG_TWO = math.log(2)
+LOG_FOUR = 1.3862944
+LOG_TWO_SERIES = tuple(accumulate(LOG_TWO**k / math.factorial(k) for k in range(1, 17)))
 # Algorithm GD's polynomials, highest power first.
-_GD_Q = (2.424e-4, 2.4511e-4, -7.388e-5, 0.00144121, 0.00801191, 0.02083148, 0.04166669, 0)
-_GD_A = (0.1233795, -0.1367177, 0.1423657, -0.1662921, 0.2000062, -0.250003, 0.3333333, 0)
-_LARGEST_EXPONENT = 700
+GD_Q = (2.424e-4, 2.4511e-4, -7.388e-5, 0.00144121, 0.00801191, 0.02083148, 0.04166669, 0)
+GD_A = (0.1233795, -0.1367177, 0.1423657, -0.1662921, 0.2000062, -0.250003, 0.3333333, 0)
+LARGEST_EXPONENT = 700
 
 
 def exponential(stream: Stream) -> float:
     """Ahrens and Dieter (1972), algorithm SA."""
     whole, u = 0.0, 2 * stream.uniform()
     while u <= 1:
-        whole += _LOG_TWO
+        whole += LOG_TWO
         u += u
     u -= 1
-    if u <= _LOG_TWO:
+    if u <= LOG_TWO:
         return whole + u
     least = stream.uniform()
-    for bound in _LOG_TWO_SERIES[1:]:
+    for bound in LOG_TWO_SERIES[1:]:
         least = min(least, stream.uniform())
         if u <= bound:
             break
-    return whole + least * _LOG_TWO
+    return whole + least * LOG_TWO
 
 
 def gamma(stream: Stream, shape: float, scale: float = 1) -> float:
@@ -107,9 +107,9 @@ def _gamma_from_one(stream: Stream, a: float) -> float:
 
 def _log_quotient(a: float, s: float, t: float) -> float:
     """The log of the wanted density over the normal one."""
-    at_zero, v = _polynomial(_GD_Q, 1 / a), t / (2 * s)
+    at_zero, v = _polynomial(GD_Q, 1 / a), t / (2 * s)
     if abs(v) <= 0.25:
-        return at_zero + t * t / 2 * _polynomial(_GD_A, v)
+        return at_zero + t * t / 2 * _polynomial(GD_A, v)
     return at_zero - s * t + t * t / 4 + (2 * a - 1) * math.log1p(v)
 
 
@@ -130,7 +130,7 @@ def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
 
 def _log_logistic(u: float, spread: float, scale: float) -> tuple[float, float]:
     v = spread * math.log(u / (1 - u))
-    return v, scale * math.exp(min(v, _LARGEST_EXPONENT))
+    return v, scale * math.exp(min(v, LARGEST_EXPONENT))
 
 
 def _cheng_bb(stream: Stream, a: float, b: float) -> float:
@@ -140,7 +140,7 @@ def _cheng_bb(stream: Stream, a: float, b: float) -> float:
     while True:
         u1, u2 = stream.uniform(), stream.uniform()
         v, w = _log_logistic(u1, spread, a)
-        z, r = u1 * u1 * u2, (a + 1 / spread) * v - _LOG_FOUR
+        z, r = u1 * u1 * u2, (a + 1 / spread) * v - LOG_FOUR
         s = a + r - w
         if s + 2.609438 >= 5 * z or max(s, r + both * math.log(both / (b + w))) >= math.log(z):
             return w
@@ -159,5 +159,5 @@ def _cheng_bc(stream: Stream, a: float, b: float) -> float:
         v, w = _log_logistic(u1, 1 / b, a)
         if u1 >= 0.5 and z <= 0.25:
             return w
-        if both * (math.log(both / (b + w)) + v) - _LOG_FOUR >= math.log(z):
+        if both * (math.log(both / (b + w)) + v) - LOG_FOUR >= math.log(z):
             return w

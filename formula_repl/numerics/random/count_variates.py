@@ -16,6 +16,9 @@ from formula_repl.numerics.random.random_stream import Stream
 
 POISSON_INVERTS_BELOW = 10
 BINOMIAL_INVERTS_BELOW = 30
+# No uniform is near enough to 1 to give a larger count, or one whose chance is smaller.
+_MOST_INVERTED = 128
+_NEGLIGIBLE = 1e-16
 
 
 def poisson(stream: Stream, mean: float) -> float:
@@ -30,15 +33,15 @@ def poisson(stream: Stream, mean: float) -> float:
     return count
 
 
-def small_poissons(stream: Stream, means: Floats) -> Floats:
-    """What `poisson` gives for each of many means above 0 and below the limit of inversion."""
-    return _inverted(stream, np.exp(-means), means, np.zeros(len(means)))
+def small_poissons(stream: Stream, count: int, means: Floats) -> Floats:
+    """What `poisson` gives for means above 0 and below the limit of inversion, or for one mean."""
+    return _inverted(stream, count, np.exp(-means), means, np.zeros(len(means)))
 
 
 def binomial(stream: Stream, n: float, prob: float) -> float:
     p = min(prob, 1 - prob)
     if n * p >= BINOMIAL_INVERTS_BELOW:
-        count = _binomial_hat(int(n), p).draw(stream)
+        count = binomial_hat(int(n), p).draw(stream)
     else:
         count, chance, odds = 0, (1 - p) ** n, p / (1 - p)
         u = stream.uniform() if n * p else 0
@@ -48,11 +51,11 @@ def binomial(stream: Stream, n: float, prob: float) -> float:
     return n - count if prob > 0.5 else count
 
 
-def small_binomials(stream: Stream, n: Floats, prob: Floats) -> Floats:
+def small_binomials(stream: Stream, count: int, n: Floats, prob: Floats) -> Floats:
     """What `binomial` gives where the rarer outcome's mean is above 0 and below the limit."""
     p = np.minimum(prob, 1 - prob)
     odds = p / (1 - p)
-    counts = _inverted(stream, (1 - p) ** n, odds * (n + 1), odds)
+    counts = _inverted(stream, count, (1 - p) ** n, odds * (n + 1), odds)
     return np.where(prob > 0.5, n - counts, counts)
 
 
@@ -78,8 +81,13 @@ def multinomial(stream: Stream, size: float, shares: list[float]) -> list[float]
     return [*counts, size]
 
 
-def _inverted(stream: Stream, at_zero: Floats, a: Floats, b: Floats) -> Floats:
-    """Counts for which P(k) is P(k - 1) (a / k - b)."""
+def _inverted(stream: Stream, size: int, at_zero: Floats, a: Floats, b: Floats) -> Floats:
+    """Counts for which P(k) is P(k - 1) (a / k - b). The parameters may be the same for all."""
+    if len(at_zero) == 1:
+        ratios = np.maximum(a / np.arange(1, _MOST_INVERTED) - b, 0)
+        chances = np.cumprod(np.concatenate([at_zero, ratios]))
+        bounds = np.cumsum(chances[chances > _NEGLIGIBLE * chances.cumsum()])[:-1]
+        return bounds.searchsorted(stream.uniforms(size)).astype(float)
     counts, active = np.zeros(len(at_zero)), np.arange(len(at_zero))
     u, chance, count = stream.uniforms(len(at_zero)), at_zero, 0
     while len(going := np.flatnonzero((u > chance) & (chance > 0))):
@@ -183,7 +191,7 @@ class _BinomialHat:
         return math.log(v) <= bound
 
 
-_binomial_hat = lru_cache(maxsize=16)(_BinomialHat)
+binomial_hat = lru_cache(maxsize=16)(_BinomialHat)
 
 
 def _stirling_term(x: float) -> float:

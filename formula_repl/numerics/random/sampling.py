@@ -120,14 +120,25 @@ def _spelt(uniforms: Floats, bits: int, stride: int) -> Ints:
     return numbers & ((1 << bits) - 1)
 
 
-def _one_below(stream: Stream, n: int) -> int:
-    bits = _bits(n)
-    while True:
-        number = 0
-        for _ in range(_cost(bits)):
-            number = number << 16 | int(stream.uniform() * 65536)
-        if (number := number & ((1 << bits) - 1)) < n:
-            return number
+def _few_picks(stream: Stream, n: int, size: int) -> list[int]:
+    """Like `_shrinking_picks`, one at a time."""
+    picks: list[int] = []
+    last = n - size
+    while n > last:
+        most = _cost(_bits(n))
+        pieces = (stream.peek(2 * most * (n - last + 4)) * 65536).astype(np.int64).tolist()
+        place, end = 0, len(pieces) - most
+        while n > last and place <= end:
+            bits, number = (n - 1).bit_length(), pieces[place]
+            place += 1
+            for _ in range(bits // 16) if bits >= 16 else ():
+                number = number << 16 | pieces[place]
+                place += 1
+            if (number := number & ((1 << bits) - 1)) < n:
+                picks.append(number)
+                n -= 1
+        stream.skip(place)
+    return picks
 
 
 def _cells_and_heights(stream: Stream, n: int, size: int) -> tuple[Ints, Floats]:
@@ -162,7 +173,7 @@ def _shrinking_picks(stream: Stream, n: int, size: int) -> Ints:
         stream.skip(cost * (int(kept[-1]) + 1 if len(kept) else len(candidates)))
         picks[filled : filled + len(kept)] = candidates[kept]
         filled += len(kept)
-    picks[filled:] = [_one_below(stream, n - taken) for taken in range(filled, size)]
+    picks[filled:] = _few_picks(stream, n - filled, size - filled)
     return picks
 
 

@@ -25,7 +25,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, advise, listing
 from formula_repl.values.coerce import TRUTHS, as_floats, as_vector, text_items
-from formula_repl.values.core import NULL, Floats, Ints, Value, Vector
+from formula_repl.values.core import NULL, Floats, Ints, Scalar, Value, Vector
 from formula_repl.values.environment import Environment, Function
 from formula_repl.values.record import Record
 
@@ -77,13 +77,17 @@ def choose(text: str, choices: tuple[str, ...]) -> str:
 
 
 def _vector(value: Value, _env: Environment) -> Vector:
-    if value is not NULL and not isinstance(value, Vector):
+    if isinstance(value, Vector):
+        return value
+    if value is not NULL:
         raise RxError("must be a vector")
     return as_vector(value)
 
 
 def _numbers(value: Value, _env: Environment) -> Vector:
-    if value is not NULL and not (isinstance(value, Vector) and value.is_numeric):
+    if isinstance(value, Vector) and value.is_numeric:
+        return value
+    if value is not NULL:
         raise RxError("must be numeric")
     return as_vector(value)
 
@@ -94,7 +98,7 @@ def _doubles(value: Value, env: Environment) -> Floats:
 
 def _integers(value: Value, env: Environment) -> Ints:
     numbers = _doubles(value, env)
-    if not (np.abs(numbers) < 2**53).all():
+    if np.count_nonzero(np.abs(numbers) < 2**53) < len(numbers):
         raise RxError("must be whole numbers, with no NA")
     return numbers.astype(np.int64)
 
@@ -104,6 +108,8 @@ def _strings(value: Value, env: Environment) -> list[str]:
 
 
 def _single(value: Value) -> Any:
+    if type(value) is Scalar:
+        return value.items()[0]
     is_single = isinstance(value, Vector) and len(value) == 1 and not value.inherits("factor")
     return value.items()[0] if isinstance(value, Vector) and is_single else None
 

@@ -1,12 +1,12 @@
 """Calling a builtin: find its method, match and convert its arguments, and wrap its result."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from formula_repl.errors import RxError, as_rx_error
 from formula_repl.runtime.builtins.converters import Converter, Dot, Dots
+from formula_repl.runtime.builtins.quick_routes import fitting_route
 from formula_repl.runtime.builtins.signature import Signature
 from formula_repl.runtime.builtins.traits import Declaration, Invisible
 from formula_repl.runtime.conditions import Jump
@@ -37,7 +37,10 @@ from formula_repl.values.environment import (
 from formula_repl.values.held import Held, bare
 from formula_repl.values.record import wrap
 
-_FOR_OBJECTS_ONLY = frozenset(("[", "[[", "$", "[<-", "[[<-", "$<-", "c", "length", "dim", "names"))
+_FOR_OBJECTS_ONLY = frozenset(
+    ("[", "[[", "$", "[<-", "[[<-", "$<-", "c", "length", "dim", "names", "rep", "is.na",
+     "is.numeric", "as.numeric", "as.integer", "as.character")
+)  # fmt: skip
 
 # An argument's place in the call, its R and Python names, its converter, and if it is optional.
 _Slot = tuple[int, str, str, Converter | None, bool]
@@ -60,7 +63,9 @@ class DirectEntry(Entry):
         self.declaration = declaration
         self.signature = signature
         self.only_measures = declaration.only_measures and self.labels == (None,)
-        self.may_be_misspelt = signature.formals.names[:1] == (DOTS,) and any(self.labels)
+        names = signature.formals.names
+        self.may_be_misspelt = len(names) > 1 and names[0] == DOTS and any(self.labels)
+        self.route = fitting_route(name, declaration, args)
         # Matching waits for the first run, since arguments that are meant for a method may not fit.
         self.plan: Plan | None = None
         self.slots: list[_Slot] = []
@@ -74,6 +79,15 @@ class DirectEntry(Entry):
         env: Environment,
         dispatch: Dispatch | None,
     ) -> Held:
+        if self.route is not None:
+            helds = [evaluator] if self.route.needs_evaluator else []
+            for promise in promises:
+                if promise.held is None:
+                    promise.held = promise.code(promise.env)
+                helds.append(promise.held)
+            if (result := self.route.function(*helds)) is not None:
+                evaluator.visible = True
+                return result
         plan, signature = self.plan or self._match(promises), self.signature
         keywords: dict[str, Any] = {}
         try:
@@ -112,34 +126,10 @@ class DirectEntry(Entry):
         return bare(result if isinstance(result, Value) else wrap(result))
 
     def quick_route(self, evaluator: Evaluator) -> QuickRoute | None:
-        if (found := self._fitting_route) is None:
+        if self.route is None:
             return None
-        route, needs_evaluator = found
-        route = partial(route, evaluator) if needs_evaluator else route
-        names = [label for label in self.labels if label]
-        count = len(self.labels) - len(names)
-        if not names:
-            return route
-        return lambda *helds: route(*helds[:count], **dict(zip(names, helds[count:], strict=True)))
-
-    @cached_property
-    def _fitting_route(self) -> tuple[QuickRoute, bool] | None:
-        """The declared route, if Python would match the arguments to it as R does."""
-        declared = self.declaration.quick
-        route = declared.get(self.name) if isinstance(declared, Mapping) else declared
-        names = [label for label in self.labels if label]
-        count = len(self.labels) - len(names)
-        if route is None or any(self.labels[:count]) or len(set(names)) < len(names):
-            return None
-        signature = inspect.signature(route)
-        needs_evaluator = "evaluator" in signature.parameters
-        try:
-            signature.bind(
-                *[None] * (count + 1 if needs_evaluator else count), **dict.fromkeys(names)
-            )
-        except TypeError:
-            return None
-        return route, needs_evaluator
+        function, needs_evaluator = self.route
+        return partial(function, evaluator) if needs_evaluator else function
 
     def _match(self, promises: Sequence[Promise]) -> Plan:
         signature = self.signature
@@ -198,6 +188,8 @@ class DispatchingEntry(Entry):
         self.group = default.declaration.group
         # Names are synonyms, like coef and coefficients, except in a group.
         self.generic = default.name if self.group else default.declaration.names[0]
+        # As in R, these never dispatch on a value that has no class attribute.
+        self.is_for_objects = bool(self.group) or self.generic in _FOR_OBJECTS_ONLY
         self.subject = _subject(default.signature.formals.names[0], args)
 
     def run(
@@ -220,7 +212,7 @@ class DispatchingEntry(Entry):
         return evaluator.entry(method, args).run(evaluator, method, promises, call, env, dispatch)
 
     def quick_route(self, evaluator: Evaluator) -> QuickRoute | None:
-        return self.default.quick_route(evaluator)
+        return self.default.quick_route(evaluator) if self.is_for_objects else None
 
     def _method(self, promises: Sequence[Promise], env: Environment) -> Method | None:
         if self.group == "Ops":
@@ -228,8 +220,7 @@ class DispatchingEntry(Entry):
         if self.subject is None:
             return None
         value = promises[self.subject].force()
-        # As in R, these never dispatch on a value that has no class attribute.
-        if (self.group or self.generic in _FOR_OBJECTS_ONLY) and "class" not in value.attrs:
+        if self.is_for_objects and "class" not in value.attrs:
             return None
         return find_method(self.generic, dispatch_classes(value), env, self.group)
 

@@ -6,7 +6,7 @@ from formula_repl.errors import RxError
 from formula_repl.runtime.compiler.leaves import compile_variable
 from formula_repl.runtime.evaluator import Entry, Evaluator, QuickRoute
 from formula_repl.runtime.matching import DOTS
-from formula_repl.syntax.nodes import EMPTY, Call, Name, Node
+from formula_repl.syntax.nodes import Call, Name, Node
 from formula_repl.values.coerce import describe
 from formula_repl.values.environment import (
     Argument,
@@ -19,6 +19,8 @@ from formula_repl.values.environment import (
     never_run,
 )
 from formula_repl.values.held import Held, bare, boxed
+
+_UNLINKED = object(), Entry(()), None, list[tuple[Node, Code]]()
 
 
 def place(error: RxError, node: Call) -> None:
@@ -40,18 +42,21 @@ def compile_call(evaluator: Evaluator, node: Call) -> Code:
         return _call_with_dots(evaluator, node)
     head, find = node.head, _finder(evaluator, node)
     # A closure is known by its definition, and a builtin by itself.
-    linked: tuple[object, Entry, QuickRoute | None, list[tuple[Node, Code]]] | None = None
+    linked: tuple[object, Entry, QuickRoute | None, list[tuple[Node, Code]]] = _UNLINKED
 
     def call(env: Environment) -> Held:
         nonlocal linked
         try:
-            function = env.held(head)
-            if type(function) is not Closure and not isinstance(function, Function):
-                function = find(env)
-            identity = function.definition if type(function) is Closure else function
-            if linked is None or linked[0] is not identity:
-                linked = identity, *_link(evaluator, function, node)
-            _, entry, quick, operands = linked
+            function: Held
+            scope = env
+            while (function := scope.variables.get(head)) is None and scope.parent is not None:
+                scope = scope.parent
+            known, entry, quick, operands = linked
+            if known is not (function.definition if type(function) is Closure else function):
+                function = function if isinstance(function, Function) else find(env)
+                identity = function.definition if type(function) is Closure else function
+                if known is not identity:
+                    _, entry, quick, operands = linked = identity, *_link(evaluator, function, node)
             promises = []
             if quick is None:
                 for operand, code in operands:
@@ -117,8 +122,7 @@ def _link(
     operands = [(operand, evaluator.compile(operand)) for operand in node.operands]
     if entry.only_measures and isinstance(subject := node.operands[0], Name):
         operands[0] = subject, compile_variable(evaluator, subject, borrows=True)
-    quick = None if EMPTY in node.operands else entry.quick_route(evaluator)
-    return entry, quick, operands
+    return entry, entry.quick_route(evaluator), operands
 
 
 def _call_with_dots(evaluator: Evaluator, node: Call) -> Code:

@@ -11,6 +11,8 @@ from formula_repl.values.held import Held
 Subscripts = Sequence[Held | None]
 
 _FRAME = ["data.frame"]
+# The default methods have rules of their own for these.
+_SPECIAL = frozenset(("data.frame", "factor", "Date", "POSIXt"))
 
 
 def is_ordinary(x: Held, operator: str, env: Environment) -> bool:
@@ -20,7 +22,7 @@ def is_ordinary(x: Held, operator: str, env: Environment) -> bool:
         return False
     if "class" not in x.attrs or (classes := x.classes) == _FRAME:
         return True
-    return "data.frame" not in classes and find_method(operator, classes, env) is None
+    return _SPECIAL.isdisjoint(classes) and find_method(operator, classes, env) is None
 
 
 def is_plain_frame(x: Held) -> bool:
@@ -40,7 +42,9 @@ def cell_of(x: Vector, subscripts: Subscripts) -> int | None:
     """The position, from 0, that `x[i]`, `x["a"]` or `x[i, j]` selects."""
     if len(subscripts) == 1:
         i = subscripts[0]
-        if type(i) is int or type(i) is float:
+        if type(i) is int:
+            return i - 1 if 0 < i <= len(x.data) else None
+        if type(i) is float:
             return int(i) - 1 if 1 <= i <= len(x.data) else None
         return _named_cell(x, name) if (name := name_of(i)) else None
     dim = x.attrs.get("dim")
@@ -48,12 +52,25 @@ def cell_of(x: Vector, subscripts: Subscripts) -> int | None:
         return None
     position, stride, axis = 0, 1, 0
     for i in subscripts:
-        if (type(i) is not int and type(i) is not float) or not 1 <= i <= extents[axis]:
+        extent = extents[axis]
+        if (type(i) is not int and type(i) is not float) or not 1 <= i <= extent:
             return None
-        position += (int(i) - 1) * stride
-        stride *= extents[axis]
+        position += stride * (i - 1 if type(i) is int else int(i) - 1)
+        stride *= extent
         axis += 1  # noqa: SIM113
     return position
+
+
+def line_of(x: Vector, subscripts: Subscripts) -> slice | None:
+    """The cells of `x[i, ]` or `x[, j]`, if there are several."""
+    if len(subscripts) != 2 or len(dim := x.dim or ()) != 2:
+        return None
+    (i, j), (height, width) = subscripts, dim
+    if j is None and (type(i) is int or type(i) is float) and 1 <= i <= height and width > 1:
+        return slice(int(i) - 1, None, height)
+    if i is None and (type(j) is int or type(j) is float) and 1 <= j <= width and height > 1:
+        return slice((int(j) - 1) * height, int(j) * height)
+    return None
 
 
 def frame_cell(frame: Held, subscripts: Subscripts) -> tuple[int, int] | None:

@@ -1,7 +1,6 @@
 """Control flow, and the other syntax that decides for itself what to evaluate."""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
 
 from formula_repl.errors import RxError
 from formula_repl.runtime.compiler.calls import place
@@ -11,15 +10,11 @@ from formula_repl.runtime.evaluator import Evaluator, Return
 from formula_repl.syntax.nodes import Call, Constant, Name, Node, head_of
 from formula_repl.values.coerce import as_kind, as_text, as_vector, describe
 from formula_repl.values.core import NULL, Vector, na_vector
-from formula_repl.values.counting import LongCount
 from formula_repl.values.environment import Code, Environment, notice_bindings
-from formula_repl.values.held import NUMBER_KINDS, Held, bare, boxed
+from formula_repl.values.held import Held, boxed, each_held
 from formula_repl.values.language import Formula
 
 Rule = Callable[[Evaluator, Call, str], Code]
-
-# A loop turns so many elements into Python numbers at a time.
-_BATCH = 4096
 
 
 class Break(Jump):
@@ -120,17 +115,7 @@ def _short_circuit(evaluator: Evaluator, node: Call, _ending: str) -> Code:
 
 def _elements(held: Held) -> Iterable[Held]:
     sequence = boxed(held)
-    if isinstance(sequence, LongCount):
-        return sequence.numbers
-    vector = as_text(sequence) if sequence.inherits("factor") else as_vector(sequence)
-    if vector.kind not in NUMBER_KINDS or vector.na is not None:
-        return map(bare, map(vector.element, range(len(vector))))
-    data = vector.data
-    if len(data) <= _BATCH:
-        return list(data.tolist())
-    return chain.from_iterable(
-        data[at : at + _BATCH].tolist() for at in range(0, len(data), _BATCH)
-    )
+    return each_held(as_text(sequence) if sequence.inherits("factor") else as_vector(sequence))
 
 
 def _for(evaluator: Evaluator, node: Call, _ending: str) -> Code:

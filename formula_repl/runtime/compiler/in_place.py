@@ -12,6 +12,7 @@ from formula_repl.runtime.compiler.cells import (
     cell_of,
     frame_cell,
     is_ordinary,
+    line_of,
     name_of,
 )
 from formula_repl.values.coerce import KIND_RANK
@@ -22,26 +23,31 @@ from formula_repl.values.core import (
     Scalar,
     Value,
     Vector,
-    list_of,
+    object_array,
     scalar,
     strings,
 )
 from formula_repl.values.environment import Environment, Promise, notice_bindings
-from formula_repl.values.held import BARE_KINDS, Held, boxed
+from formula_repl.values.held import Held, boxed
 from formula_repl.values.subscripts import array_cells, select
 
 # An operator, `$`, `[` or `[[`, and its subscripts.
 Step = tuple[str, Subscripts]
+_Cells = int | slice | Array
+
+# The kinds of vector that can take a bare number as they are.
+_TAKERS = {float: ("double",), int: ("double", "integer"), bool: ("double", "integer", "logical")}
 
 
-def overwrite_number(home: Environment, name: str, subscripts: Subscripts, held: Held) -> bool:
+def overwrite_number(x: Held, home: Environment, subscripts: Subscripts, held: Held) -> bool:
     """Put one number into a vector or an array that is owned already, and so has no class."""
-    x = home.variables.get(name)
-    if type(x) is not Vector or x.owner is not home or x.na is not None:
+    if type(x) is not Vector or x.owner is not home or x.kind not in _TAKERS.get(type(held), ()):
         return False
-    if BARE_KINDS.get(type(held)) != x.kind or (cell := cell_of(x, subscripts)) is None:
+    if (cell := cell_of(x, subscripts)) is None:
         return False
     x.data[cell] = held
+    if x.na is not None:
+        _mark(x, cell, False)
     return True
 
 
@@ -110,7 +116,11 @@ def _is_usual(x: Value, operator: str, env: Environment) -> bool:
 
 def _items_to_store(target: Vector, operator: str, value: Value) -> Vector | None:
     if target.kind == "list":
-        return list_of([value]) if operator != "[" and value is not NULL else None
+        return (
+            Vector("list", object_array((value,)))
+            if operator != "[" and value is not NULL
+            else None
+        )
     if not isinstance(value, Vector) or "class" in value.attrs or operator == "$":
         return None
     if target.kind == "character":
@@ -120,13 +130,16 @@ def _items_to_store(target: Vector, operator: str, value: Value) -> Vector | Non
 
 def _cells_to_write(
     target: Vector, operator: str, subscripts: Subscripts, count: int
-) -> int | Array | None:
+) -> _Cells | None:
     if count == 1 and (cell := cell_of(target, subscripts)) is not None:
         return cell
     if len(subscripts) == 1 and count == 1 and not target.attrs:
         place = subscripts[0]
         if type(place) in (int, float) and place == len(target) + 1:
             return len(target)
+    line = line_of(target, subscripts) if operator == "[" else None
+    if line is not None and count in (1, len(target.data[line])):
+        return line
     given = [None if held is None else boxed(held) for held in subscripts]
     if operator != "[" or any(s is not None and s.attrs for s in given):
         return None
@@ -164,7 +177,7 @@ def _place_for(target: Vector, name: str) -> int:
     return place
 
 
-def _write(target: Vector, cells: int | Array, items: Vector) -> None:
+def _write(target: Vector, cells: _Cells, items: Vector) -> None:
     if isinstance(cells, int) and cells == len(target.data):
         target.data = _one_longer(target.data)
         target.na = None if target.na is None else _one_longer(target.na)
@@ -178,11 +191,16 @@ def _write(target: Vector, cells: int | Array, items: Vector) -> None:
     if target.na is None and items.na is not None:
         target.na = np.zeros(len(target), dtype=bool)
     if target.na is not None:
-        target.na[cells] = (
-            False if items.na is None else items.na[0] if len(items) == 1 else items.na
-        )
+        gaps = False if items.na is None else items.na[0] if len(items) == 1 else items.na
+        _mark(target, cells, gaps)
+
+
+def _mark(target: Vector, cells: _Cells, gaps: bool | Array) -> None:
+    """Say which of some cells are now NA, and drop the mask when none is left."""
+    if (na := target.na) is not None:
+        na[cells] = gaps
         # Look at the ends first: a vector of NA is usually filled from one of them.
-        if not (target.na[-1] or target.na[0] or target.na.any()):
+        if not (na[-1] or na[0] or na.any()):
             target.na = None
 
 

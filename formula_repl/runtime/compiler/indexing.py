@@ -16,6 +16,7 @@ from formula_repl.runtime.compiler.cells import (
     frame_cell,
     is_ordinary,
     is_plain_frame,
+    line_of,
     name_of,
 )
 from formula_repl.runtime.compiler.leaves import compile_variable
@@ -47,7 +48,9 @@ def compile_subscripts(evaluator: Evaluator, node: Call) -> Callable[[Environmen
     codes = [_subscript(evaluator, operand) for operand in node.operands[1:]]
     first, second = codes[0], codes[-1]
     if len(codes) == 1:
-        return lambda env: (first(env),)
+        # A loop's counter is read without a call.
+        counter = node.operands[1].name if isinstance(node.operands[1], Name) else ""
+        return lambda env: (i if type(i := env.variables.get(counter)) is int else first(env),)
     if len(codes) == 2:
         return lambda env: (first(env), second(env))
     return lambda env: [code(env) for code in codes]
@@ -138,6 +141,12 @@ def _atomic_part(x: Vector, operator: str, subscripts: Subscripts) -> Held | Non
         if x.kind in NUMBER_KINDS and (x.na is None or not x.na[cell]):
             return x.data.item(cell)
         return x.element(cell)
+    if operator == "[" and x.na is None and (line := line_of(x, subscripts)) is not None:
+        cells = Vector(x.kind, x.data[line].copy())
+        if x.attrs.keys() == {"dim"}:
+            return cells
+        if x.attrs.keys() == {"dim", "dimnames"}:
+            return cells.with_names(x.dimnames[0 if subscripts[0] is None else 1])
     # `x[]` is x itself, which is only borrowed.
     if operator == "[[" or (len(subscripts) == 1 and subscripts[0] is None):
         return None
@@ -149,7 +158,9 @@ def _member(x: Vector | Environment, operator: str, subscripts: Subscripts) -> H
     name = name_of(subscripts[0]) if len(subscripts) == 1 else ""
     if isinstance(x, Environment):
         held = x.variables.get(name)
-        return None if isinstance(held, Promise) else held
+        if isinstance(held, Promise):
+            return None
+        return bare(held) if type(held) is Scalar else held
     if operator == "[":
         found = frame_cell(x, subscripts)
         return None if found is None else bare(x.data[found[0]].element(found[1]))

@@ -9,8 +9,8 @@ from formula_repl.errors import RxError
 from formula_repl.runtime.compiler.calls import call_with_values, compile_call, place
 from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.syntax.nodes import Call, Constant, Name
-from formula_repl.values.arithmetic import binary, logical_not, negate
-from formula_repl.values.core import LARGEST_INTEGER
+from formula_repl.values.arithmetic import ARITHMETIC, COMPARISONS, binary, logical_not, negate
+from formula_repl.values.core import LARGEST_INTEGER, Scalar, Vector
 from formula_repl.values.environment import Code, Environment
 from formula_repl.values.held import BARE_KINDS, Held, bare, boxed
 
@@ -86,11 +86,49 @@ def _binary(evaluator: Evaluator, node: Call) -> Code:
 
 
 def _on_vectors(evaluator: Evaluator, node: Call, env: Environment, x: Held, y: Held) -> Held:
+    if (result := _on_plain_values(node.head, x, y)) is not None:
+        return result
     left, right = boxed(x), boxed(y)
     if "class" in left.attrs or "class" in right.attrs:
         return call_with_values(evaluator, node, env, (x, y))
     evaluator.conditions.call = node
     return bare(binary(node.head, left, right))
+
+
+def _on_plain_values(operator: str, x: Held, y: Held) -> Held | None:
+    """Two strings, or complete vectors that need no recycling and whose attributes cannot clash."""
+    if type(x) is Scalar and type(y) is Scalar and x.kind == y.kind == "character":
+        return _ON_NUMBERS[operator](x.item, y.item) if operator in ("==", "!=") else None
+    if (left := _numbers(x)) is None or (right := _numbers(y)) is None:
+        return None
+    if left is x:
+        if right is y:
+            return None
+        attrs, has_doubles = y.attrs, type(x) is float or y.kind == "double"
+    elif right is y:
+        attrs, has_doubles = x.attrs, type(y) is float or x.kind == "double"
+    elif len(left) == len(right) and not (x.attrs and y.attrs):
+        attrs, has_doubles = x.attrs or y.attrs, "double" in (x.kind, y.kind)
+    else:
+        return None
+    if operator in ARITHMETIC and has_doubles:
+        return bare(Vector("double", ARITHMETIC[operator](left, right), None, attrs))
+    if operator not in COMPARISONS or attrs or _has_nan(left) or _has_nan(right):
+        return None
+    return bare(Vector("logical", COMPARISONS[operator](left, right)))
+
+
+def _has_nan(numbers: Held) -> bool:
+    if type(numbers) in BARE_KINDS:
+        return bool(numbers != numbers)
+    return bool(np.count_nonzero(np.isnan(numbers)))
+
+
+def _numbers(x: Held) -> Held | None:
+    if type(x) is Vector:
+        is_plain = x.na is None and x.kind in ("double", "integer") and "class" not in x.attrs
+        return x.data if is_plain else None
+    return x if type(x) is float or type(x) is int else None
 
 
 def _unary(evaluator: Evaluator, node: Call) -> Code:

@@ -1,13 +1,14 @@
 """`<-`, `=` and `<<-`, to a name or to a part of what a name holds."""
 
 from collections.abc import Callable
+from functools import partial
 
 from formula_repl.errors import RxError
 from formula_repl.runtime.assignment import Layer, name_in, replaced
 from formula_repl.runtime.compiler import control
 from formula_repl.runtime.compiler.calls import compile_arguments, place
 from formula_repl.runtime.compiler.cells import Subscripts
-from formula_repl.runtime.compiler.in_place import assign_in_place, overwrite_number
+from formula_repl.runtime.compiler.in_place import Step, assign_in_place, overwrite_number
 from formula_repl.runtime.compiler.indexing import compile_subscripts, is_indexing
 from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.syntax.nodes import Call, Name, Node
@@ -63,30 +64,29 @@ def _to_elements(
 ) -> Code:
     """`x[i] <- v`, `d$y[i] <- v` and the like, which may be done in place."""
     name, source, rebound = variable.name, evaluator.compile(node.operands[1]), evaluator.rebound
-    steps = [(call.head, compile_subscripts(evaluator, call)) for call in calls]
-    *path, (operator, last_subscripts) = steps
+    *path, (operator, last_subscripts) = [(c.head, compile_subscripts(evaluator, c)) for c in calls]
     functions = {function for call in calls for function in (call.head, f"{call.head}<-")}
-    is_direct = not path and operator != "$"
+    by_functions = partial(_through_functions, evaluator, node, variable, calls, home)
+
+    def store(env: Environment, scope: Environment, steps: list[Step], held: Held) -> None:
+        evaluator.conditions.call = node
+        if not assign_in_place(scope, name, steps, held, env):
+            pairs = zip(calls, steps, strict=True)
+            layers = [_layer(evaluator, call, subscripts, env) for call, (_, subscripts) in pairs]
+            _replace(evaluator, variable, scope, layers, _known(node.operands[1], env, held))
 
     def assign(env: Environment) -> Held:
         try:
             if rebound and not rebound.isdisjoint(functions):
-                return _through_functions(evaluator, node, variable, calls, home)(env)
-            held = source(env)
-            way = [(head, subscripts(env)) for head, subscripts in path] if path else []
+                return by_functions()(env)
+            held, steps = source(env), []
+            for head, subscripts in path:
+                steps.append((head, subscripts(env)))
             last = last_subscripts(env)
             scope = env if home is None else home(env)
-            if not (is_direct and overwrite_number(scope, name, last, held)):
-                way.append((operator, last))
-                evaluator.conditions.call = node
-                if not assign_in_place(scope, name, way, held, env):
-                    layers = [
-                        _layer(evaluator, call, subscripts, env)
-                        for call, (_, subscripts) in zip(calls, way, strict=True)
-                    ]
-                    _replace(
-                        evaluator, variable, scope, layers, _known(node.operands[1], env, held)
-                    )
+            x = None if steps or operator == "$" else scope.variables.get(name)
+            if not overwrite_number(x, scope, last, held):
+                store(env, scope, [*steps, (operator, last)], held)
             evaluator.visible = False
             return held
         except RxError as error:

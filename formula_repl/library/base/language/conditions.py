@@ -19,8 +19,8 @@ from formula_repl.runtime.conditions import (
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse, deparse_lines
 from formula_repl.syntax.nodes import Node
-from formula_repl.values.coerce import class_of, text_items
-from formula_repl.values.core import NULL, Value, Vector, list_of, scalar
+from formula_repl.values.coerce import as_vector, class_of, text_items
+from formula_repl.values.core import NULL, TRUE, Value, Vector, list_of, scalar
 from formula_repl.values.environment import Function, LazyDots, Promise
 from formula_repl.values.extract import member
 from formula_repl.values.language import Language
@@ -95,7 +95,8 @@ def stopifnot(context: Context, dots: LazyDots) -> None:
     """
     for name, promise in dots:
         value = promise.force()
-        if isinstance(value, Vector) and value.kind == "logical" and value.data.all():
+        is_logical = isinstance(value, Vector) and value.kind == "logical"
+        if value is TRUE or (is_logical and as_vector(value).data.all()):
             continue
         verdict = "are not all TRUE" if len(value) > 1 else "is not TRUE"
         error = RxError(name or f"{deparse(promise.node)} {verdict}", promise.node.span)

@@ -8,7 +8,7 @@ from formula_repl.errors import RxError, listing
 from formula_repl.library.base.vectors.apply import elements_of, mapply, simplified
 from formula_repl.runtime.builtins.converters import Dot, Dots, Strings
 from formula_repl.runtime.builtins.declaration import Builtin, builtin
-from formula_repl.runtime.context import Context
+from formula_repl.runtime.context import OWN_VALUE, Context
 from formula_repl.runtime.evaluator import Dispatch, Evaluator, Primitive, formals_of
 from formula_repl.runtime.matching import DOTS
 from formula_repl.syntax.nodes import (
@@ -26,6 +26,7 @@ from formula_repl.syntax.parser import parse
 from formula_repl.values.coerce import as_kind, as_vector
 from formula_repl.values.core import NULL, Value, list_of, na_vector, scalar
 from formula_repl.values.environment import Argument, Closure, Environment, Function
+from formula_repl.values.held import bare
 from formula_repl.values.language import quoted
 
 
@@ -76,9 +77,9 @@ def reduce(
     items = list(elements_of(context, x).data)[direction]
     if context.code_of("init") is not None:
         items.insert(0, init or NULL)
-    steps = items[:1]
+    steps, function = items[:1], context.repeater(f, [Arg(None, OWN_VALUE)] * 2)
     for item in items[1:]:
-        result = context.call(f, *[steps[-1], item][direction])
+        result = function(*[bare(steps[-1]), bare(item)][direction])
         steps[len(steps) if accumulate else 0 :] = [result]
     if not accumulate or not steps:
         return steps[0] if steps else NULL
@@ -93,7 +94,8 @@ def filter_(context: Context, f: Function, x: Value) -> Value:
     > Filter(function(n) n > 1, 1:3)
     [1] 2 3
     """
-    passes = [_holds(context, f, item) for item in elements_of(context, x).data]
+    test = context.repeater(f, [Arg(None, OWN_VALUE)])
+    passes = [_holds(test(bare(item))) for item in elements_of(context, x).data]
     return context.call("[", x, np.flatnonzero(passes) + 1)
 
 
@@ -106,7 +108,7 @@ def find(context: Context, f: Function, x: Value, right: bool = False) -> Value:
     """
     numbered = list(enumerate(elements_of(context, x).data, 1))
     for place, item in reversed(numbered) if right else numbered:
-        if _holds(context, f, item):
+        if _holds(context.call(f, item)):
             return item if context.name == "Find" else scalar(place)
     return NULL if context.name == "Find" else na_vector("integer")
 
@@ -185,8 +187,8 @@ def _parameters(function: Function) -> tuple[Arg, ...]:
     return definition.parameters if isinstance(definition, Lambda) else ()
 
 
-def _holds(context: Context, test: Function, item: Value) -> bool:
-    answer = as_kind(as_vector(context.call(test, item)), "logical")
+def _holds(verdict: Value) -> bool:
+    answer = as_kind(as_vector(verdict), "logical")
     if len(answer) > 1:
         raise RxError(f"the function must give one TRUE or FALSE, not {len(answer)}")
-    return bool(answer.data.any())
+    return any(answer.items())

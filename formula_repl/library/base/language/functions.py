@@ -9,7 +9,7 @@ from formula_repl.runtime.evaluator import formals_of
 from formula_repl.syntax.nodes import EMPTY, Arg, Call, Embedded, Name
 from formula_repl.values.coerce import describe, text_items
 from formula_repl.values.core import NULL, Value, Vector
-from formula_repl.values.environment import Environment, Function, LazyDots, Promise
+from formula_repl.values.environment import Argument, Environment, Function, LazyDots, Promise
 from formula_repl.values.language import Language, as_node
 from formula_repl.values.record import Wrappable
 
@@ -134,8 +134,18 @@ def do_call(context: Context, what: Value, args: Vector, envir: Environment | No
         raise RxError(f"'what' must be a function or its name, not {describe(what)}")
     function = Embedded(what) if isinstance(what, Function) else Name(text_items(what)[0])
     names = args.names or [""] * len(args)
-    given = (Arg(name or None, as_node(arg)) for name, arg in zip(names, args.data, strict=True))
-    return context.evaluate(Call(function, tuple(given), context.node.span), envir)
+    parts, env = args.data.tolist(), envir or context.env
+    given = [Arg(name or None, as_node(part)) for name, part in zip(names, parts, strict=True)]
+    call = Call(function, tuple(given), context.node.span)
+    found = what if isinstance(what, Function) else env.find_function(call.head)
+    if found is None or any(isinstance(part, Language) for part in parts):
+        return context.evaluate(call, env)
+    # Values need no compiling.
+    arguments = [
+        Argument(name, Promise.of(part, env, node))
+        for (name, node), part in zip(given, parts, strict=True)
+    ]
+    return context.evaluator.apply(found, arguments, call, env)
 
 
 @builtin("match.fun")

@@ -208,7 +208,7 @@ def is_symmetric(
 
 
 def _is_matrix(x: Vector) -> bool:
-    return len(x.dim or ()) == 2
+    return len(x.attrs.get("dim", ())) == 2
 
 
 def _shape(x: Vector) -> tuple[int, ...]:
@@ -219,7 +219,8 @@ def _product(x: Vector, y: Vector, turn: Literal["left", "right", ""] = "") -> V
     """The product of two matrices, one of which may first be transposed."""
     # Which dimension of each survives.
     rows, columns = int(turn == "left"), int(turn != "right")
-    left, right = (as_floats(side).reshape(_shape(side), order="F") for side in (x, y))
+    left = as_floats(x).reshape(_shape(x), order="F")
+    right = as_floats(y).reshape(_shape(y), order="F")
     left, right = left.T if rows else left, right if columns else right.T
     if left.shape[1] != right.shape[0]:
         sizes = " and ".join("{} x {}".format(*side.shape) for side in (left, right))
@@ -227,6 +228,8 @@ def _product(x: Vector, y: Vector, turn: Literal["left", "right", ""] = "") -> V
     require_memory(len(left) * right.shape[1], "a matrix")
     numbers = flat((right.T @ left.T).T)
     cells = Vector("double", numbers, None if x.na is y.na is None else np.isnan(numbers))
+    if "dimnames" not in x.attrs and "dimnames" not in y.attrs:
+        return shaped(cells, (len(left), right.shape[1]))
     labels = [x.dimnames[rows], y.dimnames[columns]]
     titles = [titles_of(x)[rows], titles_of(y)[columns]]
     blank = any(labels) and (has_titles(x) or has_titles(y))

@@ -12,6 +12,7 @@ from formula_repl.numerics.sums import totals_along
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.syntax.nodes import EMPTY, Arg, Name, call
 from formula_repl.values.arrays import extents_of, permuted, titled, titles_of
 from formula_repl.values.coerce import as_floats, as_kind, as_text, as_vector
 from formula_repl.values.combine import recycle
@@ -19,11 +20,14 @@ from formula_repl.values.core import Value, Vector, is_list, list_of, masked, na
 from formula_repl.values.environment import Function, LazyDots
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
+from formula_repl.values.held import bare
 from formula_repl.values.likeness import are_identical
 from formula_repl.values.matrix import Matrix, matrix, shaped
 
 # Values this close, as a share of the largest in their row, count as tied.
 _TIE_TOLERANCE = 1e-5
+# What a function sees if it asks for its argument's code.
+_SLICE = call("[", Name("newX"), EMPTY, Name("i"))
 
 
 @builtin("rowSums", "colSums", "rowMeans", "colMeans")
@@ -69,7 +73,8 @@ def apply(
     if X.dim is None:
         raise RxError("dim(X) must have a positive length", hint="For a vector, use sapply().")
     margins = axes_named(X, MARGIN)
-    results = [context.call_with(FUN, [(None, part), *dots]) for part in _slices(X, margins)]
+    function = context.repeater(FUN, [Arg(None, _SLICE)], dots)
+    results = [function(bare(part)) for part in _slices(X, margins)]
     lengths = set(map(len, results))
     if not results:
         return X.take(slice(0))
@@ -197,6 +202,8 @@ def _slices(x: Vector, margins: list[int]) -> list[Vector]:
     cells, size = permuted(x, inner + margins), prod(dim[axis] for axis in inner)
     attrs = _over_margins(cells, x, inner).attrs if inner else {}
     count = prod(dim[axis] for axis in margins)
+    if cells.na is None:
+        return [Vector(x.kind, part, None, attrs) for part in cells.data.reshape(count, size)]
     return [cells.take(slice(n * size, (n + 1) * size)).with_attrs(attrs) for n in range(count)]
 
 

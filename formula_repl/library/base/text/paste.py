@@ -8,6 +8,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.library.base.system.text_files import write_text
 from formula_repl.library.base.text.text_vectors import text_of
+from formula_repl.library.base.vectors import quick
 from formula_repl.printing.layout import display_width
 from formula_repl.printing.style import Style
 from formula_repl.runtime.builtins.converters import Dots, Strings
@@ -25,7 +26,7 @@ def texts_of(context: Context, value: Value) -> list[str]:
     return text_items(text_of(context, value))
 
 
-@builtin("paste")
+@builtin("paste", quick=quick.paste)
 def paste(
     context: Context,
     dots: Dots,
@@ -63,7 +64,7 @@ def _joined(vectors: list[Vector], separator: str) -> Vector:
     return Vector("character", np.fromiter(map(separator.join, rows), dtype=object, count=count))
 
 
-@builtin("paste0")
+@builtin("paste0", quick=quick.paste0)
 def paste0(
     context: Context, dots: Dots, collapse: str | None = None, recycle0: bool = False
 ) -> Vector:

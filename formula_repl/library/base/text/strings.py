@@ -9,6 +9,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.library.base.text.regex_dialects import compile_pattern
 from formula_repl.library.base.text.text_vectors import map_text, shaped_text, text_of
+from formula_repl.library.base.vectors import quick
 from formula_repl.printing.layout import Side, clip, display_width, pad, widest
 from formula_repl.printing.paragraphs import wrap_paragraphs
 from formula_repl.printing.values.calendar import MONTHS
@@ -51,7 +52,7 @@ def month_abbreviations() -> list[str]:
     return [month[:3] for month in MONTHS]
 
 
-@builtin("nchar")
+@builtin("nchar", quick=quick.character_count)
 def nchar(
     x: Value, type: Literal["chars", "bytes", "width"] = "chars", *, keepNA: bool | None = None
 ) -> Vector:
@@ -98,7 +99,7 @@ def _stretches(texts: Vector, first: Vector, last: Vector) -> Vector:
     return map_text(_stretch, texts, first, last)
 
 
-@builtin("substr")
+@builtin("substr", quick=quick.substring)
 def substr(context: Context, x: Value, start: Numbers, stop: Numbers) -> Vector:
     """The characters from `start` to `stop` of each string.
 

@@ -1,19 +1,20 @@
 """Calling a function on each element of a list or vector."""
 
 from collections.abc import Iterable, Sequence
+from itertools import cycle, islice
 from typing import Literal
 
 from formula_repl.errors import RxError, warn
 from formula_repl.library.base.frames.at_once import for_all_elements
 from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
-from formula_repl.runtime.context import Context
+from formula_repl.runtime.context import OWN_VALUE, Context
 from formula_repl.syntax.nodes import Arg, Name, call
 from formula_repl.values.coerce import KIND_RANK, as_kind, as_text, as_vector, class_of
 from formula_repl.values.combine import concatenate
-from formula_repl.values.core import NULL, Value, Vector, is_list, list_of
+from formula_repl.values.core import NULL, Scalar, Value, Vector, is_list, list_of
 from formula_repl.values.environment import Environment, Function, LazyDots, Promise
-from formula_repl.values.held import boxed
+from formula_repl.values.held import boxed, each_held
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import shaped
 
@@ -30,9 +31,14 @@ def elements_of(context: Context, x: Value) -> Vector:
     return as_vector(context.call("as.list", x))
 
 
+def _walked(context: Context, x: Value) -> Vector:
+    """Like `elements_of`, for `each_held`, which needs no list."""
+    return x if isinstance(x, Vector) and not x.classes else elements_of(context, x)
+
+
 def simplified(context: Context, results: Vector, how: Simplify = True) -> Value:
     """A list of results as a vector or a matrix, if they are all of one length."""
-    lengths = {len(result) for result in results.data}
+    lengths = set(map(len, results.data.tolist()))
     if not how or len(lengths) != 1 or lengths == {0}:
         return results
     if lengths == {1}:
@@ -53,9 +59,8 @@ def lapply(context: Context, X: Value, FUN: Function, dots: LazyDots) -> Vector:
     $a
     [1] 6
     """
-    items = elements_of(context, X)
-    function = context.repeater(FUN, [Arg(None, _ELEMENT)], dots)
-    return list_of([function(item) for item in items.data.tolist()], items.name_vector)
+    items, function = _walked(context, X), context.repeater(FUN, [Arg(None, _ELEMENT)], dots)
+    return list_of([function(item) for item in each_held(items)], items.name_vector)
 
 
 @builtin("sapply")
@@ -97,7 +102,7 @@ def vapply(
     """
     results = lapply(context, X, FUN, dots)
     parts = [_like(FUN_VALUE, result, place) for place, result in enumerate(results.data, 1)]
-    cells = concatenate([FUN_VALUE.take(slice(0)), *parts])
+    cells = as_kind(concatenate(parts), FUN_VALUE.kind)
     results = results.with_names((results.name_vector or _names_from(X)) if USE_NAMES else None)
     if len(FUN_VALUE) == 1:
         return cells.with_names(results.name_vector)
@@ -120,17 +125,18 @@ def mapply(
     > mapply(function(a, b) a + b, 1:3, c(10, 20, 30))
     [1] 11 22 33
     """
-    lists = [(name, elements_of(context, value).data) for name, value in dots]
-    count = _common_length([len(items) for _, items in lists])
+    lists = [_walked(context, value) for value in dots.values]
+    count = _common_length(list(map(len, lists)))
     more = elements_of(context, MoreArgs or NULL)
-    fixed = [(name or None, item) for name, item in zip(_labels(more), more.data, strict=True)]
-    results = list_of(
-        context.call_with(FUN, [*((n, items[i % len(items)]) for n, items in lists), *fixed])
-        for i in range(count)
-    )
-    if USE_NAMES and lists and len(lists[0][1]) == count:
-        first = dots.values[0]
-        results = results.with_names(elements_of(context, first).name_vector or _names_from(first))
+    fixed = [
+        (name or None, Promise.of(item, context.env))
+        for name, item in zip(_labels(more), more.data, strict=True)
+    ]
+    function = context.repeater(FUN, [Arg(name, OWN_VALUE) for name, _ in dots], fixed)
+    rows = zip(*(cycle(each_held(items)) for items in lists), strict=False)
+    results = list_of([function(*row) for row in islice(rows, count)])
+    if USE_NAMES and lists and len(lists[0]) == count:
+        results = results.with_names(lists[0].name_vector or _names_from(dots.values[0]))
     return simplified(context, results, SIMPLIFY)
 
 
@@ -217,6 +223,8 @@ def _stacked(cells: Vector, model: Vector, results: Vector, *, keep_shape: bool)
 
 
 def _like(model: Vector, result: Value, place: int) -> Vector:
+    if type(result) is Scalar and result.kind == model.kind and len(model) == 1:
+        return result
     but = f",\n but FUN(X[[{place}]]) result is"
     if len(result) != len(model):
         raise RxError(f"values must be length {len(model)}{but} length {len(result)}")

@@ -5,6 +5,7 @@ from math import prod
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -42,7 +43,7 @@ def set_attribute(x: Value, name: str, value: Value) -> Value:
     return x.with_attr(name, as_text(value) if name == "class" else value)
 
 
-@builtin("length", generic=True, only_measures=True)
+@builtin("length", generic=True, only_measures=True, quick=quick.length)
 def length(x: Value) -> int:
     """The number of elements; for a data frame, of columns.
 

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin, constant
 from formula_repl.runtime.context import Context
@@ -29,7 +30,7 @@ from formula_repl.values.limits import require_memory
 from formula_repl.values.ragged import is_ragged
 
 
-@builtin("c")
+@builtin("c", quick=quick.joined)
 def c(context: Context, dots: Dots, recursive: bool = False, use_names: bool = True) -> Value:
     """Join values into one vector, converting them to a common type.
 

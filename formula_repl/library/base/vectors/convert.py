@@ -4,6 +4,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, advise
 from formula_repl.library.base.text.text_vectors import plain_text
+from formula_repl.library.base.vectors import quick
 from formula_repl.library.base.vectors.type_tests import kind_named
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -22,7 +23,7 @@ from formula_repl.values.replace import replace
 _NUMBER_TESTS = {"is.nan": np.isnan, "is.finite": np.isfinite, "is.infinite": np.isinf}
 
 
-@builtin("as.numeric", "as.double", generic=True)
+@builtin("as.numeric", "as.double", generic=True, quick=quick.as_double)
 def as_numeric(x: Vector) -> Vector:
     """Convert to numbers. Text that is not a number becomes NA, and a factor gives its codes.
 
@@ -33,7 +34,7 @@ def as_numeric(x: Vector) -> Vector:
     return as_kind(x.bare(), "double")
 
 
-@builtin("as.integer", generic=True)
+@builtin("as.integer", generic=True, quick=quick.as_integer)
 def as_integer(x: Vector) -> Vector:
     """Convert to whole numbers, dropping any fraction.
 
@@ -101,7 +102,7 @@ def as_plain_vector(x: Value, mode: str = "any") -> Value:
     return plain if mode in ("any", mode_of(plain)) else as_kind(plain, kind_named(mode))
 
 
-@builtin("is.na", generic=True)
+@builtin("is.na", generic=True, quick=quick.is_na)
 def is_na(x: Value) -> Vector:
     """Which elements are missing? NaN counts.
 
@@ -153,7 +154,7 @@ def is_special(context: Context, x: Vector) -> Vector:
     return logicals(flags).with_attrs(x.only("names", "dim", "dimnames"))
 
 
-@builtin("is.null")
+@builtin("is.null", quick=quick.is_null)
 def is_null(x: Value) -> bool:
     """Is this NULL?
 

@@ -9,7 +9,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.values.arrays import titles_of
 from formula_repl.values.coerce import as_floats, as_kind, as_vector, describe
 from formula_repl.values.combine import concatenate
-from formula_repl.values.core import Ints, Value, Vector, integers, na_vector
+from formula_repl.values.core import Ints, Scalar, Value, Vector, integers, na_vector
 from formula_repl.values.environment import Promise
 from formula_repl.values.frame import is_frame
 from formula_repl.values.matrix import shaped
@@ -105,6 +105,10 @@ def ifelse(test: Vector, yes: Promise, no: Promise) -> Vector:
     > ifelse(c(1, 5, NA) > 2, "high", "low")
     [1] "low"  "high" NA
     """
+    if type(test) is Scalar and test.kind == "logical":
+        only = (yes if test.item else no).force()
+        if type(only) is Scalar:
+            return only
     flags = as_kind(test, "logical")
     sources, picks = [na_vector("logical")], np.zeros(len(test), dtype=np.int64)
     for promise, chosen in ((yes, flags.data), (no, ~flags.data & ~flags.missing())):

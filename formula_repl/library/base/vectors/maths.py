@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.vectors import quick
 from formula_repl.library.base.vectors.sequences import whole_if_possible
 from formula_repl.numerics.pretty import pretty
 from formula_repl.numerics.rounding import round_to, significant, zap_small
@@ -35,9 +36,10 @@ _ELEMENTWISE: dict[str, Callable[[Floats], Floats]] = {
         for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
     },
 }
+_QUICK = {name: quick.elementwise(function) for name, function in _ELEMENTWISE.items()}
 
 
-@builtin("sqrt", "exp", "expm1", "log10", "log2", "log1p", group="Math")
+@builtin("sqrt", "exp", "expm1", "log10", "log2", "log1p", group="Math", quick=_QUICK)
 def power_function(context: Context, x: Numbers) -> Vector:
     """Roots, exponentials and logarithms. log1p(x) is log(1 + x), accurate near zero.
 
@@ -47,7 +49,7 @@ def power_function(context: Context, x: Numbers) -> Vector:
     return map_numbers(_ELEMENTWISE[context.name], x)
 
 
-@builtin("floor", "ceiling", "trunc", "sign", group="Math")
+@builtin("floor", "ceiling", "trunc", "sign", group="Math", quick=_QUICK)
 def whole_part(context: Context, x: Numbers) -> Vector:
     """Round down, up or towards zero; or give the sign as -1, 0 or 1.
 
@@ -59,7 +61,7 @@ def whole_part(context: Context, x: Numbers) -> Vector:
 
 @builtin(
     "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh",
-    group="Math",
+    group="Math", quick=_QUICK,
 )  # fmt: skip
 def trigonometric(context: Context, x: Numbers) -> Vector:
     """Trigonometric and hyperbolic functions, in radians.
@@ -70,7 +72,7 @@ def trigonometric(context: Context, x: Numbers) -> Vector:
     return map_numbers(_ELEMENTWISE[context.name], x)
 
 
-@builtin("log", group="Math")
+@builtin("log", group="Math", quick=quick.elementwise(np.log))
 def log(x: Numbers, base: Numbers | None = None) -> Vector:
     """The logarithm, natural unless a base is given.
 
@@ -84,7 +86,7 @@ def log(x: Numbers, base: Numbers | None = None) -> Vector:
     return arithmetic("/", map_numbers(np.log, x), map_numbers(np.log, base))
 
 
-@builtin("abs", group="Math")
+@builtin("abs", group="Math", quick=quick.size)
 def abs_(x: Numbers) -> Vector:
     """The size, without the sign.
 

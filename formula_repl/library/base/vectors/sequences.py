@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.builtins.converters import Integers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -18,7 +19,7 @@ from formula_repl.values.limits import require_memory
 _SLACK = 1e-10
 
 
-@builtin(":")
+@builtin(":", quick=quick.colon)
 def colon(from_: Vector, to: Vector) -> Vector:
     """Count from one number to another, up or down, in steps of one.
 
@@ -69,7 +70,7 @@ def seq(
     return doubles(numbers)
 
 
-@builtin("seq_len")
+@builtin("seq_len", quick=quick.count_to)
 def seq_len(length_out: float) -> Vector:
     """1 to n, which is empty when n is 0.
 
@@ -81,7 +82,7 @@ def seq_len(length_out: float) -> Vector:
     return integers(np.arange(1, _count(length_out) + 1))
 
 
-@builtin("seq_along")
+@builtin("seq_along", only_measures=True)
 def seq_along(along_with: Value) -> Vector:
     """The positions of a vector's elements.
 

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.library.base.vectors import quick
 from formula_repl.numerics.segments import Segments
 from formula_repl.runtime.builtins.converters import Dot, Dots
 from formula_repl.runtime.builtins.declaration import builtin
@@ -40,7 +41,7 @@ def pooled(dots: Dots, function: str) -> Vector:
     return joined.with_attrs(element_attributes(parts[0].without("contrasts")) if parts else {})
 
 
-@builtin("sum", group="Summary")
+@builtin("sum", group="Summary", quick=quick.total)
 @reduction
 def sum_(dots: Dots, na_rm: bool = False) -> Value:
     """The total of all the arguments.
@@ -71,7 +72,7 @@ def prod(dots: Dots, na_rm: bool = False) -> Value:
     return known.summaries("double", known.segments.reduce(np.multiply, as_floats(known.values), 1))
 
 
-@builtin("min", "max", group="Summary")
+@builtin("min", "max", group="Summary", quick=quick.EXTREMES)
 @reduction
 def extreme(context: Context, dots: Dots, na_rm: bool = False) -> Vector:
     """The smallest or the largest of all the arguments.
@@ -97,7 +98,7 @@ def range_(dots: Dots, na_rm: bool = False, finite: bool = False) -> Vector:
     return concatenate(ends).with_attrs(x.attrs)
 
 
-@builtin("mean", "mean.default", generic=True)
+@builtin("mean", "mean.default", generic=True, quick=quick.mean)
 @reduction
 def mean(context: Context, x: Value, trim: float = 0, na_rm: bool = False) -> Value:
     """The average, perhaps after trimming a share of the values from each end.

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import KIND_RANK, as_kind, dispatch_classes
@@ -32,7 +33,7 @@ def kind_named(name: str) -> Kind:
     raise RxError(f"there is no type of vector called '{name}'")
 
 
-@builtin("is.numeric", generic=True)
+@builtin("is.numeric", generic=True, quick=quick.is_numeric)
 def is_numeric(x: Value) -> bool:
     """Are these numbers? Factors, dates and logical values are not.
 

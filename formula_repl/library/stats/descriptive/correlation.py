@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from formula_repl.errors import RxError, listing, warn
+from formula_repl.library.base.vectors import quick
 from formula_repl.library.stats.descriptive.spread import variances
 from formula_repl.numerics.association import (
     Method,
@@ -43,7 +44,7 @@ def _columns(value: Value, _env: Environment) -> Matrix:
 Columns = Annotated[Matrix, _columns]
 
 
-@builtin("var", generic=True)
+@builtin("var", generic=True, quick=quick.variance)
 @reduction
 def var(
     context: Context,

@@ -6,6 +6,7 @@ import numpy as np
 
 from formula_repl.digits import format_number, format_numbers
 from formula_repl.errors import RxError
+from formula_repl.library.base.vectors import quick
 from formula_repl.numerics import order_statistics
 from formula_repl.numerics.order_statistics import medians, quantiles_by_segment
 from formula_repl.runtime.builtins.converters import Doubles, Numbers
@@ -40,7 +41,7 @@ def variances(x: Vector, na_rm: bool) -> Vector:
     return known.summaries("double", known.segments.variances(as_floats(known.values)))
 
 
-@builtin("sd", generic=True)
+@builtin("sd", generic=True, quick=quick.deviation)
 @reduction
 def sd(x: Numbers, na_rm: bool = False) -> Vector:
     """The standard deviation, with divisor n - 1.

@@ -33,7 +33,7 @@ def elementwise(function: Callable[..., Floats], *arguments: Parameter) -> Vecto
     n = len(longest)
     arrays = [x if len(x) in (1, n) else np.resize(x, n) for x in map(as_floats, vectors)]
     result = function(*arrays)
-    if any(np.isnan(array).any() for array in (result, *arrays)):
+    if any(np.count_nonzero(np.isnan(array)) for array in (result, *arrays)):
         unknown = np.any(np.isnan(np.broadcast_arrays(*arrays)), axis=0)
         if (np.isnan(result) & ~unknown).any():
             warn("NaNs produced")

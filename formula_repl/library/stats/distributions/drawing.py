@@ -1,0 +1,121 @@
+"""What the functions that draw at random share: arguments, and the ways to make many draws."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+import numpy as np
+
+from formula_repl.errors import RxError, warn
+from formula_repl.library.base.vectors.random import stream_of
+from formula_repl.numerics.random import bulk_variates as bulk
+from formula_repl.numerics.random import continuous_variates as continuous
+from formula_repl.numerics.random.random_stream import FEW, Stream
+from formula_repl.runtime.builtins.converters import Doubles
+from formula_repl.runtime.context import Context
+from formula_repl.values.coerce import as_floats, as_kind
+from formula_repl.values.core import (
+    LARGEST_INTEGER,
+    Floats,
+    Ints,
+    Mask,
+    Value,
+    Vector,
+    doubles_or_na,
+)
+from formula_repl.values.environment import Environment
+from formula_repl.values.limits import require_memory
+
+
+def _count(value: Value, _env: Environment) -> int:
+    if not isinstance(value, Vector):
+        raise RxError("must be a number of draws")
+    if len(value) != 1:
+        return len(value)
+    if not (value.is_numeric and 0 <= (count := as_floats(value)[0]) < 2**52):
+        raise RxError("must be a number of draws")
+    require_memory(count)
+    return int(count)
+
+
+# A number of draws, or a vector as long as the result is to be.
+Count = Annotated[int, _count]
+# An argument arrives as an array, but its default is written as a plain number.
+if TYPE_CHECKING:
+    Parameter: TypeAlias = Floats | float
+else:
+    Parameter = Doubles
+
+
+def for_each_draw(parameter: Floats | float, n: int) -> Floats:
+    """A parameter for each of n draws, or a single one for them all."""
+    numbers = parameter if isinstance(parameter, np.ndarray) else np.array([parameter], float)
+    if len(numbers) in (1, n):
+        return numbers
+    return np.resize(numbers, n) if len(numbers) else np.full(1, np.nan)
+
+
+def located(
+    standard: Callable[[int], Floats], n: int, centre: Parameter, scale: Parameter
+) -> Floats:
+    """Standard draws, moved and stretched. Where nothing is left to chance, none is used."""
+    centre, scale = for_each_draw(centre, n), for_each_draw(scale, n)
+    if np.count_nonzero(varies := (scale > 0) & np.isfinite(centre + scale)) == len(varies):
+        draws = standard(n)
+        draws *= scale
+        draws += centre
+        return draws
+    valid = ~np.isnan(centre) & is_size(scale)
+    if n and not valid.all():
+        warn("NAs produced")
+    varies, draws = np.broadcast_to(varies, n), np.zeros(n)
+    draws[varies] = standard(int(varies.sum()))
+    return np.where(valid, centre + scale * draws, np.nan)
+
+
+def drawn_in_turn(
+    context: Context, draw: Callable[..., float], valid: Mask, *parameters: Floats
+) -> Floats:
+    """One draw for each set of parameters, in turn. An invalid set gives NaN."""
+    result = np.full(len(valid), np.nan)
+    stream, columns = stream_of(context), (column[valid].tolist() for column in parameters)
+    result[valid] = [draw(stream, *row) for row in zip(*columns, strict=True)]
+    if not valid.all():
+        warn("NAs produced")
+    return result
+
+
+def shared_parameter(n: int, parameter: Floats) -> float:
+    """The finite, positive parameter that many draws all share, or else 0."""
+    is_shared = n > FEW and 0 < parameter[0] < np.inf and (parameter == parameter[0]).all()
+    return float(parameter[0]) if is_shared else 0.0
+
+
+def chained(
+    context: Context,
+    n: int,
+    tries: Callable[..., tuple[Floats, Ints]],
+    draw: Callable[..., float],
+    *parameters: float,
+) -> Floats:
+    def one(stream: Stream) -> float:
+        return draw(stream, *parameters)
+
+    return stream_of(context).chained(n, partial(tries, *parameters), one)
+
+
+def gammas(context: Context, n: int, shape: float) -> Floats:
+    return chained(context, n, bulk.gammas, continuous.gamma, shape)
+
+
+def spread(n: int, *parameters: Parameter) -> list[Floats]:
+    return [np.broadcast_to(for_each_draw(parameter, n), n) for parameter in parameters]
+
+
+def is_size(x: Floats) -> Mask:
+    return (x >= 0) & (x < np.inf)
+
+
+def as_counts(draws: Floats) -> Vector:
+    numbers = doubles_or_na(draws)
+    return numbers if (draws > LARGEST_INTEGER).any() else as_kind(numbers, "integer")
