@@ -66,6 +66,7 @@ def test_ggpairs_correlates_only_numbers():
     assert "setosa: 0.332*" in found
     with pytest.raises(RxError, match="'id' has more than 15 levels"):
         shown("ggpairs(data.frame(id = letters, x = 1:26))")
+    assert shown("ggpairs(data.frame(id = letters, x = 1:26), cardinality_threshold = NULL)").axes
 
 
 def test_each_frame_of_an_animation_has_its_own_points():

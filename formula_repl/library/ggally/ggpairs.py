@@ -29,7 +29,7 @@ _MOST_COLUMNS = 40
 Group = tuple[str, Mask, str]
 
 
-@builtin("ggpairs")
+@builtin("ggpairs", snake_case=True)
 def ggpairs(
     context: Context,
     data: Frame,
