@@ -78,7 +78,7 @@ def test_only_r_errors_escape(content):
 
 
 @FUZZ
-@given(TABLES | JUMBLES, st.sampled_from(["read.csv", "read.csv2", "read_csv"]))
+@given(TABLES | JUMBLES, st.sampled_from(["read.csv", "read.csv2", "read_csv", "read.table"]))
 def test_large_files_read_as_small_ones_do(content, reader):
     Path("f.csv").write_bytes(content)
     with Session() as session:

@@ -60,7 +60,8 @@ def _is_footnote(columns: Sequence[Column], row: int) -> bool:
     top = [_word(first, place) for place in range(min(row, 3))]
     others = [_word(column, row) for column in columns[1:]]
     if _NOTE.match(word):
-        return not any(map(_NOTE.match, top)) and (not any(others) or all(map(is_number, top)))
+        is_short = not others or not others[-1]
+        return not any(map(_NOTE.match, top)) and (is_short or all(map(is_number, top)))
     is_lone = bool(others) and not any(others) and " " in word
     return is_lone and all(map(is_number, top))
 

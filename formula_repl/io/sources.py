@@ -74,7 +74,7 @@ def as_utf8(raw: bytes, report: Report, encoding: str = "") -> bytes:
             text, found = text_and_encoding(raw, report.name)
             if found == "cp1252":
                 report.assume("it is not Unicode, so its encoding was taken to be Windows-1252")
-        return normalize("NFC", text.removeprefix("\ufeff")).encode()
+        return normalize("NFC", text.replace("\ufeff", "")).encode()
     except (LookupError, ValueError) as error:
         raise RxError(f"cannot read '{report.name}' as {encoding}: {error}") from None
 

@@ -20,7 +20,7 @@ from formula_repl.io.arrow.buffers import null_mask, numbers_in
 from formula_repl.io.cells import Column, Parsed, Words
 from formula_repl.io.delimited.records import Dialect
 from formula_repl.io.notation import Notation
-from formula_repl.io.spellings import LARGEST_EXACT, is_gap, plain_number
+from formula_repl.io.spellings import LARGEST_EXACT, OTHER_MARK, is_gap, plain_number
 from formula_repl.values.core import LARGEST_INTEGER, Mask, Vector, masked
 
 Cells: TypeAlias = "pa.ChunkedArray[Any]"
@@ -32,6 +32,8 @@ class Guess(NamedTuple):
 
     kind: Literal["integer", "double", "character"]
     mark: str = "."
+    # Are there marks between thousands?
+    is_grouped: bool = False
 
 
 class _IrregularError(Exception):
@@ -56,7 +58,8 @@ class Body:
             text = io.StringIO(content[start:].decode(), newline=None).read()
             dialect = dialect.with_one_quote(text)
             content, start = dialect.as_csv(text).encode(), 0
-        self._content = memoryview(content)[start:]
+        # Arrow would close a quote that is still open where the last line has no end.
+        self._content = memoryview(content if content.endswith(b"\n") else content + b"\n")[start:]
         self._has_quotes = (
             bool(dialect.quotes) and content.find(dialect.quotes.encode(), start) >= 0
         )
@@ -149,7 +152,7 @@ class Body:
         """None for numbers whose spelling matters."""
         if cells.type != pa.string():
             return self._parsed(cells, guess.mark, [])
-        return (guess.kind != "character" and self._from_text(cells, guess.mark)) or _words(cells)
+        return (guess.kind != "character" and self._from_text(cells, guess)) or _words(cells)
 
     def _parsed(self, cells: Cells, mark: str, gaps: list[str]) -> Parsed | None:
         data, na = numbers_in(cells), null_mask(cells)
@@ -166,18 +169,21 @@ class Body:
         numbers = masked("double", data.astype(np.float64, copy=False), na)
         return Parsed(numbers, None if is_whole else mark, gaps)
 
-    def _from_text(self, cells: Cells, mark: str) -> Parsed | None:
-        """Numbers among which are blanks, padding or other words for NA."""
+    def _from_text(self, cells: Cells, guess: Guess) -> Parsed | None:
+        """Numbers with padding, marks between thousands, or other words for NA among them."""
         import pyarrow.compute as pc
 
         bare: Any = pc.ascii_trim(cells, " \t")
-        pattern = rf"^-?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][-+]?\d+)?$"
+        mark, other = guess.mark, OTHER_MARK[guess.mark]
+        whole = rf"([1-9]\d{{0,2}}([{other}]\d{{3}})+|\d+)" if guess.is_grouped else r"\d+"
+        pattern = rf"^-?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?$"
         is_number: Any = pc.match_substring_regex(bare, pattern)
         others = set(pc.unique(bare.filter(pc.invert(is_number))).to_pylist())
         gaps = sorted(map(str, others - {"", *self._notation.na_strings}))
         if gaps and (self._notation.na_is_given or not all(map(is_gap, gaps))):
             return None
         bare = pc.if_else(is_number, bare, pa.nulls(len(bare), pa.string()))
+        bare = pc.replace_substring(bare, other, "") if guess.is_grouped else bare
         if pc.any(pc.match_substring_regex(bare, rf"[{mark}eE]")).as_py():
             plain = bare if mark == "." else pc.replace_substring(bare, mark, ".")
             return self._parsed(plain.cast(pa.float64()), mark, gaps)

@@ -17,6 +17,7 @@ from formula_repl.io.footer import count_data_rows
 from formula_repl.io.notation import Notation
 from formula_repl.io.sources import as_utf8, unpacked
 from formula_repl.io.spellings import (
+    OTHER_MARK,
     fitting_marks,
     has_hundreds,
     has_too_many_digits,
@@ -184,12 +185,24 @@ class DelimitedFile:
             Guess("character") if place in verbatim else self._guess(place, notation)
             for place in range(self.width)
         ]
+        # A separator at the end of each row, though not of the header, adds a column of blanks.
+        spare = shape.usual(len(row.cells) for row in self._first_rows) - self.width
+        if any(guess.is_grouped for guess in guesses):
+            self.report.assume("marks between thousands were dropped")
         limit, content = self.layout.row_limit, self._content
         if limit is not None and limit < content.count(b"\n"):
             content = content[: self._offset_after(self._skip + limit)]
         start = self._offset_after(self._skip)
-        body = Body(content, start, self.dialect, guesses, notation, self._rows_in)
-        columns = body.columns()
+        blanks = [""] * spare
+        body = Body(
+            content,
+            start,
+            self.dialect,
+            guesses + [Guess("character")] * spare,
+            notation,
+            lambda line: [cells + blanks for cells in self._rows_in(line)],
+        )
+        columns = self._without_spares(body.columns() or [])
         if body.was_padded and self.layout.notes_padding:
             self.report.assume("spaces around cells were dropped")
         if columns and limit is not None:
@@ -197,6 +210,14 @@ class DelimitedFile:
             height, is_cut = columns[0].height, len(content) < len(self._content)
             return None if height > limit or (is_cut and height < limit) else columns
         return columns
+
+    def _without_spares(self, columns: list[Column]) -> list[Column] | None:
+        spares = columns[self.width :]
+        if spares and not self.layout.flushes:
+            if any(isinstance(column, Words) and any(column.distinct) for column in spares):
+                return None
+            self.report.assume("separators at the ends of lines were ignored")
+        return columns[: self.width]
 
     def _rows_in(self, text: str) -> list[list[str]]:
         return list(map(self._fitted, self._kept(Splitter(text, self.dialect, self.name))))
@@ -237,14 +258,15 @@ class DelimitedFile:
         if words and all(word.lstrip("-").isdecimal() for word in words):
             return Guess("integer", notation.mark)
         separator, marks = self.dialect.separator, fitting_marks(words)
-        if notation.mark_is_given or separator == ",":
+        is_plain = all(plain_number(word, notation.mark) is not None for word in words)
+        is_settled = separator != ";" and "," not in self._head and not has_hundreds(words)
+        if notation.mark_is_given or (is_plain and (separator == "," or is_settled)):
             marks &= {notation.mark}
-        elif len(marks) > 1 and separator != ";" and not has_hundreds(words):
-            marks = {notation.mark}
         # Where both marks fit, the whole file must settle whether 1.234 is over a thousand.
-        mark = marks.pop() if len(marks) == 1 else separator
-        is_plain = mark != separator and all(plain_number(w, mark) is not None for w in words)
-        return Guess("double", mark) if words and is_plain else Guess("character")
+        if not words or len(marks) != 1 or separator in marks:
+            return Guess("character")
+        mark = marks.pop()
+        return Guess("double", mark, any(OTHER_MARK[mark] in word for word in words))
 
     def _kept(self, rows: Iterable[Row]) -> Iterator[Row]:
         skips = self.layout.skips_blank_rows

@@ -16,6 +16,7 @@ from formula_repl.values.coerce import as_floats, describe, text_items
 from formula_repl.values.core import NULL, Array, Value, Vector, scalar
 from formula_repl.values.frame import Frame, is_frame
 
+_SMALL = 1e-5
 _FOUR = scalar(4.0)
 
 
@@ -81,8 +82,10 @@ class _Encoder(NamedTuple):
         if number is None or not math.isfinite(number):
             word = "NA" if number is None else text_items(scalar(number))[0]
             return "null" if self.na == "null" else f'"{word}"'
-        # A number too small for its decimals, such as a p value, keeps its leading digits.
-        if self.decimals is not None and abs(number) >= 0.1 ** (self.decimals + 1):
+        # A very small number, such as a p value, keeps its leading digits.
+        if self.decimals is not None:
+            if abs(number) <= _SMALL:
+                return f"{number:.{min(self.decimals + 1, 17)}g}"
             number = round(number, self.decimals)
         return f"{number:.{self.significant}g}"
 

@@ -11,6 +11,7 @@ from formula_repl.library.base.system.text_files import write_text
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.console import Console
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.values.core import Vector
 from formula_repl.values.environment import LazyDots
 
@@ -24,12 +25,20 @@ class _Diversion(NamedTuple):
 class Sink(Console):
     """A console that diverts output or messages, and passes the rest to the one it replaced."""
 
-    def __init__(self, usual: Console) -> None:
-        super().__init__(usual.screen)
-        self.usual = usual
+    def __init__(self, evaluator: Evaluator) -> None:
+        super().__init__(evaluator.console.screen)
+        self._evaluator, self.usual = evaluator, evaluator.console
+        self._usual_for_messages = evaluator.conditions.console
         # Innermost last, each with whether its output is also shown.
         self.outputs: list[tuple[_Diversion, bool]] = []
         self.messages: _Diversion | None = None
+
+    def start(self) -> None:
+        self._evaluator.console = self._evaluator.conditions.console = self
+
+    def end(self) -> None:
+        self._evaluator.console = self.usual
+        self._evaluator.conditions.console = self._usual_for_messages
 
     def write(self, text: str) -> None:
         for diversion, is_split in reversed(self.outputs):
@@ -39,10 +48,10 @@ class Sink(Console):
         self.usual.write(text)
 
     def write_message(self, text: str) -> None:
-        (self.messages.write if self.messages else self.usual.write_message)(text)
+        (self.messages.write if self.messages else self._usual_for_messages.write_message)(text)
 
     def write_warning(self, text: str) -> None:
-        (self.messages.write if self.messages else self.usual.write_warning)(text)
+        (self.messages.write if self.messages else self._usual_for_messages.write_warning)(text)
 
 
 def _diversion(context: Context, usual: Console, file: Vector, append: bool) -> _Diversion:
@@ -72,7 +81,7 @@ def sink(
 
     > sink(tempfile()); print("unseen"); sink()
     """
-    console = context.console if isinstance(context.console, Sink) else Sink(context.console)
+    console = context.console if isinstance(context.console, Sink) else Sink(context.evaluator)
     diversion = None if file is None else _diversion(context, console.usual, file, append)
     if type == "message":
         if console.messages:
@@ -84,7 +93,10 @@ def sink(
         console.outputs.pop()[0].close()
     else:
         warn("no sink to remove")
-    context.evaluator.console = console if console.outputs or console.messages else console.usual
+    if console.outputs or console.messages:
+        console.start()
+    else:
+        console.end()
 
 
 @builtin("sink.number")
@@ -104,7 +116,7 @@ def close_all_connections(context: Context) -> None:
     > closeAllConnections()
     """
     if isinstance(context.console, Sink):
-        context.evaluator.console = context.console.usual
+        context.console.end()
     context.state(Connections).close()
 
 
@@ -121,8 +133,8 @@ def capture_output(
     > capture.output(1 + 1)
     [1] "[1] 2"
     """
-    pieces, usual = list[str](), context.console
-    context.evaluator.console = capture = Sink(usual)
+    pieces, capture = list[str](), Sink(context.evaluator)
+    capture.start()
     if type == "output":
         capture.outputs.append((_Diversion(pieces.append), False))
     else:
@@ -134,7 +146,7 @@ def capture_output(
             if context.evaluator.visible:
                 context.call("print", value)
     finally:
-        context.evaluator.console = usual
+        capture.end()
     text = "".join(pieces)
     if file is None:
         return text.removesuffix("\n").split("\n") if text else []
