@@ -17,7 +17,7 @@ from formula_repl import Session
 from formula_repl.numerics.quartiles import five_numbers
 from formula_repl.numerics.solver.blocks import Problem
 from formula_repl.numerics.solver.double_double import Wide
-from formula_repl.numerics.solver.least_squares import least_squares, solve
+from formula_repl.numerics.solver.least_squares import Solver, least_squares
 from formula_repl.numerics.solver.misfit import linear_combination
 from formula_repl.numerics.solver.sketch import Sketch
 
@@ -211,7 +211,10 @@ def test_summaries_of_unlike_blocks_merge(condition):
     order = np.argsort(x[:, 1])
     x, y, weights = x[order], y[order], weights[order]
     weights[:2] = 0
-    outcome, exact = solve(Parts(x, y, weights, [2, 3, 30]), 1e-12), exact_fit(x, y, weights)
+    outcome, exact = (
+        Solver.of(Parts(x, y, weights, [2, 3, 30]), 1e-12).solve(),
+        exact_fit(x, y, weights),
+    )
     np.testing.assert_allclose(outcome.solution.coefficients, exact.coefficients, rtol=1e-12)
     np.testing.assert_allclose(outcome.solution.residual_ss, exact.residual_ss, rtol=1e-12)
     quartiles = np.quantile(exact.residuals * np.sqrt(weights), [0, 0.25, 0.5, 0.75, 1])

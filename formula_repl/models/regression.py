@@ -173,7 +173,7 @@ class Regression(HasLinearPredictor, HasScores, Refits):
         x = self.design.block(slice(None))[:, self.solution.kept]
         return x * (self.score_residuals / self.score_scale)[:, None]
 
-    @property
+    @cached_property
     def leverages(self) -> Floats:
         variances, weights = self.unscaled_variances(self.design), self.solver_weights
         return variances if weights is None else variances * weights
@@ -210,11 +210,11 @@ class Regression(HasLinearPredictor, HasScores, Refits):
         triangle, centre = self.solution.triangle, self.solution.centre
         sizes = np.hypot(np.linalg.norm(triangle, axis=0), triangle[:1, :1].sum() * centre)
         reasons = []
-        for place, shares in zip(lost, np.abs(self.aliases.T) * sizes, strict=True):
+        for place, shares in zip(lost[:3], np.abs(self.aliases.T[:3]) * sizes, strict=True):
             needed = np.flatnonzero(shares > max(1e-6, self.tol) * shares.max(initial=0))
-            others = [self.estimated_names[column] for column in needed]
+            others = [self.names[column] for column in self.solution.kept[needed]]
             cause = f"follows from {listing(others, 4)}" if others else "is zero in every row"
             cause = "is constant" if others == ["(Intercept)"] else cause
             reasons.append(f"{self.names[place]} {cause}")
-        more = f"; and {len(reasons) - 3} more" if len(reasons) > 3 else ""
-        advise(f"not every coefficient can be estimated: {'; '.join(reasons[:3])}{more}")
+        more = f"; and {len(lost) - 3} more" if len(lost) > 3 else ""
+        advise(f"not every coefficient can be estimated: {'; '.join(reasons)}{more}")

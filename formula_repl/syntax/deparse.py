@@ -41,7 +41,9 @@ def deparse_lines(node: Node, cutoff: int = 60) -> list[str]:
 
 def deparse(node: Node) -> str:
     """Code with no line broken for its length."""
-    return "\n".join(deparse_lines(node, sys.maxsize))
+    if node.written is None:
+        node.written = "\n".join(deparse_lines(node, sys.maxsize))
+    return node.written
 
 
 def label(node: Node) -> str:

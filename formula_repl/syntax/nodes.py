@@ -13,9 +13,13 @@ class Node:
     span: Span | None = None
     # What an evaluator has made of this node. It is a cache, and no part of the node.
     compiled: Any = None
+    # The node as `deparse` wrote it, which is a cache too.
+    written: str | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: part for name, part in vars(self).items() if name != "compiled"}
+        return {
+            name: part for name, part in vars(self).items() if name not in ("compiled", "written")
+        }
 
 
 class Special(Enum):

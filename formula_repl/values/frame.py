@@ -114,7 +114,11 @@ class Frame:
         """
         renumber = renumber or "tbl_df" in text_items(self.attrs["class"])
         take = annotated_rows_at if renumber else rows_at
-        columns = [take(column, positions) for column in self.columns]
+        exist = len(positions) and 0 <= positions.min() <= positions.max() < self.nrow
+        columns = [
+            column.take(positions) if exist and not column.attrs else take(column, positions)
+            for column in self.columns
+        ]
         names = RowNumbers(len(positions)) if renumber else row_names_at(self.row_names, positions)
         return Frame(self.names, columns, names, self.attrs)
 

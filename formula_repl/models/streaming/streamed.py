@@ -27,7 +27,7 @@ from formula_repl.models.streaming.block_frames import (
 )
 from formula_repl.models.streaming.rowless import RowlessDesign, RowlessFrame, absent_array
 from formula_repl.numerics.solver.blocks import Problem, Summary
-from formula_repl.numerics.solver.least_squares import solve
+from formula_repl.numerics.solver.least_squares import Solver
 from formula_repl.numerics.solver.sketch import Sketch
 from formula_repl.syntax.nodes import Call, Node
 from formula_repl.values.core import NULL, Floats, Value
@@ -111,7 +111,7 @@ def fit_streamed(
         warn(message)
     examples = _example_frame(stream, terms, reader, dict(survey.examples.columns))
     recipe = build_recipe(examples, choose_contrasts(examples))
-    solution, sketch = solve(_Blocks(stream.data, columns, reader, recipe, survey), tol)
+    solution, sketch = Solver.of(_Blocks(stream.data, columns, reader, recipe, survey), tol).solve()
     assert sketch is not None
     frame = RowlessFrame.like(examples, survey.fitted, survey.omitted)
     solution = replace(solution, residuals=absent_array(survey.fitted))

@@ -6,6 +6,7 @@ for each row, which picks one row of a small coding matrix.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
@@ -13,6 +14,8 @@ from numpy.typing import NDArray
 
 from formula_repl.numerics.arrays import Floats, Ints
 
+# Up to this many numbers, a design is simply spelt out.
+FEW_CELLS = 2**14
 # A block of this many numbers stays in a core's own cache.
 _BLOCK_CELLS = 2**17
 _LEAST_BLOCK_ROWS = 2048
@@ -74,6 +77,11 @@ class CompactRows(ABC):
     @abstractmethod
     def layout(self) -> Layout: ...
 
+    @cached_property
+    def whole(self) -> Floats:
+        """Every row, kept for a design of few cells that an iteration reads again and again."""
+        return self.block(slice(None))
+
     def varying_shares(self) -> Floats:
         """For each column, the share of its size by which the numbers in it vary, if small."""
         return np.ones(self.shape[1])
@@ -95,6 +103,10 @@ class DenseRows(CompactRows):
     @property
     def layout(self) -> Layout:
         return Layout(np.arange(self.shape[1]), [])
+
+
+def as_compact(design: Rows) -> CompactRows:
+    return design if isinstance(design, CompactRows) else DenseRows(design)
 
 
 class Block(NamedTuple):
@@ -137,7 +149,7 @@ class Problem:
     def __init__(
         self, design: Rows, y: Floats, weights: Floats | None, *, is_part: bool = False
     ) -> None:
-        self.design = design if isinstance(design, CompactRows) else DenseRows(design)
+        self.design = as_compact(design)
         self.y, self.weights, self.is_part = y, weights, is_part
         self.shape, self.has_intercept = design.shape, design.has_intercept
 
@@ -159,7 +171,11 @@ class Problem:
         """Every column of some rows, and then y."""
         y = self.y[rows]
         both = np.empty((len(y), self.shape[1] + 1), order="F")
-        both[:, :-1], both[:, -1] = self.design.block(rows), y
+        is_few = self.shape[0] * self.shape[1] <= FEW_CELLS
+        both[:, :-1], both[:, -1] = (
+            self.design.whole[rows] if is_few else self.design.block(rows),
+            y,
+        )
         return both
 
     def block(self, rows: slice, shift: Floats) -> Block:

@@ -7,7 +7,7 @@ import numpy as np
 
 from formula_repl.numerics.arrays import Floats, Ints
 from formula_repl.numerics.solver.blocks import Block, Layout, Problem, cell_sums, product
-from formula_repl.numerics.solver.triangle import Triangle
+from formula_repl.numerics.solver.triangle import Triangle, inverted
 
 # The most that inverting the cross-products may magnify their rounding errors.
 _MOST_MAGNIFICATION = 1e5
@@ -54,7 +54,7 @@ class CrossProducts(NamedTuple):
         norms = np.sqrt(np.where(is_safe, squares, 1))
         upper = _cholesky(self.sums / np.outer(norms, norms))
         kept = np.flatnonzero(upper.diagonal()[:-1])
-        inverse = np.linalg.inv(upper[np.ix_(kept, kept)])
+        inverse = inverted(upper[np.ix_(kept, kept)])
         if not np.abs(inverse @ inverse.T).sum(axis=0).max(initial=0) <= _MOST_MAGNIFICATION:
             return None
         return Triangle(self.centre, upper * norms)
@@ -83,7 +83,7 @@ def cross_products(problem: Problem) -> CrossProducts:
 def _cholesky(scaled: Floats) -> Floats:
     """In column order, passing over each column that adds next to nothing."""
     upper = np.zeros_like(scaled)
-    for k in range(len(scaled)):
+    for k in np.flatnonzero(scaled.diagonal()).tolist():
         row = scaled[k, k:] - upper[:k, k] @ upper[:k, k:]
         if row[0] > _NEGLIGIBLE:
             upper[k, k:] = row / np.sqrt(row[0])

@@ -8,8 +8,10 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.numerics.arrays import Floats
+from formula_repl.numerics.solver.blocks import Problem as LinearProblem
+from formula_repl.numerics.solver.blocks import as_compact
 from formula_repl.numerics.solver.families import Family, Observed
-from formula_repl.numerics.solver.least_squares import Rows, Solution, least_squares
+from formula_repl.numerics.solver.least_squares import Rows, Solution, Solver
 from formula_repl.numerics.solver.misfit import linear_combination
 
 _NEEDS_START = "Give starting coefficients with start =, or try another link."
@@ -61,20 +63,24 @@ def irls(
     design: Rows, problem: Problem, eta: Floats | None = None, start: Floats | None = None
 ) -> Iterated:
     """Fit from a linear predictor `eta`, or coefficients `start`, or else from the data."""
+    design = as_compact(design)
     point = _first_point(design, problem, eta, start)
     deviances: list[float] = []
     at_boundary = False
     while True:
         before = point
         target, weights = working_problem(problem, before)
-        solution = least_squares(design, target, weights, problem.control.tol)
-        point, was_shortened = _step(design, problem, before, np.nan_to_num(solution.coefficients))
+        solver = Solver.of(LinearProblem(design, target, weights), problem.control.tol)
+        point, was_shortened = _step(design, problem, before, solver.first_coefficients)
         at_boundary |= was_shortened
         deviances.append(point.deviance)
         change = abs(point.deviance - before.deviance) / (abs(point.deviance) + 0.1)
         converged = change < problem.control.epsilon
         if converged or len(deviances) >= problem.control.maxit:
             break
+    solution = solver.solve().solution
+    if solution.is_refined and not was_shortened:
+        point = _step(design, problem, before, np.nan_to_num(solution.coefficients))[0]
     if was_shortened and point.coefficients is not None:
         reached = np.where(np.isnan(solution.coefficients), np.nan, point.coefficients)
         solution = replace(solution, coefficients=reached)

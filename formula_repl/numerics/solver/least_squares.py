@@ -19,7 +19,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from formula_repl.numerics.arrays import EPSILON, Floats, Ints
-from formula_repl.numerics.solver.blocks import Problem, Source
+from formula_repl.numerics.solver.blocks import FEW_CELLS, Problem, Source
 from formula_repl.numerics.solver.blocks import Rows as Rows
 from formula_repl.numerics.solver.cross_products import cross_products
 from formula_repl.numerics.solver.double_double import Wide
@@ -33,15 +33,16 @@ from formula_repl.numerics.solver.sketch import Sketch
 from formula_repl.numerics.solver.triangle import (
     Triangle,
     column_norms,
+    inverted,
     triangle_at_once,
     triangle_by_blocks,
 )
 
-# Up to this many numbers, one QR of them all is the quickest way.
-_FEW_CELLS = 2**14
 # A fit is refined if the bound on a coefficient's relative error is above the first of these.
 # A tall, well-conditioned fit would take ten times as long, so it is held to the second.
 _WANTED_ERROR, _TALL_WANTED_ERROR = 1e-13, 1e-8
+# With nearly orthogonal columns, only a coefficient close to zero can be that far out.
+_PLAIN_WANTED_ERROR = 1e-11
 # Residuals below this share of the terms that they are the difference of have lost digits.
 _NEAR_PERFECT = 3e-3
 _MOST_REFINEMENTS = 8
@@ -70,7 +71,7 @@ class Solution:
 
     @cached_property
     def inverse_triangle(self) -> Floats:
-        return np.linalg.inv(self.triangle).astype(np.float64, copy=False)
+        return inverted(self.triangle)
 
     @cached_property
     def unscaled_covariance(self) -> Floats:
@@ -84,8 +85,11 @@ class Solution:
 
     def orthonormal(self, x: Floats) -> Floats:
         """Rows of the design in the basis of Q. Their squared lengths are x'(X'WX)^-1 x."""
-        x = x[:, self.kept]
-        return (x - x[:, :1] * self.centre) @ self.inverse_triangle
+        x = x if len(self.kept) == len(self.coefficients) else x[:, self.kept]
+        # By columns, which is how a design lies in memory.
+        centred = np.multiply.outer(-self.centre, x[:, 0] if x.shape[1] else np.zeros(len(x)))
+        centred += x.T
+        return (self.inverse_triangle.T @ centred).T
 
 
 class Outcome(NamedTuple):
@@ -97,28 +101,7 @@ class Outcome(NamedTuple):
 
 def least_squares(design: Rows, y: Floats, weights: Floats | None, tol: float) -> Solution:
     """Fit y on the design. An aliased column's coefficient is NaN."""
-    problem = Problem(design, y, weights)
-    if len(y) * design.shape[1] > _FEW_CELLS:
-        solution = solve(problem, tol).solution
-    else:
-        triangle, centred = triangle_at_once(problem)
-        solver = _Solver(problem, triangle, tol, "QR")
-        by_row = centred[:, -1] - centred[:, :-1] @ solver.spread(solver.estimates)
-        solution = solver.finish(Residuals.of(problem, by_row)).solution
-    if not solution.residual_ss:
-        solution.residuals[slice(None) if weights is None else weights > 0] = 0
-    return solution
-
-
-def solve(source: Source, tol: float) -> Outcome:
-    """Fit rows from any source, in two passes if they are well conditioned."""
-    products = source.total(cross_products)
-    method: Method = "cross-products"
-    triangle = products.triangle()
-    if triangle is None or not _are_aliases_real(source, triangle, tol):
-        triangle, method = source.total(partial(triangle_by_blocks, centre=products.means)), "QR"
-    solver = _Solver(source, _centred(source, triangle), tol, method)
-    return solver.finish(solver.correct())
+    return Solver.of(Problem(design, y, weights), tol).solve().solution
 
 
 def _centred(source: Source, triangle: Triangle) -> Triangle:
@@ -127,7 +110,8 @@ def _centred(source: Source, triangle: Triangle) -> Triangle:
 
 def _are_aliases_real(source: Source, triangle: Triangle, tol: float) -> bool:
     """Measure, on the rows, what each column that Cholesky's method passed over adds."""
-    if not len(lost := np.flatnonzero(triangle.upper.diagonal()[:-1] == 0)):
+    lost = np.flatnonzero(triangle.upper.diagonal()[:-1] == 0)
+    if not len(lost):
         return True
     measure = partial(
         combination_norms, centre=triangle.centre, multipliers=triangle.dependencies(lost)
@@ -153,10 +137,33 @@ def _tolerances(source: Source, tol: float) -> Floats:
     return np.maximum(scaled, min(tol, _LEAST_TOL))
 
 
-class _Solver:
+class Solver:
     """Improves `estimates`, which are for the kept columns and y, each less its centre."""
 
-    def __init__(self, source: Source, every_column: Triangle, tol: float, method: Method) -> None:
+    @classmethod
+    def of(cls, source: Source, tol: float) -> "Solver":
+        """Reduce the rows to a triangle: in one pass, if they are well conditioned."""
+        rows, width = source.shape
+        if isinstance(source, Problem) and (rows * width <= FEW_CELLS or rows < 2 * width):
+            triangle, centred = triangle_at_once(source)
+            return cls(source, triangle, tol, "QR", centred)
+        products = source.total(cross_products)
+        method: Method = "cross-products"
+        upper = products.triangle()
+        if upper is None or not _are_aliases_real(source, upper, tol):
+            upper, method = source.total(partial(triangle_by_blocks, centre=products.means)), "QR"
+        return cls(source, _centred(source, upper), tol, method)
+
+    def __init__(
+        self,
+        source: Source,
+        every_column: Triangle,
+        tol: float,
+        method: Method,
+        centred: Floats | None = None,
+    ) -> None:
+        """`centred` has the columns and y, if they are few enough to have been spelt out."""
+        self.centred = centred
         self.source, self.every_column, self.method = source, every_column, method
         (centre, upper), self.kept = every_column, np.arange(source.shape[1])
         if not every_column.is_full_rank(tol):
@@ -164,12 +171,32 @@ class _Solver:
         rank = len(self.kept)
         self.centre, self.y_centre = centre[:-1], float(centre[-1])
         self.triangle, self.effects = upper[:rank, :rank], upper[:rank, -1].copy()
-        self.norms = column_norms(upper)
-        right_sides = np.eye(rank, rank + 1)
-        right_sides[:, -1] = self.effects
-        solved = np.linalg.solve(self.triangle, right_sides).astype(np.float64, copy=False)
-        self.inverse: Floats = solved[:, :-1]
-        self.estimates: Floats = solved[:, -1]
+        self.upper = upper
+        self.inverse = inverted(self.triangle)
+        self.estimates = self.inverse @ self.effects
+        # One more step makes that as good as back substitution.
+        self.estimates += self.inverse @ (self.effects - self.triangle @ self.estimates)
+
+    @property
+    def first_coefficients(self) -> Floats:
+        """With no further pass, and zero for an aliased column: enough for an iteration."""
+        return self.spread(self._coefficients())
+
+    def solve(self) -> Outcome:
+        if self.centred is None or not isinstance(self.source, Problem):
+            outcome = self.finish(self.correct())
+        else:
+            by_row = self.centred[:, -1] - self.centred[:, :-1] @ self.spread(self.estimates)
+            outcome = self.finish(Residuals.of(self.source, by_row))
+        if isinstance(self.source, Problem) and not outcome.solution.residual_ss:
+            weights = self.source.weights
+            outcome.solution.residuals[slice(None) if weights is None else weights > 0] = 0
+        return outcome
+
+    def _coefficients(self) -> Floats:
+        coefficients = _uncentred(self.estimates, self.centre)
+        coefficients[:1] += self.y_centre
+        return coefficients
 
     def spread(self, numbers: Floats, filler: float = 0) -> Floats:
         """From the kept columns to all of them."""
@@ -190,12 +217,15 @@ class _Solver:
         return misfit.residuals
 
     def finish(self, residuals: Residuals) -> Outcome:
-        coefficients = _uncentred(self.estimates, self.centre)
-        coefficients[:1] += self.y_centre
+        coefficients, self.norms = self._coefficients(), column_norms(self.upper)
         # The size of the terms whose difference is the residuals.
         size = self.norms[-1] + self.norms[:-1] @ np.abs(self.estimates)
-        bounds = self._error_bounds(size, residuals.norm)
-        wanted = _WANTED_ERROR if self.method == "QR" else _TALL_WANTED_ERROR
+        # About the number of columns if they are orthogonal, and more the less they are.
+        condition = float(self.norms[:-1] @ column_norms(self.inverse.T))
+        bounds = self._error_bounds(size, residuals.norm * condition)
+        wanted = _TALL_WANTED_ERROR
+        if self.method == "QR":
+            wanted = _PLAIN_WANTED_ERROR if condition < 3 * len(self.kept) else _WANTED_ERROR
         is_near_perfect = residuals.norm < _NEAR_PERFECT * size
         is_refined = bool(is_near_perfect or (bounds > wanted * np.abs(coefficients)).any())
         if is_refined and (refined := self._refined(coefficients, bounds, size)):
@@ -218,6 +248,7 @@ class _Solver:
             self.method,
             is_refined,
         )
+        vars(solution)["inverse_triangle"] = self.inverse
         return Outcome(solution, residuals.sketch)
 
     def _aliases(self) -> Floats:
@@ -231,10 +262,10 @@ class _Solver:
         multipliers[:1] += centre[lost]
         return multipliers
 
-    def _error_bounds(self, size: float, residual_norm: float) -> Floats:
+    def _error_bounds(self, size: float, magnified_residuals: float) -> Floats:
         """How far each coefficient moves, to first order, if the data moves by its rounding."""
         if self.method == "QR":
-            size += residual_norm * float(self.norms[:-1] @ column_norms(self.inverse.T))
+            size += magnified_residuals
         bounds = column_norms(_uncentred(self.inverse, self.centre).T) * size
         bounds[:1] += self._offsets()
         return EPSILON * bounds

@@ -6,9 +6,19 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.solver.blocks import Block, Layout, Problem, Rows, cell_sums, product
+from formula_repl.numerics.solver.blocks import (
+    FEW_CELLS,
+    Block,
+    Layout,
+    Problem,
+    Rows,
+    as_compact,
+    cell_sums,
+    product,
+)
 from formula_repl.numerics.solver.double_double import Wide
 from formula_repl.numerics.solver.sketch import Sketch
+from formula_repl.numerics.solver.triangle import column_norms
 
 _AS_COLUMN = slice(None), None
 
@@ -58,23 +68,26 @@ class Norms(NamedTuple):
 
 
 class _Combination:
-    """A sum of multiples of the columns and y, each less its centre."""
+    """A sum of multiples of the columns and y, each less its centre: one for each row given."""
 
     def __init__(self, layout: Layout, centre: Floats, multipliers: Floats) -> None:
-        self._dense = multipliers[np.append(layout.dense_places, -1)]
-        self._by_cell = [strand.coding @ multipliers[strand.places] for strand in layout.strands]
+        self._dense = multipliers[..., np.append(layout.dense_places, -1)]
+        self._by_cell = [multipliers[..., s.places] @ s.coding.T for s in layout.strands]
         # Coded columns cannot be shifted, so the intercept makes up for their centres.
-        self._dense[0] -= sum(centre[s.places] @ multipliers[s.places] for s in layout.strands)
+        for strand in layout.strands:
+            self._dense[..., 0] -= multipliers[..., strand.places] @ centre[strand.places]
 
     def on(self, block: Block) -> Floats:
         total: Floats = self._dense @ block.dense
         for (codes, values), cells in zip(block.coded, self._by_cell, strict=True):
-            total += cells.take(codes) if values is None else cells.take(codes) * values
+            total += cells.take(codes, -1) if values is None else cells.take(codes, -1) * values
         return total
 
 
 def linear_combination(design: Rows, coefficients: Floats) -> Floats:
     """The design times some coefficients, with no factor spelt out. No row may be missing."""
+    if design.shape[0] * design.shape[1] <= FEW_CELLS:
+        return as_compact(design).whole @ coefficients
     result = np.zeros(design.shape[0])
     problem = Problem(design, result, None)
     layout, multipliers = problem.design.layout, np.append(coefficients, 0)
@@ -87,10 +100,14 @@ def linear_combination(design: Rows, coefficients: Floats) -> Floats:
 def combination_norms(problem: Problem, centre: Floats, multipliers: Floats) -> Norms:
     """The weighted length of the combination that each row of `multipliers` makes."""
     layout, norms = problem.design.layout, np.zeros(len(multipliers))
-    combinations = [_Combination(layout, centre, row) for row in multipliers]
-    for block in problem.blocks(centre[np.append(layout.dense_places, -1)]):
+    combinations, shift = (
+        _Combination(layout, centre, multipliers),
+        centre[np.append(layout.dense_places, -1)],
+    )
+    for rows in problem.slices(len(shift) + len(multipliers)):
+        block = problem.block(rows, shift)
         roots = 1 if block.weights is None else np.sqrt(block.weights)
-        norms = np.hypot(norms, [_norm(each.on(block) * roots) for each in combinations])
+        norms = np.hypot(norms, column_norms((combinations.on(block) * roots).T))
     return Norms(norms)
 
 
@@ -144,9 +161,3 @@ def _precise_sums(block: Block, layout: Layout, weighted: Wide) -> list[Wide]:
     for (codes, values), strand in zip(block.coded, layout.strands, strict=True):
         sums.append(weighted.times(values).sum_by_code(codes, len(strand.coding)))
     return sums
-
-
-def _norm(numbers: Floats) -> float:
-    """Scaled first, since the squares of tiny numbers would underflow."""
-    largest = float(np.abs(numbers).max())
-    return largest and largest * math.sqrt(np.square(numbers / largest).sum())

@@ -1,9 +1,11 @@
 """The triangle of a QR decomposition, by blocks, and R's rule for aliased columns."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from formula_repl.numerics.arrays import Floats, Ints
 from formula_repl.numerics.solver.blocks import Problem
@@ -100,6 +102,10 @@ def triangle_at_once(problem: Problem) -> tuple[Triangle, Floats]:
 
 def column_norms(matrix: Floats) -> Floats:
     """Safe from overflow, unlike a sum of squares."""
+    if matrix.size > _PANEL**2:
+        largest = np.abs(matrix).max(axis=0)
+        scaled = matrix / np.where(largest > 0, largest, 1)
+        return np.asarray(largest * np.sqrt(np.einsum("ij,ij->j", scaled, scaled)))
     norms: Floats = np.hypot.reduce(matrix, axis=0, initial=0)
     return norms
 
@@ -112,19 +118,35 @@ def _centred(block: Floats, centre: Floats, weights: Floats | None) -> Floats:
 
 
 def _upper(matrix: Floats) -> Floats:
-    return np.asarray(np.linalg.qr(matrix, mode="r"))
+    packed = np.linalg.qr(matrix, mode="raw")[0].T[: matrix.shape[1]]
+    return np.where(_below_diagonal(*packed.shape), 0.0, packed)
+
+
+@lru_cache(maxsize=8)
+def _below_diagonal(height: int, width: int) -> NDArray[np.bool_]:
+    """Kept, since making it takes as long as the QR of a small fit."""
+    return np.tri(height, width, -1, dtype=np.bool_)
+
+
+def inverted(upper: Floats) -> Floats:
+    """The inverse of an upper triangle, by halves, which spares the zeros their arithmetic."""
+    if len(upper) <= _PANEL:
+        return np.linalg.inv(upper).astype(np.float64, copy=False)
+    half, inverse = len(upper) // 2, np.zeros_like(upper)
+    first = inverse[:half, :half] = inverted(upper[:half, :half])
+    last = inverse[half:, half:] = inverted(upper[half:, half:])
+    inverse[:half, half:] = -(first @ upper[:half, half:]) @ last
+    return inverse
 
 
 def _independent(panel: Floats, floors: Floats) -> Ints:
     """The columns that add more than their floor to those before them, by Gram-Schmidt twice."""
     basis, chosen = np.empty((panel.shape[1], len(panel))), list[int]()
-    for place, column in enumerate(panel.T):
-        if len(chosen) == len(panel):
-            break
-        known = basis[: len(chosen)]
+    for place in np.flatnonzero(column_norms(panel) > floors).tolist():
+        column, known = panel[:, place], basis[: len(chosen)]
         for _ in range(2):
             column = column - (known @ column) @ known
-        if (length := math.hypot(*column.tolist())) > floors[place]:
+        if len(chosen) < len(panel) and (length := math.hypot(*column.tolist())) > floors[place]:
             basis[len(chosen)] = column / length
             chosen.append(place)
     return np.array(chosen, dtype=np.int64)

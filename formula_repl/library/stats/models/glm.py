@@ -114,6 +114,8 @@ def _control(
     names = listed.names or [""] * len(listed)
     given = [(name or None, listed.element(place)) for place, name in enumerate(names)]
     stated = [(name, value) for name, value in direct.items() if value is not None]
+    if not (given or stated):
+        return _DEFAULT, False
     checked = as_vector(context.call_with("glm.control", [*given, *stated]))
     epsilon, maxit, trace = as_floats(checked).tolist()
     return Control(epsilon, int(maxit)), bool(trace)
