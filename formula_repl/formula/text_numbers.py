@@ -79,9 +79,8 @@ def find_quantities(labels: Sequence[str], counts: Ints) -> Quantities | None:
     has_words = len(digits) < len(tally) and _are_grades([parse_number(n) or 0 for n in digits])
     if are_whole and has_words:
         return None
-    are_codes = are_whole and (
-        is_padded or is_balanced or (len(digits) <= _MOST_CODES and not seldom_repeat)
-    )
+    are_few = len(digits) <= _MOST_CODES and not seldom_repeat
+    are_codes = (is_padded or is_balanced or are_few) if are_whole else (is_balanced and are_few)
     return Quantities(dressed, not are_codes, any("," in number for number in digits.values()))
 
 

@@ -16,7 +16,9 @@ from formula_repl.values.subscripts import (
 )
 
 # Classes that describe each element, so any selection of elements keeps them.
-_ELEMENTWISE_CLASSES = {"factor", "Date", "POSIXt", "difftime", "AsIs", "noquote", "expression"}
+_ELEMENTWISE_CLASSES = set(
+    "factor Date POSIXt difftime AsIs noquote expression glue numeric_version".split()
+)
 _LAYOUT = ("names", "dim", "dimnames", "tsp")
 
 

@@ -71,7 +71,12 @@ def test_measurements_held_as_text_are_refused(cells, printed):
 
 @pytest.mark.parametrize(
     "cells",
-    ["as.character(rep(1:12, 4))", "sprintf('%03d', rep(1:24, 2))", "paste(rep(2001:2016, 3))"],
+    [
+        "as.character(rep(1:12, 4))",
+        "sprintf('%03d', rep(1:24, 2))",
+        "paste(rep(2001:2016, 3))",
+        "paste(rep(1:8 / 2, 6))",
+    ],
 )
 def test_repeated_codes_are_categories(cells, printed):
     code = f"x <- {cells}; cat(length(coef(lm(1:48 ~ x))) == length(unique(x)))"
@@ -109,3 +114,8 @@ def test_short_rows_and_quoted_breaks_keep_their_place_in_a_large_file(printed):
     assert printed('cat(unlist(read.csv("f.csv")[2000:2001, 1:2]))') == "2000 2001 NA 6.5"
     Path("f.csv").write_text(CLEAN.replace("\n2000,5.5,a", '\n2000,5.5," a\nb"'))
     assert printed('cat(read.csv("f.csv")$g[2000:2001])') == " a\nb b"
+
+
+def test_fread_parts_quoted_text_at_spaces(printed):
+    Path("f.txt").write_text('"town" "size"\n"New York" big\n"Bern" small\n')
+    assert printed('cat(fread("f.txt")$town, sep = "|")') == "New York|Bern"

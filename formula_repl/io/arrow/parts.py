@@ -12,7 +12,8 @@ import pyarrow.fs
 
 from formula_repl.errors import RxError, listing, note
 from formula_repl.io.cells import Report
-from formula_repl.io.delimited.reader import DelimitedFile, Layout
+from formula_repl.io.delimited.layout import Layout
+from formula_repl.io.delimited.reader import DelimitedFile
 from formula_repl.io.delimited.records import Dialect
 
 _FORMATS = {

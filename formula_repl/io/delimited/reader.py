@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from formula_repl.errors import RxError, advise
 from formula_repl.io.archives import is_workbook
 from formula_repl.io.cells import Column, Report, Words
 from formula_repl.io.delimited import shape
+from formula_repl.io.delimited.layout import Layout
 from formula_repl.io.delimited.records import WHITE_SPACE, Dialect, Row, Splitter
 from formula_repl.io.excel import sheet_as_text
 from formula_repl.io.footer import count_data_rows
@@ -37,29 +37,6 @@ _HEAD_BYTES, _HEAD_LINES = 1 << 16, 500
 _SEPARATOR_LINE = re.compile(rb'"?sep=([ -~\t])"?[\r\n]')
 _CODE_FENCE = re.compile(rb"```\w*([\r\n].*)```\s*", re.DOTALL)
 _WEB_PAGE = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What the caller says of a file. None, or `finds_separator`, leaves a matter to us."""
-
-    dialect: Dialect
-    finds_separator: bool = True
-    finds_spaces: bool = False
-    # None means a header only if the first row is one cell short.
-    header: bool | None = True
-    # How the caller could say that there is no header, if the matter was left to its default.
-    no_header: str = ""
-    skip: int | None = None
-    row_limit: int | None = None
-    width: int = 0
-    fills: bool = True
-    flushes: bool = False
-    skips_blank_rows: bool | None = None
-    # May a header one cell short mean that each row starts with its name?
-    allows_row_names: bool = True
-    notes_padding: bool = True
-    encoding: str = ""
 
 
 class DelimitedFile:
@@ -117,14 +94,22 @@ class DelimitedFile:
             found = shape.best_separator(readings, default) if len(marks) > 1 else default
             if found != default and shape.is_regular(readings[default]):
                 self.report.assume("two separators fit, and 'sep' settles which is meant")
-            if found and shape.is_spaced_table(readings[found]):
-                if self.layout.finds_spaces:
-                    self.dialect = self.dialect._replace(separator=WHITE_SPACE)
-                    return
-                self.report.assume("it is one column, though read.table() would part it at spaces")
+            if found and shape.widths(readings[found]) == {1}:
+                self._consider_spaces()
         if found != default:
             self.dialect = self.dialect._replace(separator=found)
             self.report.assume(f"cells are separated by {shape.SEPARATORS.get(found, found)}")
+
+    def _consider_spaces(self) -> None:
+        """White space may part what looks like one column evenly."""
+        spaced = self.dialect._replace(separator=WHITE_SPACE)
+        rows = self._sample(spaced)
+        if len(shape.widths(rows)) != 1 or len(rows[0].cells) < 2:
+            return
+        if self.layout.finds_spaces:
+            self.dialect = spaced
+        elif shape.number_columns(rows[1:]):
+            self.report.assume("it is one column, though read.table() would part it at spaces")
 
     def _without_titles(self, rows: list[Row]) -> list[Row]:
         if not self.layout.header or self.layout.skip is not None:

@@ -1,6 +1,5 @@
 """Where a table starts and what parts its cells, judged from its first rows."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -47,10 +46,10 @@ def _only_in_numbers(mark: str, rows: Sequence[Row]) -> bool:
 
 
 def _merit(rows: Sequence[Row]) -> tuple[bool, float, float]:
-    widths = [len(row.cells) for row in rows]
-    if (width := usual(widths)) < 2:
+    counts = [len(row.cells) for row in rows]
+    if (width := usual(counts)) < 2:
         return False, 0, 0
-    return True, _share_of_numbers(rows), widths.count(width) / len(widths)
+    return True, _share_of_numbers(rows), counts.count(width) / len(counts)
 
 
 def _share_of_numbers(rows: Sequence[Row]) -> float:
@@ -59,13 +58,8 @@ def _share_of_numbers(rows: Sequence[Row]) -> float:
     return sum(map(len, filter(is_number, cells))) / max(sum(map(len, cells)), 1)
 
 
-def is_spaced_table(rows: Sequence[Row]) -> bool:
-    """Is this one column that white space would part evenly, with a column of numbers?"""
-    if any(len(row.cells) != 1 for row in rows):
-        return False
-    parted = [Row(row.line, re.findall(r'"[^"]*"|\S+', row.cells[0])) for row in rows]
-    widths = {len(row.cells) for row in parted}
-    return len(widths) == 1 and widths != {1} and bool(number_columns(parted[1:]))
+def widths(rows: Sequence[Row]) -> set[int]:
+    return {len(row.cells) for row in rows}
 
 
 def title_rows(rows: Sequence[Row]) -> int:

@@ -6,7 +6,8 @@ from typing import Literal
 from formula_repl.errors import RxError
 from formula_repl.io.cells import Report
 from formula_repl.io.column_types import Typist
-from formula_repl.io.delimited.reader import DelimitedFile, Layout
+from formula_repl.io.delimited.layout import Layout
+from formula_repl.io.delimited.reader import DelimitedFile
 from formula_repl.io.delimited.records import WHITE_SPACE, Dialect
 from formula_repl.io.notation import Notation
 from formula_repl.io.spellings import OTHER_MARK

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from formula_repl.errors import RxError, listing, warn
 from formula_repl.io.cells import Column, Words
 from formula_repl.io.column_types import Typist, plain_column
-from formula_repl.io.delimited.reader import DelimitedFile, Layout
+from formula_repl.io.delimited.layout import Layout
+from formula_repl.io.delimited.reader import DelimitedFile
 from formula_repl.io.delimited.records import WHITE_SPACE, Dialect
 from formula_repl.io.notation import Notation, Numerals
 from formula_repl.io.spellings import has_year_last

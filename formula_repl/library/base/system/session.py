@@ -5,7 +5,8 @@ import os
 from typing import Literal
 
 from formula_repl.errors import RxError, Source, advise, listing, note, warn
-from formula_repl.io.text import read_text
+from formula_repl.io.text import decode
+from formula_repl.library.arguments.sources import opened
 from formula_repl.library.base.system.versions import version, version_string
 from formula_repl.library.storing import SavedValues
 from formula_repl.runtime.builtins.converters import Dots, NoEffect, Strings
@@ -29,10 +30,15 @@ class ProcessVariables(SessionState):
         self.values = dict(os.environ)
 
 
+def _code_in(context: Context, file: Vector) -> Source:
+    raw, report = opened(context, file)
+    return Source(decode(raw, report.name).replace("\r\n", "\n").replace("\r", "\n"), report.name)
+
+
 @builtin("source")
 def source(
     context: Context,
-    file: str,
+    file: Vector,
     local: Environment | bool = False,
     *,
     echo: bool = False,
@@ -48,7 +54,7 @@ def source(
     env = env if local else context.evaluator.workspace
     value: Value = NULL
     visible = False
-    for statement in parse(Source(read_text(file), file)):
+    for statement in parse(_code_in(context, file)):
         if echo:
             context.write("\n> " + "\n+ ".join(deparse_lines(statement)) + "\n")
         value, visible = context.evaluate(statement, env), context.evaluator.visible
@@ -65,10 +71,9 @@ def dget(context: Context, file: Vector) -> Value:
       a
     1.5
     """
-    lines = text_items(context.call("readLines", file))
     value: Value = NULL
     scope = Environment(context.evaluator.workspace)
-    for statement in parse(Source("\n".join(lines), text_items(file)[0])):
+    for statement in parse(_code_in(context, file)):
         value = context.evaluate(statement, scope)
     return value
 
