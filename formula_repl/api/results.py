@@ -98,7 +98,13 @@ class Fit(Result):
 
     @property
     def coefficients(self) -> pd.Series[float]:
-        """By name, with NaN for one that is aliased."""
+        """By name, with NaN for one that is aliased. For a mixed model, the fixed effects."""
+        with self._interpreter.running():
+            if member(self._value, "coefficients").type_name != "double":
+                import pandas as pd
+
+                estimates = cast(Model, Model.behind(self._value)).estimates
+                return pd.Series(estimates.values, estimates.names)
         return self._series("coef")
 
     @property

@@ -12,8 +12,8 @@ _QUIET_SECONDS = 0.2
 class Progress:
     """Counts rows, out of `total` if that is known. Leaving it, even by Ctrl-C, wipes the line."""
 
-    def __init__(self, purpose: str, total: int | None) -> None:
-        self._purpose, self._total = purpose, total
+    def __init__(self, purpose: str, total: int | None, unit: str = "rows") -> None:
+        self._purpose, self._total, self._unit = purpose, total, unit
         self._drawn_at, self._drawn_width = time.monotonic(), 0
 
     def __enter__(self) -> Self:
@@ -30,7 +30,7 @@ class Progress:
         if self._total:
             share = min(rows / self._total, 1)
             bar = f"[{'#' * round(share * _BAR_WIDTH):{_BAR_WIDTH}}] {share:4.0%} "
-        self._draw(f"{self._purpose} {bar}{rows:,} rows")
+        self._draw(f"{self._purpose} {bar}{rows:,} {self._unit}")
 
     def _draw(self, line: str) -> None:
         self._drawn_at, self._drawn_width = time.monotonic(), max(self._drawn_width, len(line))

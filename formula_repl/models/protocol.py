@@ -120,6 +120,18 @@ class Model(ABC):
         """For the t test of each row's combination of the estimates. Infinity means z."""
         return np.full(len(contrasts), math.inf)
 
+    def with_df_method(self, name: str | None) -> tuple[Self, str]:
+        """For marginal means: this fit with the degrees of freedom that emmeans calls `name`.
+
+        None asks for the usual ones. Their name comes too, or "" if the family has no choice.
+        """
+        return self, ""
+
+    @property
+    def restricted_to(self) -> Floats | None:
+        """For a restricted likelihood (REML), the fixed columns, as rows, that it leaves out."""
+        return None
+
     @property
     def wald_df(self) -> float:
         """One number for all the coefficients, for tests under another covariance."""

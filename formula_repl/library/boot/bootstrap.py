@@ -9,6 +9,7 @@ from formula_repl.library.stats.tests.htest import numeric_sample, without_missi
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
+from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Ints, Value, Vector
 from formula_repl.values.environment import Function
 from formula_repl.values.extract import member
@@ -62,7 +63,9 @@ def print_boot(context: Context, x: Vector, digits: int | None = None) -> Invisi
         for original, replicates in zip(originals, columns, strict=True)
     ]
     labels = [f"t{number + 1}*" for number in range(len(table))]
-    context.write("\nORDINARY NONPARAMETRIC BOOTSTRAP\n\n\nCall:\n")
+    is_parametric = text_items(member(x, "sim")) == ["parametric"]
+    title = "PARAMETRIC" if is_parametric else "ORDINARY NONPARAMETRIC"
+    context.write(f"\n{title} BOOTSTRAP\n\n\nCall:\n")
     context.call("dput", member(x, "call"))
     context.write("\n\nBootstrap Statistics :\n")
     shown = matrix(np.array(table), labels, ["original", " bias  ", " std. error"])

@@ -44,7 +44,12 @@ def boot_ci(
     usable = np.isfinite(replicates)
     if len(np.unique(replicates[usable])) < 2:
         raise RxError("the replicates do not vary, so there is no interval")
-    draws = Matrix.from_value(member(boot_out, "indices")).numbers[usable].astype(np.int64) - 1
+    if (indices := boot_out.get("indices")) is not None:
+        draws = Matrix.from_value(indices).numbers[usable].astype(np.int64) - 1
+    elif type is not None and "bca" in type:
+        raise RxError("a parametric bootstrap has no BCa interval")
+    else:
+        draws, kinds = np.zeros((0, 0), dtype=np.int64), [kind for kind in kinds if kind != "bca"]
     parts: dict[str, Wrappable] = {
         "R": int(usable.sum()),
         "t0": original,

@@ -216,7 +216,7 @@ def linear_hypothesis(
         fit.estimates.require_full_rank(singular_ok)
     source = _robust_source(fit, white_adjust, vcov__)
     estimates = estimates_of(context, model, source).without_aliased()
-    hypothesis, labels = _hypothesis(hypothesis_matrix, rhs, estimates.names)
+    hypothesis, labels = stated_hypothesis(hypothesis_matrix, rhs, estimates.names)
     departures = hypothesis.departures(estimates)
     test = test or (fit.joint_test if fit else "Chisq")
     name = formula_text(fit.formula) if fit else label(context.code_of("model") or EMPTY)
@@ -235,7 +235,7 @@ def linear_hypothesis(
     return table.with_attr("vcov", matrix(departures.covariance, labels, labels))
 
 
-def _hypothesis(
+def stated_hypothesis(
     given: Vector, rhs: Floats | None, names: list[str]
 ) -> tuple[Hypothesis, Vector | None]:
     if not len(given) or not names:

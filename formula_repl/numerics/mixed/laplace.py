@@ -81,7 +81,7 @@ class Laplace:
             pull = effects.scale_back(factors, effects.gather(rows.scores)) - u
             step, beta_step = factorisation.solve(pull), np.zeros_like(beta)
             if frees_beta:
-                solved, reduced, _ = self._fixed_system(factors, weights, factorisation)
+                solved, reduced, _ = self.fixed_system(factors, weights, factorisation)
                 beta_step += np.linalg.solve(reduced, self.x @ rows.scores - solved @ pull)
                 step -= beta_step @ solved
             length = max(np.abs(step).max(), np.abs(beta_step).max(initial=0))
@@ -135,7 +135,7 @@ class Laplace:
                 return share, reached, value
         raise FloatingPointError
 
-    def _fixed_system(
+    def fixed_system(
         self, factors: Factors, weights: Floats, factorisation: Factorisation
     ) -> tuple[Floats, Floats, Floats]:
         """X's columns solved for as effects, X'V⁻¹X and X'WZ."""
@@ -147,7 +147,7 @@ class Laplace:
 
     def fixed_information(self, mode: Mode) -> Floats:
         """X'V⁻¹X at the working weights."""
-        return self._fixed_system(mode.factors, mode.rows.weights, mode.factorisation)[1]
+        return self.fixed_system(mode.factors, mode.rows.weights, mode.factorisation)[1]
 
     def value(self, mode: Mode) -> float:
         """Less `constant`."""

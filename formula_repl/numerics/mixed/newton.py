@@ -7,6 +7,7 @@ deviance that one more step promises, which does not depend on how parameters ar
 
 import math
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +23,9 @@ _STEPS_BEFORE_MEASURING = 10
 # Shares of a parameter's size.
 _LONGEST_STEP = 3.0
 _SHORT_STEP = 0.3
+
+# Called at each step of any search, so that a long fit can show that it is moving.
+on_step: ContextVar[Callable[[], None]] = ContextVar("on_step", default=lambda: None)
 
 
 class Point(NamedTuple):
@@ -48,6 +52,7 @@ def minimise(objective: Objective, start: Floats, tolerance: float = _PROMISED_F
     correction = np.zeros_like(point.curvature)
     measure_at, is_measured, fall = _STEPS_BEFORE_MEASURING, False, math.inf
     for count in range(_MOST_STEPS):
+        on_step.get()()
         if count >= measure_at:
             correction = _measured_correction(objective, at, point)
             measure_at, is_measured = count + 2 + len(at) // 3, True

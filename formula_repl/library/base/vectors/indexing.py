@@ -1,6 +1,6 @@
 """`[`, `[[` and `$`, their assignments, and their methods for data frames."""
 
-from formula_repl.errors import RxError, advise, suggestion
+from formula_repl.errors import RxError, advise, listing, suggestion
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -12,6 +12,7 @@ from formula_repl.values.extract import extract, extract_element, member, subset
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.language import Language
+from formula_repl.values.record import Record
 from formula_repl.values.replace import replace, replace_element, replace_member
 from formula_repl.values.subscripts import Subscript
 
@@ -141,12 +142,19 @@ def assign_frame_element(x: Frame, dots: LazyDots, value: Value) -> Frame:
 
 
 @builtin("@", "@<-")
-def slot(dots: LazyDots) -> None:
-    """S4 objects are not supported.
+def slot(dots: LazyDots) -> Value:
+    """S4 objects are not supported, but `@` reads the parts of a fit that is one in R.
 
     > tryCatch(cars@speed, error = function(e) "refused")
     [1] "refused"
     """
+    promises = [promise for _, promise in dots]
+    if len(promises) == 2 and isinstance(fit := promises[0].force(), Record):
+        if (name := name_in(promises[1].node)) in (fit.names or ()):
+            return fit.element((fit.names or []).index(name or ""))
+        raise RxError(
+            f"the slot '{name}' is not provided", hint=f"It has {listing(fit.names or ())}."
+        )
     raise RxError("@ reads a slot of an S4 object, and those are not supported", hint="Try $.")
 
 

@@ -55,9 +55,7 @@ def drop1(
     > drop1(lm(mpg ~ wt + hp, mtcars))$AIC
     [1] 63.84027 88.42656 73.21736
     """
-    terms = object.terms
-    places = droppable(terms) if scope is None else places_in(terms, _scope(context, terms, scope))
-    changes = deletions(object, places, scores=test == "Rao")
+    changes = deletions(object, places_to_drop(context, object.terms, scope), scores=test == "Rao")
     return changes.table(Criterion(k, scale), test_named(test))
 
 
@@ -87,6 +85,10 @@ def add1(
         raise RxError("no terms in scope for adding to object")
     changes = additions_from(context, object, upper, places, scores=test == "Rao")
     return changes.table(Criterion(k, scale), test_named(test))
+
+
+def places_to_drop(context: Context, terms: Terms, scope: Value | None) -> list[int]:
+    return droppable(terms) if scope is None else places_in(terms, _scope(context, terms, scope))
 
 
 def deletions(fit: Refits, places: list[int], *, scores: bool = False) -> Changes:

@@ -186,7 +186,7 @@ def _moves(sign: str, terms: Terms, places: list[int]) -> list[Move]:
     ]
 
 
-@builtin("step")
+@builtin("step", generic=True)
 def step(
     context: Context,
     object: Refits,

@@ -1,0 +1,3 @@
+"""The nlme package: mixed models and least squares with correlated or unequal residuals."""
+
+PACKAGE = "nlme"

@@ -1,0 +1,148 @@
+"""The prints, residuals and predictions of lme and gls."""
+
+from typing import Literal
+
+import numpy as np
+
+from formula_repl.formula.new_rows import NewRows
+from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
+from formula_repl.library.base.text.printing import style_with
+from formula_repl.library.lme4.printing import shortened
+from formula_repl.library.nlme.effects import chosen_levels
+from formula_repl.models.families.mixed.nlme_fit import GlsFit, LmeFit, NlmeFit, NlmeSummary
+from formula_repl.printing.models.mixed.nlme import fit_lines, summary_lines
+from formula_repl.runtime.builtins.converters import Integers, NoEffect
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
+from formula_repl.runtime.context import Context
+from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, scalar
+from formula_repl.values.factor import Factor
+from formula_repl.values.frame import Frame
+from formula_repl.values.matrix import Matrix, matrix
+
+ResidualType = Literal["response", "pearson", "normalized"]
+
+
+@builtin("print.lme", "print.gls")
+def print_fit(context: Context, x: NlmeFit, digits: int | None = None) -> Invisible:
+    """Show a fit from `lme` or `gls`."""
+    context.write_lines(fit_lines(x, style_with(context, digits), shortened))
+    return Invisible(context.value_of("x"))
+
+
+@builtin("summary.lme", "summary.gls")
+def summarise(object: NlmeFit) -> NlmeSummary:
+    """The test of each coefficient, in `$tTable`, and the estimated structures."""
+    return NlmeSummary(object)
+
+
+@builtin("print.summary.lme", "print.summary.gls")
+def print_summary(context: Context, x: NlmeSummary, digits: int | None = None) -> Invisible:
+    """Show the summary of a fit from `lme` or `gls`."""
+    context.write_lines(summary_lines(x.fit, x.table, style_with(context, digits), shortened))
+    return Invisible(context.value_of("x"))
+
+
+@builtin("coef.summary.lme", "coef.summary.gls")
+def tests(object: NlmeSummary) -> Matrix:
+    """The table of the coefficients' tests."""
+    return object.table
+
+
+def _by_level(fit: LmeFit, levels: list[int], columns: list[Floats], label: str) -> Vector:
+    if len(levels) > 1:
+        names = [["fixed", *(own.name for own in fit.levels)][level] for level in levels]
+        return fit.frame.pad(matrix(np.column_stack(columns), fit.frame.row_labels, names))
+    groups = fit.matrices.random[max(levels[0], 1) - 1].groups
+    values = doubles_or_na(columns[0], Factor.from_value(groups.to_value()).labels)
+    return fit.frame.pad(values).with_attr("label", scalar(label))
+
+
+@builtin("fitted.lme")
+def fitted(object: LmeFit, level: Integers | None = None) -> Vector:
+    """With the effects of the outermost `level` groupings: by default all, and with 0 none."""
+    levels = chosen_levels(object, level, 0)
+    return _by_level(object, levels, [object.fitted_at(each) for each in levels], "Fitted values")
+
+
+def _scaled(fit: NlmeFit, residuals: Floats, type: ResidualType) -> Floats:
+    if type == "response":
+        return residuals
+    return residuals / fit.row_deviations if type == "pearson" else fit.normalised(residuals)
+
+
+_LABELS = {
+    "response": "Residuals",
+    "pearson": "Standardized residuals",
+    "normalized": "Normalized residuals",
+}
+
+
+@builtin("residuals.lme")
+def residuals(
+    object: LmeFit, level: Integers | None = None, type: ResidualType = "response"
+) -> Vector:
+    """Raw residuals, those over their standard deviation, or those with no correlation left."""
+    levels = chosen_levels(object, level, 0)
+    columns = [_scaled(object, object.response - object.fitted_at(each), type) for each in levels]
+    return _by_level(object, levels, columns, _LABELS[type])
+
+
+@builtin("residuals.gls")
+def gls_residuals(object: GlsFit, type: ResidualType = "response") -> Vector:
+    """Raw residuals, those over their standard deviation, or those with no correlation left."""
+    values = object.frame.pad(object.by_row(_scaled(object, object.residuals, type)))
+    return values.with_attr("label", scalar(_LABELS[type]))
+
+
+@builtin("fitted.gls")
+def gls_fitted(object: GlsFit) -> Vector:
+    """The fit's value for each row that it used."""
+    return object.frame.pad(object.by_row(object.fitted)).with_attr(
+        "label", scalar("Fitted values")
+    )
+
+
+@builtin("predict.gls", prepare=predictors_as_newdata)
+def gls_predict(
+    context: Context,
+    object: GlsFit,
+    newdata: NewData | None = None,
+    na_action: NoEffect[Value | None] = None,
+) -> Vector:
+    """The fitted line, at new rows if there are any."""
+    if newdata is None:
+        return gls_fitted(object)
+    values = object.predict(NewRows(object.frame, newdata, context.evaluator.evaluate), "response")
+    return doubles_or_na(values).with_attr("label", scalar("Predicted values"))
+
+
+@builtin("predict.lme", prepare=predictors_as_newdata)
+def predict(
+    context: Context,
+    object: LmeFit,
+    newdata: NewData | None = None,
+    level: Integers | None = None,
+    *,
+    na_action: NoEffect[Value | None] = None,
+) -> Vector | Frame:
+    """Predict with the groups' effects, and NA for a new group; or with `level = 0`, without."""
+    if newdata is None:
+        return fitted(object, level)
+    levels, rows = (
+        chosen_levels(object, level, 0),
+        NewRows(object.frame, newdata, context.evaluator.evaluate),
+    )
+    fixed = object.basis(rows).times(object.optimum.beta)
+    columns = [
+        doubles_or_na(fixed + object.random_part(rows, range(each), np.nan)) for each in levels
+    ]
+    groups = [part.groups_in(rows).to_value() for part in object.matrices.random[: max(levels)]]
+    if len(levels) == 1:
+        names = Factor.from_value(groups[-1]).labels if groups else None
+        return columns[0].with_names(names).with_attr("label", scalar("Predicted values"))
+    names_by_level = ["fixed", *(own.name for own in object.levels)]
+    headers = [
+        *names_by_level[1 : len(groups) + 1],
+        *(f"predict.{names_by_level[each]}" for each in levels),
+    ]
+    return Frame(headers, [*groups, *columns])

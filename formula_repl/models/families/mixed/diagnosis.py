@@ -1,0 +1,122 @@
+"""What is refused before a mixed model is fitted, and what is said about it afterwards."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from formula_repl.errors import RxError, advise
+from formula_repl.models.families.mixed.components import correlations
+from formula_repl.models.families.mixed.design import MixedDesign, RandomPart
+from formula_repl.models.families.mixed.fit import SINGULAR, MixedFit
+from formula_repl.syntax.deparse import deparse
+
+SINGULAR_MESSAGE = "boundary (singular) fit: see help('isSingular')"
+
+
+def check_groups(design: MixedDesign, *, has_scale: bool, ignored: Collection[str] = ()) -> None:
+    """`ignored` names checks as `lmerControl` does. A scale is a residual variance."""
+    rows = design.frame.nrow
+    for part in design.random:
+        levels, span = len(part.groups.levels), part.bar.group[0].span
+        effects = levels * len(part.names)
+        if levels < 2 and "check.nlev.gtr.1" not in ignored:
+            hint = f"In the rows used, {part.name} is always {part.groups.levels[0]}."
+            raise RxError("grouping factors must have > 1 sampled level", span, hint=hint)
+        if has_scale and levels >= rows and "check.nobs.vs.nlev" not in ignored:
+            raise RxError(
+                "number of levels of each grouping factor must be < number of observations"
+                f" (problems: {part.name})",
+                span,
+                hint=f"With a level for each row, {part.bar.text} repeats the residual.",
+            )
+        if (
+            effects > rows - has_scale
+            and len(part.names) > 1
+            and "check.nobs.vs.nRE" not in ignored
+        ):
+            raise RxError(
+                f"number of observations (={rows}) <= number of random effects (={effects})"
+                f" for term {part.bar.text}; the random-effects parameters and the residual"
+                " variance (or scale parameter) are probably unidentifiable",
+                span,
+                hint=f"Give each level more rows than effects, or use (1 | {part.name}).",
+            )
+
+
+def dropped_message(design: MixedDesign) -> str:
+    count = len(design.dropped)
+    what = "1 column / coefficient" if count == 1 else f"{count} columns / coefficients"
+    return f"fixed-effect model matrix is rank deficient so dropping {what}"
+
+
+def advise_on_groups(design: MixedDesign) -> None:
+    """Terms whose variances the data cannot tell apart from something else."""
+    for place, part in enumerate(design.random):
+        for other in design.random[:place]:
+            shared = [name for name in part.names if name in other.names]
+            if shared and _are_same_groups(part, other):
+                advise(
+                    f"{other.bar.text} and {part.bar.text} give the same groups an effect of"
+                    f" {shared[0]} twice, so only the sum of its two variances is estimated"
+                )
+        variables = {deparse(variable) for variable in part.bar.group}
+        terms, categoricals = design.recipe.terms, design.recipe.categoricals
+        for term in terms.terms:
+            is_factor = all(variable in categoricals for variable in term)
+            is_group = variables == {terms.variable_labels[variable] for variable in term}
+            if is_factor and is_group and "(Intercept)" in part.names:
+                advise(
+                    f"{part.name} is both a fixed factor and the grouping in {part.bar.text}, which"
+                    " leaves that intercept nothing to explain: use it in one way or the other"
+                )
+
+
+def _are_same_groups(first: RandomPart, second: RandomPart) -> bool:
+    if len(first.groups.levels) != len(second.groups.levels):
+        return False
+    partner = np.empty(len(first.groups.levels), dtype=np.int64)
+    partner[first.groups.codes] = second.groups.codes
+    return bool((partner[first.groups.codes] == second.groups.codes).all())
+
+
+def singular_terms(fit: MixedFit) -> list[str]:
+    """For each term at the boundary, what is at fault and what to try."""
+    found = []
+    for part, rank, covariance in zip(
+        fit.matrices.random, fit.ranks(), fit.covariances, strict=True
+    ):
+        names, text = part.names, part.bar.text
+        if rank == len(names):
+            continue
+        sizes = np.sqrt(covariance.diagonal() * (part.columns(fit.frame) ** 2).mean(axis=1))
+        zero = [
+            name for name, size in zip(names, sizes, strict=True) if size <= SINGULAR * sizes.max()
+        ]
+        if not rank:
+            what = "its variance is" if len(names) == 1 else "its variances are all"
+            found.append(
+                f"In {text}, {what} estimated as zero. Without that term the fit is the same."
+            )
+        elif zero:
+            found.append(
+                f"In {text}, the variance of {zero[0]} is estimated as zero. Try leaving it out."
+            )
+        elif len(names) == 2:
+            found.append(
+                f"In {text}, {names[0]} and {names[1]} have a correlation of"
+                f" {correlations(covariance)[0, 1]:+.0f}. Try {_simpler(part)}."
+            )
+        else:
+            found.append(
+                f"In {text}, the {len(names)} effects vary in only {rank}"
+                f" direction{'s' * (rank > 1)}. Try {_simpler(part)}."
+            )
+    return found
+
+
+def _simpler(part: RandomPart) -> str:
+    left = deparse(part.bar.left)
+    uncorrelated = (
+        f"diag({left} | {part.name})" if part.recipe.categoricals else f"({left} || {part.name})"
+    )
+    return f"{uncorrelated}, which has no correlations, or fewer slopes"

@@ -1,0 +1,73 @@
+"""How much variance the fixed terms, the groups and the residual each hold.
+
+This is Nakagawa, Johnson and Schielzeth's (2017) partition, on the scale of the linear predictor,
+with Johnson's (2014) mean variance for random slopes.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from formula_repl.errors import RxError
+from formula_repl.models.families.mixed.fit import MixedFit
+from formula_repl.models.families.mixed.glmer import GlmerFit
+from formula_repl.numerics.solver.families import NegativeBinomial
+
+# Of the latent error behind each link of a binomial model.
+_LATENT_VARIANCES = {"logit": math.pi**2 / 3, "probit": 1.0, "cloglog": math.pi**2 / 6}
+
+
+class Partition(NamedTuple):
+    fixed: float
+    by_group: dict[str, float]
+    residual: float
+
+    @classmethod
+    def of(cls, fit: MixedFit) -> "Partition":
+        """A grouping with a level for each row counts towards the residual."""
+        by_group, residual = _group_variances(fit), _residual_variance(fit)
+        for name, count in fit.matrices.level_counts.items():
+            if count == fit.frame.nrow:
+                residual += by_group.pop(name)
+        fixed = float(np.var(fit.fixed_predictor - fit.matrices.offset, ddof=1))
+        return cls(fixed, by_group, residual)
+
+    @property
+    def random(self) -> float:
+        return sum(self.by_group.values())
+
+    @property
+    def total(self) -> float:
+        return self.fixed + self.random + self.residual
+
+    @property
+    def adjusted_icc(self) -> float:
+        return self.random / (self.random + self.residual)
+
+
+def _group_variances(fit: MixedFit) -> dict[str, float]:
+    variances = dict.fromkeys(fit.matrices.level_counts, 0.0)
+    for part, root in zip(fit.matrices.random, fit.optimum.roots, strict=True):
+        variances[part.name] += float(((root.T @ part.columns(fit.frame)) ** 2).sum(axis=0).mean())
+    return variances
+
+
+def _residual_variance(fit: MixedFit) -> float:
+    if not isinstance(fit, GlmerFit) or fit.family.name == "gaussian":
+        return fit.sigma**2
+    family, link = fit.family, fit.link.name
+    if family.name == "binomial" and link in _LATENT_VARIANCES:
+        trials = fit.specification.observed.trials
+        return _LATENT_VARIANCES[link] / (1 if trials is None else float(trials.mean()))
+    if family.name == "Gamma" and link == "log":
+        return math.log1p(fit.sigma**2)
+    if family.name == "poisson" and link == "sqrt":
+        return 0.25
+    if link != "log" or family.name in ("binomial", "inverse.gaussian"):
+        raise RxError(
+            f"no residual variance is defined for the {family.name} family with the {link} link"
+        )
+    null = fit.refitted(fit.matrices.without(range(len(fit.terms.terms))))
+    mean = math.exp(float(null.fixed_predictor.mean()) + sum(_group_variances(null).values()) / 2)
+    return math.log1p(1 / mean + (1 / family.theta if isinstance(family, NegativeBinomial) else 0))

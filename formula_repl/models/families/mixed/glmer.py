@@ -1,0 +1,213 @@
+"""The generalised linear mixed model."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from formula_repl.errors import RxError, warn
+from formula_repl.formula.frame import ModelFrame
+from formula_repl.models.families.glm.response import observed_response
+from formula_repl.models.families.mixed.design import MixedDesign
+from formula_repl.models.families.mixed.fit import Optimum, PenalisedSystem
+from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
+from formula_repl.models.regression import ResidualType
+from formula_repl.numerics.mixed import generalised
+from formula_repl.numerics.mixed.covariance import Structure, standardised
+from formula_repl.numerics.mixed.laplace import Laplace, Mode
+from formula_repl.numerics.mixed.quadrature import Quadrature
+from formula_repl.numerics.mixed.response import Response
+from formula_repl.numerics.solver.families import Family, NegativeBinomial, Observed
+from formula_repl.numerics.solver.links import Link
+from formula_repl.syntax.nodes import Call
+from formula_repl.values.core import Floats
+
+MOST_NODES = 100
+
+
+@dataclass(frozen=True)
+class Specification:
+    """`nodes` is lme4's nAGQ. With `estimates_shape`, the family's theta is estimated too."""
+
+    family: Family
+    observed: Observed
+    nodes: int
+    estimates_shape: bool = False
+
+    def model(self, design: MixedDesign) -> tuple[Laplace, Floats]:
+        """With the triangle that takes coefficients to its standardised ones."""
+        (x, triangle), response = standardised(design.x), Response(self.family, self.observed)
+        if self.nodes > 1:
+            return Quadrature(design.structure, x, design.offset, response, self.nodes), triangle
+        return Laplace(design.structure, x, design.offset, response), triangle
+
+    def fitted(self, design: MixedDesign) -> tuple[Self, Optimum]:
+        model, triangle = self.model(design)
+        try:
+            with np.errstate(all="ignore"):
+                found = self._search(model)
+        except (np.linalg.LinAlgError, ArithmeticError):
+            hint = f"The {self.family.link.name} link may give impossible means. Try another link."
+            raise RxError("no valid set of coefficients has been found", hint=hint) from None
+        if not found.converged:
+            warn(
+                "the fit did not converge: its likelihood was still rising. A predictor or a"
+                " grouping may separate the responses, so that some estimate is infinite."
+            )
+        structure, mode, back = model.structure, found.mode, np.linalg.inv(triangle)
+        optimum = Optimum(
+            np.append(found.theta, mode.beta),
+            back @ mode.beta,
+            back @ found.covariance @ back.T,
+            generalised.dispersion(model, mode) ** 0.5,
+            structure.term_factors(found.theta),
+            structure.term_effects(structure.effects.scale(mode.factors, mode.spherical)),
+            found.deviance,
+            found.converged,
+        )
+        return replace(self, family=model.response.family), optimum
+
+    def _search(self, model: Laplace) -> generalised.Optimum:
+        if self.estimates_shape:
+            link = self.family.link
+            return generalised.fit_with_shape(
+                model, lambda theta: Response(NegativeBinomial(link, theta), self.observed)
+            )
+        return generalised.fit_jointly(model) if self.nodes else generalised.fit_at_modes(model)
+
+
+@dataclass(frozen=True)
+class GlmerFit(Lme4Fit):
+    description: ClassVar[str] = "a fit from glmer()"
+
+    specification: Specification
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return "glmerMod", "merMod"
+
+    @property
+    def title(self) -> str:
+        nodes = self.specification.nodes
+        quadrature = f"Adaptive Gauss-Hermite Quadrature, nAGQ = {nodes}"
+        how = "Laplace Approximation" if nodes == 1 else quadrature
+        return f"Generalized linear mixed model fit by maximum likelihood ({how})"
+
+    @property
+    def coefficient_columns(self) -> dict[str, Floats]:
+        table, letter = self.table, "t" if self.family.dispersion is None else "z"
+        columns = {"Estimate": table.estimates, "Std. Error": table.standard_errors}
+        return columns | {f"{letter} value": table.statistics, "Pr(>|z|)": table.p_values}
+
+    @property
+    def is_restricted(self) -> bool:
+        return False
+
+    @property
+    def has_residual_variance(self) -> bool:
+        return False
+
+    @property
+    def family(self) -> Family:
+        return self.specification.family
+
+    @property
+    def link(self) -> Link:
+        return self.family.link
+
+    @property
+    def response(self) -> Floats:
+        return self.specification.observed.y
+
+    @property
+    def prior_weights(self) -> Floats:
+        return self.specification.observed.weights
+
+    @property
+    def structure(self) -> Structure:
+        return self.matrices.structure
+
+    @property
+    def parameter_count(self) -> int:
+        has_more = self.family.dispersion is None or isinstance(self.family, NegativeBinomial)
+        return len(self.optimum.parameters) + has_more
+
+    @property
+    def deviance(self) -> float:
+        """Given the predicted effects."""
+        return self.family.deviance(self.specification.observed, self.fitted)
+
+    @property
+    def working_weights(self) -> Floats:
+        slopes = self.link.slope(self.linear_predictors)
+        return self.prior_weights * slopes**2 / self.family.variance(self.fitted)
+
+    def residuals_of(self, kind: ResidualType) -> Floats:
+        plain = self.response - self.fitted
+        if kind == "pearson":
+            return plain * np.sqrt(self.prior_weights / self.family.variance(self.fitted))
+        if kind == "deviance":
+            shares = self.prior_weights * self.family.unit_deviance(self.response, self.fitted)
+            return np.copysign(np.sqrt(np.maximum(shares, 0)), plain)
+        return plain if kind == "response" else plain / self.link.slope(self.linear_predictors)
+
+    @cached_property
+    def at_mode(self) -> tuple[Laplace, Mode, Floats]:
+        model, triangle = self.specification.model(self.matrices)
+        theta, beta = np.split(self.optimum.parameters, [self.structure.count])
+        return model, model.mode(self.structure.factors(theta), beta), triangle
+
+    def penalised_system(self) -> PenalisedSystem:
+        model, mode, triangle = self.at_mode
+        solved = model.fixed_system(mode.factors, mode.rows.weights, mode.factorisation)[0]
+        return PenalisedSystem(mode.factors, mode.factorisation, self.sigma**2, triangle.T @ solved)
+
+    @property
+    def conditional_covariance(self) -> Floats:
+        model, mode, triangle = self.at_mode
+        information = triangle.T @ model.fixed_information(mode) @ triangle
+        return np.asarray(np.linalg.inv(information) * self.sigma**2)
+
+    def refitted(self, design: MixedDesign) -> Self:
+        specification, optimum = self.specification.fitted(design)
+        return replace(
+            self,
+            recipe=design.recipe,
+            matrices=design,
+            specification=specification,
+            optimum=optimum,
+        )
+
+    def on_frame(self, frame: ModelFrame) -> Self:
+        specification = replace(self.specification, observed=observed_response(frame, self.family))
+        return replace(self, frame=frame, specification=specification).refitted(self.matrices)
+
+
+def fit_glmer(
+    call: Call,
+    design: MixedDesign,
+    family: Family,
+    nodes: int,
+    optimizer: str,
+    *,
+    estimates_shape: bool,
+) -> GlmerFit:
+    if family.name.startswith("quasi"):
+        hint = "For extra variation in counts, use glmer.nb(), or add an effect for each row."
+        raise RxError('"quasi" families cannot be used in glmer', hint=hint)
+    if not 0 <= nodes <= MOST_NODES:
+        raise RxError(f"'nAGQ' must be from 0 to {MOST_NODES}")
+    if nodes > 1 and (len(design.random) > 1 or len(design.random[0].names) > 1):
+        raise RxError(
+            "nAGQ > 1 is only available for models with a single, scalar random-effects term"
+        )
+    if nodes > 1 and family.dispersion is None:
+        raise RxError(
+            f"nAGQ > 1 needs a family with no dispersion to estimate, unlike {family.name}"
+        )
+    observed = observed_response(design.frame, family)
+    if np.ptp(observed.y[observed.weights > 0]) == 0:
+        raise RxError("Response is constant")
+    specification, optimum = Specification(family, observed, nodes, estimates_shape).fitted(design)
+    return GlmerFit(call, design.frame, design.recipe, design, optimum, optimizer, specification)

@@ -1,0 +1,199 @@
+"""What the fits of lmer and glmer share."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from formula_repl.formula.as_values import frame_value, terms_value
+from formula_repl.formula.frame import ModelFrame
+from formula_repl.formula.recipe import ContrastChoice, build_recipe
+from formula_repl.models.families.mixed.as_values import components_value, group_counts
+from formula_repl.models.families.mixed.bars import RandomBar
+from formula_repl.models.families.mixed.design import MixedDesign, RandomPart
+from formula_repl.models.families.mixed.fit import MixedFit
+from formula_repl.models.inference.anova_table import Test
+from formula_repl.models.inference.single_terms import Changes, Trial
+from formula_repl.models.likelihood import Criterion
+from formula_repl.models.protocol import Measures
+from formula_repl.models.regression import ResidualType
+from formula_repl.numerics.solver.families import Family
+from formula_repl.values.core import NULL, Floats, Vector, doubles
+from formula_repl.values.language import Language
+from formula_repl.values.matrix import matrix
+from formula_repl.values.record import Part, Record
+
+
+@dataclass(frozen=True)
+class Lme4Fit(MixedFit):
+    description: ClassVar[str] = "a fit from lmer() or glmer()"
+
+    # The one that R would have used. It is only printed.
+    optimizer: str
+
+    @property
+    @abstractmethod
+    def family(self) -> Family: ...
+
+    @property
+    @abstractmethod
+    def title(self) -> str: ...
+
+    @property
+    def summary_title(self) -> str:
+        return self.title
+
+    @property
+    @abstractmethod
+    def coefficient_columns(self) -> dict[str, Floats]:
+        """The table of its summary."""
+
+    @property
+    def conditional_covariance(self) -> Floats:
+        """Of the coefficients, if the variances were known."""
+        return self.optimum.covariance
+
+    @property
+    @abstractmethod
+    def deviance(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def working_weights(self) -> Floats: ...
+
+    @abstractmethod
+    def residuals_of(self, kind: ResidualType) -> Floats: ...
+
+    @abstractmethod
+    def on_frame(self, frame: ModelFrame) -> Self:
+        """Fitted again to a frame that differs only in its response."""
+
+    @property
+    def df_residual(self) -> int:
+        return self.nobs - self.parameter_count
+
+    @property
+    def wald_df(self) -> float:
+        return np.inf
+
+    @property
+    def scaled_residuals(self) -> Floats:
+        return self.residuals_of("pearson") / self.sigma
+
+    @property
+    def theta(self) -> Vector:
+        names, values = [], []
+        for part, lower in zip(self.matrices.random, self.relative_factors, strict=True):
+            for column, row in zip(*np.triu_indices(len(lower)), strict=True):
+                if row == column or part.bar.shape == "unstructured":
+                    pair = dict.fromkeys([part.names[row], part.names[column]])
+                    names.append(".".join([part.name, *pair]))
+                    values.append(lower[row, column])
+        return doubles(values, names)
+
+    @property
+    def criteria(self) -> Vector:
+        if self.is_restricted:
+            return doubles([self.optimum.deviance], ["REML"])
+        own = self.log_likelihood
+        numbers = [own.aic, own.bic, own.value, self.optimum.deviance, self.df_residual]
+        return doubles(numbers, ["AIC", "BIC", "logLik", "-2*log(L)", "df.resid"])
+
+    def measures(self) -> Measures:
+        criterion = (
+            {"REMLcrit": self.optimum.deviance}
+            if self.is_restricted
+            else {"deviance": self.deviance}
+        )
+        sizes: Measures = {"nobs": self.nobs, "sigma": self.sigma}
+        return {
+            **sizes,
+            **self.log_likelihood.measures(),
+            **criterion,
+            "df.residual": self.df_residual,
+        }
+
+    def parts(self) -> dict[str, Part]:
+        """In R these are slots, read with `@`."""
+        frame = self.frame
+        return {
+            "call": Language(self.call),
+            "frame": lambda: frame_value(frame),
+            "flist": lambda: {part.name: part.groups.to_value() for part in self.matrices.random},
+            "cnms": lambda: {part.name: part.names for part in self.matrices.random},
+            "theta": lambda: self.theta.bare(),
+            "beta": self.optimum.beta,
+            "optinfo": {
+                "optimizer": self.optimizer,
+                "conv": {"opt": int(not self.optimum.converged), "lme4": {}},
+            },
+            "fitted.values": lambda: self.by_row(self.fitted),
+            "residuals": lambda: self.by_row(self.residuals_of("response")),
+            "na.action": frame.omitted_rows(),
+            "terms": lambda: terms_value(self.terms, frame),
+        }
+
+    def criterion(self, criterion: Criterion) -> tuple[float, float]:
+        criterion.require_no_scale()
+        return self.parameter_count, self.by_maximum_likelihood.log_likelihood.penalised(
+            criterion.k
+        )
+
+    def changes(
+        self, labels: Sequence[str], trials: list[Trial], rows: int, added: bool
+    ) -> Changes:
+        return _Changes(self.formula, labels, trials, rows, added)
+
+
+@dataclass(frozen=True)
+class Lme4Summary:
+    description: ClassVar[str] = "the summary of a fit from lmer() or glmer()"
+
+    fit: Lme4Fit
+    # None leaves it to the number of coefficients.
+    shows_correlation: bool | None = None
+
+    def to_value(self) -> Record:
+        fit, columns = self.fit, self.fit.coefficient_columns
+        names = fit.matrices.names
+        parts: dict[str, Part] = {
+            "methTitle": fit.summary_title,
+            "objClass": fit.classes[0],
+            "isLmer": fit.has_residual_variance,
+            "useScale": fit.family.dispersion is None,
+            "logLik": fit.log_likelihood,
+            "family": NULL if fit.has_residual_variance else fit.family.name,
+            "link": NULL if fit.has_residual_variance else fit.link.name,
+            "ngrps": group_counts(fit),
+            "coefficients": matrix(np.column_stack([*columns.values()]), names, [*columns]),
+            "sigma": fit.sigma,
+            "vcov": fit.estimates.covariance_value(),
+            "varcor": lambda: components_value(fit),
+            "AICtab": fit.criteria,
+            "call": Language(fit.call),
+            "residuals": lambda: fit.by_row(fit.scaled_residuals),
+            "optinfo": fit.parts()["optinfo"],
+        }
+        return Record(self, parts, ["summary.merMod"])
+
+
+class _Changes(Changes):
+    def columns(self, criterion: Criterion, test: Test | None = None) -> dict[str, Floats]:
+        columns = super().columns(criterion, test)
+        names = {"Df": "npar", "Pr(>Chi)": "Pr(Chi)"}
+        if self.are_additions:
+            return columns
+        return {names.get(name, name): column for name, column in columns.items()}
+
+
+def lme4_design(
+    frame: ModelFrame, bars: Sequence[RandomBar], choice: ContrastChoice
+) -> MixedDesign:
+    """Groupings with more levels come first. If that moves any, lme4 reverses the ties."""
+    parts = [RandomPart.of(bar, frame, choice, ":") for bar in bars]
+    counts = [len(part.groups.levels) for part in parts]
+    if counts != sorted(counts, reverse=True):
+        parts = sorted(parts, key=lambda part: len(part.groups.levels))[::-1]
+    return MixedDesign.of(frame, build_recipe(frame, choice), parts)
