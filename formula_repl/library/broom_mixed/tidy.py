@@ -14,9 +14,10 @@ from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.families.mixed.as_values import effects_by_group, with_fixed_effects
 from formula_repl.models.families.mixed.components import components
 from formula_repl.models.families.mixed.fit import MixedFit
+from formula_repl.models.families.mixed.gls import GlsFit
+from formula_repl.models.families.mixed.lme import LmeFit
 from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
 from formula_repl.models.families.mixed.lmer import LmerFit
-from formula_repl.models.families.mixed.nlme_fit import GlsFit, LmeFit
 from formula_repl.models.families.mixed.nlme_intervals import component_limits, fixed_limits
 from formula_repl.models.families.mixed.prediction import cooks_distances, leverages
 from formula_repl.models.inference.coefficients import CoefficientTable

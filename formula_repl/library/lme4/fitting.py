@@ -27,7 +27,7 @@ from formula_repl.models.families.mixed.design import MixedDesign
 from formula_repl.models.families.mixed.glmer import GlmerFit, fit_glmer
 from formula_repl.models.families.mixed.lme4_fit import Lme4Fit, lme4_design
 from formula_repl.models.families.mixed.lmer import LmerFit, fit_lmer
-from formula_repl.numerics.mixed.newton import on_step
+from formula_repl.numerics.mixed.optimiser import on_step
 from formula_repl.numerics.solver.families import GAUSSIAN, POISSON
 from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import builtin

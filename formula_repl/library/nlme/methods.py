@@ -9,7 +9,10 @@ from formula_repl.library.arguments.new_data import NewData, predictors_as_newda
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.lme4.printing import shortened
 from formula_repl.library.nlme.effects import chosen_levels
-from formula_repl.models.families.mixed.nlme_fit import GlsFit, LmeFit, NlmeFit, NlmeSummary
+from formula_repl.models.families.mixed.gls import GlsFit
+from formula_repl.models.families.mixed.lme import LmeFit
+from formula_repl.models.families.mixed.nlme_fit import NlmeFit
+from formula_repl.models.families.mixed.summaries import NlmeSummary
 from formula_repl.printing.models.mixed.nlme import fit_lines, summary_lines
 from formula_repl.runtime.builtins.converters import Integers, NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin

@@ -8,7 +8,7 @@ import numpy as np
 
 from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.mixed.laplace import Laplace, Mode
-from formula_repl.numerics.mixed.newton import Point, differences, hessian, minimise
+from formula_repl.numerics.mixed.optimiser import Point, differences, hessian, minimise
 from formula_repl.numerics.mixed.response import Response
 from formula_repl.numerics.mixed.search import best_theta
 

@@ -17,7 +17,7 @@ from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.mixed.covariance import Structure
 from formula_repl.numerics.mixed.effects import Blocks, Factors, log_determinant_slopes, sandwiched
 from formula_repl.numerics.mixed.factorisation import Factorisation
-from formula_repl.numerics.mixed.newton import Point
+from formula_repl.numerics.mixed.optimiser import Point
 from formula_repl.numerics.mixed.response import Response, Rows
 
 _MOST_STEPS = 100

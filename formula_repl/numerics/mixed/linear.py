@@ -24,7 +24,7 @@ from formula_repl.numerics.mixed.effects import (
     log_determinant_slopes,
     sandwiched,
 )
-from formula_repl.numerics.mixed.newton import Point
+from formula_repl.numerics.mixed.optimiser import Point
 
 
 class Products(NamedTuple):

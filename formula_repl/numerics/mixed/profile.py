@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.mixed.newton import Point, differences, minimise
+from formula_repl.numerics.mixed.optimiser import Point, differences, minimise
 from formula_repl.numerics.mixed.small_sample import parameter_covariance
 
 # The spring's stiffness, relative to the profile's own at its minimum.

@@ -17,7 +17,7 @@ from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.mixed.correlation import Correlation
 from formula_repl.numerics.mixed.covariance import Structure
 from formula_repl.numerics.mixed.linear import LinearProblem, LinearState, Units, products_of
-from formula_repl.numerics.mixed.newton import Minimum, Point, differences
+from formula_repl.numerics.mixed.optimiser import Minimum, Point, differences
 from formula_repl.numerics.mixed.search import best_theta
 from formula_repl.numerics.mixed.variance import VarianceFunction
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.mixed.covariance import Structure
-from formula_repl.numerics.mixed.newton import Minimum, Objective, minimise
+from formula_repl.numerics.mixed.optimiser import Minimum, Objective, minimise
 
 # A grouping with few levels can give the likelihood two peaks, one of them at a variance of zero.
 _FEW_EFFECTS = 400

@@ -13,7 +13,7 @@ from formula_repl.numerics.arrays import Floats, Ints
 from formula_repl.numerics.mixed.covariance import Structure
 from formula_repl.numerics.mixed.effects import Effects
 from formula_repl.numerics.mixed.linear import LinearState
-from formula_repl.numerics.mixed.newton import differences
+from formula_repl.numerics.mixed.optimiser import differences
 from formula_repl.numerics.mixed.residuals import LinearModel
 
 _BLOCK_CELLS = 2**21

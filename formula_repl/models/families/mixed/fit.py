@@ -26,7 +26,8 @@ SINGULAR = 1e-4
 
 
 class Optimum(NamedTuple):
-    """`parameters` are the optimiser's own. The rest is in the units of the data."""
+    """`parameters` are in the coordinates of `Structure`, which saved fits thus rely on. The rest
+    is in the units of the data."""
 
     parameters: Floats
     beta: Floats

@@ -72,7 +72,7 @@ class Specification:
         if self.estimates_shape:
             link = self.family.link
             return generalised.fit_with_shape(
-                model, lambda theta: Response(NegativeBinomial(link, theta), self.observed)
+                model, lambda theta: Response(NegativeBinomial(link, theta, True), self.observed)
             )
         return generalised.fit_jointly(model) if self.nodes else generalised.fit_at_modes(model)
 
@@ -196,6 +196,8 @@ def fit_glmer(
     if family.name.startswith("quasi"):
         hint = "For extra variation in counts, use glmer.nb(), or add an effect for each row."
         raise RxError('"quasi" families cannot be used in glmer', hint=hint)
+    if isinstance(family, NegativeBinomial):
+        family = replace(family, is_dispersion_one=True)
     if not 0 <= nodes <= MOST_NODES:
         raise RxError(f"'nAGQ' must be from 0 to {MOST_NODES}")
     if nodes > 1 and (len(design.random) > 1 or len(design.random[0].names) > 1):

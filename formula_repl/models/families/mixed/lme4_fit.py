@@ -10,7 +10,6 @@ import numpy as np
 from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import ContrastChoice, build_recipe
-from formula_repl.models.families.mixed.as_values import components_value, group_counts
 from formula_repl.models.families.mixed.bars import RandomBar
 from formula_repl.models.families.mixed.design import MixedDesign, RandomPart
 from formula_repl.models.families.mixed.fit import MixedFit
@@ -20,10 +19,9 @@ from formula_repl.models.likelihood import Criterion
 from formula_repl.models.protocol import Measures
 from formula_repl.models.regression import ResidualType
 from formula_repl.numerics.solver.families import Family
-from formula_repl.values.core import NULL, Floats, Vector, doubles
+from formula_repl.values.core import Floats, Vector, doubles
 from formula_repl.values.language import Language
-from formula_repl.values.matrix import matrix
-from formula_repl.values.record import Part, Record
+from formula_repl.values.record import Part
 
 
 @dataclass(frozen=True)
@@ -145,38 +143,6 @@ class Lme4Fit(MixedFit):
         self, labels: Sequence[str], trials: list[Trial], rows: int, added: bool
     ) -> Changes:
         return _Changes(self.formula, labels, trials, rows, added)
-
-
-@dataclass(frozen=True)
-class Lme4Summary:
-    description: ClassVar[str] = "the summary of a fit from lmer() or glmer()"
-
-    fit: Lme4Fit
-    # None leaves it to the number of coefficients.
-    shows_correlation: bool | None = None
-
-    def to_value(self) -> Record:
-        fit, columns = self.fit, self.fit.coefficient_columns
-        names = fit.matrices.names
-        parts: dict[str, Part] = {
-            "methTitle": fit.summary_title,
-            "objClass": fit.classes[0],
-            "isLmer": fit.has_residual_variance,
-            "useScale": fit.family.dispersion is None,
-            "logLik": fit.log_likelihood,
-            "family": NULL if fit.has_residual_variance else fit.family.name,
-            "link": NULL if fit.has_residual_variance else fit.link.name,
-            "ngrps": group_counts(fit),
-            "coefficients": matrix(np.column_stack([*columns.values()]), names, [*columns]),
-            "sigma": fit.sigma,
-            "vcov": fit.estimates.covariance_value(),
-            "varcor": lambda: components_value(fit),
-            "AICtab": fit.criteria,
-            "call": Language(fit.call),
-            "residuals": lambda: fit.by_row(fit.scaled_residuals),
-            "optinfo": fit.parts()["optinfo"],
-        }
-        return Record(self, parts, ["summary.merMod"])
 
 
 class _Changes(Changes):

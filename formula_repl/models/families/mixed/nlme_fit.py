@@ -6,9 +6,8 @@ from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from formula_repl.errors import RxError, warn
+from formula_repl.errors import warn
 from formula_repl.formula.as_values import terms_value
-from formula_repl.models.families.mixed.components import correlations
 from formula_repl.models.families.mixed.design import Groups, MixedDesign
 from formula_repl.models.families.mixed.fit import Optimum
 from formula_repl.models.families.mixed.linear import NormalFit, linear_model, normal_optimum
@@ -20,15 +19,12 @@ from formula_repl.models.families.mixed.residual_terms import (
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import LogLikelihood
-from formula_repl.models.protocol import Measures
 from formula_repl.numerics.mixed.residuals import Residuals
 from formula_repl.syntax.nodes import Node
-from formula_repl.values.core import NULL, Floats, Ints, Vector, doubles, strings
-from formula_repl.values.frame import Frame
+from formula_repl.values.core import NULL, Floats, Ints, Vector, doubles
 from formula_repl.values.language import Language
 from formula_repl.values.limits import require_memory
-from formula_repl.values.matrix import Matrix, matrix
-from formula_repl.values.record import Part, Record, present
+from formula_repl.values.record import Part, Record
 
 _MOST_ROUNDS = 50
 
@@ -231,152 +227,6 @@ class NlmeFit(NormalFit):
                 records[0] if len(records) == 1 else dict(zip("ABCDEFGH", records, strict=False))
             )
         return found
-
-
-@dataclass(frozen=True)
-class GlsFit(NlmeFit):
-    description: ClassVar[str] = "a fit from gls()"
-
-    uses_satterthwaite: bool = False
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return ("gls",)
-
-    @cached_property
-    def estimates(self) -> Estimates:
-        return self.unbiased
-
-    def degrees_of_freedom(self, contrasts: Floats) -> Floats:
-        if self.uses_satterthwaite:
-            return self.satterthwaite.degrees_of_freedom(contrasts)
-        return np.full(len(contrasts), float(self.df_residual))
-
-    def with_df_method(self, name: str | None) -> tuple[Self, str]:
-        name = name or "satterthwaite"
-        if name not in ("satterthwaite", "df.error"):
-            raise RxError("the method for degrees of freedom must be satterthwaite or df.error")
-        return replace(self, uses_satterthwaite=name == "satterthwaite"), name
-
-    def measures(self) -> Measures:
-        sizes: Measures = {"sigma": self.sigma, "df": len(self.optimum.beta)}
-        return {**sizes, **self.log_likelihood.measures(), "df.residual": int(self.df_residual)}
-
-    def parts(self) -> dict[str, Part]:
-        return super().parts() | {
-            "coefficients": self.fixed_effects,
-            "varBeta": lambda: self.estimates.covariance_value(),
-            "fitted": lambda: self.by_row(self.fitted),
-            "residuals": lambda: self.by_row(self.residuals),
-        }
-
-
-@dataclass(frozen=True)
-class LmeFit(NlmeFit):
-    description: ClassVar[str] = "a fit from lme()"
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return ("lme",)
-
-    @cached_property
-    def column_df(self) -> Floats:
-        """A term is tested at the outermost level within whose groups it is constant
-        (Pinheiro and Bates, 2000, section 2.4.2)."""
-        design, x = self.matrices, self.matrices.x
-        depths = np.full(len(x), len(design.random))
-        for depth, part in reversed(list(enumerate(design.random))):
-            depths[[_is_constant_within(column, part.groups.codes) for column in x]] = depth
-        owners = design.column_terms
-        depths = np.array([depths[owners == owner].max() for owner in owners], dtype=np.int64)
-        has_intercept = self.terms.has_intercept
-        sizes = [int(has_intercept), *design.level_counts.values(), self.nobs + (not has_intercept)]
-        by_depth = np.diff(sizes) - np.bincount(depths[owners >= 0], minlength=len(sizes) - 1)
-        return np.asarray(np.where(owners < 0, by_depth.max(), by_depth[depths]), dtype=float)
-
-    def degrees_of_freedom(self, contrasts: Floats) -> Floats:
-        """The fewest among the coefficients that are used."""
-        return np.asarray(
-            np.where(np.abs(contrasts) > 1e-10, self.column_df, np.inf).min(axis=1, initial=np.inf)
-        )
-
-    def with_df_method(self, name: str | None) -> tuple[Self, str]:
-        if name not in (None, "containment"):
-            raise RxError("the method for degrees of freedom of lme() must be containment")
-        return self, "containment"
-
-    def fitted_at(self, level: int) -> Floats:
-        """With the effects of the outermost `level` groupings."""
-        return self.predictor_with(self.optimum.effects[:level])
-
-    def measures(self) -> Measures:
-        deviance = {} if self.is_reml else {"deviance": self.optimum.deviance}
-        return {
-            "nobs": self.nobs,
-            "sigma": self.sigma,
-            **self.log_likelihood.measures(),
-            **deviance,
-        }
-
-    def parts(self) -> dict[str, Part]:
-        names, random = ["fixed", *(level.name for level in self.levels)], self.matrices.random
-
-        def by_level() -> Floats:
-            return np.column_stack([self.fitted_at(level) for level in range(len(names))])
-
-        def effects() -> dict[str, Vector]:
-            each = zip(names[1:], random, self.optimum.effects, strict=True)
-            return {name: matrix(own.T, part.groups.levels, part.names) for name, part, own in each}
-
-        rows, counts = self.frame.row_labels, self.matrices.level_counts.values()
-        return super().parts() | {
-            "dims": {
-                "N": self.nobs,
-                "Q": len(random),
-                "ngrps": doubles([*counts][::-1], names[:0:-1]),
-            },
-            "coefficients": lambda: {"fixed": self.fixed_effects, "random": effects()},
-            "varFix": lambda: self.estimates.covariance_value(),
-            "groups": lambda: Frame(
-                names[1:], [p.groups.to_value() for p in random], self.frame.row_names
-            ),
-            "fitted": lambda: matrix(by_level(), rows, names),
-            "residuals": lambda: matrix(self.response[:, None] - by_level(), rows, names),
-            "fixDF": lambda: {"X": doubles(self.column_df, self.matrices.names)},
-        }
-
-
-@dataclass(frozen=True)
-class NlmeSummary:
-    description: ClassVar[str] = "the summary of a fit from lme() or gls()"
-
-    fit: NlmeFit
-
-    @property
-    def table(self) -> Matrix:
-        table = self.fit.table
-        df = {"DF": table.df} if self.fit.levels else {}
-        columns = {"Value": table.estimates, "Std.Error": table.standard_errors, **df}
-        columns |= {"t-value": table.statistics, "p-value": table.p_values}
-        return Matrix(np.column_stack([*columns.values()]), strings(table.names), strings(columns))
-
-    def to_value(self) -> Record:
-        fit, names = self.fit, self.fit.matrices.names
-        more: dict[str, Part] = {
-            "corFixed" if fit.levels else "corBeta": matrix(
-                correlations(fit.optimum.covariance), names, names
-            ),
-            "tTable": self.table,
-            "BIC": fit.log_likelihood.bic,
-            "AIC": fit.log_likelihood.aic,
-        }
-        return Record(self, present(fit.parts()) | more, [f"summary.{fit.classes[0]}"])
-
-
-def _is_constant_within(column: Floats, codes: Ints) -> bool:
-    one_of_each = np.empty(codes.max() + 1)
-    one_of_each[codes] = column
-    return bool(np.abs(column - one_of_each[codes]).max() <= 1e-10 * np.abs(column).max())
 
 
 def not_yet_optimised() -> Optimum:

@@ -12,7 +12,7 @@ from formula_repl.models.families.mixed.components import Component, correlation
 from formula_repl.models.families.mixed.nlme_fit import NlmeFit
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.numerics.distributions.tails import t_multiplier
-from formula_repl.numerics.mixed.newton import differences
+from formula_repl.numerics.mixed.optimiser import differences
 from formula_repl.values.core import Floats
 
 

@@ -12,7 +12,7 @@ from formula_repl.models.families.mixed.glmer import GlmerFit
 from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
 from formula_repl.models.families.mixed.lmer import LmerFit
 from formula_repl.numerics.distributions.tails import t_multiplier
-from formula_repl.numerics.mixed.newton import differences
+from formula_repl.numerics.mixed.optimiser import differences
 from formula_repl.numerics.mixed.profile import Measured, Profile, Quantity
 from formula_repl.values.core import Floats
 
