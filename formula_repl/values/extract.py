@@ -17,7 +17,7 @@ from formula_repl.values.subscripts import (
 
 # Classes that describe each element, so any selection of elements keeps them.
 _ELEMENTWISE_CLASSES = set(
-    "factor Date POSIXt difftime AsIs noquote expression glue numeric_version".split()
+    "factor Date Duration POSIXt difftime AsIs noquote expression glue numeric_version".split()
 )
 _LAYOUT = ("names", "dim", "dimnames", "tsp")
 
@@ -40,6 +40,9 @@ def elements_at(x: Vector, positions: Ints) -> Vector:
     attrs = element_attributes(x)
     if (names := x.name_vector) is not None:
         attrs = {"names": names.take_or_na(positions), **attrs}
+    if (fields := x.attr("fields")) is not None and x.classes in (["Period"], ["Interval"]):
+        parts = (elements_at(field, positions) for field in fields.data)
+        attrs |= {"fields": list_of(parts, fields.name_vector), **x.only("class")}
     return result.with_attrs(attrs)
 
 
@@ -88,6 +91,8 @@ def extract_element(x: Value, subscripts: list[Subscript], *, exact: bool = True
 
 def element_at(x: Vector, position: int) -> Value:
     """One element, counted from 0. That of a factor or a date is still one."""
+    if "fields" in x.attrs and x.kind != "list":
+        return elements_at(x, np.array([position]))
     item = x.element(position)
     return item.with_attrs(element_attributes(x)) if x.attrs and x.kind != "list" else item
 

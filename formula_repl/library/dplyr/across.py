@@ -3,24 +3,22 @@
 import re
 from functools import partial, reduce
 
+import numpy as np
+
 from formula_repl.errors import RxError
-from formula_repl.library.dplyr.columns import mutated, selected
-from formula_repl.library.dplyr.groups import summarised
 from formula_repl.library.dplyr.mask import Expansion, GroupMask
 from formula_repl.library.rlang.quoting import Code, as_function, code_of, codes_of
 from formula_repl.library.tibble.building import tibble_of
-from formula_repl.library.tidyselect.selection import choose_columns
-from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, Node, call, head_of
+from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, call
 from formula_repl.values.arithmetic import binary
 from formula_repl.values.coerce import as_vector
-from formula_repl.values.core import NULL, Value, Vector, is_list, scalar, strings
-from formula_repl.values.environment import Function, LazyDots, Promise
+from formula_repl.values.core import NULL, Value, Vector, is_list, scalar
+from formula_repl.values.environment import Argument, Function, LazyDots, Promise
 from formula_repl.values.frame import Frame
 from formula_repl.values.stacking import stack_alike
-from formula_repl.values.tibble import group_names
+from formula_repl.values.tibble import as_tibble
 
 # For each new column, the column that it comes from and the function that makes it.
 Pairings = dict[str, tuple[str, Function | None]]
@@ -46,6 +44,28 @@ def group_number(context: Context) -> int:
     return GroupMask.current(context).group + 1
 
 
+@builtin("cur_group")
+def group_key(context: Context) -> Frame:
+    """Inside a verb, the current group's keys, as a tibble of one row.
+
+    > summarise(group_by(mtcars, am), key = cur_group()$am)$key
+    [1] 0 1
+    """
+    mask = GroupMask.current(context)
+    return as_tibble(mask.grouping.keys).take_rows(np.array([mask.group]))
+
+
+@builtin("cur_data")
+def group_data(context: Context) -> Frame:
+    """Inside a verb, the current group's other columns. It is `pick(everything())`.
+
+    > summarise(group_by(mtcars, am), width = ncol(cur_data()))$width
+    [1] 10 10
+    """
+    everything = Promise(call("everything"), context.env, context.evaluate)
+    return pick(context, LazyDots([Argument(None, everything)]))
+
+
 @builtin("cur_column")
 def column_name(context: Context) -> str:
     """Inside `across`, the name of the current column.
@@ -58,7 +78,7 @@ def column_name(context: Context) -> str:
     return name
 
 
-def _named_functions(functions: Value) -> dict[str, Value]:
+def named_functions(functions: Value) -> dict[str, Value]:
     if not is_list(functions):
         return {"1": functions}
     listed = as_vector(functions)
@@ -66,7 +86,7 @@ def _named_functions(functions: Value) -> dict[str, Value]:
     return {name or str(place + 1): listed.element(place) for place, name in enumerate(names)}
 
 
-def _filled_in(pattern: str, column: str, function: str) -> str:
+def filled_in(pattern: str, column: str, function: str) -> str:
     def field(match: re.Match[str]) -> str:
         if match[1].lstrip(".") not in ("col", "fn"):
             raise RxError(f"`.names` may use {{.col}} and {{.fn}}, but not {match[0]}")
@@ -114,12 +134,12 @@ def _pairings(
     )
     named = {
         suffix: None if function is NULL else as_function(context, function)
-        for suffix, function in _named_functions(functions or NULL).items()
+        for suffix, function in named_functions(functions or NULL).items()
     }
     pairings: Pairings = {}
     for name, title in GroupMask.current(context).choose(context.node, [selection]).items():
         for suffix, function in named.items():
-            if (new_name := _filled_in(pattern, title, suffix)) in pairings:
+            if (new_name := filled_in(pattern, title, suffix)) in pairings:
                 raise RxError(f"the column name '{new_name}' is used twice")
             pairings[new_name] = name, function
     return pairings
@@ -172,75 +192,3 @@ def if_any(context: Context, _cols: Promise, _fns: Value | None = None) -> Vecto
     operator, start = ("|", False) if context.name == "if_any" else ("&", True)
     tests = _results(context, _pairings(context, _cols, _fns), LazyDots([]))
     return reduce(partial(binary, operator), tests.columns, scalar(start))
-
-
-def _scoped(context: Context, frame: Frame, columns: Node, functions: Value, dots: Dots) -> Frame:
-    """The older verbs, such as mutate_if, in terms of `across`."""
-    keys = group_names(frame)
-    chosen = choose_columns(context, frame, [Code(None, columns, context.env)]).values()
-    names, named = [name for name in chosen if name not in keys], _named_functions(functions)
-    if len(named) == 1 and not (is_list(functions) and as_vector(functions).names):
-        pattern = "{.col}"
-    else:
-        pattern = "{.fn}" if len(names) == 1 else "{.col}_{.fn}"
-    # These verbs take the functions in turn, where `across` takes the columns in turn.
-    titles = {suffix: f"fn{suffix}" if suffix.isdecimal() else suffix for suffix in named}
-    pairs = [(name, suffix) for suffix in named for name in names]
-    extras = [Arg(name, Embedded(value)) for name, value in dots]
-    codes = [
-        Code(
-            _filled_in(pattern, name, titles[suffix]),
-            Call(Embedded(as_function(context, named[suffix])), (Arg(None, Name(name)), *extras)),
-            context.env,
-        )
-        for name, suffix in pairs
-    ]
-    mask = GroupMask.of(context, frame)
-    if context.name.startswith("mutate"):
-        return mutated(mask, frame, codes)[0]
-    return summarised(mask, frame, codes, None)
-
-
-@builtin("mutate_all", "summarise_all", "summarize_all", snake_case=True)
-def on_all(context: Context, _tbl: Frame, _funs: Value, dots: Dots) -> Frame:
-    """The older way to apply functions to every column.
-
-    > summarise_all(cars, max)
-      speed dist
-    1    25  120
-    """
-    return _scoped(context, _tbl, Embedded(strings(_tbl.names)), _funs, dots)
-
-
-@builtin("mutate_at", "summarise_at", "summarize_at", snake_case=True)
-def on_chosen(context: Context, _tbl: Frame, _vars: Promise, _funs: Value, dots: Dots) -> Frame:
-    """The older way to apply functions to the columns in `vars()`, or named in a vector.
-
-    > summarise_at(cars, vars(dist), max)
-      dist
-    1  120
-    """
-    columns = _vars.node if head_of(_vars.node) == "vars" else Embedded(_vars.force())
-    return _scoped(context, _tbl, columns, _funs, dots)
-
-
-@builtin("mutate_if", "summarise_if", "summarize_if", snake_case=True)
-def on_passing(context: Context, _tbl: Frame, _predicate: Value, _funs: Value, dots: Dots) -> Frame:
-    """The older way to apply functions to the columns that pass a test.
-
-    > summarise_if(ToothGrowth, is.factor, nlevels)
-      supp
-    1    2
-    """
-    return _scoped(context, _tbl, Embedded(as_function(context, _predicate)), _funs, dots)
-
-
-@builtin("select_if", snake_case=True)
-def select_if(context: Context, _tbl: Frame, _predicate: Value) -> Frame:
-    """The older way to keep the columns that pass a test.
-
-    > names(select_if(iris, is.factor))
-    [1] "Species"
-    """
-    test = Code(None, Embedded(as_function(context, _predicate)), context.env)
-    return selected(_tbl, choose_columns(context, _tbl, [test]))

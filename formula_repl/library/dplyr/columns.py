@@ -11,8 +11,8 @@ from formula_repl.runtime.builtins.converters import Dots, Strings, converter_fo
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
-from formula_repl.values.coerce import as_text, text_items
-from formula_repl.values.core import Value, Vector, integers, list_of, strings
+from formula_repl.values.coerce import as_text, as_vector, text_items
+from formula_repl.values.core import Value, Vector, integers, is_list, list_of, strings
 from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.frame import Frame
 from formula_repl.values.frame_index import columns_at, columns_named
@@ -139,6 +139,7 @@ def rename_with(
     [1] "SPEED" "DIST"
     """
     old = chosen_names(context, _data, _cols) if _cols else _data.names
+    _fn = as_vector(_fn).element(0) if is_list(_fn) and len(_fn) == 1 else _fn
     new = text_items(context.call_with(as_function(context, _fn), [(None, strings(old)), *dots]))
     if len(new) != len(old):
         raise RxError(f"`.fn` must give {len(old)} names, not {len(new)}")

@@ -6,21 +6,19 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.vectors.totals import sum_
 from formula_repl.library.dplyr.columns import mutated
 from formula_repl.library.dplyr.mask import GroupMask
-from formula_repl.library.rlang.quoting import Code, as_function, code_of, codes_of
+from formula_repl.library.rlang.quoting import Code, as_function, codes_of
 from formula_repl.library.tidyselect.selection import choose_columns
-from formula_repl.runtime.builtins.converters import Dot, Dots
-from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_floats, as_vector, describe
+from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import NULL, Value, Vector, integers, list_of, strings
 from formula_repl.values.environment import Environment, LazyDots, Promise
 from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.frame_index import without_columns
 from formula_repl.values.matrix import row_count
-from formula_repl.values.segmented import Segmented
 from formula_repl.values.stacking import stack_alike, stack_frames
 from formula_repl.values.tibble import (
     Grouping,
@@ -159,7 +157,7 @@ def _single(piece: Value, name: str) -> Vector:
     return sized(piece, 1, name)
 
 
-def _like(result: Frame, source: Frame, keys: Sequence[str] = ()) -> Frame:
+def like_source(result: Frame, source: Frame, keys: Sequence[str] = ()) -> Frame:
     """A tibble begets a tibble, grouped by these keys, and a plain data frame a plain one."""
     is_tibble = has_class(source, "tbl_df")
     return grouped_by(result, keys, drop=drops_empty_groups(source)) if is_tibble else result
@@ -171,7 +169,7 @@ def summarised(mask: GroupMask, frame: Frame, codes: Iterable[Code], groups: str
         return by_rows(result, keys)
     groups = groups or ("keep" if mask.is_rowwise else "drop_last")
     kept = {"drop_last": keys[:-1], "keep": keys, "drop": []}[groups]
-    return _like(result, frame, kept)
+    return like_source(result, frame, kept)
 
 
 @builtin("summarise", "summarize", generic=True, snake_case=True)
@@ -202,7 +200,7 @@ def reframe(context: Context, _data: Frame, dots: LazyDots, _by: Promise | None 
     2  120
     """
     mask = GroupMask.of(context, _data, _by)
-    return _like(_reframed(mask, codes_of(context, dots)), _data)
+    return like_source(_reframed(mask, codes_of(context, dots)), _data)
 
 
 @builtin("do", snake_case=True)
@@ -225,7 +223,7 @@ def do(context: Context, _data: Frame, dots: LazyDots) -> Frame:
         return by_rows(Frame.of(dict(grouping.keys.items()) | lists), [])
     if len(codes) > 1 or not all(map(is_frame, results[""])):
         raise RxError("do() needs named arguments, or one that gives a data frame")
-    return _under_keys(grouping, results[""])
+    return under_keys(grouping, results[""])
 
 
 @builtin("group_map", "group_modify", snake_case=True)
@@ -242,84 +240,47 @@ def group_map(
     for group, rows in enumerate(grouping.groups.rows()):
         pair = rows_of(rest, rows), as_tibble(grouping.keys).take_rows(np.array([group]))
         results.append(context.call_with(function, [*((None, part) for part in pair), *dots]))
-    if context.name == "group_map":
+    if context.name != "group_modify":
         return list_of(results)
     if not all(map(is_frame, results)):
         raise RxError("the result of `.f` must be a data frame")
-    return _under_keys(grouping, results)
+    return under_keys(grouping, results)
 
 
-def _under_keys(grouping: Grouping, tables: list[Value]) -> Frame:
+@builtin("group_walk", snake_case=True)
+def group_walk(
+    context: Context, _data: Frame, _f: Value, dots: Dots, _keep: bool = False
+) -> Invisible:
+    """Call a function with each group's rows and key, for what it prints or draws.
+
+    > group_walk(group_by(mtcars, am), ~ print(nrow(.x)))
+    [1] 19
+    [1] 13
+    """
+    group_map(context, _data, _f, dots, _keep)
+    return Invisible(_data)
+
+
+@builtin("nest_by", snake_case=True)
+def nest_by(
+    context: Context, _data: Frame, dots: LazyDots, _key: str = "data", _keep: bool = False
+) -> Frame:
+    """A row for each group, with its rows as a tibble, for later verbs to take one at a time.
+
+    > summarise(nest_by(mtcars, am), rows = nrow(data))$rows
+    [1] 19 13
+    """
+    frame = group_by(context, _data, dots, _add=True)
+    groups, keys = Grouping.of(frame)
+    inner = as_tibble(frame if _keep else without_columns(frame, keys.names))
+    tables = list_of(inner.take_rows(rows).to_value() for rows in groups.rows())
+    return by_rows(keys.with_column(_key, tables), keys.names)
+
+
+def under_keys(grouping: Grouping, tables: list[Value]) -> Frame:
     """A table for each group, bound together after the group's key."""
     frames = [Frame.from_value(table) for table in tables]
     joined = stack_frames(frames, stack_alike)
     keys = grouping.keys.take_rows(np.repeat(np.arange(len(frames)), [f.nrow for f in frames]))
     result = Frame.of(dict(without_columns(keys, joined.names).items()) | dict(joined.items()))
     return grouped_by(result, keys.names) if keys.names else joined
-
-
-def _counts(context: Context, frame: Frame, wt: Promise | None) -> tuple[Grouping, Vector]:
-    mask = GroupMask.of(context, frame)
-    if wt is None:
-        return mask.grouping, integers(mask.grouping.groups.counts())
-    weights = mask.one_column(code_of(context, wt), "wt")
-    if not weights.is_numeric:
-        raise RxError(f"`wt` must be numbers, not {describe(weights)}")
-    in_order = Segmented(weights.take(mask.order), mask.segments)
-    totals = as_vector(sum_(Dots([Dot(None, in_order)]), na_rm=True))
-    return mask.grouping, totals.take(slice(mask.grouping.groups.size))
-
-
-def _with_count(frame: Frame, counts: Vector, name: str | None, sort: bool) -> Frame:
-    if name is None:
-        name = "n"
-        while name in frame.names:
-            name += "n"
-    result = frame.with_column(name, counts)
-    return rows_of(result, np.argsort(-as_floats(counts), kind="stable")) if sort else result
-
-
-@builtin("count", "tally", generic=True, snake_case=True)
-def count(
-    context: Context,
-    x: Frame,
-    dots: LazyDots,
-    wt: Promise | None = None,
-    sort: bool = False,
-    name: str | None = None,
-    _drop: bool | None = None,
-) -> Frame:
-    """Count the rows for each combination of values. `tally` counts those of each group.
-
-    > count(mtcars, am)
-      am  n
-    1  0 19
-    2  1 13
-    """
-    keys = group_names(x)
-    if context.name == "tally":
-        if len(dots) > (wt is None):
-            raise RxError("tally() takes one column of weights", hint="Try count().")
-        wt, dots, keys = wt or next((p for _, p in dots), None), LazyDots([]), keys[:-1]
-    grouping, counts = _counts(context, group_by(context, x, dots, True, _drop), wt)
-    return _like(_with_count(grouping.keys, counts, name, sort), x, keys)
-
-
-@builtin("add_count", snake_case=True)
-def add_count(
-    context: Context,
-    x: Frame,
-    dots: LazyDots,
-    wt: Promise | None = None,
-    sort: bool = False,
-    name: str | None = None,
-) -> Frame:
-    """Add a column with the number of rows that share each row's values.
-
-    > add_count(mtcars, am)$n[1]
-    [1] 13
-    """
-    frame = group_by(context, x, dots, _add=True)
-    grouping, counts = _counts(context, frame, wt)
-    frame = Frame(frame.names, frame.columns, frame.row_names, x.attrs)
-    return _with_count(frame, counts.take(grouping.groups.codes), name, sort)

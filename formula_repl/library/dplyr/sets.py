@@ -5,17 +5,34 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.frame import Frame
+from formula_repl.values.core import Vector
+from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.grouping import row_groups
 from formula_repl.values.stacking import stack_alike, stack_frames
+
+
+def _stacked(x: Frame, y: Frame) -> Frame:
+    if sorted(x.names) != sorted(y.names):
+        raise RxError("`x` and `y` must have the same columns")
+    return stack_frames([x, y], stack_alike)
+
+
+@builtin("union_all")
+def union_all(x: Vector, y: Vector) -> Vector:
+    """The rows, or the elements, of both, repeats included.
+
+    > nrow(union_all(cars, cars))
+    [1] 100
+    """
+    if is_frame(x):
+        return _stacked(Frame.from_value(x), Frame.from_value(y)).to_value()
+    return stack_alike([x, y])
 
 
 @builtin("union.data.frame", "intersect.data.frame", "setdiff.data.frame")
 def combine_rows(context: Context, x: Frame, y: Frame) -> Frame:
     """The distinct rows that are in either table, in both, or in the first alone."""
-    if sorted(x.names) != sorted(y.names):
-        raise RxError("`x` and `y` must have the same columns")
-    both = stack_frames([x, y], stack_alike)
+    both = _stacked(x, y)
     groups = row_groups(both.columns, both.nrow)
     rows = np.sort(groups.first_rows())
     if (operation := context.generic.partition(".")[0]) != "union":

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from formula_repl.errors import RxError
 from formula_repl.library.dplyr.joins import bind_rows
+from formula_repl.library.purrr.lists import list_cbind, pluck
 from formula_repl.library.rlang.quoting import as_function
 from formula_repl.runtime.builtins.converters import Dot, Dots
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
@@ -18,13 +19,6 @@ from formula_repl.values.tibble import common_size
 _KINDS: dict[str, Kind] = {"lgl": "logical", "int": "integer", "dbl": "double", "chr": "character"}
 
 
-def _plucked(item: Value, key: Vector) -> Value:
-    parts, wanted = as_vector(item), key.items()[0]
-    if isinstance(wanted, str):
-        return parts.get(wanted) or NULL
-    return element_at(parts, int(wanted) - 1) if wanted and 1 <= wanted <= len(parts) else NULL
-
-
 def _results(
     context: Context,
     inputs: Sequence[Vector],
@@ -37,8 +31,10 @@ def _results(
         raise RxError("the inputs must have the same length")
     rows = ([element_at(vector, place % len(vector)) for vector in inputs] for place in range(size))
     names = inputs[0].name_vector if len(inputs[0]) == size else None
-    if isinstance(function, Vector) and len(function) == 1 and not is_list(function):
-        return list_of((_plucked(row[0], function) for row in rows), names)
+    if isinstance(function, Vector) and len(function):
+        steps = Dots([Dot(None, function.element(place)) for place in range(len(function))])
+        default = dots.named.get(".default", NULL)
+        return list_of((pluck(context, row[0], steps, default) for row in rows), names)
     called = as_function(context, function)
     tags = [tag or None for tag in parameters or [""] * len(inputs)]
     calls = ([*zip(tags, row, strict=True), *dots] for row in rows)
@@ -49,6 +45,8 @@ def _simplified(results: Vector, function_name: str) -> Vector:
     """The list as the type of vector that the function's name ends with, if any."""
     if function_name.endswith(("_df", "_dfr")):
         return bind_rows(Dots([Dot(None, results)]), None).to_value()
+    if function_name.endswith("_dfc"):
+        return list_cbind(results).to_value()
     if (kind := _KINDS.get(function_name[-3:])) is None:
         return results
     for place, result in enumerate(results.data, 1):
@@ -66,7 +64,7 @@ def _fits(result: Value, kind: Kind) -> bool:
     return is_number and as_kind(result, kind).items() == result.items()
 
 
-@builtin("map", "map_dbl", "map_int", "map_chr", "map_lgl", snake_case=True)
+@builtin("map", "map_dbl", "map_int", "map_chr", "map_lgl", "map_dfc", snake_case=True)
 def map_(context: Context, _x: Vector, _f: Value, dots: Dots) -> Vector:
     """Apply a function or a formula to each element, or take a named part of each.
 
@@ -89,7 +87,9 @@ def map2(context: Context, _x: Vector, _y: Vector, _f: Value, dots: Dots) -> Vec
     return _simplified(_results(context, [_x, _y], _f, dots), context.name)
 
 
-@builtin("pmap", "pmap_dbl", "pmap_chr", "pmap_df", "pmap_dfr", snake_case=True)
+@builtin(
+    "pmap", "pmap_dbl", "pmap_chr", "pmap_int", "pmap_lgl", "pmap_df", "pmap_dfr", snake_case=True
+)
 def pmap(context: Context, _l: Vector, _f: Value, dots: Dots) -> Vector:
     """Apply a function to each row of a data frame, or across the vectors of a list.
 
@@ -102,7 +102,7 @@ def pmap(context: Context, _l: Vector, _f: Value, dots: Dots) -> Vector:
     return _simplified(_results(context, inputs, _f, dots, _l.names), context.name)
 
 
-@builtin("imap", "imap_dbl", "imap_chr", "imap_dfr", snake_case=True)
+@builtin("imap", "imap_dbl", "imap_chr", "imap_dfr", "imap_int", snake_case=True)
 def imap(context: Context, _x: Vector, _f: Value, dots: Dots) -> Vector:
     """Apply a function to each element and its name, or its position if there are no names.
 
@@ -174,4 +174,26 @@ def walk(context: Context, _x: Vector, _f: Value, dots: Dots) -> Invisible:
     [1] 2
     """
     _results(context, [_x], _f, dots)
+    return Invisible(_x)
+
+
+@builtin("walk2", snake_case=True)
+def walk2(context: Context, _x: Vector, _y: Vector, _f: Value, dots: Dots) -> Invisible:
+    """Apply a function to each pair of elements for what it prints or draws.
+
+    > walk2(1, 2, ~ print(.x + .y))
+    [1] 3
+    """
+    _results(context, [_x, _y], _f, dots)
+    return Invisible(_x)
+
+
+@builtin("iwalk", snake_case=True)
+def iwalk(context: Context, _x: Vector, _f: Value, dots: Dots) -> Invisible:
+    """Apply a function to each element and its name, for what it prints or draws.
+
+    > iwalk(c(a = 1), ~ print(.y))
+    [1] "a"
+    """
+    imap(context, _x, _f, dots)
     return Invisible(_x)

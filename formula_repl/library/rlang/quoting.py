@@ -8,7 +8,7 @@ from formula_repl.runtime.builtins.converters import Strings, converter_for
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse
-from formula_repl.syntax.nodes import EMPTY, Arg, Call, Lambda, Name, Node, call, head_of
+from formula_repl.syntax.nodes import EMPTY, Arg, Call, Lambda, Name, Node, call, head_of, walk
 from formula_repl.syntax.parser import parse
 from formula_repl.values.coerce import as_vector, text_items
 from formula_repl.values.core import Value
@@ -25,6 +25,10 @@ _LAMBDA_PARAMETERS = (
 )
 
 
+# Each piece that was put into some code, and where it was written.
+Origins = list[tuple[Node, Environment]]
+
+
 class Code(NamedTuple):
     """An argument that a verb runs among the columns."""
 
@@ -37,20 +41,54 @@ class Code(NamedTuple):
         """The name of the column that it makes."""
         return self.name or (self.node.name if isinstance(self.node, Name) else deparse(self.node))
 
+    @classmethod
+    def of_value(cls, value: Value, env: Environment, name: str | None = None) -> "Code":
+        """A quosure's code, or any other value as code to run in `env`."""
+        if value.inherits("quosure") and is_formula(value):
+            formula = Formula.from_value(value)
+            return cls(name, formula.right, formula.env)
+        return cls(name, as_node(value), env)
+
+    def to_value(self) -> Value:
+        return Formula(None, self.node, self.env).to_value().with_class("quosure", "formula")
+
 
 def code_of(context: Context, promise: Promise, name: str | None = None) -> Code:
     node, env = promise.node, promise.env
     if isinstance(node, Call) and node.head == ":=":
         target, node = node.operands
-        name = _column_name(context, _expanded(context, target, env), env)
-    return Code(name, _expanded(context, node, env), env)
+        name = _column_name(context, _expanded(context, target, env, []), env)
+    origins: Origins = []
+    expanded = _expanded(context, node, env, origins)
+    return Code(name, expanded, _scope_for(context, expanded, env, origins))
+
+
+def _scope_for(context: Context, node: Node, env: Environment, origins: Origins) -> Environment:
+    """Where to run code that has pieces from elsewhere, so that their names keep their meaning."""
+    borrowed = {part for piece, _ in origins for part in walk(piece)}
+    own = {n.name for n in walk(node) if isinstance(n, Name) and n not in borrowed}
+    variables: dict[str, Value] = {
+        name.name: Promise(name, origin, context.evaluate)
+        for piece, origin in origins
+        for name in walk(piece)
+        if isinstance(name, Name) and name.name not in own and _means_more(name.name, origin, env)
+    }
+    return Environment(env, variables) if variables else env
+
+
+def _means_more(name: str, origin: Environment, env: Environment) -> bool:
+    """Does a name have a meaning in its place of origin that it lacks here?"""
+    there, here = (
+        next((e for e in start.chain() if e.binding(name)), None) for start in (origin, env)
+    )
+    return there is not None and there is not here and not name.startswith("..")
 
 
 def codes_of(context: Context, dots: LazyDots) -> list[Code]:
     codes = []
     for name, promise in dots:
         if (spliced := _spliced(context, promise.node, promise.env)) is not None:
-            codes += [Code(*arg, promise.env) for arg in spliced]
+            codes += spliced
         elif promise.node is not EMPTY:
             codes.append(code_of(context, promise, name))
     return codes
@@ -94,20 +132,20 @@ def _column_name(context: Context, node: Node, env: Environment) -> str:
     def filled(field: re.Match[str]) -> str:
         code = Call(Name("{"), tuple(Arg(None, part) for part in parse(Source(field[1]))))
         if _doubled(code, "{") is not None:
-            return deparse(_expanded(context, code, env))
+            return deparse(_expanded(context, code, env, []))
         return "".join(text_items(context.evaluate(code, env)))
 
     return name if isinstance(node, Name) else re.sub(r"\{(\{.*?\}|.*?)\}", filled, name)
 
 
-def _spliced(context: Context, node: Node, env: Environment) -> list[Arg] | None:
+def _spliced(context: Context, node: Node, env: Environment) -> list[Code] | None:
     """The arguments that !!!x stands for."""
     inner = _doubled(node, "!")
     if not (isinstance(inner, Call) and inner.head == "!"):
         return None
     items = as_vector(context.evaluate(inner.operands[0], env))
     names = items.names or [""] * len(items)
-    return [Arg(name or None, as_node(element_at(items, i))) for i, name in enumerate(names)]
+    return [Code.of_value(element_at(items, i), env, name or None) for i, name in enumerate(names)]
 
 
 def _doubled(node: Node, head: str) -> Node | None:
@@ -119,26 +157,39 @@ def _doubled(node: Node, head: str) -> Node | None:
     return node
 
 
-def _expanded(context: Context, node: Node, env: Environment) -> Node:
+def passed_as(context: Context, parameter: Name, env: Environment) -> Code:
+    """The code that a function's caller wrote for a parameter."""
+    passed = env.peek(parameter.name)
+    return code_of(context, passed) if isinstance(passed, Promise) else Code(None, parameter, env)
+
+
+def _expanded(context: Context, node: Node, env: Environment, origins: Origins) -> Node:
     if not isinstance(node, Call):
         return node
     if isinstance(inner := _doubled(node, "{"), Name):
-        passed = env.peek(inner.name)
-        return _expanded(context, passed.node, passed.env) if isinstance(passed, Promise) else inner
+        return _noted(passed_as(context, inner, env), origins)
     if (inner := _doubled(node, "!")) is not None:
-        return _injected(context, inner, env)
+        return _injected(context, inner, env, origins)
     args: list[Arg] = []
     for name, value in node.args:
-        spliced = _spliced(context, value, env)
-        args += [Arg(name, _expanded(context, value, env))] if spliced is None else spliced
+        if (spliced := _spliced(context, value, env)) is None:
+            args.append(Arg(name, _expanded(context, value, env, origins)))
+        else:
+            args += [Arg(code.name, _noted(code, origins)) for code in spliced]
     return node if tuple(args) == node.args else Call(node.function, tuple(args), node.span)
 
 
-def _injected(context: Context, node: Node, env: Environment) -> Node:
+def _noted(code: Code, origins: Origins) -> Node:
+    origins.append((code.node, code.env))
+    return code.node
+
+
+def _injected(context: Context, node: Node, env: Environment, origins: Origins) -> Node:
     """`!!` binds tightly, unlike `!`: in !!x > 1 it takes only the x."""
     if head_of(node) == "!":
         raise RxError("!!! can stand only for the arguments of a call", node.span)
     if isinstance(node, Call) and len(node.args) == 2 and _LOOSE_OPERATOR.fullmatch(node.head):
         left, right = node.operands
-        return call(node.head, _injected(context, left, env), _expanded(context, right, env))
-    return as_node(context.evaluate(node, env))
+        sides = _injected(context, left, env, origins), _expanded(context, right, env, origins)
+        return call(node.head, *sides)
+    return _noted(Code.of_value(context.evaluate(node, env), env), origins)

@@ -15,11 +15,13 @@ from formula_repl.values.arithmetic import COMPARISONS, binary, negate
 from formula_repl.values.coerce import as_floats, as_kind, as_text, as_vector
 from formula_repl.values.core import Value, Vector, doubles_or_na, scalar
 from formula_repl.values.extract import elements_at
+from formula_repl.values.spans import exact_duration, is_span, moved_by
 from formula_repl.values.times import (
     UNIT_SECONDS,
     Unit,
     durations,
     is_moment,
+    seconds_of,
     units_of,
 )
 
@@ -44,6 +46,10 @@ def time_operator(context: Context, e1: Vector, e2: Vector | None = None) -> Vec
             raise RxError(f"unary {operator} is not defined for dates and times")
         return negate(e1) if operator == "-" else e1
     e2 = e2 or doubles_or_na(np.zeros(0))
+    if is_span(e2) and is_moment(e1) and operator in ("+", "-"):
+        return moved_by(e1, e2, 1 if operator == "+" else -1)
+    if is_span(e2) and e1.inherits("difftime"):
+        return as_vector(context.call(operator, exact_duration(seconds_of(e1)), e2))
     if not (is_moment(e1) or is_moment(e2)):
         return _duration_operator(operator, e1, e2)
     moment, other = (e1, e2) if is_moment(e1) else (e2, e1)

@@ -22,6 +22,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_text, describe, text_items
 from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, scalar, strings
 from formula_repl.values.environment import LazyDots, Promise
+from formula_repl.values.spans import Period
 from formula_repl.values.times import (
     DAY,
     clock_seconds,
@@ -231,12 +232,14 @@ def today() -> Vector:
 
 
 @builtin("date")
-def now_as_text() -> Vector:
-    """The date and time now, as text.
+def now_as_text(x: Vector | None = None) -> Vector:
+    """The date and time now, as text. Given times, as in lubridate, it gives their dates.
 
     > nchar(date())
     [1] 24
     """
+    if x is not None:
+        return dates(clock_seconds(x if is_moment(x) else as_time(x, "UTC")) // DAY)
     return time_texts(now(), "%c")
 
 
@@ -300,6 +303,8 @@ def calendar_name(context: Context, x: Vector, abbreviate: bool = False) -> Vect
     > weekdays(as.Date("2024-03-15"))
     [1] "Friday"
     """
+    if context.name == "months" and x.is_numeric and not x.classes:
+        return Period.of(as_floats(x), "month").to_value()
     if not is_moment(x):
         raise RxError(f"{context.name}() needs dates, not {describe(x)}", hint="Use as.Date().")
     if context.name == "quarters":

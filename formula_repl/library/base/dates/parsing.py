@@ -71,16 +71,21 @@ class _Reader:
         for match in map(self.pattern.match, texts):
             cells += match.groups() if match else [""] * width
         found = {
-            field: _numbers(cells[place::width], _READERS.get(field, float))
+            field: _numbers(cells[place::width], FIELD_READERS.get(field, float))
             for place, field in enumerate(self.fields)
         }
-        clock = _days(found, len(texts)) * DAY + _time_of_day(found)
+        clock = clock_readings(found, len(texts))
         return np.where(np.isnan(found[self.fields[0]]), np.nan, clock)
 
 
 def _numbers(texts: list[str], read: Callable[[str], float]) -> Floats:
     known = {text: read(text) if text else math.nan for text in set(texts)}
     return np.fromiter(map(known.__getitem__, texts), dtype=float, count=len(texts))
+
+
+def clock_readings(found: dict[str, Floats], count: int) -> Floats:
+    """Seconds since 1970 from the numbers in each field, or NaN for a time that cannot be."""
+    return _days(found, count) * DAY + _time_of_day(found)
 
 
 def _days(found: dict[str, Floats], count: int) -> Floats:
@@ -115,7 +120,7 @@ def _seconds_east(offset: str) -> float:
 
 
 # The fields that are not just the number that they spell.
-_READERS: dict[str, Callable[[str], float]] = {
+FIELD_READERS: dict[str, Callable[[str], float]] = {
     "short_year": lambda text: int(text) + (2000 if int(text) <= _LAST_SHORT_YEAR else 1900),
     "month_name": lambda text: _MONTH_NUMBERS[text[:3].lower()],
     "short_hour": lambda text: int(text) % 12 if 1 <= int(text) <= 12 else math.nan,

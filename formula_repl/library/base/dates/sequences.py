@@ -25,6 +25,7 @@ from formula_repl.values.times import (
     zone_name,
 )
 
+_UNIT_SECONDS = {**UNIT_SECONDS, "DSTdays": DAY}
 _UNIT_MONTHS = {"months": 1, "quarters": 3, "years": 12}
 _MEAN_MONTH = 365.25 * DAY / 12
 # 1970 began on a Thursday.
@@ -46,22 +47,24 @@ class _Step(NamedTuple):
             return cls(float(seconds_of(by)[0]), "days" if is_days else "secs")
         count, name = re.findall(r"(?s)^(?:(-?\d{1,9}) )?(.*)", by.data[0])[0]
         try:
-            return cls(int(count or 1), choose(name, (*UNIT_SECONDS, *_UNIT_MONTHS)))
+            return cls(int(count or 1), choose(name, (*_UNIT_SECONDS, *_UNIT_MONTHS)))
         except RxError as error:
             raise RxError(f"the unit of '{by.data[0]}' {error.message}") from None
 
     @property
     def seconds(self) -> float:
         """The length of a step, on average."""
-        return self.size * (UNIT_SECONDS.get(self.unit) or _UNIT_MONTHS[self.unit] * _MEAN_MONTH)
+        return self.size * (_UNIT_SECONDS.get(self.unit) or _UNIT_MONTHS[self.unit] * _MEAN_MONTH)
 
     def walk(self, start: float, count: float, zone: str) -> Floats:
         """Moments a step apart. A day past the end of a short month spills into the next."""
         require_memory(count)
         steps = np.arange(int(count), dtype=float)
-        if self.unit not in _UNIT_MONTHS:
+        if self.unit in UNIT_SECONDS:
             return start + steps * self.seconds
         clock = clock_seconds(times(np.array([start]), zone))
+        if self.unit == "DSTdays":
+            return from_clock(clock + steps * self.seconds, zone)
         month = _months_at(clock)
         later = month + steps * self.size * _UNIT_MONTHS[self.unit]
         return from_clock(_month_starts(later) + clock - _month_starts(month), zone)
@@ -123,7 +126,7 @@ def _period_starts(clock: Floats, unit: str, *, from_monday: bool = True) -> Flo
         months = _months_at(np.where(known, clock, 0))
         return np.where(known, _month_starts(months - months % _UNIT_MONTHS[unit]), clock)
     origin = _FIRST_MONDAY if from_monday else _FIRST_MONDAY - DAY
-    return clock - (clock - origin) % UNIT_SECONDS[unit]
+    return clock - (clock - origin) % _UNIT_SECONDS[unit]
 
 
 @builtin("trunc.Date", "trunc.POSIXt")

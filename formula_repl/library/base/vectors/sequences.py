@@ -6,6 +6,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.library.base.vectors import quick
+from formula_repl.library.base.vectors.factors import crossed
 from formula_repl.runtime.builtins.converters import Integers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -13,6 +14,7 @@ from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import LARGEST_INTEGER, Floats, Value, Vector, doubles, integers
 from formula_repl.values.counting import counted
 from formula_repl.values.extract import elements_at
+from formula_repl.values.factor import Factor
 from formula_repl.values.limits import require_memory
 
 # Lets seq(0, 1, by = 0.1) reach 1 in spite of rounding.
@@ -26,6 +28,11 @@ def colon(from_: Vector, to: Vector) -> Vector:
     > 4:1
     [1] 4 3 2 1
     """
+    if from_.attrs and from_.inherits("factor") and to.inherits("factor"):
+        if len(from_) != len(to):
+            raise RxError("unequal factor lengths")
+        factors = [Factor.from_value(from_), Factor.from_value(to)]
+        return crossed(factors, ":", first_slowest=True).to_value()
     if not len(from_) or not len(to):
         raise RxError("argument of length 0")
     if (longest := max(len(from_), len(to))) > 1:

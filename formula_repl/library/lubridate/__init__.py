@@ -1,0 +1,3 @@
+"""lubridate: reading dates, their parts, and spans of time."""
+
+PACKAGE = "lubridate"

@@ -1,0 +1,78 @@
+"""Reaching into lists, and reshaping them."""
+
+import numpy as np
+
+from formula_repl.errors import RxError
+from formula_repl.library.dplyr.joins import bind_cols
+from formula_repl.runtime.builtins.converters import Dot, Dots
+from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.context import Context
+from formula_repl.values.coerce import as_vector
+from formula_repl.values.combine import combine
+from formula_repl.values.core import NULL, Value, Vector, is_list
+from formula_repl.values.environment import Function
+from formula_repl.values.extract import element_at, elements_at
+from formula_repl.values.frame import Frame
+from formula_repl.values.stacking import stack_alike
+
+
+def plucked(context: Context, item: Value, key: Value) -> Value:
+    """One step into a value, by a name, a position or a function. What is absent is NULL."""
+    if isinstance(key, Function):
+        return context.call(key, item)
+    if not isinstance(key, Vector) or len(key) != 1 or is_list(key):
+        raise RxError("each step must be one name, one position or a function")
+    parts, wanted = as_vector(item), key.items()[0]
+    if isinstance(wanted, str):
+        return parts.get(wanted) or NULL
+    if not wanted or not 1 <= abs(wanted) <= len(parts):
+        return NULL
+    return element_at(parts, int(wanted) - 1 if wanted > 0 else len(parts) + int(wanted))
+
+
+@builtin("pluck", snake_case=True)
+def pluck(context: Context, _x: Value, dots: Dots, _default: Value = NULL) -> Value:
+    """A part deep within a list, or the default if it is not there.
+
+    > pluck(list(a = list(5, 6)), "a", 2)
+    [1] 6
+    """
+    for key in dots.values:
+        if (_x := plucked(context, _x, key)) is NULL:
+            break
+    return _default if _x is NULL else _x
+
+
+@builtin("compact", snake_case=True)
+def compact(_x: Vector) -> Vector:
+    """A list without its NULL and empty elements.
+
+    > length(compact(list(1, NULL)))
+    [1] 1
+    """
+    return elements_at(_x, np.flatnonzero([len(_x.element(i)) for i in range(len(_x))]))
+
+
+@builtin("list_c")
+def list_c(x: Vector) -> Value:
+    """The vectors of a list, end to end.
+
+    > list_c(list(1, 2:3))
+    [1] 1 2 3
+    """
+    if not is_list(x):
+        raise RxError("`x` must be a list")
+    parts = [as_vector(item) for item in x.data if item is not NULL]
+    if not parts:
+        return NULL
+    return stack_alike(parts).with_attr("names", combine(parts).attr("names"))
+
+
+@builtin("list_cbind")
+def list_cbind(x: Vector) -> Frame:
+    """Bind a list of data frames as columns.
+
+    > ncol(list_cbind(list(cars, women[1, ])))
+    [1] 4
+    """
+    return bind_cols(Dots([Dot(None, x)]))
