@@ -1,6 +1,6 @@
 """Joining vectors, matrices and data frames by columns or by rows."""
 
-from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.converters import Dots, NoEffect
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.dispatch import find_method
@@ -61,7 +61,10 @@ def cbind_grouped(context: Context, dots: LazyDots) -> Frame:
 
 @builtin("rbind.data.frame")
 def rbind_frames(
-    dots: Dots, deparse_level: int = 1, make_row_names: bool = True, stringsAsFactors: bool = False
+    dots: Dots,
+    deparse_level: NoEffect[int] = 1,
+    make_row_names: bool = True,
+    stringsAsFactors: bool = False,
 ) -> Frame:
     """Stack data frames, lists and vectors, matching columns by name.
 
