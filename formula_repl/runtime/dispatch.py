@@ -1,6 +1,7 @@
 """S3 dispatch: find `generic.class` for the first class that has one."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from formula_repl.runtime.evaluator import Dispatch
 from formula_repl.values.core import Value
@@ -13,13 +14,17 @@ def find_method(
     generic: str, classes: Sequence[str], env: Environment, group: str = ""
 ) -> Method | None:
     """The method for these classes. One for the `group`, such as Ops, also counts."""
-    for position, name in enumerate(classes):
-        method = env.find_function(f"{generic}.{name}")
-        if method is None and group:
-            method = env.find_function(f"{group}.{name}")
-        if method is not None:
+    for position, name in _candidates(generic, group, *classes):
+        if (method := env.find_function(name)) is not None:
             return method, Dispatch(generic, classes[position + 1 :])
     return None
+
+
+@lru_cache(maxsize=1024)
+def _candidates(generic: str, group: str, *classes: str) -> list[tuple[int, str]]:
+    """The names to try, each with the place of its class."""
+    prefixes = (generic, group) if group else (generic,)
+    return [(place, f"{p}.{name}") for place, name in enumerate(classes) for p in prefixes]
 
 
 def find_operator_method(

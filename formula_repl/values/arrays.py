@@ -69,7 +69,7 @@ def transposed(x: Vector) -> Vector:
     """What `t` gives: a plain vector becomes one row."""
     if x.na is None and x.attrs.keys() <= {"dim", "dimnames"} and len(dim := x.dim or ()) == 2:
         attrs = {name: _reversed(as_vector(part)) for name, part in x.attrs.items()}
-        return Vector(x.kind, x.data.reshape(dim[::-1]).ravel(order="F"), None, attrs)
+        return Vector(x.kind, x.data.reshape(dim[1], dim[0]).ravel("F"), None, attrs)
     result = permuted(as_column(x), (1, 0))
     if len(x.dim or ()) == 1 and (dimnames := x.attr("dimnames")) and dimnames.names:
         result = result.with_attr(
@@ -79,8 +79,8 @@ def transposed(x: Vector) -> Vector:
 
 
 def _reversed(x: Vector) -> Vector:
-    backwards, names = Vector(x.kind, x.data[::-1]), x.attr("names")
-    return backwards if names is None else backwards.with_names(_reversed(names))
+    names = x.attr("names") if x.attrs else None
+    return Vector(x.kind, x.data[::-1], None, {"names": _reversed(names)} if names else {})
 
 
 def dropped(x: Vector) -> Vector:

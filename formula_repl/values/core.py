@@ -158,7 +158,9 @@ class Vector(Value):
     @property
     def is_numeric(self) -> bool:
         """Is arithmetic meaningful? Logicals count; factors do not."""
-        return self.kind in ("double", "integer", "logical") and not self.inherits("factor")
+        if self.kind not in ("double", "integer", "logical"):
+            return False
+        return "class" not in self.attrs or "factor" not in self.classes
 
     @property
     def name_vector(self) -> "Vector | None":
@@ -188,8 +190,10 @@ class Vector(Value):
         return twin
 
     def with_names(self, names: "Vector | Iterable[str] | None") -> Self:
-        labels = names if names is None or isinstance(names, Vector) else strings(names)
-        return self.with_attr("names", labels)
+        if names is None:
+            return self.without("names")
+        labels = names if isinstance(names, Vector) else vector_of("character", names)
+        return self.with_attrs({**self.attrs, "names": labels})
 
     def bare(self) -> Self:
         return self.with_attrs(NO_ATTRIBUTES) if self.attrs else self

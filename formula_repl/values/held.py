@@ -47,6 +47,14 @@ def single_text(held: Held) -> str | None:
     return held.data[0] if is_text and held.na is None and not held.attrs else None
 
 
+def plain_numbers(x: Held) -> Held | None:
+    """A bare number, or the data of a vector of numbers that has no NA and no class."""
+    if type(x) is Vector:
+        is_plain = x.na is None and x.kind in ("double", "integer") and "class" not in x.attrs
+        return x.data if is_plain else None
+    return x if type(x) is float or type(x) is int else None
+
+
 def each_held(vector: Vector) -> Iterable[Held]:
     """The elements one by one, with no attributes."""
     if isinstance(vector, LongCount):

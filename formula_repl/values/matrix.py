@@ -16,7 +16,7 @@ from formula_repl.values.core import (
     Vector,
     doubles,
     doubles_or_na,
-    list_of,
+    object_array,
     strings,
 )
 
@@ -24,12 +24,12 @@ from formula_repl.values.core import (
 def shaped(cells: Vector, dim: Iterable[int], *labels: Names) -> Vector:
     """Cells, in column order, as an array with labels for each dimension."""
     attrs: dict[str, Value] = {"dim": Vector("integer", np.fromiter(dim, np.int64))}
-    if not any(names is not None for names in labels):
-        return cells.with_attrs(attrs)
-    vectors = [n if n is None or isinstance(n, Vector) else strings(n) for n in labels]
-    dimnames = [NULL if names is None or not len(names) else names for names in vectors]
-    if any(names is not NULL for names in dimnames):
-        attrs["dimnames"] = list_of(dimnames)
+    dimnames: list[Value] = []
+    for names in labels:
+        vector = names if names is None or isinstance(names, Vector) else strings(names)
+        dimnames.append(NULL if vector is None or not len(vector) else vector)
+    if dimnames.count(NULL) < len(dimnames):
+        attrs["dimnames"] = Vector("list", object_array(dimnames))
     return cells.with_attrs(attrs)
 
 

@@ -86,6 +86,12 @@ def replace_element(x: Value, subscripts: list[Subscript], value: Value) -> Valu
             return x
         if isinstance(x, Record):
             return x.with_part(first.data[0], value)
+        if type(x) is Vector and x.kind == "list" and value is not NULL and len(subscripts) == 1:
+            names = x.names or []
+            if (name := first.data[0]) and name in names and not x.inherits("factor"):
+                parts = x.data.copy()
+                parts[names.index(name)] = value
+                return Vector("list", parts, None, x.attrs)
     if isinstance(x, Language):
         return x.with_parts(as_vector(replace_element(subsettable(x), subscripts, value)))
     x = list_of(()) if x is NULL else subsettable(x)

@@ -8,7 +8,7 @@ from formula_repl import Session
 @pytest.mark.parametrize(
     "draw",
     [
-        *["rnorm(N)", "rexp(N, 2)", "rt(N, 1)", "rt(N, 5)", "rchisq(N, 1)", "rchisq(N, 30)"],
+        *["rnorm(N)", "rexp(N, 2)", "rt(N, 1)", "rt(N, 2.2)", "rchisq(N, 1)", "rchisq(N, 30)"],
         *[
             "rgamma(N, 0.2)",
             "rgamma(N, 1)",

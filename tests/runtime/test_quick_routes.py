@@ -112,6 +112,16 @@ def test_builtins(pair, samples, name):
             pair.assert_agreement(three, x=x, y=modest[y], z=modest[z])
 
 
+@pytest.mark.parametrize(
+    "code",
+    ["dnorm(x, y, 2, log = TRUE)", "paste(x, 1, sep = y)", "x %in% y", "t(x) %*% cbind(a = y)"],
+)
+def test_calls_with_two_samples(pair, samples, code):
+    statements = parse(code)
+    for x, y in itertools.product(samples[1::2], samples):
+        pair.assert_agreement(statements, x=x, y=y)
+
+
 HUGE = [contents(scalar(number)) for number in (1e5, 2**31 - 1)]
 
 

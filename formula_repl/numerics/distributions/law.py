@@ -39,12 +39,14 @@ class Law:
         low, high = self._bounds(parameters)
         impossible = np.isinf(x)
         if self.is_discrete:
-            impossible, x = impossible | is_fractional(x), np.round(x)
+            impossible, x = impossible | is_fractional(x), np.rint(x)
         if self.exact_density and not log:
             inner = self.exact_density(x, *parameters)
         else:
             inner = self.log_density(x, *parameters)
             inner = inner if log else np.exp(inner)
+        if _is_everywhere(self.valid(*parameters) & (low < x) & (x < high) & ~impossible, inner):
+            return inner
         if not self.is_discrete:
             inner = np.where(low == high, np.inf, inner)
         result = np.where(impossible | (x < low) | (x > high), -np.inf if log else 0.0, inner)
@@ -74,6 +76,8 @@ class Law:
                     found = self._search(np.where(remote, p, np.nan), parameters, lower, log)
                     inner = np.where(remote, found, inner)
         low, high = self._bounds(parameters)
+        if _is_everywhere(valid & ~nothing & (rest != 0) & (low != high), inner):
+            return inner
         start, end = self.support(*parameters)[:: 1 if lower else -1]
         return np.select(
             [~valid, nothing, rest == 0, low == high], [np.nan, start, end, low], inner
@@ -89,7 +93,9 @@ class Law:
 
     def _bounds(self, parameters: tuple[Floats, ...]) -> tuple[Bound, Bound]:
         low, high = self.support(*parameters)
-        if self.certain is None or (varies := np.isnan(only := self.certain(*parameters))).all():
+        if self.certain is None:
+            return low, high
+        if _is_everywhere(varies := np.isnan(only := self.certain(*parameters)), only):
             return low, high
         return np.where(varies, low, only), np.where(varies, high, only)
 
@@ -150,6 +156,11 @@ class Law:
             high = np.where(is_open & enough, middle, high)
 
 
+def _is_everywhere(condition: Mask, result: Floats) -> bool:
+    """Does a condition hold for every element of a result, so that no edge case is left?"""
+    return condition.shape == result.shape and np.count_nonzero(condition) == condition.size
+
+
 def is_fractional(x: Floats) -> Mask:
     """Is a supposed count further from a whole number than rounding could explain?"""
-    return np.abs(x - np.round(x)) > 1e-9 * np.maximum(1, np.abs(x))
+    return np.abs(x - np.rint(x)) > 1e-9 * np.maximum(1, np.abs(x))

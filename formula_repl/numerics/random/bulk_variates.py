@@ -17,9 +17,12 @@ from formula_repl.numerics.random.continuous_variates import (
     LOG_FOUR,
     LOG_TWO,
     LOG_TWO_SERIES,
+    LOWEST_HAT,
+    laplace_hat,
+    polynomial,
 )
 from formula_repl.numerics.random.count_variates import binomial_hat
-from formula_repl.numerics.random.random_stream import normals_from_each
+from formula_repl.numerics.random.random_stream import FEW, normals_from_each
 
 # An exponential that takes more uniforms than this is rare.
 _LONGEST_EXPONENTIAL = 6
@@ -28,19 +31,21 @@ _WHOLES = np.concatenate([[0], np.cumsum(np.full(40, LOG_TWO))])
 
 
 def exponentials(u: Floats) -> tuple[Floats, Ints]:
-    size = len(u) - _LONGEST_EXPONENTIAL
-    fraction, exponent = np.frexp(u[:size])
+    return _exponentials_at(u, np.arange(len(u) - _LONGEST_EXPONENTIAL))
+
+
+def _exponentials_at(u: Floats, starts: Ints) -> tuple[Floats, Ints]:
+    fraction, exponent = np.frexp(u[starts])
     whole, rest = _WHOLES[-exponent], 2 * fraction - 1
-    values, lengths = whole + rest, np.ones(size, dtype=np.int64)
+    values, lengths = whole + rest, np.where(rest == 0, 0, 1)
     going = np.flatnonzero(rest > LOG_TWO)
-    least = u[going + 1]
+    least = u[starts[going] + 1]
     for taken in range(2, _LONGEST_EXPONENTIAL):
-        least = np.minimum(least, u[going + taken])
+        least = np.minimum(least, u[starts[going] + taken])
         values[going], lengths[going] = whole[going] + least * LOG_TWO, taken + 1
         goes_on = rest[going] > LOG_TWO_SERIES[taken - 1]
         going, least = going[goes_on], least[goes_on]
     lengths[going] = 0
-    lengths[rest == 0] = 0
     return values, lengths
 
 
@@ -102,11 +107,27 @@ def _gammas_from_one(a: float, u: Floats, normals: Floats) -> tuple[Floats, Ints
     x = s + t / 2
     lengths = np.where(t >= 0, 2, 3)
     doubtful = np.flatnonzero((t < 0) & ((5.656854 - 12 * s) * third > t * t * t))
-    t = t[doubtful]
+    is_kept = (x[doubtful] > 0) & (np.log(1 - third[doubtful]) <= _log_quotients(a, s, t[doubtful]))
+    going = doubtful[~is_kept]
+    lengths[going] = 0
+    places, (centre, spread, height) = going + 3, laplace_hat(a, s)
+    while np.count_nonzero(is_inside := places < len(u) - _LONGEST_EXPONENTIAL) > FEW:
+        going, places = going[is_inside], places[is_inside]
+        e, taken = _exponentials_at(u, places)
+        side, places = 2 * u[places + taken] - 1, places + taken + 1
+        t = centre + np.copysign(spread * e, side)
+        q = _log_quotients(a, s, t)
+        is_kept = (taken > 0) & (t >= LOWEST_HAT) & (q > 0)
+        is_kept &= height * np.abs(side) <= np.expm1(q) * np.exp(e - t * t / 2)
+        done = going[is_kept]
+        x[done], lengths[done] = s + t[is_kept] / 2, places[is_kept] - done
+        goes_on = (taken > 0) & ~is_kept
+        going, places = going[goes_on], places[goes_on]
+    return x * x, lengths
+
+
+def _log_quotients(a: float, s: float, t: Floats) -> Floats:
     v = t / (2 * s)
     near = t * t / 2 * np.polyval(GD_A, v)
     far = -s * t + t * t / 4 + (2 * a - 1) * np.log1p(v)
-    quotient = np.polyval(GD_Q, 1 / a) + np.where(np.abs(v) <= 0.25, near, far)
-    is_kept = (x[doubtful] > 0) & (np.log(1 - third[doubtful]) <= quotient)
-    lengths[doubtful[~is_kept]] = 0
-    return x * x, lengths
+    return polynomial(GD_Q, 1 / a) + np.where(np.abs(v) <= 0.25, near, far)

@@ -16,6 +16,7 @@ LOG_TWO_SERIES = tuple(accumulate(LOG_TWO**k / math.factorial(k) for k in range(
 GD_Q = (2.424e-4, 2.4511e-4, -7.388e-5, 0.00144121, 0.00801191, 0.02083148, 0.04166669, 0)
 GD_A = (0.1233795, -0.1367177, 0.1423657, -0.1662921, 0.2000062, -0.250003, 0.3333333, 0)
 LARGEST_EXPONENT = 700
+LOWEST_HAT = -0.71874483771719
 
 
 def exponential(stream: Stream) -> float:
@@ -95,11 +96,11 @@ def _gamma_from_one(stream: Stream, a: float) -> float:
     u = stream.uniform()
     if (5.656854 - 12 * s) * u <= t**3 or (x > 0 and math.log(1 - u) <= _log_quotient(a, s, t)):
         return x * x
-    centre, spread, height = _laplace_hat(a, s)
+    centre, spread, height = laplace_hat(a, s)
     while True:
         e, u = exponential(stream), 2 * stream.uniform() - 1
         t = centre + math.copysign(spread * e, u)
-        if t < -0.71874483771719 or (q := _log_quotient(a, s, t)) <= 0:
+        if t < LOWEST_HAT or (q := _log_quotient(a, s, t)) <= 0:
             continue
         if height * abs(u) <= math.expm1(q) * math.exp(e - t * t / 2):
             return (s + t / 2) ** 2
@@ -107,13 +108,13 @@ def _gamma_from_one(stream: Stream, a: float) -> float:
 
 def _log_quotient(a: float, s: float, t: float) -> float:
     """The log of the wanted density over the normal one."""
-    at_zero, v = _polynomial(GD_Q, 1 / a), t / (2 * s)
+    at_zero, v = polynomial(GD_Q, 1 / a), t / (2 * s)
     if abs(v) <= 0.25:
-        return at_zero + t * t / 2 * _polynomial(GD_A, v)
+        return at_zero + t * t / 2 * polynomial(GD_A, v)
     return at_zero - s * t + t * t / 4 + (2 * a - 1) * math.log1p(v)
 
 
-def _laplace_hat(a: float, s: float) -> tuple[float, float, float]:
+def laplace_hat(a: float, s: float) -> tuple[float, float, float]:
     if a <= 3.686:
         return 0.463 + s + 0.178 * (a - 0.5), 1.235, 0.195 / s - 0.079 + 0.16 * s
     if a <= 13.022:
@@ -121,7 +122,7 @@ def _laplace_hat(a: float, s: float) -> tuple[float, float, float]:
     return 1.77, 0.75, 0.1515 / s
 
 
-def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
+def polynomial(coefficients: tuple[float, ...], x: float) -> float:
     value = 0.0
     for coefficient in coefficients:
         value = value * x + coefficient

@@ -112,8 +112,8 @@ class Stream:
         """
         result, filled = np.empty(count), 0
         while count - filled > FEW:
-            values, lengths = tries(self.peek(min(count - filled, BLOCK) + _SPARE))
-            steps, starts = lengths.tolist(), list[int]()
+            values, lengths = tries(self.peek(min(count - filled, 4 * BLOCK) + _SPARE))
+            steps, starts = lengths.data, list[int]()
             origin, place = self._passed + self._used, 0
             # Few enough places are read that the draws cannot be more than are wanted.
             end = min(len(steps), count - filled)
@@ -129,7 +129,9 @@ class Stream:
                     starts.append(place)
                     place = self._passed + self._used - origin
             self._used = origin + place - self._passed
-            result[filled : filled + len(starts)] = values[starts]
+            result[filled : filled + len(starts)] = values[
+                np.fromiter(starts, np.int64, len(starts))
+            ]
             filled += len(starts)
         result[filled:] = [draw(self) for _ in range(filled, count)]
         return result
@@ -146,7 +148,9 @@ class Stream:
 
 def normals_from_each(uniforms: Floats) -> Floats:
     """The normal that starts at each uniform but the last."""
-    return _normals_of(uniforms[:-1], uniforms[1:])
+    leading, trailing = uniforms[:-1], uniforms[1:]
+    blocks = (slice(start, start + BLOCK) for start in range(0, len(leading), BLOCK))
+    return np.concatenate([_normals_of(leading[block], trailing[block]) for block in blocks])
 
 
 def _normals_of(leading: Floats, trailing: Floats) -> Floats:

@@ -39,9 +39,17 @@ _Cells = int | slice | Array
 _TAKERS = {float: ("double",), int: ("double", "integer"), bool: ("double", "integer", "logical")}
 
 
-def overwrite_number(x: Held, home: Environment, subscripts: Subscripts, held: Held) -> bool:
-    """Put one number into a vector or an array that is owned already, and so has no class."""
-    if type(x) is not Vector or x.owner is not home or x.kind not in _TAKERS.get(type(held), ()):
+def overwrite(
+    x: Held, home: Environment, operator: str, subscripts: Subscripts, held: Held
+) -> bool:
+    """Change one element of a vector that is owned already, if it can take the value as it is."""
+    if type(x) is not Vector or x.owner is not home:
+        return False
+    if x.kind == "list":
+        if operator == "[" or held is NULL or "class" in x.attrs:
+            return False
+        held = boxed(held)
+    elif operator == "$" or x.kind not in _TAKERS.get(type(held), ()):
         return False
     if (cell := cell_of(x, subscripts)) is None:
         return False

@@ -100,7 +100,14 @@ def _index(evaluator: Evaluator, node: Call, *, borrows: bool = False) -> Code:
                 subscripts = subscripts_in(env)
             evaluator.visible = True
             if is_plain and x.kind != "list":
-                part = _atomic_part(x, head, subscripts)
+                is_labelled = "names" in x.attrs or "dimnames" in x.attrs
+                cell = None if head == "$" else cell_of(x, subscripts)
+                if cell is None or (is_labelled and head == "["):
+                    part = _selection(x, subscripts, cell) if head == "[" else None
+                elif x.kind in NUMBER_KINDS and (x.na is None or not x.na[cell]):
+                    return x.data.item(cell)
+                else:
+                    return x.element(cell)
             elif (part := _member(x, head, subscripts)) is not None and not borrows:  # noqa: SIM102
                 if type(part) not in BARE_KINDS and part.owner is not None:
                     part.owner = None
@@ -133,24 +140,31 @@ def _can_look_into(x: Held, node: Call, env: Environment) -> bool:
     return is_ordinary(x, node.head, env)
 
 
-def _atomic_part(x: Vector, operator: str, subscripts: Subscripts) -> Held | None:
-    if operator == "$":
-        return None
-    keeps_names = operator == "[" and ("names" in x.attrs or "dimnames" in x.attrs)
-    if not keeps_names and (cell := cell_of(x, subscripts)) is not None:
-        if x.kind in NUMBER_KINDS and (x.na is None or not x.na[cell]):
-            return x.data.item(cell)
-        return x.element(cell)
-    if operator == "[" and x.na is None and (line := line_of(x, subscripts)) is not None:
-        cells = Vector(x.kind, x.data[line].copy())
-        if x.attrs.keys() == {"dim"}:
-            return cells
-        if x.attrs.keys() == {"dim", "dimnames"}:
-            return cells.with_names(x.dimnames[0 if subscripts[0] is None else 1])
-    # `x[]` is x itself, which is only borrowed.
-    if operator == "[[" or (len(subscripts) == 1 and subscripts[0] is None):
+def _selection(x: Vector, subscripts: Subscripts, cell: int | None) -> Held | None:
+    """`x[...]`, for a vector that has no class and is no list. It is always a copy."""
+    first: Held = subscripts[0]
+    layout = x.attrs.keys()
+    if x.na is None:
+        if cell is not None and layout == {"names"} and (names := x.attr("names")):
+            return _named(x, names, slice(cell, cell + 1))
+        if not layout and len(subscripts) == 1 and _is_mask_for(first, x):
+            return bare(Vector(x.kind, x.data[first.data]))
+        if layout <= {"dim", "dimnames"} and (line := line_of(x, subscripts)) is not None:
+            cells = Vector(x.kind, x.data[line].copy())
+            across = 0 if first is None else 1
+            return cells.with_names(x.dimnames[across]) if "dimnames" in layout else cells
+    if len(subscripts) == 1 and first is None:
         return None
     return bare(extract(x, [None if held is None else boxed(held) for held in subscripts]))
+
+
+def _named(x: Vector, names: Vector, cells: slice) -> Vector:
+    return Vector(x.kind, x.data[cells].copy(), None, {"names": names.take(cells)})
+
+
+def _is_mask_for(subscript: Held, x: Vector) -> bool:
+    is_complete = type(subscript) is Vector and subscript.kind == "logical" and subscript.na is None
+    return is_complete and len(subscript.data) == len(x.data)
 
 
 def _member(x: Vector | Environment, operator: str, subscripts: Subscripts) -> Held | None:

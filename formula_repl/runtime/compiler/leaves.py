@@ -4,8 +4,8 @@ from formula_repl.errors import RxError
 from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.runtime.hints import variable_hint
 from formula_repl.syntax.nodes import EMPTY, Lambda, Name
-from formula_repl.values.core import Value
-from formula_repl.values.environment import Closure, Code, CompiledPromise, Environment, Promise
+from formula_repl.values.core import Value, Vector
+from formula_repl.values.environment import Closure, Code, Environment, Promise
 from formula_repl.values.held import BARE_KINDS, Held, bare
 
 
@@ -35,15 +35,17 @@ def compile_variable(evaluator: Evaluator, node: Name, *, borrows: bool = False)
         held = env.variables.get(name)
         if held is None and (held := env.held(name)) is None:
             held = _unbound(evaluator, node, env)
-        if type(held) not in BARE_KINDS:
-            if type(held) is CompiledPromise or isinstance(held, Promise):
-                promise, held = held, held.held
-                if held is None:
-                    held = promise.held = promise.code(promise.env)
-            elif held.owner is None:
-                held = bare(held)
-            elif not borrows:
+        if type(held) is Vector:
+            if not borrows and held.owner is not None:
                 held.owner = None
+        elif type(held) not in BARE_KINDS:
+            if not isinstance(held, Promise):
+                held = bare(held)
+            elif held.held is not None:
+                held = held.held
+            else:
+                promise = held
+                held = promise.held = promise.code(promise.env)
         evaluator.visible = True
         return held
 

@@ -12,7 +12,7 @@ from formula_repl.syntax.nodes import Call, Constant, Name
 from formula_repl.values.arithmetic import ARITHMETIC, COMPARISONS, binary, logical_not, negate
 from formula_repl.values.core import LARGEST_INTEGER, Scalar, Vector
 from formula_repl.values.environment import Code, Environment
-from formula_repl.values.held import BARE_KINDS, Held, bare, boxed
+from formula_repl.values.held import BARE_KINDS, Held, bare, boxed, plain_numbers
 
 
 def _power(base: float, exponent: float) -> float:
@@ -99,7 +99,7 @@ def _on_plain_values(operator: str, x: Held, y: Held) -> Held | None:
     """Two strings, or complete vectors that need no recycling and whose attributes cannot clash."""
     if type(x) is Scalar and type(y) is Scalar and x.kind == y.kind == "character":
         return _ON_NUMBERS[operator](x.item, y.item) if operator in ("==", "!=") else None
-    if (left := _numbers(x)) is None or (right := _numbers(y)) is None:
+    if (left := plain_numbers(x)) is None or (right := plain_numbers(y)) is None:
         return None
     if left is x:
         if right is y:
@@ -107,7 +107,7 @@ def _on_plain_values(operator: str, x: Held, y: Held) -> Held | None:
         attrs, has_doubles = y.attrs, type(x) is float or y.kind == "double"
     elif right is y:
         attrs, has_doubles = x.attrs, type(y) is float or x.kind == "double"
-    elif len(left) == len(right) and not (x.attrs and y.attrs):
+    elif len(left) == len(right) and (not y.attrs or not x.attrs or _are_alike(x, y)):
         attrs, has_doubles = x.attrs or y.attrs, "double" in (x.kind, y.kind)
     else:
         return None
@@ -118,17 +118,18 @@ def _on_plain_values(operator: str, x: Held, y: Held) -> Held | None:
     return bare(Vector("logical", COMPARISONS[operator](left, right)))
 
 
+def _are_alike(x: Vector, y: Vector) -> bool:
+    """Are both matrices of one shape, or both named, with nothing else to be merged?"""
+    layout = x.attrs.keys()
+    if layout != y.attrs.keys():
+        return False
+    return layout == {"names"} or (layout <= {"dim", "dimnames"} and x.dim == y.dim)
+
+
 def _has_nan(numbers: Held) -> bool:
     if type(numbers) in BARE_KINDS:
         return bool(numbers != numbers)
     return bool(np.count_nonzero(np.isnan(numbers)))
-
-
-def _numbers(x: Held) -> Held | None:
-    if type(x) is Vector:
-        is_plain = x.na is None and x.kind in ("double", "integer") and "class" not in x.attrs
-        return x.data if is_plain else None
-    return x if type(x) is float or type(x) is int else None
 
 
 def _unary(evaluator: Evaluator, node: Call) -> Code:

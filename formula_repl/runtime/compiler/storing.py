@@ -8,7 +8,7 @@ from formula_repl.runtime.assignment import Layer, name_in, replaced
 from formula_repl.runtime.compiler import control
 from formula_repl.runtime.compiler.calls import compile_arguments, place
 from formula_repl.runtime.compiler.cells import Subscripts
-from formula_repl.runtime.compiler.in_place import Step, assign_in_place, overwrite_number
+from formula_repl.runtime.compiler.in_place import Step, assign_in_place, overwrite
 from formula_repl.runtime.compiler.indexing import compile_subscripts, is_indexing
 from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.syntax.nodes import Call, Name, Node
@@ -84,8 +84,7 @@ def _to_elements(
                 steps.append((head, subscripts(env)))
             last = last_subscripts(env)
             scope = env if home is None else home(env)
-            x = None if steps or operator == "$" else scope.variables.get(name)
-            if not overwrite_number(x, scope, last, held):
+            if steps or not overwrite(scope.variables.get(name), scope, operator, last, held):
                 store(env, scope, [*steps, (operator, last)], held)
             evaluator.visible = False
             return held

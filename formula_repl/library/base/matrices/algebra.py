@@ -8,7 +8,7 @@ from formula_repl.errors import RxError
 from formula_repl.library.arguments.matrices import require_square
 from formula_repl.runtime.builtins.converters import Numbers
 from formula_repl.runtime.builtins.declaration import builtin
-from formula_repl.values.arrays import flat, has_titles, titled, titles_of, transposed
+from formula_repl.values.arrays import has_titles, titled, titles_of, transposed
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.combine import recycle
 from formula_repl.values.core import (
@@ -23,6 +23,7 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.environment import Environment
 from formula_repl.values.frame import is_frame
+from formula_repl.values.held import Held
 from formula_repl.values.likeness import Comparison, are_identical
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import Matrix, shaped
@@ -30,6 +31,7 @@ from formula_repl.values.replace import replace_at
 from formula_repl.values.subscripts import Selection
 
 _SYMMETRY_TOLERANCE = 100 * float(np.finfo(float).eps)
+_NEEDS_NO_CHECK = 10**6
 
 
 def _operand(value: Value, _env: Environment) -> Vector:
@@ -42,7 +44,23 @@ def _operand(value: Value, _env: Environment) -> Vector:
 Operand = Annotated[Vector, _operand]
 
 
-@builtin("%*%")
+def _quick_product(x: Held, y: Held) -> Held | None:
+    """For complete matrices of doubles that conform, and whose labels have no titles."""
+    if type(x) is not Vector or type(y) is not Vector or not x.kind == y.kind == "double":
+        return None
+    left, right = x.dim, y.dim
+    if not (left and right and len(left) == len(right) == 2 and left[1] == right[0]):
+        return None
+    is_small = left[0] * right[1] <= _NEEDS_NO_CHECK
+    if not (is_small and x.na is y.na is None) or has_titles(x) or has_titles(y):
+        return None
+    # By columns, the data of a matrix are those of its transpose by rows.
+    numbers = y.data.reshape(right[1], right[0]) @ x.data.reshape(left[1], left[0])
+    cells = Vector("double", numbers.ravel())
+    return shaped(cells, (left[0], right[1]), _labels(x, 0), _labels(y, 1))
+
+
+@builtin("%*%", quick=_quick_product)
 def matrix_product(x: Operand, y: Operand) -> Vector:
     """The matrix product. A vector is a row or a column, whichever fits.
 
@@ -208,7 +226,7 @@ def is_symmetric(
 
 
 def _is_matrix(x: Vector) -> bool:
-    return len(x.attrs.get("dim", ())) == 2
+    return len(_shape(x)) == 2
 
 
 def _shape(x: Vector) -> tuple[int, ...]:
@@ -226,14 +244,19 @@ def _product(x: Vector, y: Vector, turn: Literal["left", "right", ""] = "") -> V
         sizes = " and ".join("{} x {}".format(*side.shape) for side in (left, right))
         raise RxError("non-conformable arguments", hint=f"The factors are {sizes}.")
     require_memory(len(left) * right.shape[1], "a matrix")
-    numbers = flat((right.T @ left.T).T)
+    numbers = (right.T @ left.T).ravel()
     cells = Vector("double", numbers, None if x.na is y.na is None else np.isnan(numbers))
-    if "dimnames" not in x.attrs and "dimnames" not in y.attrs:
-        return shaped(cells, (len(left), right.shape[1]))
-    labels = [x.dimnames[rows], y.dimnames[columns]]
+    labels, shape = [_labels(x, rows), _labels(y, columns)], (len(left), right.shape[1])
+    if not (has_titles(x) or has_titles(y)):
+        return shaped(cells, shape, *labels)
     titles = [titles_of(x)[rows], titles_of(y)[columns]]
-    blank = any(labels) and (has_titles(x) or has_titles(y))
-    return titled(cells, (len(left), right.shape[1]), labels, titles, blank=blank)
+    return titled(cells, shape, labels, titles, blank=any(labels))
+
+
+def _labels(x: Vector, axis: int) -> Vector | None:
+    dimnames = x.attrs.get("dimnames")
+    labels = dimnames.data[axis] if isinstance(dimnames, Vector) else None
+    return labels if isinstance(labels, Vector) else None
 
 
 def _diagonal_cells(x: Vector) -> Ints:

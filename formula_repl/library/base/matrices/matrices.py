@@ -118,7 +118,7 @@ def transpose(context: Context, x: Vector) -> Vector:
          [,1] [,2]
     [1,]    1    2
     """
-    if len(x.dim or ()) > 2:
+    if len(x.attrs.get("dim", ())) > 2:
         raise RxError("argument is not a matrix", hint="aperm() rearranges an array.")
     return transposed(as_matrix(context, x) if is_frame(x) else x)
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.base.system.text_files import write_text
+from formula_repl.library.base.text import quick
 from formula_repl.library.base.text.text_vectors import text_of
-from formula_repl.library.base.vectors import quick
 from formula_repl.printing.layout import display_width
 from formula_repl.printing.style import Style
 from formula_repl.runtime.builtins.converters import Dots, Strings

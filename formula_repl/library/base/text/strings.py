@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.text import quick
 from formula_repl.library.base.text.regex_dialects import compile_pattern
 from formula_repl.library.base.text.text_vectors import map_text, shaped_text, text_of
-from formula_repl.library.base.vectors import quick
 from formula_repl.printing.layout import Side, clip, display_width, pad, widest
 from formula_repl.printing.paragraphs import wrap_paragraphs
 from formula_repl.printing.values.calendar import MONTHS

@@ -131,7 +131,7 @@ def set_dim(x: Value, value: Value) -> Value:
     return set_attribute(x.without("names", "dimnames") if value is not NULL else x, "dim", value)
 
 
-@builtin("nrow", only_measures=True)
+@builtin("nrow", only_measures=True, quick=quick.row_count)
 def nrow(x: Value) -> Wrappable:
     """The number of rows; NULL for a plain vector.
 
@@ -141,7 +141,7 @@ def nrow(x: Value) -> Wrappable:
     return row_count(x) if x.dim or is_frame(x) else NULL
 
 
-@builtin("ncol", only_measures=True)
+@builtin("ncol", only_measures=True, quick=quick.column_count)
 def ncol(x: Value) -> Wrappable:
     """The number of columns; NULL for a plain vector.
 

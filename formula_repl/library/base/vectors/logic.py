@@ -3,6 +3,7 @@
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.builtins.converters import Dots, Integers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -16,7 +17,7 @@ from formula_repl.values.matrix import shaped
 from formula_repl.values.segmented import Known, reduction, segments_of
 
 
-@builtin("which")
+@builtin("which", quick=quick.which)
 def which(x: Vector, arr_ind: bool = False, useNames: bool = True) -> Vector:
     """The positions that are TRUE; with `arr.ind`, their rows and columns.
 
@@ -69,7 +70,7 @@ def which_extreme(context: Context, x: Vector) -> Vector:
     return _named_positions(x, found[found.searchsorted(filled)] - filled)
 
 
-@builtin("any", "all", group="Summary")
+@builtin("any", "all", group="Summary", quick=quick.QUANTIFIERS)
 @reduction
 def any_or_all(context: Context, dots: Dots, na_rm: bool = False) -> Vector:
     """Is any, or is every, element TRUE? The answer is NA when it hangs on an NA.
@@ -112,11 +113,11 @@ def ifelse(test: Vector, yes: Promise, no: Promise) -> Vector:
     flags = as_kind(test, "logical")
     sources, picks = [na_vector("logical")], np.zeros(len(test), dtype=np.int64)
     for promise, chosen in ((yes, flags.data), (no, ~flags.data & ~flags.missing())):
-        if not chosen.any():
+        if not np.count_nonzero(chosen):
             continue
         if not len(source := as_vector(promise.force())):
             raise RxError("replacement has length zero")
-        picks[chosen] = sum(map(len, sources)) + np.flatnonzero(chosen) % len(source)
+        picks[chosen] = sum(map(len, sources)) + chosen.nonzero()[0] % len(source)
         sources.append(source)
     kept = test.only("names", "dim", "dimnames") if test.inherits("factor") else test.attrs
     return concatenate(sources).take(picks).with_attrs(kept)

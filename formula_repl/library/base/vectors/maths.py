@@ -97,7 +97,7 @@ def abs_(x: Numbers) -> Vector:
     return Vector(x.kind, np.abs(x.data), x.na, x.attrs)
 
 
-@builtin("round", group="Math")
+@builtin("round", group="Math", quick=quick.rounded)
 def round_(x: Numbers, digits: Doubles | None = None) -> Vector:
     """Round to some decimals. An exact half goes to the even neighbour.
 

@@ -9,16 +9,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from formula_repl.numerics import sums
-from formula_repl.runtime.evaluator import Evaluator, QuickRoute
-from formula_repl.runtime.options import Options
+from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.values.arithmetic import SHAPE_ATTRIBUTES
-from formula_repl.values.core import DTYPES, LARGEST_INTEGER, NULL, Floats, Scalar, Vector
+from formula_repl.values.core import DTYPES, LARGEST_INTEGER, NULL, Array, Floats, Vector
 from formula_repl.values.counting import counted
 from formula_repl.values.held import BARE_KINDS, NUMBER_KINDS, Held, bare, single_text
 
 _SHAPE = frozenset(SHAPE_ATTRIBUTES)
-# Below this, a whole number is never shorter with an exponent.
-_SPELT_IN_FULL = 100_000
+# A vector of this length needs no check that there is room for it.
+_MODEST_LENGTH = 1_000_000
 
 
 def elementwise(function: Callable[[Floats], Floats]) -> QuickRoute:
@@ -43,7 +42,10 @@ def size(x: Held) -> Held | None:
 def total(x: Held) -> Held | None:
     if _is_doubles(x):
         return sums.total(x.data)
-    return int(np.count_nonzero(x.data)) if _is_plain(x) and x.kind == "logical" else None
+    if not _is_plain(x) or x.kind not in NUMBER_KINDS:
+        return None
+    whole = int(np.count_nonzero(x.data) if x.kind == "logical" else np.add.reduce(x.data))
+    return whole if abs(whole) <= LARGEST_INTEGER else None
 
 
 def mean(x: Held) -> Held | None:
@@ -64,7 +66,7 @@ def deviation(x: Held) -> Held | None:
 
 def _extreme(of_numbers: Callable[[Sequence[Held]], Held], position: str) -> QuickRoute:
     def route(*given: Held) -> Held | None:
-        if len(given) == 1 and _is_doubles(x := given[0]) and len(x.data):
+        if len(given) == 1 and _is_numbers(x := given[0]) and len(x.data):
             return x.data.item(getattr(x.data, position)())
         kind: type = int
         for number in given:
@@ -84,6 +86,61 @@ def length(x: Held) -> Held | None:
     if type(x) is Vector:
         return None if "class" in x.attrs else len(x.data)
     return 1 if type(x) in BARE_KINDS else None
+
+
+def _extent(axis: int) -> QuickRoute:
+    def route(x: Held) -> Held | None:
+        return dim[axis] if _is_plain(x) and len(dim := x.dim or ()) == 2 else None
+
+    return route
+
+
+row_count, column_count = _extent(0), _extent(1)
+
+
+def rounded(x: Held) -> Held | None:
+    return float(np.rint(x)) if type(x) is float and x == x else None
+
+
+def which(x: Held) -> Held | None:
+    if not _is_flags(x) or x.attrs:
+        return None
+    return bare(Vector("integer", x.data.nonzero()[0] + 1))
+
+
+def _any(x: Held) -> Held | None:
+    return bool(np.count_nonzero(x.data)) if _is_flags(x) else None
+
+
+def _all(x: Held) -> Held | None:
+    return bool(np.count_nonzero(x.data) == len(x.data)) if _is_flags(x) else None
+
+
+QUANTIFIERS = {"any": _any, "all": _all}
+
+
+def backwards(x: Held) -> Held | None:
+    return Vector(x.kind, x.data[::-1].copy()) if _is_plain(x) and not x.attrs else None
+
+
+def repeated(x: Held, times: Held) -> Held | None:
+    if type(x) not in BARE_KINDS or not (is_whole(times) and 0 <= times <= _MODEST_LENGTH):
+        return None
+    kind = BARE_KINDS[type(x)]
+    data: Array = np.empty(int(times), dtype=DTYPES[kind])
+    data.fill(x)
+    return bare(Vector(kind, data))
+
+
+def is_among(x: Held, table: Held) -> Held | None:
+    if not _is_plain(table):
+        return None
+    if table.kind == "character":
+        text = single_text(x)
+        return None if text is None else text in table.data.tolist()
+    if type(x) not in BARE_KINDS or x != x or table.kind not in NUMBER_KINDS:
+        return None
+    return bool(np.count_nonzero(table.data == x))
 
 
 def is_null(x: Held) -> Held:
@@ -128,55 +185,31 @@ def joined(*given: Held) -> Held | None:
 
 
 def colon(from_: Held, to: Held) -> Held | None:
-    if not (_is_whole(from_) and _is_whole(to)):
+    if not (is_whole(from_) and is_whole(to)):
         return None
     step = 1 if to >= from_ else -1
     return bare(counted(range(int(from_), int(to) + step, step)))
 
 
 def count_to(length_out: Held) -> Held | None:
-    return colon(1, length_out) if _is_whole(length_out) and length_out >= 1 else None
+    return colon(1, length_out) if is_whole(length_out) and length_out >= 1 else None
 
 
-def paste(evaluator: Evaluator, *given: Held, sep: Held = None) -> Held | None:
-    between = " " if sep is None else single_text(sep)
-    texts = [_spelt(evaluator, part) for part in given]
-    if between is None or None in texts or not texts:
-        return None
-    return Scalar("character", between.join(map(str, texts)))
-
-
-def paste0(evaluator: Evaluator, *given: Held) -> Held | None:
-    return paste(evaluator, *given, sep=Scalar("character", ""))
-
-
-def character_count(x: Held) -> Held | None:
-    return None if (text := single_text(x)) is None else len(text)
-
-
-def substring(x: Held, start: Held, stop: Held) -> Held | None:
-    text = single_text(x)
-    if text is None or not (_is_whole(start) and _is_whole(stop) and start >= 1 and stop >= 0):
-        return None
-    return Scalar("character", text[int(start) - 1 : int(stop)])
-
-
-def _spelt(evaluator: Evaluator, x: Held) -> str | None:
-    if type(x) is int:
-        return str(x) if abs(x) < _SPELT_IN_FULL else None
-    if type(x) is not float:
-        return single_text(x)
-    is_short = x.is_integer() and abs(x) < _SPELT_IN_FULL
-    return str(int(x)) if is_short and evaluator.state(Options).whole("scipen") >= 0 else None
-
-
-def _is_whole(x: Held) -> bool:
+def is_whole(x: Held) -> bool:
     return type(x) is int or (type(x) is float and x.is_integer() and abs(x) <= LARGEST_INTEGER)
 
 
 def _is_plain(x: Held) -> bool:
     """Is this a vector with no NA, and no attributes but its names or its shape?"""
     return type(x) is Vector and x.na is None and (not x.attrs or x.attrs.keys() <= _SHAPE)
+
+
+def _is_numbers(x: Held) -> bool:
+    return _is_plain(x) and x.kind in ("double", "integer")
+
+
+def _is_flags(x: Held) -> bool:
+    return _is_plain(x) and x.kind == "logical"
 
 
 def _is_doubles(x: Held) -> bool:

@@ -99,7 +99,7 @@ def seq_along(along_with: Value) -> Vector:
     return seq_len(len(along_with))
 
 
-@builtin("rep", "rep.int", generic=True)
+@builtin("rep", "rep.int", generic=True, quick=quick.repeated)
 def rep(
     x: Vector, times: Integers | None = None, length_out: int | None = None, each: int = 1
 ) -> Vector:

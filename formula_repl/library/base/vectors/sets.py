@@ -3,6 +3,7 @@
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arrays import permuted, simple_columns
@@ -86,7 +87,7 @@ def match(context: Context, x: Vector, table: Vector, nomatch: Vector | None = N
     return integers(np.where(places < 0, as_kind(nomatch, "integer").data[0], places + 1))
 
 
-@builtin("%in%", "is.element")
+@builtin("%in%", "is.element", quick={"%in%": quick.is_among})
 def is_in(context: Context, x: Vector, table: Vector) -> Mask:
     """Which elements occur in the table?
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.builtins.converters import Dots, Integers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -37,7 +38,7 @@ def _placement(value: Value, _env: Environment) -> bool | None:
 Placement = Annotated[bool | None, _placement]
 
 
-@builtin("rev", "rev.default", generic=True)
+@builtin("rev", "rev.default", generic=True, quick=quick.backwards)
 def rev(context: Context, x: Value) -> Value:
     """The elements in reverse order.
 

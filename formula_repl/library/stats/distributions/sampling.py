@@ -13,9 +13,26 @@ from formula_repl.numerics.distributions import laws, studentized_range
 from formula_repl.runtime.builtins.converters import Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.core import Floats, Vector
+from formula_repl.values.held import Held, bare, plain_numbers
 
 
-@builtin("dnorm")
+def _quick_dnorm(x: Held, mean: Held = 0, sd: Held = 1, log: Held = False) -> Held | None:
+    point, centre = plain_numbers(x), plain_numbers(mean)
+    if point is None or centre is None or type(log) is not bool:
+        return None
+    if type(sd) not in (float, int) or not 0 < sd < np.inf:
+        return None
+    vectors = [part for part in (x, mean) if type(part) is Vector]
+    if any(len(part) < 2 or len(part) != len(vectors[0]) for part in vectors):
+        return None
+    formula = laws.NORMAL.log_density if log else laws.NORMAL.exact_density
+    result = formula(np.float64(point), np.float64(centre), np.float64(sd)) if formula else None
+    if result is None or np.count_nonzero(np.isnan(result)):
+        return None
+    return bare(Vector("double", result, None, vectors[0].attrs)) if vectors else float(result)
+
+
+@builtin("dnorm", quick=_quick_dnorm)
 def dnorm(x: Numbers, mean: Parameter = 0, sd: Parameter = 1, log: bool = False) -> Vector:
     """The density of a normal distribution.
 
