@@ -116,7 +116,7 @@ def test_approximate_quartiles_are_marked(report):
     [
         *"residuals(m) fitted(m) predict(m) weights(m) m$effects m$qr$qr model.frame(m)".split(),
         *"model.matrix(m) hatvalues(m) rstandard(m) summary(m)$residuals".split(),
-        *"glm(y~x,data=d) lm(y~x,d,x=TRUE) model.matrix(y~x,d)".split(),
+        *"confint(glm(y~x,data=d)) lm(y~x,d,x=TRUE) model.matrix(y~x,d)".split(),
     ],
 )
 def test_what_needs_the_rows_is_refused(code, table, report):
@@ -197,6 +197,68 @@ def test_ctrl_c_wipes_the_progress_bar_and_leaves_the_session_usable(table, monk
     assert session.eval("nobs(lm(y ~ x, d))") == ROWS - 2
 
 
+ROBUST = """
+for (type in c("HC0", "HC1", "HC3", "HC4")) print(signif(sandwich::vcovHC(m, type), 6))
+signif(sandwich::vcovCL(m, cluster = ~ k), 6)
+signif(sandwich::vcovCL(m, cluster = ~ k + flag + round(z), type = "HC1"), 6)
+lmtest::coeftest(m, vcov = sandwich::sandwich)
+"""
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "y > 1 ~ x + g, binomial",
+        # The first level of the response is only in the last rows.
+        "factor(k > 2) ~ x, binomial(link = cloglog)",
+        "round(exp(y / 3)) ~ x * g + offset(log(w + 1)), poisson",
+        "round(exp(y / 3)) ~ 0 + poly(x, 2) + flag, quasipoisson, weights = w",
+        "cbind(round(w * 2), round(abs(y))) ~ z + I(2 * z), binomial, subset = x > -1",
+        "exp(y / 5) ~ x + z, Gamma(link = log), weights = w + 1",
+        "y ~ x + time, gaussian, weights = w + 1",
+    ],
+)
+def test_a_glm_on_files_prints_what_memory_does(model, table, report):
+    code = f"""m <- glm({model}, data = d); m; summary(m); confint.default(m); broom::glance(m)
+    predict(m, new, type = "response", se.fit = TRUE); {ROBUST}"""
+    assert report(write(table) + code) == report(code, d=table)
+
+
+def test_robust_errors_of_a_linear_fit_on_files_and_on_dask(table, report):
+    code = "m <- lm(y ~ scale(x) + g, d, weights = w)" + ROBUST
+    in_memory = report(code, d=table)
+    assert report(write(table) + code) == in_memory
+    assert report(code, d=dd.from_pandas(table, npartitions=3)) == in_memory
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("vcovCL(m, cluster = ~ g)", "none missing"),
+        ("vcovCL(m, cluster = 1:598)", "must be a formula"),
+        ('d <- open_dataset("other"); vcovHC(m)', "has changed"),
+        ("d <- cars; vcovHC(m)", "no longer a dataset"),
+    ],
+)
+def test_robust_errors_need_the_rows_that_were_fitted(code, cause, table, report):
+    write(table.assign(y=table.y + 1), "other")
+    with pytest.raises(RxError, match=cause):
+        report(write(table) + "m <- lm(y ~ x, d)\n" + code)
+
+
+def test_separation_in_a_dataset_is_flagged(table, capsys):
+    Session().run(write(table) + "m <- glm(x > 0 ~ x, binomial, d)")
+    assert "separation" in capsys.readouterr().err
+
+
+def test_a_dask_fit_counts_its_partitions(table, monkeypatch):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(sys.stderr, "write", (drawn := []).append)
+    lm("y ~ x", dd.from_pandas(table, npartitions=3))
+    assert f"Fitting [{'#' * 30}] 100% 3 partitions" in "".join(drawn)
+
+
 def assert_same_fit(frame, table, formula="y ~ poly(x, 2) + g", **arguments):
     streamed, in_memory = (lm(formula, data=data, **arguments) for data in (frame, table))
     assert repr(streamed.summary()) == repr(in_memory.summary())
@@ -241,7 +303,9 @@ def test_a_cluster_that_loses_a_worker_midway(table, tmp_path):
     cluster = distributed.LocalCluster(n_workers=2, threads_per_worker=1, **settings)
     with cluster, distributed.Client(cluster):
         assert_same_fit(dd.from_map(read, range(6), meta=table.iloc[:0]), table, "y ~ x + g")
-        assert_same_fit(dd.from_pandas(table, npartitions=3), table)
+        assert_same_fit(spread := dd.from_pandas(table, npartitions=3), table)
+        code = "sandwich::vcovCL(glm(y > 1 ~ x + g, binomial, d), cluster = ~ k)"
+        pd.testing.assert_frame_equal(Session(d=spread).eval(code), Session(d=table).eval(code))
     _, killed, successor, _ = (tmp_path / "readers-3").read_text().split()
     assert killed != successor
     everyone = {pid for log in tmp_path.glob("readers-*") for pid in log.read_text().split()}

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from formula_repl.errors import RxError, optional_import
+from formula_repl.io.progress import Progress
 from formula_repl.numerics.solver.blocks import Summary
 from formula_repl.values.dataset import Dataset, merged, summarise_block
 from formula_repl.values.frame import Frame
@@ -37,11 +38,14 @@ class DaskDataset(Dataset):
 
         summarise_partition = delayed(partial(_summarise_partition, self._convert, summarise))
         partitions = self._table[list(columns)].to_delayed()
-        tasks = [summarise_partition(rows, number) for number, rows in enumerate(partitions)]
+        tasks = leaves = [
+            summarise_partition(rows, number) for number, rows in enumerate(partitions)
+        ]
         while len(tasks) > 1:
             starts = range(0, len(tasks), _MERGED_AT_ONCE)
             tasks = [delayed(_merge)(*tasks[start : start + _MERGED_AT_ONCE]) for start in starts]
-        total: Summary | None = tasks[0].compute()
+        with Progress(purpose, len(leaves), "partitions") as progress:
+            total: Summary | None = _computed(tasks[0], leaves, progress)
         return total
 
     def head(self, count: int | None) -> Frame:
@@ -69,3 +73,28 @@ def _summarise_partition(
 
 def _merge(*summaries: Summary | None) -> Summary | None:
     return reduce(merged, summaries)
+
+
+def _computed(whole: Any, leaves: list[Any], progress: Progress) -> Any:
+    """Compute `whole` on the active scheduler, counting the `leaves` as they finish."""
+    from dask.base import get_scheduler
+    from dask.callbacks import Callback
+    from dask.delayed import delayed
+
+    client = getattr(get_scheduler(collections=[whole]), "__self__", None)
+    if client is not None and hasattr(client, "scheduler_info"):
+        from distributed import as_completed
+
+        # A cluster calls nothing back, so each leaf gets a tiny task to wait for.
+        result, *signals = client.compute([whole, *map(delayed(bool), leaves)])
+        for count, _ in enumerate(as_completed(signals), 1):
+            progress.reach(count)
+        return result.result()
+    waiting = {leaf.key for leaf in leaves}
+
+    def finished(key: object, *_state: object) -> None:
+        waiting.discard(key)
+        progress.reach(len(leaves) - len(waiting))
+
+    with Callback(posttask=finished):
+        return whole.compute()

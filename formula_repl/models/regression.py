@@ -139,6 +139,11 @@ class Regression(HasLinearPredictor, HasScores, Refits):
         return self.prior_weights
 
     @property
+    def weighted_at(self) -> Floats | None:
+        """The coefficients that gave `solver_weights`, or None for where an iteration starts."""
+        return None
+
+    @property
     def as_trial(self) -> Trial:
         return Trial(self.rank, self.deviance)
 

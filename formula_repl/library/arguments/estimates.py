@@ -8,6 +8,7 @@ from formula_repl.errors import RxError, listing
 from formula_repl.models.inference.robust import Sandwich
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import HasScores, Model
+from formula_repl.models.regression import Regression
 from formula_repl.runtime.builtins.converters import Dots, converter_for
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.dispatch import find_method
@@ -82,6 +83,10 @@ def residual_df_of(context: Context, model: Value) -> float | None:
 def sandwich_of(context: Context, fit: HasScores, parameter: str = "x") -> Sandwich:
     """`parameter` names the argument that the fit came from."""
     model = context.value_of(parameter)
+    if isinstance(fit, Regression) and not fit.keeps_rows:
+        from formula_repl.library.stats.models.streaming import streamed_sandwich
+
+        return streamed_sandwich(context, fit)
 
     def own(generic: str) -> Floats | None:
         if not is_scripted(context, generic, model):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.formula.terms import expand_formula
 from formula_repl.library.arguments.estimates import CovarianceSource, estimates_of, sandwich_of
 from formula_repl.library.arguments.fits import frame_beside, on_fitted_rows
 from formula_repl.models.inference.robust import (
@@ -13,6 +14,7 @@ from formula_repl.models.inference.robust import (
     without_negative_variances,
 )
 from formula_repl.models.protocol import HasScores
+from formula_repl.models.streaming.streamed_sandwich import StreamedSandwich
 from formula_repl.runtime.builtins.converters import Dots, Doubles, converter_for
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -84,9 +86,7 @@ def vcov_cl(
       2.0728454   0.5302405
     """
     parts = sandwich_of(context, x)
-    clusterings = [
-        Groups(codes[parts.rows], size) for codes, size in _clusterings(context, x, cluster)
-    ]
+    clusterings = _clusterings(context, parts, cluster)
     type = type or x.cluster_correction
     filling = parts.clustered_filling(clusterings, type, adjust=cadjust, plain_overlap=multi0)
     result = parts.covariance(filling) if sandwich else parts.meat(filling)
@@ -95,10 +95,20 @@ def vcov_cl(
 
 
 def _clusterings(
-    context: Context, fit: HasScores, cluster: Formula | Vector | None
+    context: Context, parts: Sandwich, cluster: Formula | Vector | None
 ) -> list[Groups]:
+    fit = parts.fit
+    if isinstance(parts, StreamedSandwich):
+        variables = (
+            expand_formula(cluster._replace(response=None)).variables
+            if isinstance(cluster, Formula)
+            else ()
+        )
+        if not 1 <= len(variables) <= _MOST_CLUSTERINGS:
+            raise RxError("for a fit to a dataset, 'cluster' must be a formula, such as ~ firm")
+        return parts.clusterings(variables)
     if cluster is None:
-        return [Groups(np.arange(fit.frame.nrow), fit.frame.nrow)]
+        return [Groups(np.arange(parts.count), parts.count)]
     if isinstance(cluster, Formula):
         columns = frame_beside(context, fit, cluster).variables
     else:
@@ -109,7 +119,7 @@ def _clusterings(
         raise RxError(f"'cluster' must have from 1 to {_MOST_CLUSTERINGS} variables")
     if any(column.missing().any() or len(column) != fit.frame.nrow for column in columns):
         raise RxError("'cluster' needs one value for each fitted row, with none missing")
-    return [Groups.of_factor(Factor.from_value(column)) for column in columns]
+    return [Groups.of_factor(Factor.from_value(column.take(parts.rows))) for column in columns]
 
 
 @builtin("estfun", generic=True)
@@ -167,7 +177,7 @@ def sandwich(
     outer = parts.bread
     if bread__ is not None:
         outer = estimates_of(context, model, bread__).without_aliased().covariance
-    return parts.to_matrix(outer @ inner @ outer / len(parts.rows))
+    return parts.to_matrix(outer @ inner @ outer / parts.count)
 
 
 def _plain(parts: Sandwich, adjust: bool, *, whole: bool) -> Vector:

@@ -17,7 +17,7 @@ from formula_repl.models.protocol import HasScores
 from formula_repl.models.regression import Regression
 from formula_repl.numerics.solver.q_basis import covariance_root, uncentred_triangle
 from formula_repl.values.coerce import text_items
-from formula_repl.values.core import Floats, Vector
+from formula_repl.values.core import Floats, Ints, Vector
 from formula_repl.values.grouping import Groups, combinations
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import matrix
@@ -36,7 +36,7 @@ class Sandwich:
         self, fit: HasScores, scores: Floats | None = None, bread: Floats | None = None
     ) -> None:
         self.fit, self._scores, self._bread = fit, scores, bread
-        self.rows, self.names = fit.counted_rows, fit.estimates.without_aliased().names
+        self.names = fit.estimates.without_aliased().names
         if not self.names:
             raise RxError("the model has no coefficients")
 
@@ -45,8 +45,17 @@ class Sandwich:
         return RegressionSandwich(fit) if isinstance(fit, Regression) else Sandwich(fit)
 
     @property
+    def rows(self) -> Ints:
+        return self.fit.counted_rows
+
+    @cached_property
+    def count(self) -> int:
+        """The rows of the whole fit, of which `rows` may be a part."""
+        return len(self.rows) if self.fit.keeps_rows else self.fit.nobs
+
+    @property
     def df(self) -> np.float64:
-        return np.float64(len(self.rows) - len(self.names))
+        return np.float64(self.count - len(self.names))
 
     @cached_property
     def scores(self) -> Floats:
@@ -59,7 +68,7 @@ class Sandwich:
 
     @property
     def root(self) -> Floats:
-        return self.bread / len(self.rows)
+        return self.bread / self.count
 
     @property
     def to_coefficients(self) -> Floats:
@@ -80,7 +89,7 @@ class Sandwich:
 
     def meat(self, filling: Floats) -> Floats:
         change = self.to_coefficients
-        return change.T @ filling @ change / len(self.rows)
+        return change.T @ filling @ change / self.count
 
     def to_matrix(self, numbers: Floats) -> Vector:
         return matrix(numbers, self.names, self.names, nan_is_na=False)
@@ -97,18 +106,18 @@ class Sandwich:
     def inflation(self, correction: RowCorrection) -> Floats:
         """MacKinnon and White (1985); HC4, HC4m and HC5 are by Cribari-Neto and others."""
         if correction in ("HC", "HC0", "HC1"):
-            return np.full(len(self.rows), len(self.rows) / self.df if correction == "HC1" else 1.0)
+            return np.full(len(self.rows), self.count / self.df if correction == "HC1" else 1.0)
         hat = self.hat
         if (hat > _NEARLY_ONE).any():
             rows = listing(self.exactly_fitted())
             warn(f"{correction} covariances are undefined for hat values of 1, as for {rows}")
-        relative = hat / hat.mean()
+        relative = hat * self.count / len(self.names)
         power = {
             "HC2": 1,
             "HC3": 2,
             "HC4": np.minimum(relative, 4),
             "HC4m": np.minimum(relative, 1) + np.minimum(relative, 1.5),
-            "HC5": np.minimum(relative, max(4, 0.7 * relative.max())) / 2,
+            "HC5": np.minimum(relative, max(4, 0.7 * relative.max(initial=0))) / 2,
         }[correction]
         return np.where(hat < 1, 1 / (1 - hat) ** power, np.nan)
 
@@ -122,13 +131,13 @@ class Sandwich:
     ) -> Floats:
         """Several clusterings are added, less their overlaps (Cameron, Gelbach, Miller, 2011).
 
-        With `plain_overlap`, an overlap of all of them that is single rows gets no correction.
+        With `plain_overlap`, the overlap of them all is taken as single rows, with no correction.
         """
-        count, filling = len(self.rows), np.zeros((len(self.names),) * 2)
-        factor = (count - 1) / self.df if correction == "HC1" else 1
+        filling = np.zeros((len(self.names),) * 2)
+        factor = (self.count - 1) / self.df if correction == "HC1" else 1
         for size in range(1, len(clusterings) + 1):
             for chosen in itertools.combinations(clusterings, size):
-                clusters = combinations(chosen, count)
+                clusters = combinations(chosen, len(self.scores))
                 if clusters.size < 2:
                     raise RxError("clustered covariances need at least two clusters")
                 if plain_overlap and size == len(clusterings) > 1:

@@ -1,1 +1,1 @@
-"""A linear fit to a dataset that is read by blocks."""
+"""A linear or generalized linear fit to a dataset that is read by blocks."""

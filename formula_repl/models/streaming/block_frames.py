@@ -14,9 +14,11 @@ from formula_repl.formula.frame import ModelFrame, RowOptions, as_variable, mode
 from formula_repl.formula.new_rows import stacked
 from formula_repl.formula.recipe import Recipe
 from formula_repl.formula.terms import Terms
-from formula_repl.models.families.linear.fit import numeric_response, response_less_offset
+from formula_repl.models.families.glm.response import observed_response
+from formula_repl.models.families.linear.fit import response_less_offset
 from formula_repl.models.streaming.block_code import for_any_block, read_as_codes
 from formula_repl.numerics.solver.blocks import Problem, Summary
+from formula_repl.numerics.solver.families import Family
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Node, variable_names
 from formula_repl.values.coerce import as_floats, as_vector, class_of
@@ -100,15 +102,18 @@ class BlockReader:
     code: Mapping[Node, Node]
     sandbox: Sandbox
 
-    def survey(self, block: Frame) -> Survey:
-        with _quietly() as warnings:
-            frame = self._frame(block)
+    def survey(self, family: Family, block: Frame) -> Survey:
+        with quietly() as warnings:
+            frame = self.frame(block)
+            if frame.nrow:
+                check_columns(frame)
+                # A factor is judged later, when all its levels are known.
+                if not (frame.terms.has_response and frame.variables[0].inherits("factor")):
+                    observed_response(frame, family)
         types = {name: _type(column) for name, column in block.items() if not _is_blank(column)}
         survey = Survey(types, warnings, len(frame.omitted))
         if not frame.nrow:
             return survey
-        check_columns(frame)
-        numeric_response(frame)
         weights = np.ones(frame.nrow) if frame.weights is None else frame.weights
         return survey._replace(
             fitted=frame.nrow,
@@ -121,14 +126,14 @@ class BlockReader:
     def summarise(
         self, recipe: Recipe, summarise: Callable[[Problem], Summary], block: Frame
     ) -> Counted[Summary] | None:
-        with _quietly():
-            if not (frame := self._frame(block)).nrow:
+        with quietly():
+            if not (frame := self.frame(block)).nrow:
                 return None
             design = Design(recipe, frame.variables, frame.nrow)
             problem = Problem(design, response_less_offset(frame), frame.weights, is_part=True)
             return Counted(frame.nrow, summarise(problem))
 
-    def _frame(self, block: Frame) -> ModelFrame:
+    def frame(self, block: Frame) -> ModelFrame:
         builtins, evaluate = self.sandbox()
 
         def evaluate_rewritten(node: Node, scope: Environment) -> Value:
@@ -146,7 +151,7 @@ def measure_block(
     node: Node, sandbox: Sandbox, summarise: Callable[[Floats], Summary], block: Frame
 ) -> Summary:
     builtins, evaluate = sandbox()
-    with _quietly():
+    with quietly():
         value = _on_block(node, block, Environment(builtins, dict(block.items())), evaluate)
         column = as_variable(deparse(node), node, value)
         if not (column.is_numeric or _is_blank(column)) or len(column) != block.nrow:
@@ -218,7 +223,7 @@ class _Collector:
 
 
 @contextmanager
-def _quietly() -> Iterator[list[str]]:
+def quietly() -> Iterator[list[str]]:
     """Collect warnings, which would otherwise come once for each block of each pass."""
     token = listener.set(collector := _Collector())
     try:

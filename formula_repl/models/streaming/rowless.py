@@ -21,8 +21,8 @@ from formula_repl.values.frame import Frame
 def _refuse(*_args: object, **_named: object) -> NoReturn:
     raise RxError(
         "this needs the rows of the data, which a fit to a dataset does not keep",
-        hint="summary(), anova(), confint(), vcov() and predict() with newdata do not."
-        " For the rest, fit a sample that is in memory.",
+        hint="summary(), vcovHC(), confint.default(), anova() of two fits and predict() with"
+        " newdata do not. For the rest, fit a sample that is in memory.",
     )
 
 

@@ -6,19 +6,20 @@ A first pass finds the levels and checks the rows. The solver then makes its own
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame, RowOptions, model_frame
-from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
+from formula_repl.formula.recipe import Recipe
 from formula_repl.formula.terms import Terms
-from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.models.families.linear.fit import LinearFit, numeric_response
 from formula_repl.models.streaming.block_code import Rewriter
 from formula_repl.models.streaming.block_frames import (
     BlockReader,
+    Counted,
     Sandbox,
     Survey,
     columns_used,
@@ -27,12 +28,14 @@ from formula_repl.models.streaming.block_frames import (
 )
 from formula_repl.models.streaming.rowless import RowlessDesign, RowlessFrame, absent_array
 from formula_repl.numerics.solver.blocks import Problem, Summary
+from formula_repl.numerics.solver.families import Family
 from formula_repl.numerics.solver.least_squares import Solver
 from formula_repl.numerics.solver.sketch import Sketch
 from formula_repl.syntax.nodes import Call, Node
 from formula_repl.values.core import NULL, Floats, Value
 from formula_repl.values.dataset import Dataset
 from formula_repl.values.environment import Environment, Evaluate
+from formula_repl.values.frame import Frame
 
 
 @dataclass(frozen=True)
@@ -91,31 +94,53 @@ class Stream:
         return found
 
 
-def fit_streamed(
-    call: Call,
-    stream: Stream,
-    terms: Terms,
-    options: RowOptions,
-    choose_contrasts: Callable[[ModelFrame], ContrastChoice],
-    tol: float,
-) -> StreamedFit:
+class Surveyed(NamedTuple):
+    """A dataset after the first pass: how to read it, and a frame with every level of the whole."""
+
+    data: Dataset
+    columns: list[str]
+    reader: BlockReader
+    survey: Survey
+    examples: ModelFrame
+
+    @classmethod
+    def of(cls, stream: Stream, terms: Terms, options: RowOptions, family: Family) -> "Surveyed":
+        reader = reader_for(stream, terms, options)
+        columns = columns_used(list(reader.code.values()), stream.columns)
+        survey = stream.data.total(columns, partial(reader.survey, family), "Checking")
+        if survey is None or survey.examples is None or not survey.weighted:
+            raise RxError(f"the data has no rows to fit: {_why_no_rows(survey)}")
+        for message in survey.warnings:
+            warn(message)
+        examples = _example_frame(stream, terms, reader, dict(survey.examples.columns))
+        return cls(stream.data, columns, reader, survey, examples)
+
+    @property
+    def frame(self) -> ModelFrame:
+        return RowlessFrame.like(self.examples, self.survey.fitted, self.survey.omitted)
+
+    def total(self, on_block: Callable[[Frame], Counted[Summary] | None]) -> Summary:
+        found = self.data.total(self.columns, on_block, "Fitting")
+        if found is None or found.rows != self.survey.fitted:
+            raise RxError("the dataset changed while it was being fitted")
+        return found.summary
+
+
+def reader_for(stream: Stream, terms: Terms, options: RowOptions) -> BlockReader:
     rewriter = Rewriter(stream)
     written = [*terms.variables, options.subset, options.weights, options.offset]
     code = {node: rewriter.variable(node) for node in written if node is not None}
-    reader = BlockReader(detached(terms), options, code, stream.sandbox)
-    columns = columns_used(list(code.values()), stream.columns)
-    survey = stream.data.total(columns, reader.survey, "Checking")
-    if survey is None or survey.examples is None or not survey.weighted:
-        raise RxError(f"the data has no rows to fit: {_why_no_rows(survey)}")
-    for message in survey.warnings:
-        warn(message)
-    examples = _example_frame(stream, terms, reader, dict(survey.examples.columns))
-    recipe = build_recipe(examples, choose_contrasts(examples))
-    solution, sketch = Solver.of(_Blocks(stream.data, columns, reader, recipe, survey), tol).solve()
+    return BlockReader(detached(terms), options, code, stream.sandbox)
+
+
+def fit_streamed(call: Call, rows: Surveyed, recipe: Recipe, tol: float) -> StreamedFit:
+    numeric_response(rows.examples)
+    own = replace(recipe, terms=rows.reader.terms)
+    source = Blocks(rows, recipe, partial(rows.reader.summarise, own))
+    solution, sketch = Solver.of(source, tol).solve()
     assert sketch is not None
-    frame = RowlessFrame.like(examples, survey.fitted, survey.omitted)
-    solution = replace(solution, residuals=absent_array(survey.fitted))
-    return StreamedFit(call, frame, recipe, solution, tol, survey, sketch)
+    solution = replace(solution, residuals=absent_array(rows.survey.fitted))
+    return StreamedFit(call, rows.frame, recipe, solution, tol, rows.survey, sketch)
 
 
 def _why_no_rows(survey: Survey | None) -> str:
@@ -139,21 +164,19 @@ def _example_frame(
     return replace(frame, source=frame.source._replace(code=code, inputs=inputs))
 
 
-class _Blocks:
-    """A dataset as a source of rows for the solver."""
+class Blocks:
+    """A dataset as a source of rows for the solver. `on_block` takes a summariser and a block."""
 
-    def __init__(
-        self, data: Dataset, columns: list[str], reader: BlockReader, recipe: Recipe, survey: Survey
-    ) -> None:
-        self._data, self._columns, self._reader = data, columns, reader
-        self._recipe = replace(recipe, terms=reader.terms)
-        self.shape = survey.fitted, len(recipe.assign)
+    def __init__(self, rows: Surveyed, recipe: Recipe, on_block: Callable[..., Any]) -> None:
+        self._rows, self._on_block = rows, on_block
+        self.shape = rows.survey.fitted, len(recipe.assign)
         self.has_intercept = recipe.terms.has_intercept
-        self.weighted_row_count = survey.weighted
+        self.weighted_row_count = rows.survey.weighted
+        # The answers of passes that have been made already, along with something else.
+        self.known: dict[Callable[[Problem], Any], Any] = {}
 
     def total(self, summarise: Callable[[Problem], Summary]) -> Summary:
-        on_block = partial(self._reader.summarise, self._recipe, summarise)
-        found = self._data.total(self._columns, on_block, "Fitting")
-        if found is None or found.rows != self.shape[0]:
-            raise RxError("the dataset changed while it was being fitted")
-        return found.summary
+        found: Summary = self.known.get(summarise) or self._rows.total(
+            partial(self._on_block, summarise)
+        )
+        return found

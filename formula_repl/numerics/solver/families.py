@@ -55,6 +55,10 @@ class Family(ABC):
     def first_means(self, observed: Observed) -> Floats:
         return observed.y
 
+    def size(self, observed: Observed) -> float:
+        """What the likelihood divides the deviance by, to estimate the dispersion."""
+        return float(observed.weights.sum())
+
     def deviance(self, observed: Observed, means: Floats) -> float:
         return float(observed.weights @ self.unit_deviance(observed.y, means))
 
@@ -66,6 +70,9 @@ class Family(ABC):
 
 class Gaussian(Family):
     name = "gaussian"
+
+    def size(self, observed: Observed) -> float:
+        return len(observed.y)
 
     def variance(self, mu: Floats) -> Floats:
         return np.ones_like(mu)

@@ -2,14 +2,14 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.solver.blocks import Problem as LinearProblem
-from formula_repl.numerics.solver.blocks import as_compact
+from formula_repl.numerics.solver.blocks import Source, as_compact
 from formula_repl.numerics.solver.families import Family, Observed
 from formula_repl.numerics.solver.least_squares import Rows, Solution, Solver
 from formula_repl.numerics.solver.misfit import linear_combination
@@ -59,44 +59,75 @@ class Iterated(NamedTuple):
     at_boundary: bool
 
 
+class Cases(Protocol):
+    """The rows of a fit, which may be in memory or be read by blocks."""
+
+    def at(self, coefficients: Floats) -> Point | None:
+        """None if the means there are impossible ones."""
+
+    def linearised(self, point: Point) -> tuple[Source, Floats]:
+        """The weighted linear model that approximates the fit at a point, and its weights."""
+
+
+class _InMemory(NamedTuple):
+    design: Rows
+    problem: Problem
+
+    def at(self, coefficients: Floats) -> Point | None:
+        point = point_at(self.design, self.problem, coefficients)
+        return point if is_possible(self.problem, point) else None
+
+    def linearised(self, point: Point) -> tuple[Source, Floats]:
+        target, weights = working_problem(self.problem, point)
+        return LinearProblem(self.design, target, weights), weights
+
+
 def irls(
     design: Rows, problem: Problem, eta: Floats | None = None, start: Floats | None = None
 ) -> Iterated:
     """Fit from a linear predictor `eta`, or coefficients `start`, or else from the data."""
     design = as_compact(design)
-    point = _first_point(design, problem, eta, start)
+    first = first_point(design, problem, eta, start)
+    return iterate(_InMemory(design, problem), first, problem.control)
+
+
+def iterate(cases: Cases, point: Point, control: Control) -> Iterated:
     deviances: list[float] = []
     at_boundary = False
     while True:
         before = point
-        target, weights = working_problem(problem, before)
-        solver = Solver.of(LinearProblem(design, target, weights), problem.control.tol)
-        point, was_shortened = _step(design, problem, before, solver.first_coefficients)
+        source, weights = cases.linearised(before)
+        solver = Solver.of(source, control.tol)
+        point, was_shortened = _step(cases, control, before, solver.first_coefficients)
         at_boundary |= was_shortened
         deviances.append(point.deviance)
         change = abs(point.deviance - before.deviance) / (abs(point.deviance) + 0.1)
-        converged = change < problem.control.epsilon
-        if converged or len(deviances) >= problem.control.maxit:
+        converged = change < control.epsilon
+        if converged or len(deviances) >= control.maxit:
             break
     solution = solver.solve().solution
     if solution.is_refined and not was_shortened:
-        point = _step(design, problem, before, np.nan_to_num(solution.coefficients))[0]
+        point = cases.at(np.nan_to_num(solution.coefficients)) or point
     if was_shortened and point.coefficients is not None:
         reached = np.where(np.isnan(solution.coefficients), np.nan, point.coefficients)
         solution = replace(solution, coefficients=reached)
     return Iterated(solution, weights, point, before, deviances, converged, at_boundary)
 
 
+def is_possible(problem: Problem, point: Point) -> bool:
+    return math.isfinite(point.deviance) and problem.family.allows(point.eta, point.means)
+
+
 def working_residuals(problem: Problem, point: Point) -> Floats:
     return (problem.observed.y - point.means) / problem.family.link.slope(point.eta)
 
 
-def _first_point(design: Rows, problem: Problem, eta: Floats | None, start: Floats | None) -> Point:
+def first_point(design: Rows, problem: Problem, eta: Floats | None, start: Floats | None) -> Point:
     family = problem.family
     if eta is not None:
         point = _at_eta(problem, eta, start)
     elif start is not None or not design.shape[1]:
-        point = _at_coefficients(design, problem, np.zeros(0) if start is None else start)
+        point = point_at(design, problem, np.zeros(0) if start is None else start)
     else:
         point = _at_eta(problem, family.link.apply(family.first_means(problem.observed)), None)
     if not family.allows(point.eta, point.means):
@@ -104,7 +135,7 @@ def _first_point(design: Rows, problem: Problem, eta: Floats | None, start: Floa
     return point
 
 
-def _at_coefficients(design: Rows, problem: Problem, coefficients: Floats) -> Point:
+def point_at(design: Rows, problem: Problem, coefficients: Floats) -> Point:
     eta = linear_combination(design, coefficients)
     return _at_eta(problem, eta if problem.offset is None else eta + problem.offset, coefficients)
 
@@ -131,11 +162,10 @@ def working_problem(problem: Problem, point: Point) -> tuple[Floats, Floats]:
     return target, weights
 
 
-def _step(design: Rows, problem: Problem, before: Point, goal: Floats) -> tuple[Point, bool]:
+def _step(cases: Cases, control: Control, before: Point, goal: Floats) -> tuple[Point, bool]:
     """Move to the coefficients `goal`, halving the step until the means are possible ones."""
-    for halvings in range(problem.control.maxit + 1):
-        point = _at_coefficients(design, problem, goal)
-        if math.isfinite(point.deviance) and problem.family.allows(point.eta, point.means):
+    for halvings in range(control.maxit + 1):
+        if point := cases.at(goal):
             if halvings:
                 warn("step size truncated: out of bounds")
             return point, halvings > 0

@@ -16,8 +16,8 @@ from formula_repl.library.stats.models.model_setup import (
     row_options,
     terms_of,
 )
-from formula_repl.models.diagnostics.separation import advise_on_separation
 from formula_repl.models.families.glm.fit import GlmFit, Start, fit_glm
+from formula_repl.models.families.glm.separation import advise_on_separation
 from formula_repl.models.families.glm.summary import GlmSummary, summarise_glm
 from formula_repl.numerics.solver.irls import Control
 from formula_repl.printing.models.glm import glm_lines, glm_summary_lines
@@ -27,6 +27,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
 from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import NULL, Floats, Value, Vector
+from formula_repl.values.dataset import Dataset
 from formula_repl.values.environment import Promise
 from formula_repl.values.extract import member
 from formula_repl.values.frame import is_frame
@@ -72,22 +73,33 @@ def glm(
     stopping, is_traced = _control(context, control, epsilon=epsilon, maxit=maxit, trace=trace)
     terms = terms_of(context, formula, data)
     refuse_random_effects(terms)
-    frame = frame_of(context, terms, data, row_options(context, subset, weights, offset, na_action))
-    eta, means = (_starting_values(context, code, frame, data) for code in (etastart, mustart))
-    coding, call = contrast_choice(context, frame, contrasts), context.matched_call()
-    given = {
-        "formula": formula_of(formula, context.env).to_value(),
-        "data": data or terms.formula.env,
-    }
-    fit = fit_glm(call, frame, coding, chosen_family, stopping, Start(eta, start, means), given)
+    options, call = row_options(context, subset, weights, offset, na_action), context.matched_call()
+    if isinstance(data, Dataset):
+        # Imported here to keep the start of a small script quick.
+        from formula_repl.library.stats.models.streaming import surveyed
+        from formula_repl.models.streaming.streamed_glm import fit_streamed_glm
+
+        if etastart or mustart:
+            raise RxError("a fit to a dataset can start only from coefficients, in 'start'")
+        rows = surveyed(context, terms, data, options, chosen_family, contrasts)
+        fit: GlmFit = fit_streamed_glm(call, *rows, chosen_family, stopping, start)
+    else:
+        frame = frame_of(context, terms, data, options)
+        eta, means = (_starting_values(context, code, frame, data) for code in (etastart, mustart))
+        coding, written = (
+            contrast_choice(context, frame, contrasts),
+            formula_of(formula, context.env),
+        )
+        given = {"formula": written.to_value(), "data": data or terms.formula.env}
+        fit = fit_glm(call, frame, coding, chosen_family, stopping, Start(eta, start, means), given)
+        advise_on_separation(fit)
     for count, deviance in enumerate(fit.iterated.deviances if is_traced else (), 1):
         context.write(f"Deviance = {context.style.number(deviance)} Iterations - {count}\n")
     if not singular_ok and fit.aliased.any():
         raise RxError("singular fit encountered")
     fit.advise_on_aliases()
-    advise_on_separation(fit)
     record = fit.to_value()
-    return record.with_part("x", fit.design.to_matrix(frame.row_labels)) if x else record
+    return record.with_part("x", fit.design.to_matrix(fit.frame.row_labels)) if x else record
 
 
 @builtin("glm.control")

@@ -16,6 +16,7 @@ from formula_repl.library.stats.models.model_setup import (
 from formula_repl.models.families.linear.fit import DEFAULT_TOL, LinearFit, fit_linear
 from formula_repl.models.families.linear.several_responses import fit_each, has_several_responses
 from formula_repl.models.families.linear.summary import LinearSummary, summarise
+from formula_repl.numerics.solver.families import GAUSSIAN
 from formula_repl.printing.models.linear import fit_lines, summary_lines
 from formula_repl.printing.style import Style
 from formula_repl.runtime.builtins.converters import NoEffect
@@ -80,9 +81,11 @@ def lm(
     options = row_options(context, subset, weights, offset, na_action)
     if isinstance(data, Dataset):
         # Imported here to keep the start of a small script quick.
-        from formula_repl.library.stats.models.streaming import fit_dataset
+        from formula_repl.library.stats.models.streaming import surveyed
+        from formula_repl.models.streaming.streamed import fit_streamed
 
-        fit = fit_dataset(context, terms, data, options, contrasts, tol)
+        rows = surveyed(context, terms, data, options, GAUSSIAN, contrasts)
+        fit: LinearFit = fit_streamed(context.matched_call(), *rows, tol)
     else:
         frame = frame_of(context, terms, data, options)
         coding = contrast_choice(context, frame, contrasts)

@@ -67,7 +67,7 @@ def columns_of(data: Value | None) -> list[str] | None:
 def frame_of(context: Context, terms: Terms, data: Value | None, options: RowOptions) -> ModelFrame:
     if isinstance(data, Dataset):
         raise RxError(
-            "this needs the rows in memory: only lm() can read a dataset by blocks",
+            "this needs the rows in memory: only lm() and glm() can read a dataset by blocks",
             hint="If the rows fit in memory, as.data.frame() reads them all.",
         )
     if data is not None and data.inherits("table"):

@@ -61,10 +61,13 @@ def refitted(context: Context, fit: Model, formula: Formula) -> Value:
 
 def frame_like(context: Context, fit: Model, terms: Terms, data: Value | None) -> ModelFrame:
     """A frame for other terms or other data, with the rest of the fit's own arguments."""
-    given = {name: node for name, node in fit.call.args if name}
     data = data_of(context, fit) if data is None else data
-    subset, weights, offset = (given.get(name) for name in ("subset", "weights", "offset"))
-    return frame_of(context, terms, data, RowOptions(subset, weights, offset, fit.frame.na_action))
+    return frame_of(context, terms, data, row_options_of(fit))
+
+
+def row_options_of(fit: Model) -> RowOptions:
+    subset, weights, offset = map(dict(fit.call.args).get, ("subset", "weights", "offset"))
+    return RowOptions(subset, weights, offset, fit.frame.na_action)
 
 
 def data_of(context: Context, fit: Model) -> Value | None:

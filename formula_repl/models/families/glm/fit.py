@@ -13,7 +13,7 @@ from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.checks import check_frame
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
-from formula_repl.formula.recipe import ContrastChoice, build_recipe
+from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
 from formula_repl.formula.submodels import design_of_terms
 from formula_repl.models.families.glm.response import observed_response
 from formula_repl.models.families.glm.selection import GlmChanges, score_statistic
@@ -80,6 +80,10 @@ class GlmFit(Regression):
         return self.iterated.weights
 
     @property
+    def weighted_at(self) -> Floats | None:
+        return self.iterated.before.coefficients
+
+    @property
     def linear_predictors(self) -> Floats:
         return self.iterated.point.eta
 
@@ -135,9 +139,11 @@ class GlmFit(Regression):
         """The family's own, or else Pearson's estimate."""
         if self.family.dispersion is not None:
             return self.family.dispersion
-        if not self.df_residual:
-            return math.nan
-        return float(self.solver_weights @ self.working_residuals**2) / self.df_residual
+        return self.pearson_ss / self.df_residual if self.df_residual else math.nan
+
+    @property
+    def pearson_ss(self) -> float:
+        return float(self.solver_weights @ self.working_residuals**2)
 
     def residuals_of(self, kind: ResidualType) -> Floats:
         if kind == "response":
@@ -260,23 +266,29 @@ def fit_glm(
     problem = Problem(family, observed_response(frame, family), frame.offset, control)
     design = Design.of(frame, build_recipe(frame, contrasts))
     eta, coefficients, means = start
-    if coefficients is not None and len(coefficients) != design.shape[1]:
-        raise RxError(f"'start' needs a value for each of {listing(design.recipe.names)}")
+    check_start(coefficients, design.recipe)
     if eta is None and coefficients is None and means is not None:
         eta = family.link.apply(means)
     iterated = irls(design, problem, eta, coefficients)
-    _warn_of_trouble(family, iterated)
+    means = iterated.point.means
+    warn_of_trouble(family, iterated, means.min(), means.max())
     solved = design.recipe, iterated.solution, control.tol
     return GlmFit(call, frame, *solved, problem, iterated, given or {})
 
 
-def _warn_of_trouble(family: Family, iterated: Iterated) -> None:
+def check_start(coefficients: Floats | None, recipe: Recipe) -> None:
+    if coefficients is not None and len(coefficients) != len(recipe.names):
+        raise RxError(f"'start' needs a value for each of {listing(recipe.names)}")
+
+
+def warn_of_trouble(family: Family, iterated: Iterated, least: float, greatest: float) -> None:
+    """`least` and `greatest` are the extremes of the fitted means."""
     if not iterated.converged:
         warn("glm.fit: algorithm did not converge")
     if iterated.at_boundary:
         warn("glm.fit: algorithm stopped at boundary value")
-    means, margin = iterated.point.means, 10 * EPSILON
-    if family.name == "binomial" and (means.min() < margin or means.max() > 1 - margin):
+    margin = 10 * EPSILON
+    if family.name == "binomial" and (least < margin or greatest > 1 - margin):
         warn("glm.fit: fitted probabilities numerically 0 or 1 occurred")
-    if family.name == "poisson" and means.min() < margin:
+    if family.name == "poisson" and least < margin:
         warn("glm.fit: fitted rates numerically 0 occurred")

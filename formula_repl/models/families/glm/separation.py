@@ -19,21 +19,25 @@ _NEGLIGIBLE = 0.01
 
 
 def advise_on_separation(fit: GlmFit) -> None:
-    if not (count := _separated_rows(fit.problem, fit.iterated)):
+    if not (count := separated_rows(fit.problem, fit.iterated)):
         return
     terms = listing(f"'{fit.terms.labels[place]}'" for place in _separating_terms(fit))
     if not terms:
         advise("the response never varies, so the intercept has no finite estimate")
         return
-    kind = "complete" if count == fit.nobs else "quasi-complete"
-    advise(
-        f"{kind} separation by {terms}: {count:,} of the {fit.nobs:,} rows are predicted perfectly,"
-        " so some estimates are really infinite, and their standard errors and p-values mean"
-        ' nothing. drop1(fit, test = "LRT") still tests a term.'
+    cause = separation_text(count, fit.nobs, f" by {terms}")
+    advise(f'{cause} drop1(fit, test = "LRT") still tests a term.')
+
+
+def separation_text(count: int, nobs: int, by: str = "") -> str:
+    kind = "complete" if count == nobs else "quasi-complete"
+    return (
+        f"{kind} separation{by}: {count:,} of the {nobs:,} rows are predicted perfectly, so some"
+        " estimates are really infinite, and their standard errors and p-values mean nothing."
     )
 
 
-def _separated_rows(problem: Problem, iterated: Iterated) -> int:
+def separated_rows(problem: Problem, iterated: Iterated) -> int:
     family, (y, weights, _) = problem.family, problem.observed
     eta = iterated.point.eta
     step = eta - iterated.before.eta
@@ -71,4 +75,4 @@ def _separates_alone(fit: GlmFit, place: int) -> bool:
         alone = irls(design_of_terms(fit.frame, fit.recipe, [place]), fit.problem)
     except RxError:
         return False
-    return _separated_rows(fit.problem, alone) > 0
+    return separated_rows(fit.problem, alone) > 0
