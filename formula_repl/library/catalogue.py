@@ -145,7 +145,8 @@ def _index() -> _Index:
             continue
         own = statement[1].decode()
         index.folders[own] = f"{__package__}.{top}"
-        for folder, _, files in os.walk(os.path.join(root, top)):
+        for folder, inner, files in os.walk(os.path.join(root, top)):
+            inner[:] = [name for name in inner if name != "__pycache__"]
             parent = f"{__package__}{folder.removeprefix(root).replace(os.sep, '.')}"
             for file in (file for file in files if file.endswith(".py")):
                 module = f"{parent}.{file.removesuffix('.py')}"
@@ -158,7 +159,7 @@ def _index() -> _Index:
 
 
 def _source(path: str) -> bytes:
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=0) as file:
         return file.read()
 
 

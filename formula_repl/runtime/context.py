@@ -112,9 +112,11 @@ class Context:
             for name, arg in args
         ]
         call = Call(head, tuple(Arg(name, p.node) for name, p in arguments), self.node.span)
+        self.evaluator.descend()
         try:
             return self.evaluator.apply(function, arguments, call, self.env)
         finally:
+            self.evaluator.depth -= 1
             self.evaluator.conditions.call = self.node
 
     def repeater(

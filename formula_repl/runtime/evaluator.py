@@ -24,7 +24,7 @@ from formula_repl.values.environment import (
 )
 from formula_repl.values.held import Held, bare, boxed
 
-# For code that runs code, as `eval` and `source` do, with no function call to count.
+# For builtins that run code or call one another, with no call of an R function to count.
 _MAX_EVALUATION_DEPTH = 4_000
 
 # A builtin's answer to an ordinary case, or None. See `builtin`.
@@ -185,7 +185,7 @@ class Evaluator(ABC):
         self.console = console
         self.conditions = Conditions(console)
         self.frames: list[CallFrame] = []
-        self._depth = 0
+        self.depth = 0
         # Should the top level print the value that was just computed?
         self.visible = True
         self.states: dict[type[SessionState], SessionState] = {}
@@ -204,13 +204,17 @@ class Evaluator(ABC):
     def entry(self, function: Function, args: Written) -> Entry: ...
 
     def evaluate(self, node: Node, env: Environment) -> Value:
-        if self._depth >= _MAX_EVALUATION_DEPTH:
-            raise RxError("evaluation nested too deeply", hint=ENDLESS_RECURSION)
-        self._depth += 1
+        self.descend()
         try:
             return boxed(self._code_for(node)(env))
         finally:
-            self._depth -= 1
+            self.depth -= 1
+
+    def descend(self) -> None:
+        """Count one more level of `depth`, which the caller takes off again."""
+        if self.depth >= _MAX_EVALUATION_DEPTH:
+            raise RxError("evaluation nested too deeply", hint=ENDLESS_RECURSION)
+        self.depth += 1
 
     def _code_for(self, node: Node) -> Code:
         if type(node) is Lambda:

@@ -85,7 +85,11 @@ import threading
 from formula_repl import RxError, Session
 
 def work():
-    for code in ("f <- function(n) sapply(n, f); f(1)", "e <- quote(eval(e)); eval(e)"):
+    for code in (
+        "f <- function(n) sapply(n, f); f(1)",
+        "e <- quote(eval(e)); eval(e)",
+        "as.list.odd <- simplify2array; as.list(structure(1, class = 'odd'))",
+    ):
         try:
             Session().run(code)
         except RxError as error:
@@ -99,7 +103,7 @@ threading.Thread(target=work).start()
 
 def test_endless_recursion_stops_even_on_a_small_stack():
     done = subprocess.run([sys.executable, "-c", SMALL_STACK], capture_output=True, text=True)
-    assert (done.returncode, done.stdout.count("nested too deeply")) == (0, 4)
+    assert (done.returncode, done.stdout.count("nested too deeply")) == (0, 6)
 
 
 def test_times_before_1970_where_the_system_does_not_know_them(monkeypatch):
