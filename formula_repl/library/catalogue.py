@@ -29,6 +29,7 @@ _PACKAGE = re.compile(rb'\nPACKAGE = "([^"]+)"')
 DEFAULT_OWNERS = {
     "lag": "dplyr",
     "lmer": "lme4",
+    "lead": "dplyr",
     "recode": "dplyr",
 }
 

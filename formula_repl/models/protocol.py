@@ -98,6 +98,16 @@ class Model(ABC):
         return label(self.formula.response or self.formula.right)
 
     @property
+    def absorbed_effects(self) -> dict[str, int]:
+        """For a table: each fixed effect's count of levels. A varying slope is named "x (g)"."""
+        return {}
+
+    @property
+    def error_kind(self) -> str | None:
+        """For a table: the kind of standard error, such as "Clustered (firm)", if it was chosen."""
+        return None
+
+    @property
     def prior_weights(self) -> Floats | None:
         return self.frame.weights
 

@@ -11,7 +11,7 @@ from formula_repl.numerics.distributions.tails import chi_square_upper, f_upper
 class FTest(NamedTuple):
     statistic: float
     df_model: int
-    df_residual: int
+    df_residual: float
 
     @property
     def p_value(self) -> float:

@@ -53,7 +53,7 @@ def tibble_of(columns: Mapping[str, Wrappable]) -> Frame:
     return as_tibble(Frame.of({name: as_vector(wrap(column)) for name, column in columns.items()}))
 
 
-@builtin("tidy", "tidy.lm", generic=True)
+@builtin("tidy", "tidy.default", "tidy.lm", generic=True)
 def tidy(
     context: Context,
     x: Model,

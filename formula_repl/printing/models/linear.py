@@ -49,7 +49,7 @@ def summary_lines(summary: LinearSummary, call: Node, table: Vector, style: Styl
     yield from missingness_lines(fit.omitted_count)
     if (test := summary.f_test) is not None:
         r_squared, adjusted, statistic = (
-            _c_format(number, style.digits)
+            c_format(number, style.digits)
             for number in (summary.r_squared, summary.adjusted_r_squared, test.statistic)
         )
         yield f"Multiple R-squared:  {r_squared},\tAdjusted R-squared:  {adjusted} "
@@ -115,7 +115,7 @@ def _residual_lines(summary: LinearSummary, style: Style) -> Iterator[str]:
         yield f"ALL {fit.rank} residuals are 0: no residual degrees of freedom!"
 
 
-def _c_format(number: float, digits: int) -> str:
+def c_format(number: float, digits: int) -> str:
     """As `formatC` writes a number when given only its digits."""
     if not math.isfinite(number):
         return Style().number(number).rjust(digits + 1)

@@ -1,0 +1,4 @@
+"""Regression with instruments, from the package AER."""
+
+PACKAGE = "AER"
+ATTACHES = ("car", "lmtest", "sandwich", "survival")

@@ -1,0 +1,207 @@
+"""fixest's formulas: `y ~ x | effects | endogenous ~ instruments`, and several fits in one."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import reduce
+from itertools import accumulate, combinations, product
+
+from formula_repl.errors import RxError, Source
+from formula_repl.formula.parts import split_parts
+from formula_repl.formula.terms import OPERATORS, sum_of
+from formula_repl.library.arguments.panels import summands
+from formula_repl.library.stats.models.model_setup import formula_of
+from formula_repl.models.families.panel.absorbed import Absorbed
+from formula_repl.models.families.panel.packages.fixest import split_instruments
+from formula_repl.models.families.panel.specification import Sides
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.context import Context
+from formula_repl.runtime.evaluator import SessionState
+from formula_repl.syntax.deparse import deparse, label
+from formula_repl.syntax.nodes import Call, Constant, Name, Node, call, head_of, walk
+from formula_repl.syntax.parser import parse
+from formula_repl.values.coerce import as_floats, as_vector, text_items
+from formula_repl.values.core import Value
+from formula_repl.values.language import Formula, is_formula
+
+_STEPWISE = ("sw", "sw0", "csw", "csw0", "mvsw")
+_MOST_FITS = 10_000
+
+
+class Macros(SessionState):
+    """What `setFixest_fml` has named."""
+
+    def __init__(self) -> None:
+        self.terms: dict[str, Node] = {}
+
+
+def sides_of(formula: Formula, more_effects: list[Node]) -> Sides:
+    main, iv = split_instruments(formula)
+    linear, *rest = split_parts(main.right)
+    if len(rest) > 1:
+        hint = "Write y ~ x | effects | endogenous ~ instruments, and cluster = ~g."
+        raise RxError("the formula has too many | parts", rest[1].span, hint=hint)
+    if rest and head_of(summands(rest[0])[0]) == "~":
+        hint = "Leave out the brackets: y ~ x | endogenous ~ instruments."
+        raise RxError("instruments come last, with no brackets", rest[0].span, hint=hint)
+    terms = [term for part in [*rest, *more_effects] for term in summands(part)]
+    effects = _merged([absorbed_of(term) for term in terms if not isinstance(term, Constant)])
+    linear = _with_powers(linear)
+    if iv is None or iv.response is None:
+        return Sides(formula, main.response, linear, None, effects)
+    regressors, instruments = (call("+", linear, _with_powers(n)) for n in (iv.response, iv.right))
+    if both := {*map(deparse, summands(iv.response))} & {*map(deparse, summands(instruments))}:
+        raise RxError(f"{min(both)} is endogenous, so it cannot also be a control or an instrument")
+    return Sides(formula, main.response, regressors, instruments, effects)
+
+
+def absorbed_of(term: Node) -> Absorbed:
+    """`a^b` crosses factors, `a[x]` adds a slope for each level, and `a[[x]]` is only that."""
+    if isinstance(term, Call) and term.head == "^":
+        first, last = map(absorbed_of, term.operands)
+        return last._replace(name=f"{first.name}^{last.name}", factors=first.factors + last.factors)
+    if isinstance(term, Call) and term.head in ("[", "[[") and not _picks_column(term):
+        owner, *slopes = term.operands
+        return absorbed_of(owner)._replace(slopes=tuple(slopes), has_intercept=term.head == "[")
+    if head_of(term) in (":", "*", "-", "/"):
+        message = f"{deparse(term)} cannot be a fixed effect or a cluster"
+        raise RxError(message, term.span, hint="Cross two factors with a^b; add slopes with a[x].")
+    return Absorbed.of(term)
+
+
+def several(formula: Formula) -> Iterator[tuple[dict[str, str], Formula]]:
+    """Each fit that `c()` and the stepwise functions ask for, with what sets it apart."""
+    main, iv = split_instruments(formula)
+    linear, *rest = split_parts(main.right)
+    is_many = main.response is not None and head_of(main.response) in ("c", "sw")
+    choices = {
+        "lhs": main.response.operands if isinstance(main.response, Call) and is_many else None,
+        "fixef": _steps(rest[0]) if rest else None,
+        "rhs": _steps(linear),
+    }
+    varying = {name: nodes for name, nodes in choices.items() if nodes is not None}
+    for nodes in product(*varying.values()):
+        chosen = dict(zip(varying, nodes, strict=True))
+        parts = [
+            chosen.get("rhs", linear),
+            *([chosen["fixef"], *rest[1:]] if "fixef" in chosen else rest),
+        ]
+        parts += [iv.response] if iv and iv.response else []
+        right = reduce(lambda left, part: call("|", left, part), parts)
+        one = Formula(chosen.get("lhs", main.response), right, formula.env)
+        one = Formula(one.node, iv.right, formula.env) if iv else one
+        yield {name: label(node) for name, node in chosen.items()}, one if varying else formula
+
+
+def expanded(context: Context, formula: Formula, macros: dict[str, Node] | None = None) -> Formula:
+    """With `.[names]`, `x.[1:3]`, `..macro` and `l(x, 0:2)` spelt out."""
+    known = context.state(Macros).terms | (macros or {})
+
+    def spelt(node: Node) -> Node | None:
+        if isinstance(node, Name):
+            return known.get(node.name)
+        if not isinstance(node, Call) or len(node.args) != 2:
+            return None
+        first, second = node.operands
+        if node.head == "[" and isinstance(first, Name) and first.name.endswith("."):
+            return _terms_of(context.evaluate(second, formula.env), first.name[:-1])
+        if node.head in ("l", "f", "d") and head_of(second) in (":", "c"):
+            lags = as_floats(as_vector(context.evaluate(second, formula.env))).tolist()
+            return sum_of(call(node.head, first, Constant(lag)) for lag in lags)
+        return None
+
+    return Formula.from_call(_rewritten(formula.node, spelt), formula.env)
+
+
+@builtin("xpd", snake_case=True)
+def xpd(context: Context, fml: Value, *, dots: Dots) -> Formula:
+    """Spell out a formula's macros: `..name`, as given here or to `setFixest_fml`, and `.[x]`.
+
+    > xpd(y ~ x + ..controls, ..controls = c("a", "b"))
+    y ~ x + a + b
+    """
+    return expanded(context, formula_of(fml, context.env), _macros(dots))
+
+
+@builtin("setFixest_fml", snake_case=True)
+def set_fixest_fml(context: Context, *, dots: Dots, reset: bool = False) -> None:
+    """Name sets of terms for later formulas, as in `setFixest_fml(..controls = ~ a + b)`."""
+    state = context.state(Macros)
+    state.terms = ({} if reset else state.terms) | _macros(dots)
+
+
+def _macros(dots: Dots) -> dict[str, Node]:
+    if not all(re.match(r"\.\.[A-Za-z]", name or "") for name, _ in dots):
+        raise RxError("each macro needs a name that starts with two dots, such as ..controls")
+    return {name: _terms_of(value, "") for name, value in dots.named.items()}
+
+
+def _terms_of(value: Value, prefix: str) -> Node:
+    if is_formula(value):
+        return Formula.from_value(value).right
+    texts = [prefix + text for text in text_items(as_vector(value)) if text]
+    found = [node for text in texts for node in parse(Source(text, "<formula>"))]
+    return sum_of(found) if found else Constant(1.0)
+
+
+def _rewritten(node: Node, replacement: Callable[[Node], Node | None]) -> Node:
+    if (new := replacement(node)) is not None:
+        return new
+    if not isinstance(node, Call):
+        return node
+    args = tuple(arg._replace(value=_rewritten(arg.value, replacement)) for arg in node.args)
+    if all(new.value is old for new, old in zip(args, node.operands, strict=True)):
+        return node
+    changed = Call(node.function, args, node.span)
+    return sum_of(summands(changed)) if node.head == "+" and len(args) == 2 else changed
+
+
+def _with_powers(right: Node) -> Node:
+    """Here `x^2` is the square of x."""
+
+    def squared(node: Node) -> Node | None:
+        if isinstance(node, Call) and node.head == "^" and head_of(node.operands[0]) != "(":
+            return call("I", node)
+        return None if head_of(node) in OPERATORS else node
+
+    return _rewritten(right, squared)
+
+
+def _steps(right: Node) -> list[Node] | None:
+    calls = [node for node in walk(right) if isinstance(node, Call) and node.head in _STEPWISE]
+    if not calls:
+        return None
+    if len(calls) > 1:
+        raise RxError("each part of the formula can have one stepwise function", calls[1].span)
+    word, items = calls[0].head, [summands(item) for item in calls[0].operands]
+    if word == "mvsw" and 2 ** len(items) > _MOST_FITS:
+        raise RxError(f"mvsw() of {len(items)} terms asks for more than {_MOST_FITS:,} fits")
+    if word == "mvsw":
+        subsets = (s for size in range(len(items) + 1) for s in combinations(items, size))
+        items = [[term for item in subset for term in item] for subset in subsets]
+    items = list(accumulate(items)) if word.startswith("csw") else items
+    items = [[], *items] if word.endswith("0") else items
+
+    def step(terms: list[Node]) -> Node:
+        kept = [new for old in summands(right) for new in (terms if old is calls[0] else [old])]
+        inner = sum_of(terms or [Constant(1.0)])
+        return _rewritten(sum_of(kept or [inner]), lambda n: inner if n is calls[0] else None)
+
+    return [step(terms) for terms in items]
+
+
+def _picks_column(term: Call) -> bool:
+    """As `d[["firm"]]` and `d[, 2]` do."""
+    inner = term.operands[1:]
+    return any(isinstance(n, Constant) or (isinstance(n, Name) and not n.name) for n in inner)
+
+
+def _merged(effects: list[Absorbed]) -> tuple[Absorbed, ...]:
+    """`a + a[[x]]` is `a[x]`."""
+    by_name: dict[str, Absorbed] = {}
+    for effect in effects:
+        known = by_name.get(effect.name, effect)
+        slopes = {deparse(slope): slope for slope in (*known.slopes, *effect.slopes)}
+        has_intercept = known.has_intercept or effect.has_intercept
+        by_name[effect.name] = Absorbed(*known[:2], tuple(slopes.values()), has_intercept)
+    return tuple(by_name.values())

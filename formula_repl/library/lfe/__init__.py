@@ -1,0 +1,3 @@
+"""Regression with fixed effects, from the package lfe."""
+
+PACKAGE = "lfe"

@@ -1,0 +1,1 @@
+"""The one fit as each R package presents it."""
