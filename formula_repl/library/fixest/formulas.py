@@ -125,7 +125,12 @@ def xpd(context: Context, fml: Value, *, dots: Dots) -> Formula:
 
 @builtin("setFixest_fml", snake_case=True)
 def set_fixest_fml(context: Context, *, dots: Dots, reset: bool = False) -> None:
-    """Name sets of terms for later formulas, as in `setFixest_fml(..controls = ~ a + b)`."""
+    """Name sets of terms for later formulas, as in `setFixest_fml(..controls = ~ a + b)`.
+
+    > setFixest_fml(..size = ~ wt + hp)
+    > xpd(mpg ~ ..size)
+    mpg ~ wt + hp
+    """
     state = context.state(Macros)
     state.terms = ({} if reset else state.terms) | _macros(dots)
 

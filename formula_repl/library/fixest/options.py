@@ -56,20 +56,33 @@ class Options:
 
 @builtin("setFixest_estimation", snake_case=True)
 def set_estimation(context: Context, *, dots: LazyDots, reset: bool = False) -> None:
-    """Set defaults for the named arguments of `feols` and its kin, such as `panel.id`."""
+    """Set defaults for the named arguments of `feols` and its kin, such as `panel.id`.
+
+    > setFixest_estimation(fixef.rm = "none")
+    > nobs(feols(mpg ~ wt | carb, mtcars))
+    [1] 32
+    """
     state = context.state(Defaults)
     state.options = ({} if reset else state.options) | _converted(context, dots)
 
 
 @builtin("setFixest_notes")
 def set_notes(context: Context, x: bool) -> None:
-    """Say whether fits count the rows and columns that they drop."""
+    """Say whether fits count the rows and columns that they drop.
+
+    > setFixest_notes(FALSE)
+    """
     context.state(Defaults).options["notes"] = x
 
 
 @builtin("setFixest_ssc", snake_case=True)
 def set_ssc(context: Context, ssc_type: SmallSample | None = None) -> None:
-    """Set the default allowance for small samples, from `ssc()`."""
+    """Set the default allowance for small samples, from `ssc()`.
+
+    > setFixest_ssc(ssc(K.adj = FALSE))
+    > se(feols(mpg ~ wt | cyl, mtcars))[["wt"]]
+    [1] 1.188229
+    """
     context.state(Defaults).options["ssc"] = ssc_type
 
 
@@ -83,7 +96,12 @@ def set_vcov(
     all: Value | None = None,
     reset: bool = False,
 ) -> None:
-    """Set the default standard errors for fits with no, one or more fixed effects, or a panel."""
+    """Set the default standard errors for fits with no, one or more fixed effects, or a panel.
+
+    > setFixest_vcov(all = "hetero")
+    > se(feols(mpg ~ wt | cyl, mtcars))[["wt"]]
+    [1] 0.6575919
+    """
     state, given = context.state(Defaults), {"0": no_FE, "1": one_FE, "2": two_FE, "panel": panel}
     chosen = {case: kind for case, own in given.items() if (kind := own or all) is not None}
     state.vcov = ({} if reset else state.vcov) | chosen
@@ -91,7 +109,10 @@ def set_vcov(
 
 @builtin("setFixest_nthreads")
 def set_nthreads(nthreads: NoEffect[float] = 1, save: NoEffect[Value | None] = None) -> None:
-    """Accepted for fixest's scripts. The number of threads changes no result."""
+    """Accepted for fixest's scripts. The number of threads changes no result.
+
+    > setFixest_nthreads(1)
+    """
 
 
 def _converted(context: Context, dots: LazyDots) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.formula.new_rows import NewRows
+from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.base.text.regex_dialects import compile_pattern
@@ -155,13 +156,21 @@ def se(context: Context, object: Model, *, dots: Dots) -> Vector:
 
 @builtin("tstat", generic=True)
 def tstat(context: Context, object: Model, *, dots: Dots) -> Vector:
-    """Each estimate over its standard error. It takes the arguments of `coeftable`."""
+    """Each estimate over its standard error. It takes the arguments of `coeftable`.
+
+    > tstat(feols(mpg ~ wt | cyl, mtcars))[["wt"]]
+    [1] -2.697807
+    """
     return _column(context, object, dots, 2)
 
 
 @builtin("pvalue", generic=True)
 def pvalue(context: Context, object: Model, *, dots: Dots) -> Vector:
-    """The p-value of each estimate. It takes the arguments of `coeftable`."""
+    """The p-value of each estimate. It takes the arguments of `coeftable`.
+
+    > pvalue(feols(mpg ~ wt | cyl, mtcars))[["wt"]]
+    [1] 0.1143138
+    """
     return _column(context, object, dots, 3)
 
 
@@ -301,11 +310,18 @@ def model_matrix_fixest(context: Context, object: FixestFit, data: NewData | Non
     return matrix(np.transpose(columns.of(rows.design(columns.recipe))), None, columns.names)
 
 
-@builtin("logLik.fixest")
-def log_lik_fixest(object: FixestFit) -> Vector:
-    """The log-likelihood. A linear fit's variance is counted here, though not in its AIC."""
-    found = object.log_likelihood
-    return found._replace(df=found.df + (not math.isnan(object.r_squared))).to_value()
+@builtin("AIC.fixest")
+def aic_fixest(context: Context, object: Value, *, dots: Dots, k: float = 2) -> Floats:
+    """Akaike's criterion of each fit. A linear fit's variance is not counted."""
+    fits = (fit_from(context, fit, FixestFit) for fit in (object, *dots.values))
+    return np.array([fit.criteria.penalised(k) for fit in fits])
+
+
+@builtin("BIC.fixest")
+def bic_fixest(context: Context, object: Value, *, dots: Dots) -> Floats:
+    """Schwarz's criterion of each fit. A linear fit's variance is not counted."""
+    fits = (fit_from(context, fit, FixestFit) for fit in (object, *dots.values))
+    return np.array([fit.criteria.bic for fit in fits])
 
 
 @builtin("deviance.fixest")

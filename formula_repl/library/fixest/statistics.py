@@ -19,7 +19,6 @@ from formula_repl.models.families.panel.packages.fixest_statistics import (
 )
 from formula_repl.models.families.panel.packages.references import by_first_rows
 from formula_repl.models.families.panel.standard_errors import SmallSample
-from formula_repl.models.protocol import Model
 from formula_repl.printing.models.fixest import effects_lines, statistic_lines, wald_text
 from formula_repl.runtime.builtins.converters import NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
@@ -158,12 +157,6 @@ def degrees_freedom(
     return float(
         {"k": fit.covariance.parameters, "resid": fit.wald_df, "t": fit.covariance.df}[type]
     )
-
-
-@builtin("nlme::fixef", generic=True)
-def fixef(object: Model) -> Vector:
-    """The fixed effects of a fit."""
-    return doubles_or_na(object.estimates.values, object.estimates.names)
 
 
 @builtin("fixef.fixest")

@@ -160,13 +160,23 @@ def ssc(
 
 @builtin("NW", "newey_west")
 def newey_west(lag: int | None = None) -> Record:
-    """Newey and West's standard errors, as in `vcov = NW(2) ~ unit + time`."""
+    """Newey and West's standard errors, as in `vcov = NW(2) ~ unit + time`.
+
+    > d <- data.frame(t = 1:32, y = mtcars$mpg, x = mtcars$wt)
+    > se(feols(y ~ x, d, NW(2) ~ t))[["x"]]
+    [1] 0.6703721
+    """
     return _lagged("nw", lag)
 
 
 @builtin("DK", "driscoll_kraay")
 def driscoll_kraay(lag: int | None = None) -> Record:
-    """Driscoll and Kraay's standard errors, as in `vcov = DK(2) ~ time`."""
+    """Driscoll and Kraay's standard errors, as in `vcov = DK(2) ~ time`.
+
+    > d <- transform(expand.grid(t = 1:4, id = 1:8), y = mtcars$mpg, x = mtcars$wt)
+    > se(feols(y ~ x | id, d, DK(1) ~ t))[["x"]]
+    [1] 0.2928182
+    """
     return _lagged("dk", lag)
 
 
@@ -248,9 +258,7 @@ def _on_fitted_rows(context: Context, fit: FixestFit, node: Node, request: Reque
     if len(column) == len(frame.source.row_names):
         column = annotated_rows_at(column, frame.positions)
     elif len(column) != frame.nrow:
-        raise RxError(
-            f"a cluster has {len(column)} values for {len(frame.source.row_names)} rows"
-        )
+        raise RxError(f"a cluster has {len(column)} values for {len(frame.source.row_names)} rows")
     if missing := int(np.count_nonzero(column.missing())):
         hint = "Give it when fitting, and those rows are dropped."
         raise RxError(f"{name} is missing in {missing} of the fitted rows", hint=hint)

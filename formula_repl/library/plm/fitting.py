@@ -134,7 +134,12 @@ def print_summary_plm(context: Context, x: PlmSummary) -> Invisible:
 
 @builtin("ercomp")
 def ercomp(object: PlmFit) -> Record:
-    """The variance components of a fit with random effects."""
+    """The variance components of a fit with random effects.
+
+    > d <- transform(expand.grid(t = 1:4, id = 1:8), y = mtcars$mpg, x = mtcars$wt)
+    > ercomp(plm(y ~ x, d, index = c("id", "t"), model = "random"))$theta[[1]]
+    [1] 0.6698971
+    """
     if (found := object.components_value()) is None:
         raise RxError('the fit has no variance components: it needs model = "random"')
     return found
@@ -210,14 +215,24 @@ def vcov_hc_plm(
 
 @builtin("vcovSCC")
 def vcov_scc(x: PlmFit, type: Correction = "HC0", maxlag: int | None = None) -> Vector:
-    """Driscoll and Kraay's covariances, for errors correlated both in time and across units."""
+    """Driscoll and Kraay's covariances, for errors correlated both in time and across units.
+
+    > d <- transform(expand.grid(t = 1:4, id = 1:8), y = mtcars$mpg, x = mtcars$wt)
+    > vcovSCC(plm(y ~ x, d, index = c("id", "t")))[[1]]
+    [1] 0.04771155
+    """
     found = plm_inference.autocorrelated(x.stage, x.stage_shape.periods, None, maxlag, type)
     return _served(x, found).with_attr("cluster", scalar("time"))
 
 
 @builtin("vcovNW")
 def vcov_nw(x: PlmFit, type: Correction = "HC0", maxlag: int | None = None) -> Vector:
-    """Newey and West's covariances, for errors correlated in time within each unit."""
+    """Newey and West's covariances, for errors correlated in time within each unit.
+
+    > d <- transform(expand.grid(t = 1:4, id = 1:8), y = mtcars$mpg, x = mtcars$wt)
+    > vcovNW(plm(y ~ x, d, index = c("id", "t")))[[1]]
+    [1] 0.07033929
+    """
     units, periods = x.stage_shape
     found = plm_inference.autocorrelated(x.stage, periods, units, maxlag, type)
     return _served(x, found).with_attr("cluster", scalar("time"))

@@ -151,7 +151,12 @@ def print_series(context: Context, x: Vector, *, dots: Dots) -> Invisible:
 
 @builtin("lag.pseries")
 def lag_series(x: Vector, k: Integers | None = None) -> Vector:
-    """Each unit's value `k` periods earlier, or NA if it has none."""
+    """Each unit's value `k` periods earlier, or NA if it has none.
+
+    > p <- pdata.frame(Orange, c("Tree", "age"))
+    > stats::lag(p$circumference, 366)[[2]]
+    [1] 30
+    """
     return _shifted_series(x, k, 1, is_change=False)
 
 
@@ -163,26 +168,46 @@ def diff_series(x: Vector, lag: Integers | None = None) -> Vector:
 
 @builtin("lead")
 def lead_series(x: Vector, k: Integers | None = None) -> Vector:
-    """Each unit's value `k` periods later, in a column of a `pdata.frame`."""
+    """Each unit's value `k` periods later, in a column of a `pdata.frame`.
+
+    > p <- pdata.frame(Orange, c("Tree", "age"))
+    > plm::lead(p$circumference, 366)[[1]]
+    [1] 51
+    """
     return _shifted_series(x, k, -1, is_change=False)
 
 
 @builtin("Between")
 def spread_means(x: Vector, effect: Literal["individual", "time"] = "individual") -> Vector:
-    """For each row of a panel's series, the mean of its unit or its period."""
+    """For each row of a panel's series, the mean of its unit or its period.
+
+    > p <- pdata.frame(Orange, c("Tree", "age"))
+    > Between(p$circumference)[[1]]
+    [1] 94
+    """
     groups = Effect(*value_groups(_index_of(x).columns[effect == "time"]))
     return _like(x, doubles_or_na(group_means(as_floats(x)[None], groups)[0][groups.codes]))
 
 
 @builtin("Within")
 def deviations(x: Vector, effect: Literal["individual", "time"] = "individual") -> Vector:
-    """A panel's series less the means of its units or its periods."""
+    """A panel's series less the means of its units or its periods.
+
+    > p <- pdata.frame(Orange, c("Tree", "age"))
+    > Within(p$circumference)[[1]]
+    [1] -64
+    """
     return _like(x, doubles_or_na(as_floats(x) - as_floats(spread_means(x, effect))))
 
 
 @builtin("index", generic=True)
 def index_of(x: Value) -> Frame:
-    """The unit and time of each row of a panel, of its series, or of a fit to it."""
+    """The unit and time of each row of a panel, of its series, or of a fit to it.
+
+    > p <- pdata.frame(Orange, c("Tree", "age"))
+    > names(index(p))
+    [1] "Tree" "age"
+    """
     if fit := PlmFit.behind(x):
         return Frame.of(
             {each.name: fit.frame.columns[each.name] for each in fit.setting.identifiers}
@@ -192,7 +217,11 @@ def index_of(x: Value) -> Frame:
 
 @builtin("pdim")
 def pdim(x: Value, index: Vector | None = None) -> Record:
-    """The numbers of units, periods and rows in a panel."""
+    """The numbers of units, periods and rows in a panel.
+
+    > pdim(ChickWeight, index = c("Chick", "Time"))
+    Unbalanced Panel: n = 50, T = 2-12, N = 578
+    """
     if is_frame(x) and (index is not None or "index" not in x.attrs):
         x = pdata_frame(Frame.from_value(x), index)
     columns = index_of(x).columns
@@ -219,7 +248,11 @@ def print_pdim(context: Context, x: Shape) -> Invisible:
 
 @builtin("is.pbalanced")
 def is_balanced(x: Value, index: Vector | None = None) -> Value:
-    """Has every unit a row for every period?"""
+    """Has every unit a row for every period?
+
+    > is.pbalanced(ChickWeight, index = c("Chick", "Time"))
+    [1] FALSE
+    """
     return member(pdim(x, index), "balanced")
 
 

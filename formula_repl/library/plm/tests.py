@@ -49,7 +49,12 @@ def _pair(context: Context, x: Value, dots: LazyDots, models: tuple[str, str]) -
 
 @builtin("phtest")
 def phtest(context: Context, x: Value, *, dots: LazyDots) -> Vector:
-    """Hausman's test that two fits, such as a within and a random one, estimate the same slopes."""
+    """Hausman's test that two fits, such as a within and a random one, estimate the same slopes.
+
+    > d <- transform(expand.grid(t = 1:4, id = 1:8), y = mtcars$mpg, x = mtcars$wt)
+    > phtest(y ~ x, d, index = c("id", "t"))$p.value[[1]]
+    [1] 0.5018792
+    """
     first, second = _pair(context, x, dots, ("within", "random"))
     test = plm_inference.hausman(first.estimates, second.estimates)
     return reported(first, test, "Hausman Test", "one model is inconsistent")
@@ -57,7 +62,12 @@ def phtest(context: Context, x: Value, *, dots: LazyDots) -> Vector:
 
 @builtin("pFtest")
 def pftest(context: Context, x: Value, *, dots: LazyDots) -> Vector:
-    """The F test of the fixed effects, from a within fit and a pooled one."""
+    """The F test of the fixed effects, from a within fit and a pooled one.
+
+    > d <- transform(expand.grid(t = 1:4, id = 1:8), y = mtcars$mpg, x = mtcars$wt)
+    > pFtest(y ~ x, d, index = c("id", "t"))$p.value[[1]]
+    [1] 4.540492e-05
+    """
     within, pooled = _pair(context, x, dots, ("within", "pooling"))
     title = f"F test for {within.setting.direction} effects"
     return reported(
@@ -74,7 +84,12 @@ def plmtest(
     effect: Direction = "individual",
     type: Literal["honda", "bp", "kw"] = "honda",
 ) -> Vector:
-    """Lagrange multiplier tests for random effects: Honda's, Breusch and Pagan's, King and Wu's."""
+    """Lagrange multiplier tests for random effects: Honda's, Breusch and Pagan's, King and Wu's.
+
+    > d <- transform(expand.grid(t = 1:4, id = 1:8), y = mtcars$mpg, x = mtcars$wt)
+    > plmtest(y ~ x, d, index = c("id", "t"))$p.value[[1]]
+    [1] 1.570833e-05
+    """
     fit = _fit(context, x, dots, "pooling")
     if fit.setting.kind != "pooling":
         fit = fit_from(context, context.call("update", fit, model="pooling"), PlmFit)
@@ -103,7 +118,12 @@ def pbgtest(
     order: int | None = None,
     type: Literal["Chisq", "F"] = "Chisq",
 ) -> Vector:
-    """Breusch and Godfrey's test for serial correlation. The default order is the least T."""
+    """Breusch and Godfrey's test for serial correlation. The default order is the least T.
+
+    > d <- transform(expand.grid(t = 1:4, id = 1:8), y = mtcars$mpg, x = mtcars$wt)
+    > pbgtest(plm(y ~ x, d, index = c("id", "t")), order = 1)$p.value[[1]]
+    [1] 0.101645
+    """
     fit = _fit(context, x, dots, "pooling")
     order = int(fit.stage_shape.units.totals(None).min()) if order is None else order
     if not 1 <= order < fit.nobs - fit.stage.rank:
@@ -115,7 +135,12 @@ def pbgtest(
 
 @builtin("pcdtest")
 def pcdtest(x: PlmFit, test: Literal["cd", "lm", "sclm"] = "cd") -> Vector:
-    """Tests that the units' errors are correlated: Pesaran's CD, or Breusch and Pagan's LM."""
+    """Tests that the units' errors are correlated: Pesaran's CD, or Breusch and Pagan's LM.
+
+    > d <- transform(expand.grid(t = 1:4, id = 1:8), y = mtcars$mpg, x = mtcars$wt)
+    > pcdtest(plm(y ~ x, d, index = c("id", "t")))$p.value[[1]]
+    [1] 0.00211769
+    """
     correlations, counts = plm_inference.unit_correlations(x)
     if not len(counts):
         raise RxError("no two units have enough periods in common")
@@ -141,7 +166,12 @@ def pwaldtest(
     test: Literal["Chisq", "F"] = "Chisq",
     vcov: CovarianceSource | None = None,
 ) -> Vector:
-    """Wald's test that every slope is zero."""
+    """Wald's test that every slope is zero.
+
+    > d <- transform(expand.grid(t = 1:4, id = 1:8), y = mtcars$mpg, x = mtcars$wt)
+    > pwaldtest(plm(y ~ x, d, index = c("id", "t")))$statistic[[1]]
+    [1] 117.9363
+    """
     return summary_plm(context, x, vcov).joint_test(as_f=test == "F")
 
 

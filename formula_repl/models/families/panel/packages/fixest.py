@@ -101,7 +101,7 @@ class FixestFit(PanelFit):
 
     @property
     def log_likelihood(self) -> LogLikelihood:
-        """fixest's, in which neither the weights nor the variance count."""
+        """fixest's, in which the weights do not count."""
         return self._normal_likelihood(self.residuals)
 
     @property
@@ -114,14 +114,19 @@ class FixestFit(PanelFit):
         return self._normal_likelihood(self.stage.columns[self.stage.response]).value
 
     def _normal_likelihood(self, left: Floats) -> LogLikelihood:
-        return LogLikelihood.normal(float(left @ left), len(left), None, self.parameter_count)
+        return LogLikelihood.normal(float(left @ left), len(left), None, self.parameter_count + 1)
+
+    @property
+    def criteria(self) -> LogLikelihood:
+        """For AIC and BIC, which here count the coefficients alone."""
+        return self.log_likelihood._replace(df=self.parameter_count)
 
     @property
     def pseudo_r_squared(self) -> float:
         return 1 - ratio(self.log_likelihood.value, self.null_likelihood)
 
     def measures(self) -> Measures:
-        likelihood, is_linear = self.log_likelihood, not math.isnan(self.r_squared)
+        likelihood, is_linear = self.criteria, not math.isnan(self.r_squared)
         return {
             "r.squared": self.r_squared,
             "adj.r.squared": self.adjusted(self.r_squared),
