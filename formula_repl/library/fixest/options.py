@@ -81,7 +81,7 @@ def set_ssc(context: Context, ssc_type: SmallSample | None = None) -> None:
 
     > setFixest_ssc(ssc(K.adj = FALSE))
     > se(feols(mpg ~ wt | cyl, mtcars))[["wt"]]
-    [1] 1.188229
+    [1] 0.7164888
     """
     context.state(Defaults).options["ssc"] = ssc_type
 

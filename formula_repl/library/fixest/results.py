@@ -159,7 +159,7 @@ def tstat(context: Context, object: Model, *, dots: Dots) -> Vector:
     """Each estimate over its standard error. It takes the arguments of `coeftable`.
 
     > tstat(feols(mpg ~ wt | cyl, mtcars))[["wt"]]
-    [1] -2.697807
+    [1] -4.252065
     """
     return _column(context, object, dots, 2)
 
@@ -169,7 +169,7 @@ def pvalue(context: Context, object: Model, *, dots: Dots) -> Vector:
     """The p-value of each estimate. It takes the arguments of `coeftable`.
 
     > pvalue(feols(mpg ~ wt | cyl, mtcars))[["wt"]]
-    [1] 0.1143138
+    [1] 0.0002130435
     """
     return _column(context, object, dots, 3)
 

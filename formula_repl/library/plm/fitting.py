@@ -190,6 +190,8 @@ def summary_fixef(object: Vector) -> Vector:
 @builtin("print.summary.fixef")
 def print_summary_fixef(context: Context, x: Matrix, digits: int | None = None) -> Invisible:
     """Show the tests of the effects."""
+    if x.numbers.shape[1] != 4 or not len(x.numbers):
+        raise RxError("'x' must be the summary of fixef()")
     context.write_lines(coefficient_lines(x.to_value(), _style(context, digits)))
     return Invisible(context.value_of("x"))
 
