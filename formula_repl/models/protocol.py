@@ -65,6 +65,11 @@ class Model(ABC):
     def estimates(self) -> Estimates:
         """Every coefficient, with NaN for one that is aliased."""
 
+    @property
+    def coefficient_estimates(self) -> Estimates:
+        """Those that `coef` gives, and so `coeftest`: not the thresholds of an ordinal fit."""
+        return self.estimates
+
     @abstractmethod
     def measures(self) -> Measures:
         """The numbers that describe the whole fit, with the names and order of broom's `glance`."""
@@ -265,6 +270,8 @@ class Refits(HasLikelihood):
     """For drop1, add1, step and likelihood-ratio tests of terms."""
 
     description: ClassVar[str] = "a fit whose terms can be dropped"
+    # True if `without` holds a parameter, such as theta, that a fresh fit would estimate again.
+    holds_a_parameter: ClassVar[bool] = False
 
     @abstractmethod
     def without(self, terms: Collection[int]) -> Trial:

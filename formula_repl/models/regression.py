@@ -156,11 +156,7 @@ class Regression(HasLinearPredictor, HasScores, Refits):
         return Basis(x, rows.offset, self.estimable(x) if self.aliased.any() else None)
 
     def estimable(self, x: Floats) -> Mask:
-        """In which rows do the aliased columns follow from the others, as in the fitted ones?"""
-        kept = x[:, self.solution.kept]
-        gap = np.abs(x[:, self.aliased] - kept @ self.aliases)
-        allowed = max(1e-6, self.tol) * (1 + np.abs(kept) @ np.abs(self.aliases))
-        return np.asarray(~np.any(gap > allowed, axis=1))
+        return self.solution.estimable(x, self.tol)
 
     @cached_property
     def score_residuals(self) -> Floats:

@@ -58,6 +58,19 @@ class Maximum(NamedTuple):
     converged: bool
     # 1 or -1 for a parameter that runs to that infinity, and 0 for the others.
     runaway: Floats
+    # Where one more step would lead: under a runaway, its direction.
+    last_step: Floats
+
+    @property
+    def information(self) -> Floats:
+        return np.linalg.pinv(self.covariance).astype(np.float64)
+
+    def transformed(self, change: Floats) -> "Maximum":
+        """For the parameters `change @ at`. `runaway` then says only whether any runs away."""
+        covariance = change @ self.covariance @ change.T
+        return self._replace(
+            at=change @ self.at, covariance=covariance, last_step=change @ self.last_step
+        )
 
 
 def maximise(
@@ -93,7 +106,7 @@ def maximise(
         if not (reached := _step_up(likelihood, at, surface.value, step)):
             break
         (at, surface), steps, last_gain = reached, steps + 1, gain
-    return Maximum(at, surface.value, covariance, steps, gain < _LEVEL_GAIN, runaway)
+    return Maximum(at, surface.value, covariance, steps, gain < _LEVEL_GAIN, runaway, step)
 
 
 def repeats_earlier(information: Floats, tol: float = 1e-11) -> Mask:

@@ -46,9 +46,9 @@ def estimates_of(
     An aliased coefficient is listed only if the matrix lists it.
     """
     fit = Model.behind(model)
-    own = fit.estimates if fit else None
+    own = fit.coefficient_estimates if fit else None
     if own is None or is_scripted(context, "coef", model):
-        own = _with_coefficients(own, context.call("coef", model))
+        own = _with_coefficients(fit.estimates if fit else None, context.call("coef", model))
     if isinstance(source, Function):
         source = _as_covariance(context.call_with(source, [(None, model), *(dots or ())]))
     elif dots:

@@ -1,9 +1,11 @@
 """MASS's stepwise selection, which differs from `step` in its table of the path."""
 
-from formula_repl.formula.terms import formula_text
+from formula_repl.formula.terms import Terms, formula_text
+from formula_repl.library.mass.single_terms import fresh_additions, fresh_deletions
 from formula_repl.library.stats.models.step import Direction, Search
+from formula_repl.models.inference.single_terms import Changes
 from formula_repl.models.likelihood import Criterion
-from formula_repl.models.regression import Regression
+from formula_repl.models.protocol import Refits
 from formula_repl.printing.layout import Column, grid_lines
 from formula_repl.printing.values.frames import column_texts
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
@@ -14,10 +16,18 @@ from formula_repl.values.frame import Frame
 from formula_repl.values.record import Record
 
 
+class _Search(Search):
+    def deletions(self, places: list[int]) -> Changes:
+        return fresh_deletions(self._context, self.fit, places)
+
+    def additions(self, upper: Terms, places: list[int]) -> Changes:
+        return fresh_additions(self._context, self.fit, upper, places)
+
+
 @builtin("stepAIC")
 def step_aic(
     context: Context,
-    object: Regression,
+    object: Refits,
     scope: Value | None = None,
     scale: float = 0,
     direction: Direction | None = None,
@@ -31,7 +41,7 @@ def step_aic(
     > formula(MASS::stepAIC(lm(mpg ~ wt + drat + hp, mtcars), trace = FALSE))
     mpg ~ wt + hp
     """
-    search = Search(context, context.value_of("object"), scope, direction, Criterion(k, scale))
+    search = _Search(context, context.value_of("object"), scope, direction, Criterion(k, scale))
     search.run(steps, is_traced=trace > 0)
     heading = [
         "Stepwise Model Path \nAnalysis of Deviance Table",

@@ -40,6 +40,11 @@ class CoefficientTable(NamedTuple):
         reach = self.standard_errors * [multipliers.get(df, np.nan) for df in self.df.tolist()]
         return self.estimates - reach, self.estimates + reach
 
+    def without_p_values(self) -> Vector:
+        """As MASS lays it out."""
+        columns = np.column_stack([self.estimates, self.standard_errors, self.statistics])
+        return matrix(columns, self.names, ["Value", "Std. Error", "t value"], nan_is_na=False)
+
     def to_value(self) -> Vector:
         letter = self.statistic_name
         headers = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]

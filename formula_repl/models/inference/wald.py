@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, listing
+from formula_repl.numerics.association import as_correlation
 from formula_repl.values.core import Floats, Ints, Vector
 from formula_repl.values.matrix import matrix
 
@@ -69,6 +70,9 @@ class Estimates(NamedTuple):
         if lost and not singular_ok:
             hint = f"The other columns determine {listing(lost)}: see alias()."
             raise RxError("there are aliased coefficients in the model", hint=hint)
+
+    def correlation_value(self) -> Vector:
+        return matrix(as_correlation(self.covariance), self.names, self.names)
 
     def covariance_value(self) -> Vector:
         """What `vcov` gives."""

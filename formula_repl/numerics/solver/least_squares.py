@@ -18,7 +18,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from formula_repl.numerics.arrays import EPSILON, Floats, Ints
+from formula_repl.numerics.arrays import EPSILON, Floats, Ints, Mask
 from formula_repl.numerics.solver.blocks import FEW_CELLS, Problem, Source
 from formula_repl.numerics.solver.blocks import Rows as Rows
 from formula_repl.numerics.solver.cross_products import cross_products
@@ -82,6 +82,13 @@ class Solution:
     def predict(self, x: Floats) -> Floats:
         is_whole = len(self.kept) == len(self.coefficients)
         return (x if is_whole else x[:, self.kept]) @ self.coefficients[self.kept]
+
+    def estimable(self, x: Floats, tol: float) -> Mask:
+        """In which rows do the aliased columns follow from the others, as in the fitted ones?"""
+        kept = x[:, self.kept]
+        gap = np.abs(x[:, np.isnan(self.coefficients)] - kept @ self.aliases)
+        allowed = max(1e-6, tol) * (1 + np.abs(kept) @ np.abs(self.aliases))
+        return np.asarray(~np.any(gap > allowed, axis=1))
 
     def orthonormal(self, x: Floats) -> Floats:
         """Rows of the design in the basis of Q. Their squared lengths are x'(X'WX)^-1 x."""

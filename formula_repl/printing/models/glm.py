@@ -7,6 +7,7 @@ import numpy as np
 
 from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.models.families.glm.summary import GlmSummary
+from formula_repl.numerics.likelihoods.negative_binomial import Theta
 from formula_repl.numerics.rounding import zap_small
 from formula_repl.numerics.sums import quantiles
 from formula_repl.printing.layout import pad_all
@@ -72,6 +73,16 @@ def glm_summary_lines(
     if summary.correlation is not None and fit.rank > 1:
         yield from correlation_lines(summary.correlation, fit.estimated_names, style)
     yield ""
+
+
+def theta_lines(theta: Theta, log_likelihood: float, style: Style) -> Iterator[str]:
+    """Theta has as many decimals as give its standard error three figures."""
+    error = theta.standard_error
+    decimals = max(2 - math.floor(math.log10(error)), 0) if 0 < error < math.inf else 0
+    value, spread = (style.numbers([round(x, decimals)], nsmall=decimals)[0] for x in theta)
+    yield from ("", f"              Theta:  {value} ", f"          Std. Err.:  {spread} ", "")
+    twice = style.numbers([round(2 * log_likelihood, 3)], nsmall=decimals)[0]
+    yield f" 2 x log-likelihood:  {twice} "
 
 
 def _residual_lines(fit: GlmFit, style: Style) -> Iterator[str]:

@@ -70,7 +70,7 @@ def glm(
     if family is not None and is_frame(family):
         raise RxError("the second argument of glm() is the family", hint="Write data = before it.")
     chosen_family = family_of(context, family)
-    stopping, is_traced = _control(context, control, epsilon=epsilon, maxit=maxit, trace=trace)
+    stopping, is_traced = stopping_rule(context, control, epsilon=epsilon, maxit=maxit, trace=trace)
     terms = terms_of(context, formula, data)
     refuse_random_effects(terms)
     options, call = row_options(context, subset, weights, offset, na_action), context.matched_call()
@@ -85,7 +85,7 @@ def glm(
         fit: GlmFit = fit_streamed_glm(call, *rows, chosen_family, stopping, start)
     else:
         frame = frame_of(context, terms, data, options)
-        eta, means = (_starting_values(context, code, frame, data) for code in (etastart, mustart))
+        eta, means = (starting_values(context, code, frame, data) for code in (etastart, mustart))
         coding, written = (
             contrast_choice(context, frame, contrasts),
             formula_of(formula, context.env),
@@ -118,7 +118,7 @@ def glm_control(
     return {"epsilon": epsilon, "maxit": float(maxit), "trace": trace}
 
 
-def _control(
+def stopping_rule(
     context: Context, control: Vector | None, **direct: float | bool | None
 ) -> tuple[Control, bool]:
     """The stopping rule, from a `control` list or from its parts given directly, and `trace`."""
@@ -133,7 +133,7 @@ def _control(
     return Control(epsilon, int(maxit)), bool(trace)
 
 
-def _starting_values(
+def starting_values(
     context: Context, code: Promise | None, frame: ModelFrame, data: Value | None
 ) -> Floats | None:
     if code is None:

@@ -1,40 +1,140 @@
-"""New responses drawn from a fit."""
+"""New responses drawn from a fit, in the order in which R draws them."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
-from formula_repl.errors import RxError
-from formula_repl.library.base.vectors.random import stream_of
-from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.errors import RxError, warn
+from formula_repl.library.base.vectors.random import Randomness, stream_of
+from formula_repl.models.families.glm.fit import GlmFit
+from formula_repl.models.protocol import Model
+from formula_repl.models.regression import Regression
+from formula_repl.numerics.likelihoods.gamma_shape import gamma_shape
 from formula_repl.numerics.random.random_stream import Stream
+from formula_repl.numerics.solver.families import (
+    Binomial,
+    Gamma,
+    Gaussian,
+    NegativeBinomial,
+    Poisson,
+    is_whole,
+)
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector
-from formula_repl.values.core import doubles_or_na
+from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na
+from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame
 from formula_repl.values.limits import require_memory
+from formula_repl.values.matrix import matrix
 
 
 @builtin("simulate", generic=True)
-def simulate(context: Context, object: LinearFit, nsim: int = 1, seed: int | None = None) -> Frame:
-    """Columns of responses from a linear model. A `seed` leaves the session's stream as it was.
+def simulate(context: Context, object: Regression, nsim: int = 1, seed: int | None = None) -> Frame:
+    """Columns of responses drawn from a fit. A `seed` leaves the session's stream as it was.
 
     > round(simulate(lm(dist ~ speed, cars), seed = 1)$sim_1[1:2], 1)
     [1] -11.5   1.0
     """
-    fit, weights = context.value_of("object"), object.prior_weights
-    means = as_vector(context.call("fitted", fit))
-    if nsim < 1 or means.missing().any():
-        raise RxError("'nsim' must be at least 1, and the fit must not use na.exclude")
-    require_memory(nsim * len(means), "a data frame")
-    spread = as_floats(as_vector(context.call("sigma", fit)))
-    spread = spread if weights is None else spread / np.sqrt(weights)
-    stream = stream_of(context) if seed is None else _seeded(seed)
-    noise = stream.normals(nsim * len(means)).reshape(nsim, -1)
-    columns = map(doubles_or_na, as_floats(means) + spread * noise)
-    return Frame((f"sim_{turn + 1}" for turn in range(nsim)), columns, means.name_vector)
+    with drawing(context, object, nsim, seed):
+        return simulated_frame(object, _normal_columns(context, object, nsim))
 
 
-def _seeded(seed: int) -> Stream:
-    stream = Stream()
-    stream.seed(seed)
-    return stream
+@builtin("simulate.glm")
+def simulate_glm(context: Context, object: GlmFit, nsim: int = 1, seed: int | None = None) -> Frame:
+    """Columns of responses drawn from a glm's family, each in the form of its own response."""
+    with drawing(context, object, nsim, seed):
+        return simulated_frame(object, _family_columns(context, object, nsim))
+
+
+def simulated_categories(
+    context: Context, fit: Model, shares: Floats, levels: list[str], nsim: int, seed: int | None
+) -> Frame:
+    """`shares` has a row for each row of the fit, and a column for each of the levels."""
+    response, weights = fit.frame.variables[0], fit.prior_weights
+    if response.dim or (weights is not None and (weights != 1).any()):
+        raise RxError("weighted fits are not supported: each row must be one case")
+    with drawing(context, fit, nsim, seed):
+        uniforms = stream_of(context).uniforms(nsim * len(shares)).reshape(nsim, -1, 1)
+    limits, is_ordered = shares.cumsum(axis=1)[:, :-1], response.inherits("ordered")
+    codes = ((draws > limits).sum(axis=1) for draws in uniforms)
+    return simulated_frame(fit, (Factor(own, levels, is_ordered).to_value() for own in codes))
+
+
+@contextmanager
+def drawing(context: Context, fit: Model, nsim: int, seed: int | None) -> Iterator[None]:
+    """With a `seed`, the draws made inside come from a stream of their own."""
+    if nsim < 1:
+        raise RxError("'nsim' must be at least 1")
+    require_memory(nsim * fit.frame.nrow, "a data frame")
+    randomness = context.state(Randomness)
+    usual = randomness.stream
+    if seed is not None:
+        randomness.stream = Stream()
+        randomness.stream.seed(seed)
+    try:
+        yield
+    finally:
+        randomness.stream = usual
+
+
+def simulated_frame(fit: Model, columns: Iterable[Vector]) -> Frame:
+    """Under `na.exclude`, a row that the fit omitted is NA."""
+    padded = [fit.frame.pad(column) for column in columns]
+    names = fit.frame.pad(fit.by_row(np.zeros(fit.frame.nrow))).name_vector
+    plain = [c.with_attr("names", None) for c in padded]
+    return Frame((f"sim_{turn + 1}" for turn in range(len(plain))), plain, names)
+
+
+def negative_binomial_draws(context: Context, n: int, means: Floats, theta: Floats) -> Value:
+    """All the gamma variates come first, and then all the Poisson ones."""
+    if not (theta == math.inf).all():
+        gammas = as_floats(as_vector(context.call("rgamma", n, theta)))
+        means = np.resize(means, n) * gammas / np.resize(theta, n)
+    return context.call("rpois", n, means)
+
+
+def _normal_columns(context: Context, fit: Regression, nsim: int) -> Iterable[Vector]:
+    spread, weights = math.sqrt(fit.dispersion), fit.prior_weights
+    noise = stream_of(context).normals(nsim * fit.frame.nrow).reshape(nsim, -1) * spread
+    return map(doubles_or_na, fit.fitted + (noise if weights is None else noise / np.sqrt(weights)))
+
+
+def _family_columns(context: Context, fit: GlmFit, nsim: int) -> Iterable[Vector]:
+    means, weights, count = fit.fitted, fit.prior_weights, nsim * fit.frame.nrow
+    match fit.family:
+        case Gaussian():
+            return _normal_columns(context, fit, nsim)
+        case Binomial():
+            return _binomial_columns(context, fit, nsim)
+        case Gamma():
+            shapes = gamma_shape(fit.problem.observed, means) * weights
+            draws = context.call("rgamma", count, shapes, rate=shapes / means)
+        case Poisson() | NegativeBinomial():
+            if (weights != 1).any():
+                warn("ignoring prior weights")
+            theta = fit.family.theta if isinstance(fit.family, NegativeBinomial) else math.inf
+            draws = negative_binomial_draws(context, count, means, np.array([theta]))
+        case _:
+            raise RxError(f"simulate() cannot draw from the '{fit.family.name}' family")
+    starts = range(0, count, len(means))
+    return [as_vector(draws).take(slice(start, start + len(means))) for start in starts]
+
+
+def _binomial_columns(context: Context, fit: GlmFit, nsim: int) -> Iterable[Vector]:
+    response, (_, weights, trials) = fit.frame.variables[0], fit.problem.observed
+    if not is_whole(weights, 1e-7):
+        raise RxError("cannot simulate from non-integer prior.weights")
+    sizes = np.ones(len(weights)) if response.inherits("factor") else np.round(weights)
+    sizes = sizes if trials is None else np.round(trials)
+    draws = context.call("rbinom", nsim * len(sizes), sizes, fit.fitted)
+    hits = as_floats(as_vector(draws)).reshape(nsim, -1)
+    if response.inherits("factor"):
+        levels = Factor.from_value(response).levels
+        return [Factor(own.astype(np.int64), levels).to_value() for own in hits]
+    if trials is None:
+        return map(doubles, hits / sizes)
+    headers = response.dimnames[1]
+    return [matrix(np.column_stack([own, sizes - own]), None, headers) for own in hits]

@@ -75,20 +75,26 @@ def add1(
     > add1(lm(mpg ~ wt, mtcars), ~ . + hp + qsec)$AIC
     [1] 73.21736 63.84027 63.90843
     """
-    upper = _scope(context, object.terms, scope)
-    if scope.type_name == "character":
-        own = term_keys(object.terms)
-        places = [place for place, key in enumerate(term_keys(upper)) if key not in own]
-    else:
-        places = addable(object.terms, upper)
-    if not places:
-        raise RxError("no terms in scope for adding to object")
+    upper, places = terms_to_add(context, object.terms, scope)
     changes = additions_from(context, object, upper, places, scores=test == "Rao")
     return changes.table(Criterion(k, scale), test_named(test))
 
 
 def places_to_drop(context: Context, terms: Terms, scope: Value | None) -> list[int]:
     return droppable(terms) if scope is None else places_in(terms, _scope(context, terms, scope))
+
+
+def terms_to_add(context: Context, terms: Terms, scope: Value) -> tuple[Terms, list[int]]:
+    """The terms of the scope, and the places there of those to try."""
+    upper = _scope(context, terms, scope)
+    if scope.type_name == "character":
+        own = term_keys(terms)
+        places = [place for place, key in enumerate(term_keys(upper)) if key not in own]
+    else:
+        places = addable(terms, upper)
+    if not places:
+        raise RxError("no terms in scope for adding to object")
+    return upper, places
 
 
 def deletions(fit: Refits, places: list[int], *, scores: bool = False) -> Changes:
@@ -106,11 +112,19 @@ def additions_from(
     if isinstance(fit, Regression):
         trials, rows = _on_one_frame(context, fit, upper, places, scores)
         return fit.changes(labels, trials, rows, True)
-    changes = (call("+", Name("."), term_node(upper, place)) for place in places)
-    formulas = (fit.formula_after(Formula(None, change, context.env)) for change in changes)
-    larger = [fit_from(context, refitted(context, fit, formula), Refits) for formula in formulas]
-    require_same_rows([fit, *larger])
+    larger = fresh_fits(context, fit, "+", upper, places)
     return fit.changes(labels, [one.as_trial for one in (fit, *larger)], fit.frame.nrow, True)
+
+
+def fresh_fits(
+    context: Context, fit: Refits, sign: Literal["+", "-"], terms: Terms, places: list[int]
+) -> list[Refits]:
+    """The fit's call, run again with or without each of the terms at these places."""
+    changes = (call(sign, Name("."), term_node(terms, place)) for place in places)
+    formulas = (fit.formula_after(Formula(None, change, context.env)) for change in changes)
+    others = [fit_from(context, refitted(context, fit, formula), Refits) for formula in formulas]
+    require_same_rows([fit, *others])
+    return others
 
 
 def _on_one_frame(

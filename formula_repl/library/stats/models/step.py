@@ -142,14 +142,19 @@ class Search:
 
     def _candidates(self) -> Iterator[tuple[list[Move], Changes]]:
         """The deletions that are allowed, then the additions."""
-        fit, upper, scores = self.fit, self._upper, self._test == "Rao"
+        fit, upper = self.fit, self._upper
         to_drop = droppable(fit.terms, self._lower)
         to_add = addable(fit.terms, upper) if upper else []
         if self._drops and to_drop:
-            yield _moves("-", fit.terms, to_drop), deletions(fit, to_drop, scores=scores)
+            yield _moves("-", fit.terms, to_drop), self.deletions(to_drop)
         if self._adds and upper and to_add:
-            changes = additions_from(self._context, fit, upper, to_add, scores=scores)
-            yield _moves("+", upper, to_add), changes
+            yield _moves("+", upper, to_add), self.additions(upper, to_add)
+
+    def deletions(self, places: list[int]) -> Changes:
+        return deletions(self.fit, places, scores=self._test == "Rao")
+
+    def additions(self, upper: Terms, places: list[int]) -> Changes:
+        return additions_from(self._context, self.fit, upper, places, scores=self._test == "Rao")
 
     def _make(self, move: Move) -> None:
         formula = self.fit.formula_after(

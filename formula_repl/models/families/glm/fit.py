@@ -215,7 +215,13 @@ class GlmFit(Regression):
             "method": "glm.fit",
             "contrasts": self.recipe.contrasts or NULL,
             "xlevels": self.recipe.levels,
+            **self.further_parts,
         }
+
+    @property
+    def further_parts(self) -> dict[str, Part]:
+        """What a kind of glm adds, both to the fit and to its summary."""
+        return {}
 
     def without(self, terms: Collection[int], *, scores: bool = False) -> Trial:
         smaller = irls(self.design_without(terms), self.problem)

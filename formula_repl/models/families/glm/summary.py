@@ -51,7 +51,8 @@ class GlmSummary:
         }
         if self.correlation is not None:
             parts |= {"correlation": matrix(self.correlation, names, names), "symbolic.cor": False}
-        return Record(self, present(parts), ["summary.glm"])
+        classes = [f"summary.{name}" for name in fit.classes[:-1]]
+        return Record(self, present(parts | fit.further_parts), classes)
 
 
 def summarise_glm(

@@ -1,0 +1,3 @@
+"""Functions from the nnet package."""
+
+PACKAGE = "nnet"

@@ -1,0 +1,1 @@
+"""Unordered categories: `multinom`."""

@@ -1,0 +1,1 @@
+"""Counts with an estimated theta: `glm.nb`."""

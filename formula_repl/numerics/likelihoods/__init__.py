@@ -1,0 +1,1 @@
+"""Log-likelihoods with their exact derivatives, for the Newton solver."""
