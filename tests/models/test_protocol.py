@@ -5,6 +5,7 @@ A family is a script in families/ that makes `fit`, a `larger` one and `new` dat
 
     #> tolerance: 1e-4        for an iterative fit
     #> lacks: anova           R can do this, and we give the error
+    #> null: residuals        R gives NULL, and so do we
     #> differs: anova, WHY    we depart from R on purpose, and another test holds the right value
 """
 
@@ -58,7 +59,9 @@ def test_consumer(family, consumer):
         assert expected is None or consumer in stated(family, "lacks"), error
         return
     assert consumer not in stated(family, "lacks")
-    if expected is None or consumer in stated(family, "differs"):
+    if consumer in stated(family, "null"):
+        assert expected is None and not len(found)
+    elif expected is None or consumer in stated(family, "differs"):
         assert np.isfinite(found).any()
     else:
         [tolerance] = map(float, stated(family, "tolerance") or [1e-7])

@@ -46,9 +46,9 @@ def estimates_of(
     An aliased coefficient is listed only if the matrix lists it.
     """
     fit = Model.behind(model)
-    own = fit.coefficient_estimates if fit else None
+    own = fit.estimates if fit else None
     if own is None or is_scripted(context, "coef", model):
-        own = _with_coefficients(fit.estimates if fit else None, context.call("coef", model))
+        own = _with_coefficients(own, context.call("coef", model))
     if isinstance(source, Function):
         source = _as_covariance(context.call_with(source, [(None, model), *(dots or ())]))
     elif dots:
@@ -57,6 +57,15 @@ def estimates_of(
     if source is None and is_scripted(context, "vcov", model):
         source = _as_covariance(context.call("vcov", model))
     return own if source is None else with_covariance(own, source)
+
+
+def coefficients_among(estimates: Estimates, model: Value) -> Estimates:
+    """Only those that `coef` gives, which leaves out the thresholds of an ordinal fit."""
+    if (fit := Model.behind(model)) is None:
+        return estimates
+    others = set(fit.estimates.names) - set(fit.coefficient_estimates.names)
+    places = [place for place, name in enumerate(estimates.names) if name not in others]
+    return estimates.at(places) if others else estimates
 
 
 def with_covariance(own: Estimates, given: Matrix) -> Estimates:

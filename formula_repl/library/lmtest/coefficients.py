@@ -8,6 +8,7 @@ from formula_repl.errors import RxError
 from formula_repl.library.arguments.estimates import (
     CovarianceSource,
     Estimated,
+    coefficients_among,
     estimates_of,
     is_scripted,
     residual_df_of,
@@ -42,7 +43,10 @@ def coeftest(
     (Intercept)       speed
       -3.107961    9.664266
     """
-    estimates, freedom = estimates_of(context, x, vcov__, dots), _freedom(context, x, df)
+    estimates, freedom = (
+        coefficients_among(estimates_of(context, x, vcov__, dots), x),
+        _freedom(context, x, df),
+    )
     table = CoefficientTable.of(estimates, freedom)
     cells, fit = table.to_value(), Model.behind(x)
     attrs: dict[str, Value] = {
@@ -101,7 +105,7 @@ def coefci(
              2.5 %  97.5 %
     speed 3.072788 4.79203
     """
-    estimates = estimates_of(context, x, vcov__, dots)
+    estimates = coefficients_among(estimates_of(context, x, vcov__, dots), x)
     return wald_intervals(estimates, parm, level, _freedom(context, x, df))
 
 

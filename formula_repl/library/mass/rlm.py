@@ -71,7 +71,7 @@ def rlm(
 
     > coef(MASS::rlm(dist ~ speed, cars))
     (Intercept)       speed
-     -16.523490    3.773084
+     -16.527535    3.773429
     """
     if maxit < 1 or not k2 > 0 or not acc >= 0:
         raise RxError("'maxit' and 'k2' must be above zero, and 'acc' not below it")

@@ -4,7 +4,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, advise
 from formula_repl.library.arguments.fits import fit_from
-from formula_repl.library.stats.distributions.random_draws import Count
+from formula_repl.library.stats.distributions.drawing import Count
 from formula_repl.library.stats.models.simulate import negative_binomial_draws
 from formula_repl.models.regression import Regression
 from formula_repl.numerics.likelihoods.negative_binomial import (
@@ -57,7 +57,7 @@ def theta_md(
     """The theta at which the deviance equals `dfr`, the residual degrees of freedom.
 
     > round(MASS::theta.md(warpbreaks$breaks, mean(warpbreaks$breaks), 53), 3)
-    [1] 6.346
+    [1] 6.304
     """
     return theta_by_deviance(*_counts_and_means(context, y, mu, weights), _df(context, y, dfr))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from formula_repl.digits import format_numbers
 from formula_repl.errors import RxError, advise
-from formula_repl.library.arguments.estimates import Estimated, estimates_of
+from formula_repl.library.arguments.estimates import Estimated, coefficients_among, estimates_of
 from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.models.families.glm.profile import profile_interval
 from formula_repl.models.inference.coefficients import CoefficientTable
@@ -72,7 +72,8 @@ def confint_default(
            2.5 %    97.5 %
     wt -6.839293 -1.208647
     """
-    return wald_intervals(estimates_of(context, object), parm, level, np.inf)
+    estimates = coefficients_among(estimates_of(context, object), object)
+    return wald_intervals(estimates, parm, level, np.inf)
 
 
 @builtin("confint.glm")

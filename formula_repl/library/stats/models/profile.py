@@ -57,6 +57,8 @@ def _profiles_in(value: Vector) -> dict[str, tuple[str, Profile]]:
             raise RxError("this must be the result of profile()")
         own = Profile(names.index(name), as_floats(frame.columns[0]), values)
         found[name] = frame.names[0], own
+    if not found:
+        raise RxError("this must be the result of profile(), for at least one coefficient")
     return found
 
 
@@ -71,8 +73,7 @@ def confint_profile(object: Vector, parm: Vector | None = None, level: Level = 0
 @builtin("plot.profile")
 def plot_profile(context: Context, x: Vector) -> None:
     """Draw each coefficient's signed root against its value."""
-    if not (profiles := _profiles_in(x)):
-        raise RxError("there is no profile to draw")
+    profiles = _profiles_in(x)
     rows = math.ceil(math.sqrt(len(profiles)))
     before = context.call("par", mfrow=np.array([rows, math.ceil(len(profiles) / rows)]))
     try:
