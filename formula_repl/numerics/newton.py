@@ -21,6 +21,8 @@ _LEVEL_GAIN = 1e-8
 _SLOW_SHRINKING = 0.01
 # In standard errors at the start. A shorter step is rounding error.
 _LONG_STEP = 0.01
+# Under heavy tails, steps grow until the information is lost in rounding, so this ends it sooner.
+_VAST_STEP, _SMALL_GAIN = 1e4, 1e-4
 # A coefficient that moves by less than this share of the largest movement is at rest.
 _NEGLIGIBLE_SHARE = 0.01
 _ROUNDING = 1e-13
@@ -93,8 +95,9 @@ def maximise(
         covariance[block] = _positive_inverse(surface.information[block])
         step = covariance @ surface.gradient
         gain = float(surface.gradient @ step) / 2
-        if _SLOW_SHRINKING * last_gain < gain < _LEVEL_GAIN:
-            moves = np.abs(step) * precision
+        moves = np.abs(step) * precision
+        is_vast = gain < _SMALL_GAIN and moves.max(initial=0) > _VAST_STEP
+        if is_vast or _SLOW_SHRINKING * last_gain < gain < _LEVEL_GAIN:
             if moves.max() > _LONG_STEP:
                 runaway = np.where(moves > _NEGLIGIBLE_SHARE * moves.max(), np.sign(step), 0)
             break
@@ -106,7 +109,8 @@ def maximise(
         if not (reached := _step_up(likelihood, at, surface.value, step)):
             break
         (at, surface), steps, last_gain = reached, steps + 1, gain
-    return Maximum(at, surface.value, covariance, steps, gain < _LEVEL_GAIN, runaway, step)
+    converged = gain < _LEVEL_GAIN or is_vast
+    return Maximum(at, surface.value, covariance, steps, converged, runaway, step)
 
 
 def repeats_earlier(information: Floats, tol: float = 1e-11) -> Mask:

@@ -15,9 +15,9 @@ from formula_repl.library.stats.models.model_setup import (
     row_options,
     terms_of,
 )
-from formula_repl.models.diagnostics.separation import advise_on_separation
 from formula_repl.models.families.glm.anova import sequential_deviance
 from formula_repl.models.families.glm.fit import Start, fit_glm
+from formula_repl.models.families.glm.separation import advise_on_separation
 from formula_repl.models.families.glm.summary import GlmSummary, summarise_glm
 from formula_repl.models.families.negative_binomial.fit import (
     NegativeBinomialFit,
