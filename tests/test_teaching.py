@@ -59,9 +59,9 @@ def test_the_residual_checks_match_lmtest():
         "lm(rep(2, 50) ~ speed, cars)",
     ],
 )
-def test_explain_fits_a_screen_for_any_fit(code):
+def test_explain_fits_a_page_for_any_fit(code):
     lines = fitted(code).explain().splitlines()
-    assert len(lines) <= 40
+    assert len(lines) <= 66
     assert max(map(len, lines)) <= 80
     assert not any("NaN" in line or "nan" in line for line in lines)
     assert sum(line.startswith(("Curvature: ", "Uneven spread: ")) for line in lines) == 2
@@ -77,7 +77,7 @@ def test_a_share_of_the_mean_needs_a_response_that_is_not_negative():
         ("lm(log(mpg) ~ wt, mtcars)", "responses differ"),
         ("lm(mpg ~ wt, mtcars[-1, ])", "different rows"),
         ("lm(mpg ~ wt, mtcars, weights = hp)", "weights differ"),
-        ("mtcars", "takes fits from lm"),
+        ("mtcars", "must be a fitted model"),
     ],
 )
 def test_compare_refuses_unlike_fits(other, reason):

@@ -27,6 +27,7 @@ from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.single_terms import Changes, Trial
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import Criterion, LogLikelihood
+from formula_repl.models.meaning import Finding, Meaning, meaning_under
 from formula_repl.numerics.solver.links import Link
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Call
@@ -158,6 +159,19 @@ class Model(ABC):
         estimates = self.estimates
         return CoefficientTable.of(estimates, self.degrees_of_freedom(np.eye(len(estimates.names))))
 
+    @property
+    def fixed_recipe(self) -> Recipe | None:
+        """How the terms in `estimates.terms` become columns, if they do."""
+        return None
+
+    def meaning(self, component: str | None) -> Meaning | None:
+        """What the coefficients of a component change. With None, `explain` passes over them."""
+        return Meaning(f"the mean {self.response_label}")
+
+    def findings(self) -> list[Finding]:
+        """The checks and facts that suit the family, for `explain`."""
+        return []
+
     def by_row(self, numbers: Floats) -> Vector:
         """A number for each fitted row, named after the rows."""
         return doubles(numbers, self.frame.row_labels)
@@ -171,6 +185,11 @@ class HasLikelihood(Model):
     @property
     @abstractmethod
     def log_likelihood(self) -> LogLikelihood: ...
+
+    @property
+    def likelihood_kind(self) -> str:
+        """Only likelihoods of one kind rank fits: "a probability" for counts and categories."""
+        return "a density"
 
 
 class Predicts(Model):
@@ -218,6 +237,13 @@ class HasLinearPredictor(Predicts):
     @property
     def terms(self) -> Terms:
         return self.recipe.terms
+
+    @property
+    def fixed_recipe(self) -> Recipe:
+        return self.recipe
+
+    def meaning(self, component: str | None) -> Meaning | None:
+        return meaning_under(self.link, self.frame, self.terms.variables[0])
 
     @cached_property
     def design(self) -> Design:

@@ -133,3 +133,12 @@ def test_no_code_outside_a_family_asks_which_family_a_fit_is():
     asks = re.compile(rf"isinstance\([^()]*\b({'|'.join(names)})\b")
     outside = (path for path in sources if "families" not in path.parts[:-1])
     assert not [path.name for path in outside if asks.search(sources[path])]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_explain_and_compare_take_any_fit(family):
+    text = session_of(family)["fit"].explain()
+    assert "95% interval" in " ".join(text.split()) or "plot(m, " in text
+    assert "NaN" not in text
+    if not isinstance(payload_of(family), Predicts) or not payload_of(family).outcomes:
+        assert np.isfinite(session_of(family).eval("compare(fit, larger)")).any(axis=None)

@@ -1,14 +1,11 @@
 """Several fits of the same rows, side by side."""
 
-import numpy as np
-
 from formula_repl.errors import RxError
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.base.text.printing import style_with
-from formula_repl.models.families.linear.fit import LinearFit
-from formula_repl.models.families.linear.measures import ErrorMeasures, leave_one_out_rmse
-from formula_repl.models.families.linear.summary import summarise
 from formula_repl.models.inference.comparable import Mismatch, data_mismatch, have_same_weights
+from formula_repl.models.inference.side_by_side import comparable_measures
+from formula_repl.models.protocol import Model
 from formula_repl.printing.values.cells import cell_texts
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
@@ -31,7 +28,7 @@ _HEADERS = {
 
 @builtin("compare")
 def compare(context: Context, dots: LazyDots) -> Value:
-    """Set linear fits of the same rows side by side. Smaller is better, except for R-squared.
+    """Set fits of the same rows side by side. Smaller is better, except for R-squared.
 
     The result is a data frame with a row for each fit. Leave-one-out RMSE predicts each
     row from a fit to the others, so unlike RMSE it does not always favour the larger model.
@@ -41,18 +38,15 @@ def compare(context: Context, dots: LazyDots) -> Value:
     """
     if not len(dots):
         raise RxError("compare() needs at least one fit")
-    fits = [_linear_fit(context, promise) for _, promise in dots]
+    fits = [fit_from(context, promise.force(), Model) for _, promise in dots]
     names = make_unique([_title(name, p, fit) for (name, p), fit in zip(dots, fits, strict=True)])
     for name, fit in zip(names[1:], fits[1:], strict=True):
         if mismatch := _difference(fits[0], fit):
             message = f"cannot compare '{names[0]}' with '{name}': {mismatch.reason}"
             raise RxError(message, hint=mismatch.cure)
-    rows = []
-    for fit in fits:
-        summary, aic = summarise(fit), fit.log_likelihood.aic
-        errors = ErrorMeasures.of(fit).rmse, leave_one_out_rmse(fit), summary.sigma
-        rows.append([*errors, summary.r_squared, summary.adjusted_r_squared, aic])
-    frame = Frame(_HEADERS, map(doubles_or_na, np.array(rows).T), strings(names))
+    if not (columns := comparable_measures(fits, context.evaluator.evaluate)):
+        raise RxError("these fits share no measure that can compare them")
+    frame = Frame(columns, map(doubles_or_na, columns.values()), strings(names))
     return frame.to_value().with_class("comparison", "data.frame")
 
 
@@ -66,7 +60,7 @@ def print_comparison(context: Context, x: Frame, digits: int | None = None) -> I
     for place, name in enumerate(x.names):
         # Only differences in AIC matter, so it keeps a decimal however large it is.
         if name == "aic" and x.columns[place].kind == "double":
-            columns[place] = [f"{number:.1f}" for number in x.columns[place].data]
+            columns[place] = ["NA" if n is None else f"{n:.1f}" for n in x.columns[place].items()]
     rows = list(zip(x.row_labels.items(), *columns, strict=True))
     headers = ["\nFit", *(_HEADERS.get(name, name) for name in x.names)]
     sides = ["left", *["right"] * len(columns)] if rows else None
@@ -78,16 +72,12 @@ def print_comparison(context: Context, x: Frame, digits: int | None = None) -> I
     return Invisible(x)
 
 
-def _linear_fit(context: Context, promise: Promise) -> LinearFit:
-    return fit_from(context, promise.force(), LinearFit)
+def _title(name: str | None, promise: Promise, fit: Model) -> str:
+    is_anonymous = isinstance(promise.node, Embedded) or head_of(promise.node) == head_of(fit.call)
+    return name or deparse(fit.formula.node if is_anonymous else promise.node)
 
 
-def _title(name: str | None, promise: Promise, fit: LinearFit) -> str:
-    is_anonymous = isinstance(promise.node, Embedded) or head_of(promise.node) == "lm"
-    return name or deparse(fit.terms.formula.node if is_anonymous else promise.node)
-
-
-def _difference(first: LinearFit, other: LinearFit) -> Mismatch | None:
+def _difference(first: Model, other: Model) -> Mismatch | None:
     """Why two fits' errors are not comparable, and what to do about it."""
     mismatch = data_mismatch(first, other)
     if mismatch or have_same_weights(first.frame, other.frame):

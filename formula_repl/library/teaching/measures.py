@@ -10,8 +10,10 @@ from formula_repl.library.base.text.printing import style_with
 from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.families.linear.measures import ErrorMeasures
 from formula_repl.models.families.linear.summary import summarise
+from formula_repl.models.protocol import Model
 from formula_repl.numerics.sums import mean
 from formula_repl.printing.models.explanation import explanation_lines
+from formula_repl.printing.models.readings import finding_lines, reading_lines
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector
@@ -79,12 +81,24 @@ def rmse(context: Context, object: LinearFit, newdata: NewData | None = None) ->
     return math.sqrt(mse(context, object, newdata))
 
 
-@builtin("explain")
-def explain(context: Context, object: LinearFit, digits: int | None = None) -> Invisible:
-    """Work out a fit's measures with its own numbers, say what each means, and check its residuals.
+@builtin("explain", "explain.glm", "explain.mlm", "explain.rlm", generic=True)
+def explain(context: Context, object: Model, digits: int | None = None) -> Invisible:
+    """Say what each coefficient means in the data's units, and make the checks that suit the fit.
 
-    > if (FALSE) explain(lm(HighTemp ~ LowTemp, data = weather))
+    > if (FALSE) explain(glm(am ~ wt, binomial, mtcars))
     """
+    style = style_with(context, digits, for_statistics=True)
+    rows = f"{object.frame.nrow:,} rows"
+    heading = f"{object.response_label}, in {object.description} to {rows}:"
+    findings = list(finding_lines(object, style))
+    readings = reading_lines(object, style)
+    context.write_lines([heading, "", *readings, *([""] if findings else []), *findings])
+    return Invisible(context.value_of("object"))
+
+
+@builtin("explain.lm")
+def explain_lm(context: Context, object: LinearFit, digits: int | None = None) -> Invisible:
+    """For a linear fit, also work out each of its measures with its own numbers."""
     style = style_with(context, digits, for_statistics=True)
     context.write_lines(explanation_lines(summarise(object), style))
     return Invisible(context.value_of("object"))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.models.families.linear.fit import DEFAULT_TOL, LinearFit
+from formula_repl.models.regression import Regression
 from formula_repl.models.statistic import ChiSquareTest, FTest
-from formula_repl.numerics.solver.least_squares import Rows, Solution, least_squares
+from formula_repl.numerics.solver.least_squares import DEFAULT_TOL, Rows, Solution, least_squares
 from formula_repl.values.core import Floats, Ints
 from formula_repl.values.limits import require_memory
 
@@ -116,10 +116,10 @@ def breusch_pagan(
     return ChiSquareTest(float(statistic), len(solution.kept) - 1)
 
 
-def spread_of_fit(fit: LinearFit, regressors: Rows, *, studentised: bool) -> ChiSquareTest:
+def spread_of_fit(fit: Regression, regressors: Rows, *, studentised: bool) -> ChiSquareTest:
     """The Breusch-Pagan test of the spread that is left after weighting."""
     counted = None if fit.prior_weights is None else np.sign(fit.prior_weights)
-    return breusch_pagan(fit.weighted_residuals, regressors, counted, studentised=studentised)
+    return breusch_pagan(fit.residuals_of("pearson"), regressors, counted, studentised=studentised)
 
 
 def goldfeld_quandt(model: Unweighted, first_end: int, second_start: int) -> FTest:

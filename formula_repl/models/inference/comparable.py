@@ -7,7 +7,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, advise, listing
 from formula_repl.formula.frame import WEIGHTS, ModelFrame
-from formula_repl.models.protocol import Model
+from formula_repl.models.protocol import HasLikelihood, Model
 from formula_repl.values.coerce import as_text
 from formula_repl.values.combine import match_positions
 from formula_repl.values.core import Floats, Ints, Vector, integers
@@ -137,3 +137,9 @@ def _agree(first: Vector, second: Vector) -> bool:
     if first.is_numeric and second.is_numeric:
         return np.array_equal(first.data, second.data)
     return np.array_equal(as_text(first).data, as_text(second).data)
+
+
+def likelihood_mismatch(first: HasLikelihood, other: HasLikelihood) -> str | None:
+    if first.likelihood_kind == other.likelihood_kind:
+        return None
+    return f"one likelihood is {first.likelihood_kind}, and the other {other.likelihood_kind}"

@@ -38,6 +38,7 @@ from formula_repl.numerics.solver.triangle import (
     triangle_by_blocks,
 )
 
+DEFAULT_TOL = 1e-7
 # A fit is refined if the bound on a coefficient's relative error is above the first of these.
 # A tall, well-conditioned fit would take ten times as long, so it is held to the second.
 _WANTED_ERROR, _TALL_WANTED_ERROR = 1e-13, 1e-8

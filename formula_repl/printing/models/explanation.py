@@ -1,36 +1,29 @@
-"""`explain`: a fit's measures worked out with its own numbers, each with its meaning."""
+"""`explain` for a linear fit: each measure worked out with its own numbers."""
 
 import math
 from collections.abc import Iterator
-from textwrap import wrap
 
 import numpy as np
 
-from formula_repl.models.diagnostics.residual_checks import Check, curvature, uneven_spread
-from formula_repl.models.families.linear.measures import ErrorMeasures
+from formula_repl.models.families.linear.measures import ErrorMeasures, faithful_digits
 from formula_repl.models.families.linear.summary import LinearSummary
-from formula_repl.printing.models.coefficients import p_value_texts
+from formula_repl.printing.models.readings import finding_lines, paired_lines, reading_lines
 from formula_repl.printing.style import Style
-from formula_repl.syntax.nodes import Name
 
 _MOST_TERMS_SHOWN = 8
 
 
 def explanation_lines(summary: LinearSummary, style: Style) -> Iterator[str]:
     explanation = _Explanation(summary, style)
+    yield from (*paired_lines(explanation.equation(), style), "")
+    yield from (*reading_lines(summary.fit, style), "")
     for section in (
-        explanation.equation(),
         explanation.sums_of_squares(),
         explanation.shares(),
         explanation.typical_errors(),
     ):
-        for working, meaning in section:
-            yield from wrap(working, style.width, subsequent_indent="        ")
-            yield from wrap(meaning, style.width, initial_indent="    ", subsequent_indent="    ")
-        yield ""
-    for finding, next_step in explanation.checks():
-        yield finding
-        yield from wrap(next_step, style.width, initial_indent="    ", subsequent_indent="    ")
+        yield from (*paired_lines(section, style), "")
+    yield from finding_lines(summary.fit, style)
 
 
 class _Explanation:
@@ -43,12 +36,14 @@ class _Explanation:
         self.style = style._replace(scipen=max(style.scipen, 4))
         self.number = self.style.number
         self.y = self.fit.terms.variable_labels[0]
+        self.varying = self.y if self.fit.frame.offset is None else f"{self.y} − offset"
         self.is_weighted = self.fit.prior_weights is not None
 
     def equation(self) -> Iterator[tuple[str, str]]:
         table, n = self.summary.table, self.measures.n
+        number = self.style.with_digits(faithful_digits(self.fit, self.style.digits)).number
         terms = [
-            f"{'-' if estimate < 0 else '+'} {self.number(abs(estimate))}"
+            f"{'-' if estimate < 0 else '+'} {number(abs(estimate))}"
             + ("" if name == "(Intercept)" else f" × {name}")
             for name, estimate in zip(table.names, table.estimates.tolist(), strict=True)
         ]
@@ -80,18 +75,19 @@ class _Explanation:
         yield f"SSR  = {total}(fitted{offset}{mean})² = {ssr}", "What the fit explains."
         yield (
             f"SSTO = {total}(observed{offset}{mean})² = {ssr} + {sse} = {ssto}",
-            f"All the variation of {self.y} {about}.",
+            f"All the variation of {self.varying} {about}.",
         )
 
     def shares(self) -> Iterator[tuple[str, str]]:
         summary, measures, number = self.summary, self.measures, self.number
         r_squared = number(summary.r_squared)
         if math.isnan(summary.r_squared) or not measures.ssto:
-            yield "R² is undefined", f"{self.y} does not vary."
+            yield "R² is undefined", f"{self.varying} does not vary."
             return
         yield (
             f"R² = SSR / SSTO = {number(measures.ssr)} / {number(measures.ssto)} = {r_squared}",
-            f"The fit explains {summary.r_squared:.1%} of the variation in {self.y}.",
+            f"The fit explains {summary.r_squared:.1%} of the variation in {self.varying}"
+            + ("." if self.fit.terms.has_intercept else " about zero, not about its mean."),
         )
         if measures.df_residual and summary.f_test:
             df_total = measures.df_residual + summary.f_test.df_model
@@ -105,8 +101,7 @@ class _Explanation:
             r = math.copysign(math.sqrt(summary.r_squared), slope)
             yield (
                 f"r = {'−' if slope < 0 else '+'}√R² = {number(r)}",
-                f"The correlation. {self.y} {'falls' if slope < 0 else 'rises'} by"
-                f" {number(abs(slope))} for each unit of {predictor}.",
+                f"The correlation of {self.y} with {predictor}.",
             )
 
     def typical_errors(self) -> Iterator[tuple[str, str]]:
@@ -133,33 +128,6 @@ class _Explanation:
                 f"RMSE / mean = {rmse} / {number(mean)} = {measures.rmse / mean:.1%}",
                 f"The typical miss as a share of the average {self.y}, if its zero means none.",
             )
-
-    def checks(self) -> Iterator[tuple[str, str]]:
-        predictor = self._single_predictor() or "x"
-        look = 'See plot(m, "residuals"), then try'
-        yield self._finding(
-            "Curvature",
-            curvature(self.fit),
-            f"The residuals bend. {look} poly({predictor}, 2) or a logarithm.",
-        )
-        remedy = "weights"
-        if self.fit.response.min() > 0 and isinstance(self.fit.terms.variables[0], Name):
-            remedy = f"log({self.y}), or weights"
-        yield self._finding(
-            "Uneven spread",
-            uneven_spread(self.fit),
-            f"Errors change in size with the fitted value. {look} {remedy}.",
-        )
-
-    def _finding(self, title: str, check: Check, next_step: str) -> tuple[str, str]:
-        if check.p_value is None:
-            return f"{title}: none to test for, since {check.test}", ""
-        p_value = p_value_texts([check.p_value], self.style._replace(digits=3, scipen=0))[0]
-        relation = "<" if p_value.startswith("<") else "="
-        evidence = f"({check.test}, p {relation} {p_value.lstrip('< ')})"
-        if check.found:
-            return f"{title}: found {evidence}", next_step
-        return f"{title}: none detected {evidence}", ""
 
     def _single_predictor(self) -> str | None:
         fit = self.fit

@@ -9,9 +9,13 @@ from formula_repl.errors import RxError, advise, warn
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.models.families.linear.fit import LinearFit
-from formula_repl.models.inference.comparable import advise_on_restricted, data_mismatch
+from formula_repl.models.inference.comparable import (
+    advise_on_restricted,
+    data_mismatch,
+    likelihood_mismatch,
+)
 from formula_repl.models.likelihood import Criterion, LogLikelihood
-from formula_repl.models.protocol import HasLikelihood, Model, Refits
+from formula_repl.models.protocol import HasLikelihood, Refits
 from formula_repl.printing.style import Style
 from formula_repl.runtime.builtins.converters import Numbers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
@@ -101,13 +105,14 @@ def _criteria(context: Context, first: Value, others: LazyDots, k: float | None)
 
 
 def _advise_if_incomparable(criterion: str, values: dict[str, Value]) -> None:
-    found = {name: Model.behind(v) for name, v in values.items()}
+    found = {name: HasLikelihood.behind(v) for name, v in values.items()}
     fits = {name: fit for name, fit in found.items() if fit}
     if fits:
         advise_on_restricted([*fits.values()])
     for one, other in pairwise(fits):
-        if mismatch := data_mismatch(fits[one], fits[other]):
-            advise(f"{criterion} cannot rank '{one}' against '{other}': {mismatch.reason}")
+        mismatch = data_mismatch(fits[one], fits[other])
+        if reason := mismatch.reason if mismatch else likelihood_mismatch(fits[one], fits[other]):
+            advise(f"{criterion} cannot rank '{one}' against '{other}': {reason}")
             return
 
 

@@ -13,10 +13,11 @@ from formula_repl.library.stats.models.model_setup import (
     row_options,
     terms_of,
 )
-from formula_repl.models.families.linear.fit import DEFAULT_TOL, LinearFit, fit_linear
+from formula_repl.models.families.linear.fit import LinearFit, fit_linear
 from formula_repl.models.families.linear.several_responses import fit_each, has_several_responses
 from formula_repl.models.families.linear.summary import LinearSummary, summarise
 from formula_repl.numerics.solver.families import GAUSSIAN
+from formula_repl.numerics.solver.least_squares import DEFAULT_TOL
 from formula_repl.printing.models.linear import fit_lines, summary_lines
 from formula_repl.printing.style import Style
 from formula_repl.runtime.builtins.converters import NoEffect

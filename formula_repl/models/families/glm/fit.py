@@ -15,14 +15,17 @@ from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
 from formula_repl.formula.submodels import design_of_terms
+from formula_repl.models.diagnostics.residual_checks import curvature
 from formula_repl.models.families.glm.response import observed_response
 from formula_repl.models.families.glm.selection import GlmChanges, score_statistic
 from formula_repl.models.family_values import family_record
 from formula_repl.models.householder_parts import effects_value, qr_record, triangle_value
 from formula_repl.models.inference.single_terms import Changes, Trial
 from formula_repl.models.likelihood import Criterion, LogLikelihood
+from formula_repl.models.meaning import Finding
 from formula_repl.models.protocol import Measures
 from formula_repl.models.regression import Regression, ResidualType
+from formula_repl.models.statistic import ChiSquareTest
 from formula_repl.numerics.arrays import EPSILON
 from formula_repl.numerics.solver.families import Family
 from formula_repl.numerics.solver.irls import (
@@ -178,6 +181,26 @@ class GlmFit(Regression):
             "df.residual": self.df_residual,
             "nobs": self.nobs,
         }
+
+    @property
+    def likelihood_kind(self) -> str:
+        is_continuous = self.family.name in ("gaussian", "Gamma", "inverse.gaussian")
+        return "a density" if is_continuous else "a probability"
+
+    def findings(self) -> list[Finding]:
+        findings = [curvature(self)]
+        if self.null_deviance > 0:
+            share = f"{1 - self.deviance / self.null_deviance:.1%}"
+            meaning = "Of the misfit of the null model. It is not the share of the variance."
+            findings.insert(0, Finding("Deviance explained", share, meaning))
+        # Outcomes of 0 or 1 cannot vary more than their mean implies.
+        is_binary = self.family.mean_range[1] == 1 and np.isin(self.response, (0, 1)).all()
+        if self.family.name in ("poisson", "binomial") and self.df_residual and not is_binary:
+            test = ChiSquareTest(self.pearson_ss, self.df_residual)
+            evidence = f"Pearson's statistic is {test.statistic / test.df:.3g} times its df"
+            advice = f"The intervals above are too narrow. Try family = quasi{self.family.name}."
+            findings.append(Finding.of_test("Overdispersion", evidence, test.p_value, advice))
+        return findings
 
     def parts(self) -> dict[str, Part]:
         frame, control = self.frame, self.problem.control

@@ -14,23 +14,24 @@ from formula_repl.formula.checks import check_frame
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import ContrastChoice, build_recipe
+from formula_repl.models.diagnostics.residual_checks import curvature, uneven_spread
 from formula_repl.models.families.linear.selection import LinearChanges
 from formula_repl.models.householder_parts import effects_value, qr_record
 from formula_repl.models.inference.single_terms import Changes, Trial
 from formula_repl.models.likelihood import Criterion, LogLikelihood
+from formula_repl.models.meaning import Finding
 from formula_repl.models.protocol import Measures
 from formula_repl.models.regression import Regression, ResidualType
 from formula_repl.models.statistic import FTest
 from formula_repl.numerics.quartiles import five_numbers
 from formula_repl.numerics.solver.families import GAUSSIAN
-from formula_repl.numerics.solver.least_squares import least_squares
+from formula_repl.numerics.solver.least_squares import DEFAULT_TOL, least_squares
 from formula_repl.syntax.nodes import Call
 from formula_repl.values.coerce import as_floats, describe
 from formula_repl.values.core import Floats, doubles, integers
 from formula_repl.values.language import Language
 from formula_repl.values.record import Part
 
-DEFAULT_TOL = 1e-7
 _WEIGHTED_ORDER = ("coefficients", "residuals", "fitted.values", "effects", "weights", "rank")
 
 
@@ -152,6 +153,9 @@ class LinearFit(Regression):
             "df.residual": self.df_residual,
             "nobs": self.nobs,
         }
+
+    def findings(self) -> list[Finding]:
+        return [curvature(self), uneven_spread(self)]
 
     def parts(self) -> dict[str, Part]:
         frame = self.frame

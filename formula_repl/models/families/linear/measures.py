@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.numerics.rounding import significant
+from formula_repl.numerics.solver.misfit import linear_combination
 from formula_repl.values.core import Floats
+
+_MOST_DIGITS = 15
 
 
 class ErrorMeasures(NamedTuple):
@@ -44,6 +47,12 @@ def baseline(fit: LinearFit) -> Floats:
     return offset + float(np.average(fit.response - offset, weights=fit.prior_weights))
 
 
-def leave_one_out_rmse(fit: LinearFit) -> float:
-    """The RMSE of predicting each row from a fit to the others. NaN if a row is irreplaceable."""
-    return math.sqrt(np.mean(Influence(fit).predictive ** 2))
+def faithful_digits(fit: LinearFit, least: int) -> int:
+    """How many digits the coefficients need for their equation to give the fitted values."""
+    exact = np.nan_to_num(fit.solution.coefficients)
+    scatter = fit.sigma if fit.sigma > 0 else float(np.std(fit.response))
+    for digits in range(least, _MOST_DIGITS):
+        drift = linear_combination(fit.design, significant(exact, digits) - exact)
+        if np.abs(drift).max() <= max(scatter / 50, 1e-9 * np.abs(fit.response).max()):
+            return digits
+    return _MOST_DIGITS

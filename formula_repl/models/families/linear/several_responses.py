@@ -10,9 +10,10 @@ import numpy as np
 from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import NewRows
-from formula_repl.formula.recipe import ContrastChoice
+from formula_repl.formula.recipe import ContrastChoice, Recipe
 from formula_repl.models.families.linear.fit import LinearFit, fit_linear
 from formula_repl.models.inference.wald import Estimates
+from formula_repl.models.meaning import Finding, Meaning
 from formula_repl.models.protocol import HasScores, Measures, Predicts
 from formula_repl.syntax.nodes import Call, Name
 from formula_repl.values.coerce import text_items
@@ -82,6 +83,20 @@ class SeveralFits(Predicts, HasScores):
 
     def measures(self) -> Measures:
         return {"df.residual": self.df_residual, "nobs": self.nobs}
+
+    @property
+    def fixed_recipe(self) -> Recipe:
+        return self.fits[0].recipe
+
+    def meaning(self, component: str | None) -> Meaning:
+        return Meaning(f"the mean {component}")
+
+    def findings(self) -> list[Finding]:
+        return [
+            finding._replace(title=f"{finding.title} in {outcome}", advice="")
+            for outcome, fit in zip(self.outcomes, self.fits, strict=True)
+            for finding in fit.findings()
+        ]
 
     def parts(self) -> dict[str, Part]:
         frame, first = self.frame, self.fits[0]

@@ -13,7 +13,9 @@ from formula_repl.models.families.linear.fit import numeric_response
 from formula_repl.models.families.nonlinear.curve import Curve
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import LogLikelihood
+from formula_repl.models.meaning import Finding
 from formula_repl.models.protocol import HasLikelihood, HasScores, Measures, Predicts
+from formula_repl.numerics.association import as_correlation
 from formula_repl.numerics.distributions.tails import t_multiplier
 from formula_repl.numerics.gauss_newton import Control, Residuals, Solution, gauss_newton
 from formula_repl.syntax.nodes import Call, Name, Node, call, replace_names
@@ -26,6 +28,7 @@ from formula_repl.values.record import Part, Record, present
 
 _STEPS_TO_REACH = 4
 _MOST_STEPS = 40
+_ENTANGLED = 0.95
 
 
 @dataclass(frozen=True)
@@ -112,6 +115,22 @@ class NonlinearFit(HasLikelihood, Predicts, HasScores):
             "stopCode": 0,
             "stopMessage": "converged",
         }
+
+    def findings(self) -> list[Finding]:
+        correlations = np.abs(np.tril(as_correlation(self.solution.unscaled_covariance), -1))
+        findings = [
+            Finding(
+                "Residual standard error",
+                f"{self.sigma:.4g}",
+                f"The scatter of {self.response_label} about the curve.",
+            )
+        ]
+        if correlations.max() > _ENTANGLED:
+            places = np.unravel_index(correlations.argmax(), correlations.shape)
+            pair = " and ".join(self.curve.names[place] for place in sorted(places))
+            advice = "The data can hardly tell them apart. confint() gives truer intervals."
+            findings.append(Finding(f"Correlation of {pair}", f"{correlations.max():.3f}", advice))
+        return findings
 
     def parts(self) -> dict[str, Part]:
         residuals = doubles(self.response - self.fitted)
