@@ -19,7 +19,9 @@ def test_help_shows_the_signature_text_and_example(printed):
 
 def test_the_function_reference_is_current():
     tool = runpy.run_path(Path(__file__).with_name("tools") / "function_reference.py")
-    assert tool["PAGE"].read_text(encoding="utf-8") == tool["reference"]()
+    assert {
+        page.name: page.read_text(encoding="utf-8") for page in tool["FOLDER"].iterdir()
+    } == tool["pages"]()
 
 
 def test_check_lists_what_is_lacking_and_runs_nothing(capsys):

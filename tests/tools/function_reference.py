@@ -1,26 +1,26 @@
-"""Write docs/functions.md from the builtins' signatures and docstrings."""
+"""Write docs/functions/, a page for each package, from the builtins' signatures and docstrings."""
 
-from itertools import groupby
+from collections import defaultdict
 from pathlib import Path
 
-from formula_repl.library.catalogue import builtins
+from formula_repl.library.catalogue import entries, load
 from formula_repl.library.utils.help import usage
+from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.values.collation import text_key
 
-PAGE = Path(__file__).parents[2] / "docs" / "functions.md"
+FOLDER = Path(__file__).parents[2] / "docs" / "functions"
 INTRODUCTION = """\
 # Functions
 
-Every function that R code can call, by the R package it comes from. None needs `library()`.
-`?name` shows the same text at the prompt. An argument that is not listed is refused.
+Every function that R code can call, by the R package it comes from; `rx` holds our own. None needs
+`library()`. `?name` shows the same text at the prompt. An argument that is not listed is refused.
 
-This page is generated from the docstrings by `python tests/tools/function_reference.py`,
+These pages are generated from the docstrings by `python tests/tools/function_reference.py`,
 and each example runs as a test.
+
+| Package | Functions |
+|---|--:|
 """
-
-
-def package_of(builtin):
-    return builtin.function.__module__.split(".")[2]
 
 
 def entry(builtin):
@@ -28,18 +28,26 @@ def entry(builtin):
     title = ", ".join(f"`{name}`" for name in names or builtin.declaration.names)
     text, example = builtin.documentation
     code = "\n\n".join(filter(None, [usage(builtin, 96), example]))
-    return f"### {title}\n\n{text}\n\n````r\n{code}\n````\n"
+    return f"## {title}\n\n{text}\n\n````r\n{code}\n````\n"
 
 
-def reference():
-    distinct = [b for name, b in builtins().items() if name == b.declaration.names[0]]
-    distinct.sort(key=lambda builtin: (package_of(builtin), text_key(builtin.name)))
-    packages = dict.fromkeys(map(package_of, distinct))
-    parts = [INTRODUCTION, " · ".join(f"[{name}](#{name})" for name in packages) + "\n"]
-    for package, members in groupby(distinct, package_of):
-        parts += [f"## {package}\n", *map(entry, members)]
-    return "\n".join(parts)
+def pages():
+    """The text of each file, by its name."""
+    packages = defaultdict(dict)
+    for declared in entries():
+        if isinstance(builtin := load(declared), Builtin):
+            packages[declared.package].setdefault(builtin.function, builtin)
+    index, found = INTRODUCTION, {}
+    for package in sorted(packages, key=text_key):
+        members = sorted(packages[package].values(), key=lambda builtin: text_key(builtin.name))
+        found[f"{package}.md"] = "\n".join([f"# {package}\n", *map(entry, members)])
+        index += f"| [{package}]({package}.md) | {len(members)} |\n"
+    return found | {"README.md": index}
 
 
 if __name__ == "__main__":
-    PAGE.write_text(reference(), encoding="utf-8")
+    FOLDER.mkdir(exist_ok=True)
+    for old in FOLDER.iterdir():
+        old.unlink()
+    for name, text in pages().items():
+        (FOLDER / name).write_text(text, encoding="utf-8")

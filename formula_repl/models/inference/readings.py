@@ -45,6 +45,9 @@ class Reader:
     def baseline(self) -> Reading:
         return self._reading([], [], self._used)
 
+    def column_names(self, term: int) -> list[str]:
+        return [self._recipe.names[p] for p in np.flatnonzero(self._recipe.column_terms == term)]
+
     def of_column(self, term: int, column: int) -> Reading:
         """For the coefficient of one of a term's columns."""
         pieces, own = self._recipe.pieces[term], set(self._terms.terms[term])

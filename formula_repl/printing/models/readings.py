@@ -61,12 +61,13 @@ class _Sentences:
                 yield self._sentence(place, self._reading(self.reader, place), meaning)
 
     def _reading(self, reader: Reader, place: int) -> Reading:
-        _, _, _, terms, components = self.estimates
+        terms = self.estimates.terms
         assert terms is not None
         if terms[place] == INTERCEPT:
             return reader.baseline()
-        earlier = np.flatnonzero(terms[:place] == terms[place])
-        column = sum(not components or components[other] == components[place] for other in earlier)
+        # A fit may leave out aliased columns, or put each component's name before them.
+        name, own = self.estimates.names[place], reader.column_names(int(terms[place]))
+        column = own.index(max(filter(name.endswith, own), key=len, default=own[0]))
         return reader.of_column(int(terms[place]), column)
 
     def _sentence(self, place: int, reading: Reading, meaning: Meaning) -> str:
