@@ -132,6 +132,8 @@ def _surface_at(likelihood: Likelihood, at: Floats) -> Surface:
 
 def _positive_inverse(information: Floats) -> Floats:
     """The inverse, with any upward bend turned down, so that a step by it always climbs."""
+    if len(information) == 1 and information.item():
+        return np.abs(1 / information)
     sizes = np.sqrt(np.abs(information.diagonal()))
     sizes[sizes == 0] = 1
     bends, directions = np.linalg.eigh(information / sizes / sizes[:, None])

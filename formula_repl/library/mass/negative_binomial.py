@@ -82,6 +82,7 @@ def glm_nb(
     """
     family = with_link(NegativeBinomial(POISSON.link, math.inf, is_dispersion_one=True), link)
     stopping, _ = stopping_rule(context, control, epsilon=epsilon, maxit=maxit)
+    stopping = stopping._replace(descends=True)
     terms = terms_of(context, formula, data)
     refuse_random_effects(terms)
     frame = frame_of(context, terms, data, row_options(context, subset, weights, offset, na_action))

@@ -11,9 +11,10 @@ import numpy as np
 
 from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.newton import Surface, maximise
+from formula_repl.numerics.solver.blocks import Problem as LinearProblem
 from formula_repl.numerics.solver.families import POISSON, NegativeBinomial, Observed
 from formula_repl.numerics.solver.irls import Point, Problem, point_at, working_problem
-from formula_repl.numerics.solver.least_squares import Rows, least_squares
+from formula_repl.numerics.solver.least_squares import Rows, Solver
 
 # The squared length of a round's move, in standard errors.
 _SETTLED, _NEARLY_SETTLED = 1e-11, 1e-6
@@ -108,7 +109,7 @@ def _improve_coefficients(design: Rows, problem: Problem, before: Point) -> tupl
         ratios = (observed.y + family.theta) / (before.means + family.theta)
         weights *= ratios
         target += (observed.y / before.means - 1) * (1 / ratios - 1)
-    goal = np.nan_to_num(least_squares(design, target, weights, problem.control.tol).coefficients)
+    goal = Solver.of(LinearProblem(design, target, weights), problem.control.tol).first_coefficients
     ceiling = family.deviance(observed, before.means) * (1 + _ROUNDING)
     for _ in range(_MOST_HALVINGS):
         point = point_at(design, problem, goal)

@@ -43,9 +43,10 @@ class Sample(NamedTuple):
 
     def median(self, values: Floats) -> float:
         if self.cases is None:
-            return float(
-                np.median(values if self.precisions is None else values[self.precisions > 0])
-            )
+            values = values if self.precisions is None else values[self.precisions > 0]
+            low, high = (len(values) - 1) // 2, len(values) // 2
+            parted = np.partition(values, high)
+            return float(parted[: low + 1].max() + parted[high]) / 2
         order = np.argsort(values)
         reached = np.cumsum(self.cases[order])
         middle = [np.searchsorted(reached, reached[-1] / 2, side) for side in ("left", "right")]

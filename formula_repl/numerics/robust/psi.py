@@ -61,10 +61,5 @@ class Bisquare(Psi):
         room = self._room(u)
         return room * (5 * room - 4)
 
-    def loss(self, u: Floats) -> Floats:
-        """The integral of psi, scaled to reach one."""
-        room = self._room(u)
-        return 1 - room * room * room
-
     def _room(self, u: Floats) -> Floats:
         return np.asarray(np.maximum(1 - np.square(u / self.c), 0))

@@ -20,7 +20,7 @@ from formula_repl.numerics.robust.psi import Bisquare
 # With this constant, a mean loss of a half gives the standard deviation of normal errors.
 S_LOSS = Bisquare(1.548)
 _STARTS = 500
-_SEARCHED_ROWS = 1000
+_SEARCHED_ROWS = 500
 # Every start gets a few steps, and only the best get many.
 _FIRST_STEPS, _FINALISTS, _LAST_STEPS = 2, 10, 200
 _SETTLED = 1e-10
@@ -54,14 +54,19 @@ def least_trimmed_squares(x: Floats, y: Floats) -> Resistant:
 
 
 def _m_scales(residuals: Floats, rank: int) -> Floats:
-    """For each row, the scale at which the losses add to half the degrees of freedom."""
-    goal, tiny = (residuals.shape[1] - rank) / 2, 1e-150
-    scales: Floats = np.median(np.abs(residuals), axis=1) / NORMAL_MEDIAN + tiny
+    """For each row, the scale at which the losses, 1 - room^3, add to half the degrees of freedom."""
+    goal, tiny = (residuals.shape[1] - rank) / 2, 1e-100
+    middle = residuals.shape[1] // 2
+    scales: Floats = np.partition(np.abs(residuals), middle)[:, middle] / NORMAL_MEDIAN + tiny
+    squares = np.square(residuals / S_LOSS.c)
     for _ in range(50):
-        u = (residuals / scales[:, None]).clip(-S_LOSS.c, S_LOSS.c)
+        room = np.maximum(1 - squares / (scales * scales)[:, None], 0)
+        second, third = (
+            np.einsum("ij,ij->i", room, room),
+            np.einsum("ij,ij,ij->i", room, room, room),
+        )
         # Newton's method in the logarithm of the scale.
-        slopes = 6 / S_LOSS.c**2 * np.einsum("ij,ij,ij->i", u, u, S_LOSS.weight(u))
-        steps = ((S_LOSS.loss(u).sum(axis=1) - goal) / (slopes + tiny)).clip(-0.5, 0.5)
+        steps = ((room.shape[1] - third - goal) / (6 * (second - third) + tiny)).clip(-0.5, 0.5)
         scales = np.maximum(scales * np.exp(steps), tiny)
         if np.abs(steps).max() < 1e-5:
             break
@@ -92,7 +97,7 @@ def _exact_fits(x: Floats, y: Floats, random: np.random.Generator) -> Floats:
     if math.comb(size, width) <= _STARTS:
         picks = np.array([*combinations(range(size), width)])
     else:
-        picks = np.array([random.choice(size, width, replace=False) for _ in range(_STARTS)])
+        picks = random.random((_STARTS, size)).argpartition(width, axis=1)[:, :width]
     base = np.linalg.lstsq(x, y)[0]
     return np.asarray(base + (np.linalg.pinv(x[picks], 1e-9) @ (y - x @ base)[picks, None])[..., 0])
 
@@ -104,7 +109,7 @@ def _improved(
     # This keeps a coefficient still while no row with any weight bears on it.
     steadying = 1e-12 * np.eye(x.shape[1])
     for _ in range(steps):
-        products = np.array([x.T * own @ x for own in weights]) + steadying
+        products = np.stack([weights @ (x * column[:, None]) for column in x.T], 1) + steadying
         moves = np.linalg.solve(products, (weights * residuals @ x)[..., None])[..., 0]
         candidates, before = candidates + moves, badness
         badness, weights = judge(residuals := y - candidates @ x.T)

@@ -22,6 +22,8 @@ class Control(NamedTuple):
 
     epsilon: float = 1e-8
     maxit: int = 25
+    # Also halve a step that raises the deviance, which R's glm does not.
+    descends: bool = False
 
     @property
     def tol(self) -> float:
@@ -164,11 +166,16 @@ def working_problem(problem: Problem, point: Point) -> tuple[Floats, Floats]:
 
 def _step(cases: Cases, control: Control, before: Point, goal: Floats) -> tuple[Point, bool]:
     """Move to the coefficients `goal`, halving the step until the means are possible ones."""
+    must_descend = control.descends and before.coefficients is not None
+    ceiling = before.deviance * (1 + control.epsilon) if must_descend else math.inf
+    was_outside = False
     for halvings in range(control.maxit + 1):
-        if point := cases.at(goal):
-            if halvings:
+        point = cases.at(goal)
+        was_outside |= point is None
+        if point and (point.deviance <= ceiling or halvings == control.maxit):
+            if was_outside:
                 warn("step size truncated: out of bounds")
-            return point, halvings > 0
+            return point, was_outside
         if before.coefficients is None:
             break
         goal = (goal + before.coefficients) / 2

@@ -23,6 +23,7 @@ from formula_repl.models.likelihood import LogLikelihood
 from formula_repl.models.protocol import HasScores, Measures, Predicts, Refits
 from formula_repl.numerics.likelihoods.multinomial import MultinomialLikelihood, log_probabilities
 from formula_repl.numerics.newton import Maximum, maximise
+from formula_repl.numerics.solver.families import is_whole
 from formula_repl.numerics.solver.least_squares import Solution
 from formula_repl.syntax.nodes import Call
 from formula_repl.values.coerce import text_items
@@ -231,6 +232,9 @@ def _maximum(columns: Columns, counts: Floats, offset: Floats | None, decay: flo
 def _levels_of(frame: ModelFrame) -> list[str]:
     name = categories.response_name(frame)
     if not frame.variables[0].dim:
+        column = frame.variables[0]
+        if column.kind == "double" and not is_whole(column.data, 0):
+            advise(f"'{name}' holds measurements, and each value is fitted as a category")
         return categories.observed_categories(frame).levels
     labels, counts = _count_columns(frame)
     if counts.min() < 0:
