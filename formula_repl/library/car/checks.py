@@ -12,6 +12,7 @@ from formula_repl.models.diagnostics.collinearity import inflation, predictor_gr
 from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.diagnostics.outliers import OutlierTests
 from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.models.protocol import HasLinearPredictor
 from formula_repl.models.regression import Regression
 from formula_repl.printing.models.coefficients import p_value_texts
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
@@ -36,7 +37,7 @@ def numbers_in(result: Value, name: str) -> Floats:
 
 
 @builtin("vif", generic=True)
-def vif(mod: Regression, type: Literal["terms", "predictor"] = "terms") -> Vector | Frame:
+def vif(mod: HasLinearPredictor, type: Literal["terms", "predictor"] = "terms") -> Vector | Frame:
     """How many times the other terms inflate the variance of each term's coefficient.
 
     If a term has several columns the factors are generalised. `type = "predictor"` takes each
@@ -53,7 +54,8 @@ def vif(mod: Regression, type: Literal["terms", "predictor"] = "terms") -> Vecto
     if not terms.has_intercept:
         warn("No intercept: vifs may not be sensible.")
     has_interactions = any(len(term) > 1 for term in terms.terms)
-    if type == "predictor" and (mod.is_generalised or mod.prior_weights is not None):
+    is_linear = isinstance(mod, Regression) and not mod.is_generalised
+    if type == "predictor" and (not is_linear or mod.prior_weights is not None):
         warn("type = 'predictor' is only for unweighted linear models, so 'terms' is used")
     elif type == "predictor":
         return _by_predictor(mod)
@@ -65,7 +67,7 @@ def vif(mod: Regression, type: Literal["terms", "predictor"] = "terms") -> Vecto
     return matrix(np.column_stack([*found.columns.values()]), terms.labels, [*found.columns])
 
 
-def _by_predictor(fit: Regression) -> Vector | Frame:
+def _by_predictor(fit: HasLinearPredictor) -> Vector | Frame:
     groups = predictor_groups(fit.terms)
     found = inflation(fit, [group.terms for group in groups])
     if (found.df == 1).all():

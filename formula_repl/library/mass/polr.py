@@ -23,7 +23,8 @@ from formula_repl.library.stats.models.model_setup import (
 )
 from formula_repl.library.stats.models.profile import profile_value
 from formula_repl.library.stats.models.simulate import simulated_categories
-from formula_repl.models.families.ordinal.fit import OrdinalFit, fit_ordinal
+from formula_repl.models.families.ordinal.fit import OrdinalFit
+from formula_repl.models.families.ordinal.fitting import fit_ordinal
 from formula_repl.models.families.ordinal.summary import OrdinalSummary
 from formula_repl.models.inference.anova_table import AnovaTable
 from formula_repl.models.inference.likelihood_ratio import nested_fits_table

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.formula.terms import Terms
+from formula_repl.models.protocol import HasLinearPredictor
 from formula_repl.models.regression import Regression
 from formula_repl.numerics.association import as_correlation
 from formula_repl.syntax.nodes import variable_names
@@ -31,11 +32,18 @@ class PredictorGroup(NamedTuple):
     terms: list[int]
 
 
-def inflation(fit: Regression, groups: Sequence[Sequence[int]]) -> Inflation:
+def inflation(fit: HasLinearPredictor, groups: Sequence[Sequence[int]]) -> Inflation:
     """How far the other columns enlarge the confidence region of each group of terms."""
-    slopes = slice(int(fit.terms.has_intercept), None)
-    correlation = as_correlation(fit.solution.unscaled_covariance[slopes, slopes])
-    owners = np.array(fit.recipe.assign[slopes]) - 1
+    terms = fit.estimates.terms
+    assert terms is not None
+    # A perfect fit's own covariances are all zero.
+    covariance = (
+        fit.solution.unscaled_covariance
+        if isinstance(fit, Regression)
+        else fit.estimates.covariance
+    )
+    slopes = terms >= 0
+    correlation, owners = as_correlation(covariance[np.ix_(slopes, slopes)]), terms[slopes]
     masks = [np.isin(owners, group) for group in groups]
     volumes = [
         sum(np.linalg.slogdet(correlation[np.ix_(part, part)]).logabsdet for part in (own, ~own))

@@ -4,6 +4,7 @@ A row falls in category k if its hidden score, x b plus noise, lies between thre
 k. The parameters are b and then the thresholds.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,12 @@ class _Shares(NamedTuple):
     lower_slope: Floats
     upper_slope: Floats
 
+    @property
+    def bends(self) -> tuple[Floats, Floats, Floats]:
+        """The information of the lower threshold, of the upper, and minus what they share."""
+        lower, upper = self.lower, self.upper
+        return lower * lower + self.lower_slope, upper * upper - self.upper_slope, lower * upper
+
 
 def category_probabilities(latent: Latent, eta: Floats, thresholds: Floats) -> Floats:
     """A column for each category."""
@@ -38,6 +45,26 @@ def row_scores(latent: Latent, x: Floats, eta: Floats, codes: Ints, thresholds: 
     by_bound = np.zeros((len(x), len(bounds)))
     by_bound[rows, codes], by_bound[rows, codes + 1] = -shares.lower, shares.upper
     return np.column_stack([x * (shares.lower - shares.upper)[:, None], by_bound[:, 1:-1]])
+
+
+def unequal_slopes_statistic(
+    latent: Latent, x: Floats, eta: Floats, codes: Ints, thresholds: Floats, weights: Floats
+) -> float:
+    """Rao's score statistic for giving each threshold slopes of its own. `x` has an intercept."""
+    bounds, width = np.concatenate([[-FAR], thresholds, [FAR]]), x.shape[1]
+    score, information = np.zeros((len(bounds), width)), np.zeros((len(bounds), width) * 2)
+    for low, high in pairwise(range(len(bounds))):
+        rows = (codes == low) & (weights > 0)
+        shares = _shares(latent, bounds[low] - eta[rows], bounds[high] - eta[rows])
+        own, weighted = x[rows], x[rows].T * weights[rows]
+        score[low] -= weighted @ shares.lower
+        score[high] += weighted @ shares.upper
+        low_bend, high_bend, shared = (weighted * bend @ own for bend in shares.bends)
+        information[low, :, low] += low_bend
+        information[high, :, high] += high_bend
+        information[low, :, high] = information[high, :, low] = -shared
+    real = score[1:-1].ravel()
+    return float(real @ np.linalg.lstsq(information[1:-1, :, 1:-1].reshape(len(real), -1), real)[0])
 
 
 class CumulativeLikelihood:
@@ -70,9 +97,7 @@ class CumulativeLikelihood:
             shares = _shares(self._latent, bounds[code] - eta, bounds[code + 1] - eta)
             value += float(weights @ np.log(shares.probability))
             lower, upper = weights * shares.lower, weights * shares.upper
-            low_bend = lower * shares.lower + weights * shares.lower_slope
-            high_bend = upper * shares.upper - weights * shares.upper_slope
-            shared = lower * shares.upper
+            low_bend, high_bend, shared = (weights * bend for bend in shares.bends)
             pair = slice(width + code, width + code + 2)
             gradient[:width] += columns @ (lower - upper)
             gradient[pair] += -lower.sum(), upper.sum()

@@ -85,7 +85,7 @@ def fit_jointly(design: Rows, problem: Problem, poisson: Point) -> Joint:
     theta, move = likelihood.estimate(point.means), 0.0
     if theta is NO_OVERDISPERSION:
         return Joint(problem, point, theta, True)
-    for _ in range(4 * problem.control.maxit):
+    for _ in range(problem.control.most_steps):
         point, move = _improve_coefficients(design, _with_theta(problem, theta), point)
         before, theta = theta, likelihood.improve(point.means, theta.value)
         move += ((theta.value - before.value) / theta.standard_error) ** 2

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
+from formula_repl.numerics.order_statistics import median
 from formula_repl.numerics.robust.psi import Psi
 from formula_repl.numerics.solver.least_squares import Rows, least_squares
 
@@ -43,10 +44,7 @@ class Sample(NamedTuple):
 
     def median(self, values: Floats) -> float:
         if self.cases is None:
-            values = values if self.precisions is None else values[self.precisions > 0]
-            low, high = (len(values) - 1) // 2, len(values) // 2
-            parted = np.partition(values, high)
-            return float(parted[: low + 1].max() + parted[high]) / 2
+            return median(values if self.precisions is None else values[self.precisions > 0])
         order = np.argsort(values)
         reached = np.cumsum(self.cases[order])
         middle = [np.searchsorted(reached, reached[-1] / 2, side) for side in ("left", "right")]

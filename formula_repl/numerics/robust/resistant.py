@@ -54,7 +54,7 @@ def least_trimmed_squares(x: Floats, y: Floats) -> Resistant:
 
 
 def _m_scales(residuals: Floats, rank: int) -> Floats:
-    """For each row, the scale at which the losses, 1 - room^3, add to half the degrees of freedom."""
+    """For each row, the scale at which the losses, 1 - room^3, add to half of n - rank."""
     goal, tiny = (residuals.shape[1] - rank) / 2, 1e-100
     middle = residuals.shape[1] // 2
     scales: Floats = np.partition(np.abs(residuals), middle)[:, middle] / NORMAL_MEDIAN + tiny

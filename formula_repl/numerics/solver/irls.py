@@ -26,6 +26,11 @@ class Control(NamedTuple):
     descends: bool = False
 
     @property
+    def most_steps(self) -> int:
+        """Halved steps are short, so more are allowed."""
+        return 4 * self.maxit if self.descends else self.maxit
+
+    @property
     def tol(self) -> float:
         """The solver's threshold for an aliased column."""
         return min(1e-7, self.epsilon / 1000)
@@ -105,7 +110,7 @@ def iterate(cases: Cases, point: Point, control: Control) -> Iterated:
         deviances.append(point.deviance)
         change = abs(point.deviance - before.deviance) / (abs(point.deviance) + 0.1)
         converged = change < control.epsilon
-        if converged or len(deviances) >= control.maxit:
+        if converged or len(deviances) >= control.most_steps:
             break
     solution = solver.solve().solution
     if solution.is_refined and not was_shortened:

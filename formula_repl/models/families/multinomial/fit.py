@@ -20,6 +20,7 @@ from formula_repl.models.categories import Columns, row_weights
 from formula_repl.models.inference.single_terms import Trial
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import LogLikelihood
+from formula_repl.models.meaning import Finding, Meaning
 from formula_repl.models.protocol import HasScores, Measures, Predicts, Refits
 from formula_repl.numerics.likelihoods.multinomial import MultinomialLikelihood, log_probabilities
 from formula_repl.numerics.newton import Maximum, maximise
@@ -42,6 +43,7 @@ class MultinomialFit(Predicts, HasScores, Refits):
     # "latent" is each category's log-probability less the mean of them all.
     scales = ("probs", "latent")
     wald_df = np.inf
+    likelihood_kind = "a probability"
 
     recipe: Recipe
     levels: list[str]
@@ -140,6 +142,21 @@ class MultinomialFit(Predicts, HasScores, Refits):
         columns = Columns.of(design, self.counts.sum(axis=0))
         found = _maximum(columns, self.counts, self.frame.offset, self.decay)
         return Trial(len(found.at), -2 * found.value)
+
+    @property
+    def fixed_recipe(self) -> Recipe:
+        return self.recipe
+
+    def meaning(self, component: str | None) -> Meaning:
+        odds = f'the odds that {self.response_label} is "{component}" and not "{self.levels[0]}"'
+        return Meaning(odds, "odds ratio")
+
+    def findings(self) -> list[Finding]:
+        cases = self.counts.sum()
+        right = self.counts[self.fitted.argmax(axis=1), np.arange(self.frame.nrow)].sum() / cases
+        commonest = self.counts.sum(axis=1).max() / cases
+        verdict = f"{right:.1%}, against {commonest:.1%} for always naming the commonest category"
+        return [Finding("Classified rightly", verdict, "On new rows it will be somewhat fewer.")]
 
     def measures(self) -> Measures:
         return {

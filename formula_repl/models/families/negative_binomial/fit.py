@@ -1,5 +1,6 @@
 """The negative binomial regression, whose theta is estimated with its coefficients."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
@@ -7,6 +8,7 @@ from typing import ClassVar
 from formula_repl.errors import RxError, advise, warn
 from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.models.likelihood import Criterion, LogLikelihood
+from formula_repl.models.meaning import Finding
 from formula_repl.numerics.likelihoods.negative_binomial import (
     NO_OVERDISPERSION,
     Theta,
@@ -40,6 +42,15 @@ class NegativeBinomialFit(GlmFit):
         """R leaves theta out of this count."""
         count = self.frame.nrow - self.df_residual
         return count, criterion.k * count - 2 * self.log_likelihood.value
+
+    def findings(self) -> list[Finding]:
+        theta, error = self.theta
+        if theta == math.inf:
+            finding = Finding("Theta", "infinite", "The counts vary no more than Poisson ones do.")
+        else:
+            variance = f"A count of mean m has variance m + m^2 / {theta:.4g}."
+            finding = Finding("Theta", f"{theta:.4g} (standard error {error:.3g})", variance)
+        return [*super().findings(), finding]
 
     @property
     def further_parts(self) -> dict[str, Part]:

@@ -1,7 +1,7 @@
 """The cumulative-link model for ordered categories, of which proportional odds is one."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
 from statistics import NormalDist
@@ -9,32 +9,29 @@ from typing import ClassVar
 
 import numpy as np
 
-from formula_repl.errors import RxError, advise, warn
 from formula_repl.formula.as_values import frame_value, terms_value
-from formula_repl.formula.checks import check_frame
-from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import NewRows
-from formula_repl.formula.recipe import ContrastChoice, build_recipe
 from formula_repl.models import categories
 from formula_repl.models.categories import Columns, row_weights
 from formula_repl.models.inference.profile import Profile, ProfilePoint
 from formula_repl.models.inference.single_terms import Trial
 from formula_repl.models.inference.wald import NO_TERM, Estimates
 from formula_repl.models.likelihood import LogLikelihood
+from formula_repl.models.meaning import Finding, Meaning
 from formula_repl.models.protocol import Basis, HasLinearPredictor, HasScores, Measures, Refits
+from formula_repl.models.statistic import ChiSquareTest
 from formula_repl.numerics.likelihoods.cumulative import (
     CumulativeLikelihood,
     category_probabilities,
     row_scores,
+    unequal_slopes_statistic,
 )
 from formula_repl.numerics.likelihoods.latent import LATENTS
 from formula_repl.numerics.newton import Maximum, maximise
 from formula_repl.numerics.solver.least_squares import Solution
 from formula_repl.numerics.solver.links import LINKS
 from formula_repl.numerics.solver.misfit import linear_combination
-from formula_repl.syntax.nodes import Call
-from formula_repl.values.coerce import describe
 from formula_repl.values.core import Floats, Ints, Vector, doubles, integers
 from formula_repl.values.factor import Factor
 from formula_repl.values.language import Language
@@ -51,6 +48,7 @@ class OrdinalFit(HasLinearPredictor, HasScores, Refits):
     scales = ("probs",)
     # The linear predictor is the mean of the hidden score itself.
     link = LINKS["identity"]
+    likelihood_kind = "a probability"
 
     method: str
     levels: list[str]
@@ -141,7 +139,7 @@ class OrdinalFit(HasLinearPredictor, HasScores, Refits):
 
     def without(self, terms: Collection[int]) -> Trial:
         columns = Columns.of(self.design_without(terms), self.frame.weights)
-        found = _maximum(self.frame, self.method, self.codes, columns)
+        found = ordinal_maximum(self.frame, self.method, self.codes, columns)
         return Trial(len(found.at), -2 * found.value)
 
     def profile(self, place: int, alpha: float) -> Profile:
@@ -176,6 +174,26 @@ class OrdinalFit(HasLinearPredictor, HasScores, Refits):
         reach = NormalDist().inv_cdf(1 - alpha / 2)
         error = self.estimates.standard_errors[place]
         return Profile.along(walk, self.maximum.at[:count], place, error, reach)
+
+    def meaning(self, component: str | None) -> Meaning | None:
+        if component == "threshold":
+            return None
+        if self.method == "logistic":
+            return Meaning(f"the odds of a higher {self.response_label}", "odds ratio")
+        return Meaning(f"the hidden score behind {self.response_label}")
+
+    def findings(self) -> list[Finding]:
+        findings = [Finding("Order of the categories", " < ".join(self.levels))]
+        if df := len(self.slope_columns) * (len(self.levels) - 2):
+            x = self.solution.orthonormal(self.design.block(slice(None)))
+            rows = x, self.linear_predictors, self.codes
+            statistic = unequal_slopes_statistic(
+                LATENTS[self.method], *rows, self.thresholds.data, row_weights(self.frame)
+            )
+            p_value = ChiSquareTest(max(statistic, 0), df).p_value
+            advice = "One coefficient may not suit every threshold. Compare with multinom()."
+            findings.append(Finding.of_test("Unequal slopes", "score test", p_value, advice))
+        return findings
 
     def measures(self) -> Measures:
         return {
@@ -215,34 +233,7 @@ class OrdinalFit(HasLinearPredictor, HasScores, Refits):
         }
 
 
-def fit_ordinal(
-    call: Call, frame: ModelFrame, contrasts: ContrastChoice, method: str, start: Floats | None
-) -> OrdinalFit:
-    check_frame(frame)
-    response = _ordered_response(frame)
-    if not frame.terms.has_intercept:
-        warn("an intercept is needed and assumed")
-        frame = frame.with_terms(replace(frame.terms, has_intercept=True))
-    design = Design.of(frame, build_recipe(frame, contrasts))
-    columns, cuts = Columns.of(design, frame.weights), len(response.levels) - 1
-    if lost := categories.aliased_names(columns.solution, design.recipe.names):
-        warn(f"design appears to be rank-deficient, so dropping some coefs: {lost}")
-    # From the turned slopes and their thresholds to those of the design's own columns.
-    root, count = columns.root, len(columns.turned) - 1
-    back = np.eye(count + cuts)
-    back[:count, :count], back[count:, :count] = root[1:, 1:], -root[0, 1:]
-    if start is not None:
-        if len(start) != len(back) or not (np.diff(start[count:]) > 0).all():
-            raise RxError(f"'start' needs {count} coefficients, then {cuts} rising thresholds")
-        start = np.linalg.solve(back, start).astype(np.float64)
-    found = _maximum(frame, method, response.codes.clip(0), columns, start)
-    moving = columns.moving(np.append(0, found.last_step[:count])[:, None])
-    categories.advise_on_maximum(found, design, moving)
-    fitted = method, response.levels, columns.solution, found.transformed(back)
-    return OrdinalFit(call, frame, design.recipe, *fitted)
-
-
-def _maximum(
+def ordinal_maximum(
     frame: ModelFrame, method: str, codes: Ints, columns: Columns, start: Floats | None = None
 ) -> Maximum:
     x, offset = columns.turned[1:].T, frame.offset
@@ -254,23 +245,3 @@ def _maximum(
             start[: x.shape[1]] = -(offset * row_weights(frame)) @ x
             start[x.shape[1] :] += np.average(offset, weights=frame.weights)
     return maximise(partial(likelihood, offset=offset), start)
-
-
-def _ordered_response(frame: ModelFrame) -> Factor:
-    name = categories.response_name(frame)
-    column, span = frame.columns[name], frame.terms.variables[0].span
-    if not column.inherits("factor"):
-        hint = f"Give the categories in their order: factor({name}, levels = c(...))."
-        hint = f"Use factor({name})." if column.is_numeric else hint
-        raise RxError(f"the response must be a factor, not {describe(column)}", span, hint=hint)
-    response = categories.observed_categories(frame)
-    if len(levels := response.levels) < 3:
-        hint = "For two categories, use glm(family = binomial)."
-        raise RxError("response must have 3 or more levels", span, hint=hint)
-    are_words = all(level[:2].isalpha() and len(level) > 1 for level in levels)
-    if are_words and not column.inherits("ordered") and levels == sorted(levels, key=str.casefold):
-        advise(
-            f"the levels of '{name}' are taken in alphabetical order, {' < '.join(levels)}."
-            f" State their order with ordered({name}, levels = c(...))."
-        )
-    return response

@@ -15,6 +15,7 @@ from formula_repl.models.families.linear.fit import LinearFit, response_less_off
 from formula_repl.models.inference.anova_table import AnovaTable
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import LogLikelihood
+from formula_repl.models.meaning import Finding
 from formula_repl.models.protocol import (
     Basis,
     HasLikelihood,
@@ -35,6 +36,7 @@ from formula_repl.numerics.solver.least_squares import Solution, least_squares
 from formula_repl.numerics.solver.links import LINKS
 from formula_repl.numerics.solver.misfit import linear_combination
 from formula_repl.numerics.solver.q_basis import covariance_root
+from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Floats, doubles, integers, na_vector
 from formula_repl.values.language import Language
 from formula_repl.values.record import Part
@@ -142,6 +144,15 @@ class RobustFit(HasLinearPredictor, HasScores, HasLikelihood):
         heading = ["Analysis of Variance Table\n", f"Response: {self.response_label}"]
         rows = [*self.terms.labels, "Residuals"]
         return AnovaTable(heading, rows, columns | {"F value": blanks, "Pr(>F)": blanks})
+
+    def findings(self) -> list[Finding]:
+        weights = self.reweighted.weights
+        slighted = np.argsort(weights, kind="stable")[: np.count_nonzero(weights < 0.5)]
+        rows = listing(text_items(self.frame.row_labels.take(slighted)), 4) or "none"
+        return [
+            Finding("Scale of the residuals", f"{self.reweighted.scale:.4g}"),
+            Finding("Rows given under half weight", rows),
+        ]
 
     def measures(self) -> Measures:
         return {
