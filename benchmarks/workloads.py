@@ -28,6 +28,40 @@ _GROUPS = """set.seed(1); n <- 1000000
 d <- data.frame(a = rnorm(n), b = rnorm(n), g = factor(sample(200, n, replace = TRUE)))
 d$y <- d$a + as.integer(d$g) / 50 + rnorm(n)
 """
+_SURVEY = """suppressMessages({library(dplyr); library(stringr)}); set.seed(1); n <- 200000
+d <- data.frame(firm = sample(5000, n, TRUE), g = sample(letters, n, TRUE),
+                a = rnorm(n), y = runif(n))
+firms <- data.frame(firm = 1:5000, size = runif(5000))
+notes <- paste(sample(month.name, n, TRUE), sample(n), d$g)
+"""
+# Each is a name, a description and the work.
+_TABLE_JOBS = [
+    (
+        "summaries",
+        "`summarise` and `across`, 200,000 rows in 5,000 groups",
+        "check <- sum(summarise(group_by(d, firm), across(c(a, y), list(m = mean, s = sd)),"
+        " k = n_distinct(g)))",
+    ),
+    (
+        "windows",
+        "`lag`, `cumsum` and `slice_max` in those groups",
+        "e <- d |> group_by(firm) |> mutate(v = cumsum(y) - lag(a, default = 0)) |> slice_max(v)\n"
+        "check <- sum(e$v)",
+    ),
+    (
+        "each-group",
+        "a summary that must run once for each of those groups",
+        "check <- sum(summarise(group_by(d, firm), v = sum(head(sort(y), 3)))$v)",
+    ),
+    ("join", "`left_join` to those rows", 'check <- sum(left_join(d, firms, "firm")$size)'),
+    (
+        "patterns",
+        "`gsub`, `strsplit` and `str_extract` on 200,000 different strings",
+        'check <- sum(nchar(gsub("[aeiou]+", "", notes)), lengths(strsplit(notes, " ")),'
+        ' as.numeric(str_extract(notes, "[0-9]+")))',
+    ),
+    ("substrings", "`substr` of those strings", "check <- sum(nchar(substr(notes, 2, 6)))"),
+]
 _TWENTY, _TEN = ("y ~ " + " + ".join(f"V{i + 1}" for i in range(count)) for count in (20, 10))
 _HIGH, _LOW = "28, 32, 28, 29, 29, 38, 33, 33", "16, 20, 8, 9, 23, 29, 13, 7"
 
@@ -114,4 +148,8 @@ WORKLOADS = [
         None,
         None,
     ),
+]
+WORKLOADS += [
+    Workload(name, description, Script(_SURVEY, work), None, None)
+    for name, description, work in _TABLE_JOBS
 ]

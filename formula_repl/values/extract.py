@@ -32,6 +32,12 @@ def element_attributes(x: Value) -> dict[str, Value]:
     return x.only("levels", "class", "contrasts", "tzone", "units")
 
 
+def fields_of(x: Value) -> Vector | None:
+    """The vectors that run alongside the elements of a period or an interval, as names do."""
+    is_span = "fields" in x.attrs and x.classes in (["Period"], ["Interval"])
+    return x.attr("fields") if is_span else None
+
+
 def elements_at(x: Vector, positions: Ints) -> Vector:
     """`x[positions]`, counted from 0, with names and element classes. -1 gives NA."""
     result = x.take_or_na(positions)
@@ -40,7 +46,7 @@ def elements_at(x: Vector, positions: Ints) -> Vector:
     attrs = element_attributes(x)
     if (names := x.name_vector) is not None:
         attrs = {"names": names.take_or_na(positions), **attrs}
-    if (fields := x.attr("fields")) is not None and x.classes in (["Period"], ["Interval"]):
+    if (fields := fields_of(x)) is not None:
         parts = (elements_at(field, positions) for field in fields.data)
         attrs |= {"fields": list_of(parts, fields.name_vector), **x.only("class")}
     return result.with_attrs(attrs)
@@ -91,7 +97,7 @@ def extract_element(x: Value, subscripts: list[Subscript], *, exact: bool = True
 
 def element_at(x: Vector, position: int) -> Value:
     """One element, counted from 0. That of a factor or a date is still one."""
-    if "fields" in x.attrs and x.kind != "list":
+    if fields_of(x) is not None:
         return elements_at(x, np.array([position]))
     item = x.element(position)
     return item.with_attrs(element_attributes(x)) if x.attrs and x.kind != "list" else item

@@ -52,7 +52,7 @@ class Factor(NamedTuple):
 
     @property
     def labels(self) -> Vector:
-        return strings(None if level is NA_LEVEL else level for level in self.levels)
+        return strings([None if level is NA_LEVEL else level for level in self.levels])
 
     def with_na_level(self) -> "Factor":
         """The missing values gathered in a level of their own."""
@@ -75,7 +75,9 @@ class Factor(NamedTuple):
         return self.with_levels(list(dict.fromkeys(self.levels)))
 
     def drop_unused(self) -> "Factor":
-        used = zip(self.levels, self.counts().tolist(), strict=True)
+        if (counts := self.counts()).all():
+            return self
+        used = zip(self.levels, counts.tolist(), strict=True)
         return self.with_levels([level for level, count in used if count])
 
 

@@ -11,7 +11,7 @@ from formula_repl.values.bind import Piece, bind_rows
 from formula_repl.values.coerce import as_kind, as_text, as_vector, text_items
 from formula_repl.values.combine import concatenate, make_unique, recycle
 from formula_repl.values.core import Vector, integers, strings
-from formula_repl.values.extract import element_attributes, elements_at
+from formula_repl.values.extract import element_attributes, elements_at, fields_of
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.frame_build import build_frame, make_names
@@ -48,7 +48,7 @@ def _stack_columns(parts: Sequence[Vector], model: Vector, add_levels: Sequence[
         return _stack_factors(parts, model, add_levels)
     if model.inherits("Date"):
         parts = [_as_days(part) if part.kind == "character" else part for part in parts]
-    if "labels" in model.attrs:
+    if "labels" in model.attrs or fields_of(model):
         return stack_vectors(parts)
     joined = concatenate([as_text(part) if part.inherits("factor") else part for part in parts])
     return joined.with_attrs({**model.only("label"), **element_attributes(model)})

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.numerics.keys import order_by_keys
+from formula_repl.numerics.keys import order_by_keys, stable_order
 from formula_repl.values.collation import sorted_codes
 from formula_repl.values.core import Array, Ints, Vector
 
@@ -25,6 +25,11 @@ def order_positions(
     """The stable order by each key in turn, from 0. `na_last=None` leaves out missing rows."""
     if any(len(key) != len(keys[0]) for key in keys):
         raise RxError("argument lengths differ")
+    if len(keys) == 1 and keys[0].kind == "double" and na_last is not False:
+        # NaN sorts last of its own accord.
+        numbers = -keys[0].data if decreasing[0] else keys[0].data
+        gaps = 0 if na_last else np.count_nonzero(np.isnan(numbers))
+        return stable_order(numbers)[: len(numbers) - gaps]
     passes: list[Array] = []
     dropped = np.zeros(len(keys[0]), dtype=bool)
     for key, is_down in zip(keys, decreasing, strict=True):

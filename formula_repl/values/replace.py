@@ -117,7 +117,7 @@ def replace_member(x: Value, name: str, value: Value) -> Value:
     if isinstance(x, Vector) and x.kind != "list":
         if len(x):
             warn("Coercing LHS to a list")
-        x = as_kind(x, "list")
+        x = as_kind(x.with_attrs(x.only("names")), "list")
     return replace_element(x, [scalar(name)], value)
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.values.coerce import as_kind, as_text, as_vector
 from formula_repl.values.combine import combine, concatenate, match_positions
-from formula_repl.values.core import Vector, na_vector
-from formula_repl.values.extract import element_attributes, elements_at
+from formula_repl.values.core import Vector, list_of, na_vector
+from formula_repl.values.extract import element_attributes, elements_at, fields_of
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.matrix import row_count, shaped
@@ -34,6 +34,8 @@ def stack_vectors(pieces: Sequence[Vector]) -> Vector:
         return _stack_matrices(pieces)
     if all(piece.inherits("factor") for piece in typed):
         return _stack_factors([Factor.from_value(piece) for piece in pieces], typed[0])
+    if any(map(fields_of, pieces)):
+        return _stack_spans(pieces, typed[0])
     if any("labels" in piece.attrs for piece in pieces):
         return _stack_labelled(pieces)
     plain = [as_text(piece) if piece.inherits("factor") else piece for piece in pieces]
@@ -82,6 +84,17 @@ def _stack_factors(factors: list[Factor], first: Vector) -> Vector:
     levels = list(dict.fromkeys(level for factor in factors for level in factor.levels))
     codes = np.concatenate([factor.with_levels(levels).codes for factor in factors])
     return Factor(codes, levels, first.inherits("ordered")).to_value()
+
+
+def _stack_spans(pieces: Sequence[Vector], model: Vector) -> Vector:
+    spans = [elements_at(model, np.full(len(p), -1)) if is_untyped(p) else p for p in pieces]
+    fields = [own for span in spans if (own := fields_of(span)) and span.classes == model.classes]
+    if len(fields) < len(spans):
+        raise RxError("a period or an interval can be joined only with another")
+    joined = list_of(map(stack_vectors, zip(*(own.data for own in fields), strict=True)))
+    return concatenate(spans).with_attrs(
+        {**model.only("class"), "fields": joined.with_attrs(fields[0].attrs)}
+    )
 
 
 def _stack_labelled(pieces: Sequence[Vector]) -> Vector:

@@ -1,30 +1,25 @@
-"""The parts of dates and times, and their zones."""
+"""The parts of dates and times."""
 
 from typing import Literal
 
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.dates.dates import as_time, now
+from formula_repl.library.base.dates.dates import as_time
 from formula_repl.printing.values.calendar import MONTHS, WEEKDAYS
 from formula_repl.runtime.builtins.converters import Doubles, converter_for
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.calendar import Civil
 from formula_repl.values.coerce import as_floats, as_kind, as_text, as_vector, describe
-from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, masked
+from formula_repl.values.core import Floats, Vector, doubles_or_na, masked
 from formula_repl.values.factor import Factor
 from formula_repl.values.spans import Period, aligned, at_clock
 from formula_repl.values.times import (
     DAY,
     clock_seconds,
     dates,
-    find_zone,
-    from_clock,
     is_moment,
-    seconds_of,
-    times,
-    zone_name,
 )
 
 _SUNDAY = 7
@@ -251,64 +246,3 @@ def decimal_date(date: Vector) -> Vector:
     years = _date(date).year
     start, end = (Civil(years + step, np.ones(1), np.ones(1)).days() for step in (0, 1))
     return doubles_or_na(years + (_clock(date) / DAY - start) / (end - start))
-
-
-@builtin("tz")
-def zone(x: Value) -> str:
-    """The name of the zone that times are shown in.
-
-    > tz(ymd_h("2024-03-15 09"))
-    [1] "UTC"
-    """
-    return zone_name(x)
-
-
-@builtin("with_tz")
-def with_zone(time: Vector, tzone: str = "") -> Vector:
-    """The same moments, as the clocks of another zone show them.
-
-    > with_tz(ymd_h("2024-03-15 09"), "Europe/Paris")
-    [1] "2024-03-15 10:00:00 CET"
-    """
-    find_zone(tzone)
-    return times(seconds_of(moments_of(time)), tzone)
-
-
-@builtin("force_tz")
-def force_zone(time: Vector, tzone: str = "") -> Vector:
-    """The moments at which the clocks of another zone read the same.
-
-    > force_tz(ymd_h("2024-03-15 09"), "Europe/Paris")
-    [1] "2024-03-15 09:00:00 CET"
-    """
-    return times(from_clock(_clock(time), tzone), tzone)
-
-
-@builtin("now")
-def time_now(tzone: str = "") -> Vector:
-    """The time now.
-
-    > tz(now("UTC"))
-    [1] "UTC"
-    """
-    return with_zone(now(), tzone)
-
-
-@builtin("today")
-def today(tzone: str = "") -> Vector:
-    """Today's date.
-
-    > class(today())
-    [1] "Date"
-    """
-    return dates(_clock(time_now(tzone)) // DAY)
-
-
-@builtin("is.Date", "is.POSIXct", "is.POSIXt")
-def is_of_class(context: Context, x: Value) -> bool:
-    """Is this a date, or a time?
-
-    > is.Date(today())
-    [1] TRUE
-    """
-    return x.inherits(context.name.removeprefix("is."))

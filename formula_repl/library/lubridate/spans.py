@@ -11,7 +11,9 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arithmetic import COMPARISONS, binary
 from formula_repl.values.coerce import as_floats, as_text, as_vector, describe
-from formula_repl.values.core import Floats, Vector, doubles_or_na, masked
+from formula_repl.values.core import Floats, Vector, doubles_or_na, integers, masked
+from formula_repl.values.environment import LazyDots
+from formula_repl.values.extract import elements_at
 from formula_repl.values.spans import (
     AVERAGE_SECONDS,
     Interval,
@@ -21,6 +23,7 @@ from formula_repl.values.spans import (
     is_span,
     moved_by,
 )
+from formula_repl.values.stacking import stack_vectors
 from formula_repl.values.times import DAY, clock_seconds, is_moment, seconds_of, times, zone_name
 
 _ONE = np.ones(1)
@@ -212,6 +215,14 @@ def add_with_rollback(context: Context, e1: Vector, e2: Period) -> Vector:
     if not is_moment(e1):
         raise RxError(f"expected dates or times, not {describe(e1)}")
     return moved_by(e1, e2.to_value(), 1 if context.name == "%m+%" else -1, overflow="last")
+
+
+@builtin("[<-.Period", "[<-.Interval", "[[<-.Period", "[[<-.Interval")
+def replace_spans(context: Context, x: Vector, dots: LazyDots, value: Vector) -> Vector:
+    """Replace some periods or intervals with others."""
+    old, new = integers(np.arange(len(x))), integers(np.arange(len(value)) + len(x))
+    places = as_vector(context.call_with("[<-", [(None, old), *dots, ("value", new)]))
+    return elements_at(stack_vectors([x, value]), np.where(places.missing(), -1, places.data))
 
 
 @builtin("Ops.Period", "Ops.Duration", "Ops.Interval")

@@ -108,6 +108,8 @@ def as_data_frame(
     if is_frame(x):
         frame = plain_frame(Frame.from_value(x))
     else:
+        if col_names is not None and len(col_names) != len(x):
+            raise RxError(f"there are {len(col_names)} 'col.names' for {len(x)} elements")
         frame = _converted(x if col_names is None else x.with_names(col_names), context)
         if x.kind == "list" and check_names and not optional:
             frame = frame.with_columns(make_names(frame.names), frame.columns)

@@ -1,6 +1,7 @@
 """Values that stand for all groups at once, and calling a builtin on them."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
@@ -12,8 +13,8 @@ from formula_repl.runtime.context import Context
 from formula_repl.runtime.dispatch import find_method
 from formula_repl.syntax.nodes import Embedded
 from formula_repl.values.arithmetic import COMPARISONS
-from formula_repl.values.coerce import as_floats, as_vector, dispatch_classes
-from formula_repl.values.core import Mask, Value, Vector, integers
+from formula_repl.values.coerce import as_floats, as_vector, dispatch_classes, text_items
+from formula_repl.values.core import Mask, Value, Vector, integers, strings
 from formula_repl.values.environment import Environment
 from formula_repl.values.extract import elements_at, extract
 from formula_repl.values.grouping import row_groups
@@ -96,20 +97,25 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
     if any(isinstance(given, Case) for _, given in operands) and name != "case_when":
         raise DeclinedError
     if not varying and operands and (is_elementwise or is_by_segment or name in _CONSTANT):
-        if name in ("row_number", "ntile"):
+        if name in ("row_number", "ntile", "rank"):
             raise DeclinedError
         return _call(context, function, operands)
     if not operands or operands[0][0] not in (None, "x"):
         raise DeclinedError
-    if is_elementwise and all(label != "collapse" for label, _ in operands):
-        return _elementwise(context, function, operands, parts)
+    if is_elementwise:
+        others = [(label, given) for label, given in operands if label != "collapse"]
+        each = _elementwise(context, function, others, [p for _, o in others for p in _sides(o)])
+        return (
+            each if len(others) == len(operands) else _collapsed(each, dict(operands)["collapse"])
+        )
     first, *rest = parts
     if name == "%in%" and len(varying) == 1 and not isinstance(first, Value):
         found = _call(context, function, [(None, first.vector), *operands[1:]])
         return first._replace(vector=as_vector(found))
     if not isinstance(first, PerRow):
         raise DeclinedError
-    if is_by_segment and not has_method:
+    # Ranks with random ties would use up random numbers.
+    if is_by_segment and not has_method and not (name == "rank" and any(map(_is_random, rest))):
         return _by_segment(context, function, operands, first.segments)
     if name == "length" and not rest:
         return PerGroup(integers(first.segments.counts))
@@ -123,6 +129,10 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
         if name == "[" or (isinstance(chosen, PerGroup) and chosen.vector.na is None):
             return chosen
     raise DeclinedError
+
+
+def _is_random(part: Part) -> bool:
+    return isinstance(part, Vector) and any("random".startswith(text) for text in text_items(part))
 
 
 def _sides(given: Part | Case) -> Sequence[Part]:
@@ -145,6 +155,9 @@ def _elementwise(
     context: Context, function: Builtin, operands: Operands, parts: Sequence[Part]
 ) -> Part:
     rows = next((part for part in parts if isinstance(part, PerRow)), None)
+    # Pasting nothing to a constant gives one string, not none.
+    if function.name.startswith("paste") and rows and not rows.segments.counts.all():
+        raise DeclinedError
     if function.name in _LED_BY_FIRST and not isinstance(parts[0], PerRow if rows else PerGroup):
         raise DeclinedError
 
@@ -166,8 +179,8 @@ def _elementwise(
         for label, given in operands
     ]
     found = _plain_result(_call(context, function, arguments))
-    model = rows or next(part for part in parts if isinstance(part, PerGroup))
-    if len(found) != len(model.vector):
+    model = rows or next((part for part in parts if isinstance(part, PerGroup)), None)
+    if model is None or len(found) != len(model.vector):
         raise DeclinedError
     return model._replace(vector=found)
 
@@ -191,6 +204,20 @@ def _by_segment(
     if len(found) != (segments.counts.sum() if is_window else segments.size):
         raise DeclinedError
     return PerRow(found, segments) if is_window else PerGroup(found)
+
+
+def _collapsed(texts: Part, separator: Part | Case) -> PerGroup:
+    """What `paste` makes of each group's strings under `collapse`."""
+    is_text = isinstance(separator, Vector) and separator.kind == "character"
+    if not (
+        isinstance(separator, Vector) and is_text and len(separator) == 1 and separator.na is None
+    ):
+        raise DeclinedError
+    if not isinstance(texts, PerRow):
+        raise DeclinedError
+    items, join = texts.vector.data.tolist(), separator.data[0].join
+    edges = pairwise([*texts.segments.starts.tolist(), len(items)])
+    return PerGroup(strings(join(items[start:end]) for start, end in edges))
 
 
 def _first_occurrences(x: PerRow) -> Mask:

@@ -1,15 +1,15 @@
-"""Splitting by groups, and applying a function to each."""
+"""Applying a function to each group."""
 
 from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
 
-from formula_repl.errors import RxError, warn
+from formula_repl.errors import RxError
 from formula_repl.library.base.frames.at_once import for_all_groups
 from formula_repl.library.base.frames.group_values import PerGroup
 from formula_repl.library.base.frames.tables import cross_classified
-from formula_repl.library.base.vectors.factors import crossed, factor_of
+from formula_repl.library.base.vectors.factors import factor_of
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
@@ -30,15 +30,14 @@ from formula_repl.values.core import (
     na_vector,
 )
 from formula_repl.values.environment import Function, Promise
-from formula_repl.values.extract import element_attributes, elements_at
+from formula_repl.values.extract import elements_at
 from formula_repl.values.factor import Factor
-from formula_repl.values.frame import Frame, is_frame, rows_at
+from formula_repl.values.frame import is_frame, rows_at
 from formula_repl.values.grouping import Groups, cells_of, combinations
 from formula_repl.values.language import Formula, is_formula
 from formula_repl.values.matrix import row_count
-from formula_repl.values.ragged import Ragged
 from formula_repl.values.replace import replace_at
-from formula_repl.values.stacking import stack_frames, stack_vectors
+from formula_repl.values.stacking import stack_vectors
 from formula_repl.values.subscripts import Selection
 
 
@@ -71,11 +70,12 @@ def with_extras(context: Context, function: Function, dots: Dots) -> Callable[[V
     return lambda piece: context.call_with(function, [(None, piece), *dots])
 
 
-def _piece(x: Vector, rows: Ints) -> Vector:
+def piece_at(x: Vector, rows: Ints) -> Vector:
     return rows_at(x, rows) if is_frame(x) else elements_at(x, rows)
 
 
-def _length(x: Vector) -> int:
+def unit_count(x: Vector) -> int:
+    """What falls into groups: the rows of a data frame, and the elements of anything else."""
     return row_count(x) if is_frame(x) else len(x)
 
 
@@ -84,7 +84,7 @@ def _apply_to_cells(
 ) -> Vector:
     """One result for each cell: a vector if each is a single value, and otherwise a list."""
     filled = np.flatnonzero(cells.counts())
-    results = [function(_piece(x, rows)) for rows in cells.occupied().rows()]
+    results = [function(piece_at(x, rows)) for rows in cells.occupied().rows()]
     singles = [r for r in results if isinstance(r, Vector) and len(r) == 1 and not is_list(r)]
     if simplify and len(singles) == len(results):
         return _in_cells(concatenate(singles), cells, default)
@@ -116,7 +116,7 @@ def tapply(
     24.4 33.9
     """
     index = index_list(context, INDEX, X)
-    factors = factors_for(context, index, _length(X))
+    factors = factors_for(context, index, unit_count(X))
     if default is not None and len(default) != 1:
         raise RxError("'default' of tapply() must be one value")
     cells, filler = cells_of(factors), default or na_vector("logical")
@@ -141,7 +141,7 @@ def by(
     if len(data.dim or ()) == 2:
         data = as_vector(context.call("as.data.frame", data))
     index = index_list(context, INDICES, data)
-    factors = factors_for(context, index, _length(data))
+    factors = factors_for(context, index, unit_count(data))
     argument = parse("data[x, , drop = FALSE]" if is_frame(data) else "dd[x, ]")[0]
 
     def function(piece: Value) -> Value:
@@ -173,82 +173,6 @@ def _cell_headings(x: Vector) -> Iterator[list[str]]:
     titles = titles_of(x)
     for levels in product(*reversed(labels)):
         yield [f"{title}: {level}" for title, level in zip(titles, levels[::-1], strict=True)]
-
-
-def _splitting_factor(
-    context: Context, f: Value, x: Vector, drop: bool, sep: str = ".", lex_order: bool = False
-) -> Factor:
-    factors = [factor_of(context, as_vector(part)) for part in index_list(context, f, x).data]
-    if len(factors) == 1:
-        return factors[0].drop_unused() if drop else factors[0]
-    return crossed(factors, sep, drop=drop, first_slowest=lex_order)
-
-
-@builtin("split", "split.default", generic=True)
-def split(
-    context: Context,
-    x: Vector,
-    f: Value,
-    drop: bool = False,
-    sep: str = ".",
-    lex_order: bool = False,
-) -> Vector:
-    """A list with the elements, or the rows of a data frame, for each group.
-
-    > split(1:4, c("a", "b"))$b
-    [1] 2 4
-    """
-    factor, length = _splitting_factor(context, f, x, drop, sep, lex_order), _length(x)
-    if length and not len(factor.codes):
-        raise RxError("group length is 0 but data length > 0")
-    if length % max(len(factor.codes), 1):
-        warn("data length is not a multiple of split variable")
-    groups = Groups(np.resize(factor.codes, length), len(factor.levels))
-    if not x.attrs and x.kind != "list":
-        return Ragged(x.take(groups.order()), groups.segments()).with_names(factor.labels)
-    return list_of((_piece(x, rows) for rows in groups.rows()), factor.labels)
-
-
-@builtin("split<-")
-def replace_pieces(
-    context: Context, x: Vector, f: Value, drop: bool = False, *, value: Vector
-) -> Value:
-    """Put each element of `value` in the place of one group.
-
-    > x <- 1:4; split(x, c("a", "b")) <- list(0, 9); x
-    [1] 0 9 0 9
-    """
-    if not len(value):
-        raise RxError("replacement has length zero")
-    factor = _splitting_factor(context, f, x, drop)
-    groups = Groups(np.resize(factor.codes, _length(x)), len(factor.levels))
-    columns = [np.arange(len(x)) + 1] * is_frame(x)
-    result: Value = x
-    for turn, rows in enumerate(groups.rows()):
-        piece = value.element(turn % len(value))
-        result = context.call("[<-", result, rows + 1, *columns, value=piece)
-    return result
-
-
-@builtin("unsplit")
-def unsplit(context: Context, value: Vector, f: Value, drop: bool = False) -> Vector:
-    """Put the pieces from `split` back in their places.
-
-    > unsplit(list(a = c(1, 3), b = 2), c("a", "b", "a"))
-    [1] 1 2 3
-    """
-    groups = Groups.of_factor(_splitting_factor(context, f, value, drop))
-    pieces = [as_vector(value.element(place)) for place in range(len(value))]
-    if not pieces or [_length(piece) for piece in pieces] != groups.counts().tolist():
-        raise RxError("the pieces do not have the sizes of the groups")
-    places = np.full(len(groups.codes), -1)
-    places[groups.order()] = np.arange(groups.counts().sum())
-    if not all(map(is_frame, pieces)):
-        return concatenate(pieces).take_or_na(places).with_attrs(element_attributes(pieces[0]))
-    frames = [Frame.from_value(piece) for piece in pieces]
-    joined = stack_frames(frames).take_rows(places, renumber=True)
-    row_names = concatenate([frame.row_names for frame in frames]).take_or_na(places)
-    return Frame(joined.names, joined.columns, row_names, frames[0].attrs).to_value()
 
 
 @builtin("stats::ave")

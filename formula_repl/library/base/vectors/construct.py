@@ -24,10 +24,11 @@ from formula_repl.values.core import (
     list_of,
     na_vector,
 )
-from formula_repl.values.extract import element_attributes
+from formula_repl.values.extract import element_attributes, fields_of
 from formula_repl.values.factor import Factor
 from formula_repl.values.limits import require_memory
 from formula_repl.values.ragged import is_ragged
+from formula_repl.values.stacking import stack_vectors
 
 
 @builtin("c", quick=quick.joined)
@@ -154,6 +155,8 @@ def _with_shared_class(joined: Vector, values: list[Value]) -> Vector:
         merged = labels.with_levels(levels)._replace(ordered=ordered)
         return merged.to_value().with_names(joined.name_vector)
     first = values[0]
+    if fields_of(first):
+        return stack_vectors(list(map(as_vector, values))).with_names(joined.name_vector)
     if first.inherits("factor") or first.inherits("AsIs"):
         return joined
     if joined.type_name == "character" != first.type_name:

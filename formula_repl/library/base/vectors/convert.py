@@ -18,7 +18,6 @@ from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.language import Language
 from formula_repl.values.likeness import mode_of
-from formula_repl.values.replace import replace
 
 _NUMBER_TESTS = {"is.nan": np.isnan, "is.finite": np.isfinite, "is.infinite": np.isinf}
 
@@ -118,13 +117,13 @@ def is_na(x: Value) -> Vector:
 
 
 @builtin("is.na<-")
-def set_na(x: Vector, value: Vector) -> Vector:
+def set_na(context: Context, x: Vector, value: Vector) -> Value:
     """Make the selected elements missing.
 
     > x <- 1:3; is.na(x) <- 2; x
     [1]  1 NA  3
     """
-    return replace(x, [value], na_vector("logical"))
+    return context.call("[<-", x, value, value=na_vector("logical"))
 
 
 @builtin("anyNA", generic=True)

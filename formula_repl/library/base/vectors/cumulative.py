@@ -10,6 +10,7 @@ from formula_repl.numerics.sums import running_product, running_total
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.values.arithmetic import binary
 from formula_repl.values.coerce import as_floats, as_kind, as_vector, describe
 from formula_repl.values.combine import concatenate, recycle
 from formula_repl.values.core import (
@@ -79,7 +80,12 @@ def diff(context: Context, x: Vector, lag: int = 1, differences: int = 1) -> Val
         return context.call("[", x, 0)
     for _ in range(differences):
         rows = np.arange(row_count(x))
-        x = as_vector(context.call("-", _rows(x, rows[lag:]), _rows(x, rows[:-lag])))
+        later, earlier = _rows(x, rows[lag:]), _rows(x, rows[:-lag])
+        x = (
+            as_vector(context.call("-", later, earlier))
+            if x.classes
+            else binary("-", later, earlier)
+        )
     return x
 
 

@@ -8,11 +8,12 @@ from formula_repl.errors import RxError
 from formula_repl.runtime.builtins.converters import Doubles
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.coerce import text_items
-from formula_repl.values.core import Floats, Vector, masked
+from formula_repl.values.core import Floats, Ints, Vector, masked
 from formula_repl.values.factor import Factor
 from formula_repl.values.limits import require_memory
 
 _MOST_LABEL_DIGITS = 12
+_FEW_EDGES = 24
 
 
 @builtin("cut", "cut.default", generic=True)
@@ -35,7 +36,7 @@ def cut(
     if len(edges) < 2 or (edges[1:] == edges[:-1]).any():
         raise RxError("'breaks' are not unique" if len(edges) > 1 else "invalid 'breaks'")
     count = len(edges) - 1
-    codes = np.searchsorted(edges, x, side="left" if right else "right") - 1
+    codes = _edges_below(edges, x, right) - 1
     if include_lowest:
         codes[x == edges[0 if right else -1]] = 0 if right else count - 1
     codes[codes >= count] = -1
@@ -45,6 +46,14 @@ def cut(
     if len(names) != count:
         raise RxError("number of intervals and length of 'labels' differ")
     return Factor(codes, names, ordered__result).merge_equal_levels().to_value()
+
+
+def _edges_below(edges: Floats, x: Floats, strictly: bool) -> Ints:
+    """With few edges, comparing with each beats a search, whose branches cannot be foreseen."""
+    if len(edges) > _FEW_EDGES or len(x) < _FEW_EDGES * len(edges):
+        return np.searchsorted(edges, x, side="left" if strictly else "right")
+    passed = (np.less if strictly else np.less_equal)(edges[:, None], x)
+    return np.asarray(passed.sum(axis=0, dtype=np.int8), dtype=np.int64)
 
 
 def _equal_edges(x: Floats, count: float) -> Floats:

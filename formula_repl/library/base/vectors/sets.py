@@ -11,7 +11,7 @@ from formula_repl.values.coerce import as_kind, as_text, as_vector
 from formula_repl.values.combine import match_positions
 from formula_repl.values.core import NULL, Ints, Mask, Value, Vector, integers, logicals, masked
 from formula_repl.values.distinct import Distinct
-from formula_repl.values.extract import element_attributes, extract
+from formula_repl.values.extract import element_attributes, elements_at, extract
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.grouping import Groups, row_groups, value_groups
 from formula_repl.values.matrix import row_count
@@ -33,7 +33,7 @@ def unique(x: Value, *, fromLast: bool = False, MARGIN: int = 1) -> Value:
     if len(vector.dim or ()) == 2:
         chosen = integers(kept + 1)
         return extract(vector, [chosen, None] if MARGIN == 1 else [None, chosen], drop=False)
-    return vector.take(kept).with_attrs(element_attributes(vector.without("contrasts")))
+    return elements_at(vector.without("contrasts", "names", "dim", "dimnames"), kept)
 
 
 @builtin("duplicated", "duplicated.default", generic=True)

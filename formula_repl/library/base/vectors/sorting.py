@@ -6,16 +6,18 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.base.vectors import quick
+from formula_repl.numerics.segments import Segments, Whole
 from formula_repl.runtime.builtins.converters import Dots, Integers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_floats, as_vector
+from formula_repl.values.coerce import as_floats, as_kind, as_vector
 from formula_repl.values.core import (
     NULL,
-    Array,
+    Floats,
     Ints,
     Value,
     Vector,
+    doubles_or_na,
     masked,
 )
 from formula_repl.values.environment import Environment
@@ -23,6 +25,7 @@ from formula_repl.values.extract import elements_at
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.ordering import order_positions, sort_key
 from formula_repl.values.record import Wrappable
+from formula_repl.values.segmented import segments_of, window
 
 Method = Literal["auto", "shell", "quick", "radix"]
 Ties = Literal["average", "first", "last", "random", "max", "min"]
@@ -45,7 +48,7 @@ def rev(context: Context, x: Value) -> Value:
     > rev(1:3)
     [1] 3 2 1
     """
-    return context.call("[", x, np.arange(len(x), 0, -1)) if len(x) else x
+    return _rearranged(context, x, np.arange(len(x))[::-1]) if len(x) else x
 
 
 @builtin("sort", "sort.default", "sort.int", generic=True)
@@ -71,7 +74,7 @@ def sort(
         raise RxError("cannot sort a data frame", hint="Order its rows: d[order(d$x), ].")
     vector = as_vector(x)
     positions = order_positions([_key(vector, method)], [decreasing], na_last)
-    ordered = context.call("[", x if partial is None else x.without("names"), positions + 1)
+    ordered = _rearranged(context, x if partial is None else x.without("names"), positions)
     if index_return:
         return {"x": ordered, "ix": np.cumsum(~vector.missing())[positions]}
     return ordered
@@ -134,11 +137,13 @@ def xtfrm(x: Vector) -> Vector:
     [1] 2 1
     """
     if x.kind in ("character", "list"):
-        return masked("integer", _ranks(sort_key(x), "min") - x.missing().sum(), x.missing())
+        keys = np.where(x.missing(), np.nan, sort_key(x))
+        return as_kind(doubles_or_na(Whole(len(x)).ranks(keys, "min")), "integer")
     return x.with_attrs(x.only("names"))
 
 
 @builtin("rank")
+@window
 def rank(
     context: Context,
     x: Vector,
@@ -150,18 +155,28 @@ def rank(
     > rank(c(10, 30, 10))
     [1] 1.5 3.0 1.5
     """
-    missing = x.missing()
-    key = sort_key(x)[~missing]
+    missing, segments = x.missing(), segments_of(x)
+    present, absent = segments.where(~missing), segments.where(missing)
+    key = sort_key(x)[~missing].astype(float)
     if ties_method == "random":
         noise = as_floats(as_vector(context.call("runif", len(key))))
-        key = np.argsort(np.lexsort((noise, key)))
-    known = _ranks(key, ties_method)
-    ranks = np.zeros(len(x), dtype=known.dtype)
-    ranks[~missing] = known + (missing.sum() if na_last is False else 0)
-    ranks[missing] = np.arange(missing.sum()) + 1 + (len(known) if na_last else 0)
+        key = np.argsort(np.lexsort((noise, key))).astype(float)
+    ranks = np.zeros(len(x))
+    ranks[~missing] = _ranks(key, ties_method, present)
+    if na_last is False:
+        ranks[~missing] += present.spread(absent.counts)
+    ranks[missing] = absent.places + 1 + (absent.spread(present.counts) if na_last else 0)
     kind: Literal["double", "integer"] = "double" if ties_method == "average" else "integer"
-    result = masked(kind, ranks, missing if na_last == "keep" else None).with_names(x.name_vector)
+    result = as_kind(masked("double", ranks, missing if na_last == "keep" else None), kind)
+    result = result.with_names(x.name_vector)
     return elements_at(result, np.flatnonzero(~missing)) if na_last is None else result
+
+
+def _rearranged(context: Context, x: Value, positions: Ints) -> Value:
+    """Only a vector with attributes can have a method of its own for `[`."""
+    if isinstance(x, Vector) and not x.attrs:
+        return x.take(positions)
+    return context.call("[", x, positions + 1)
 
 
 def _key(vector: Vector, method: Method) -> Vector:
@@ -173,13 +188,11 @@ def _key(vector: Vector, method: Method) -> Vector:
     return vector
 
 
-def _ranks(key: Array, ties: Ties) -> Array:
-    if ties == "last":
-        return _ranks(key[::-1], "first")[::-1]
+def _ranks(key: Floats, ties: Ties, segments: Segments) -> Floats:
     if ties in ("first", "random"):
-        return np.argsort(np.argsort(key, kind="stable")) + 1
-    _, codes, counts = np.unique(key, return_inverse=True, return_counts=True)
-    highest = np.cumsum(counts)
-    lowest = highest - counts + 1
-    shared: Array = {"min": lowest, "max": highest}.get(ties, (lowest + highest) / 2)[codes]
-    return shared
+        return segments.ranks(key, "first")
+    if ties == "min":
+        return segments.ranks(key, "min")
+    from_the_top = segments.ranks(-key, "first" if ties == "last" else "min")
+    highest = segments.spread(segments.counts) + 1 - from_the_top
+    return np.asarray((segments.ranks(key, "min") + highest) / 2 if ties == "average" else highest)

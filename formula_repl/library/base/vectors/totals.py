@@ -152,4 +152,5 @@ def _extreme(x: Vector, which: str, na_rm: bool) -> Vector:
         return known.summaries(kind, found, attrs)
     limit = math.inf if which == "min" else -math.inf
     warn(f"no non-missing arguments to {which}; returning {'Inf' if limit > 0 else '-Inf'}")
-    return known.summaries("double", np.where(empty, limit, found).astype(float))
+    attrs = {} if x.inherits("factor") else attrs
+    return known.summaries("double", np.where(empty, limit, found).astype(float), attrs)
