@@ -24,6 +24,7 @@ CODE = [
     *(f"{name}({column})" for name in ("lag", "last", "row_number") for column in "sf"),
     "max(day)",
     "rank(x)",
+    "min_rank(desc(s))",
     "rank(s, na.last = FALSE, ties.method = 'last')",
     "paste(unique(s), collapse = '+')",
     "cor(w, w^2)",

@@ -123,6 +123,7 @@ def first(
 
 
 @builtin("desc")
+@window
 def descending(x: Vector) -> Vector:
     """Numbers that sort in the opposite order to x.
 
