@@ -76,6 +76,20 @@ d = pd.DataFrame(random.normal(size=(n, 2)), columns=["a", "b"])
 d["g"] = pd.Categorical(random.integers(200, size=n))
 d["y"] = d.a + d.g.cat.codes / 50 + random.normal(size=n)
 """
+_SURVEY = """set.seed(1); n <- 100000
+d <- data.frame(a = rnorm(n), b = runif(n), g = factor(sample(10, n, replace = TRUE)))
+d$y <- d$a + d$b + rt(n, 3)
+d$count <- rnbinom(n, size = 2, mu = exp(d$a / 3))
+d$rating <- cut(d$y, c(-Inf, -1, 0, 1, 2, Inf))
+"""
+_PYTHON_SURVEY = f"""{_IMPORTS}from statsmodels.miscmodels.ordinal_model import OrderedModel
+random, n = np.random.default_rng(1), 100_000
+d = pd.DataFrame(dict(a=random.normal(size=n), b=random.random(n)))
+d["g"] = pd.Categorical(random.integers(10, size=n))
+d["y"] = d.a + d.b + random.standard_t(3, n)
+d["count"] = random.negative_binomial(2, 2 / (2 + np.exp(d.a / 3)))
+d["rating"] = np.digitize(d.y, [-1, 0, 1, 2])
+"""
 
 WORKLOADS = [
     Workload(
@@ -100,6 +114,41 @@ WORKLOADS = [
         ),
         f"fixest::feglm({_TEN}, d, binomial)",
         Script(PYTHON_TALL + "d['y'] = 1.0 * (d.y > 0)", f"sm.formula.logit('{_TEN}', d).fit()"),
+    ),
+    Workload(
+        "counts",
+        "`glm.nb`, 100,000 rows by 12",
+        Script(_SURVEY, "check <- AIC(MASS::glm.nb(count ~ a + b + g, d))"),
+        "fixest::fenegbin(count ~ a + b + g, d)",
+        Script(_PYTHON_SURVEY, "sm.formula.negativebinomial('count ~ a + b + g', d).fit(disp=0)"),
+    ),
+    Workload(
+        "ordinal",
+        "`polr`, the same rows in 5 categories",
+        Script(_SURVEY, "check <- round(AIC(MASS::polr(rating ~ a + b + g, d, Hess = TRUE)))"),
+        None,
+        Script(
+            _PYTHON_SURVEY,
+            "OrderedModel.from_formula('rating ~ a + b + g', d, distr='logit')"
+            ".fit(method='bfgs', disp=0)",
+        ),
+    ),
+    Workload(
+        "multinomial",
+        "`summary(multinom)`, the same",
+        Script(
+            _SURVEY,
+            "check <- round(summary(nnet::multinom(rating ~ a + b + g, d, trace = FALSE))$AIC)",
+        ),
+        None,
+        Script(_PYTHON_SURVEY, "sm.formula.mnlogit('rating ~ a + b + g', d).fit(disp=0).bse"),
+    ),
+    Workload(
+        "robust",
+        "`summary(rlm)`, the same",
+        Script(_SURVEY, "check <- summary(MASS::rlm(y ~ a + b + g, d))$sigma"),
+        None,
+        Script(_PYTHON_SURVEY, "sm.formula.rlm('y ~ a + b + g', d).fit().bse"),
     ),
     Workload(
         "csv",

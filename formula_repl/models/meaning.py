@@ -21,6 +21,8 @@ class Meaning(NamedTuple):
     # Such as "odds ratio". The multiplier is `base` to the power of the coefficient.
     ratio: str = ""
     base: float = math.e
+    # False for odds of one outcome against another among several, which give no probability.
+    covers_all_outcomes: bool = True
 
 
 class Finding(NamedTuple):

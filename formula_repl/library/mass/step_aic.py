@@ -1,6 +1,7 @@
 """MASS's stepwise selection, which differs from `step` in its table of the path."""
 
 from formula_repl.formula.terms import Terms, formula_text
+from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.mass.single_terms import fresh_additions, fresh_deletions
 from formula_repl.library.stats.models.step import Direction, Search
 from formula_repl.models.inference.single_terms import Changes
@@ -54,11 +55,11 @@ def step_aic(
 
 
 @builtin("print.Anova")
-def print_path(context: Context, x: Frame) -> Invisible:
-    """Show the path of a stepwise selection, with blanks for NA."""
+def print_path(context: Context, x: Frame, digits: int | None = None) -> Invisible:
+    """Show the path of a stepwise selection, or a comparison of fits, with blanks for NA."""
     columns = [
         Column(name, ["" if cell.strip() == "NA" else cell for cell in cells])
-        for name, cells in column_texts(x, context.style)
+        for name, cells in column_texts(x, style_with(context, digits))
     ]
     context.write_lines(text_items(x.attrs.get("heading", NULL)))
     context.write_lines(grid_lines(text_items(x.row_names), columns, context.style.width))

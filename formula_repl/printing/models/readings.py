@@ -82,7 +82,7 @@ class _Sentences:
         if not reading.steps:
             verb = "are" if subject.startswith("the odds") else "is"
             text = f"as a baseline, {subject} {verb} {value}{where}"
-            if meaning.ratio == "odds ratio":
+            if meaning.ratio == "odds ratio" and meaning.covers_all_outcomes:
                 probability = 1 / (1 + np.exp(-self.estimates.values[place]))
                 text += f", a probability of {self.number(float(probability))}"
         elif len(reading.steps) == 1:

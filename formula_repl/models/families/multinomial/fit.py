@@ -149,13 +149,13 @@ class MultinomialFit(Predicts, HasScores, Refits):
 
     def meaning(self, component: str | None) -> Meaning:
         odds = f'the odds that {self.response_label} is "{component}" and not "{self.levels[0]}"'
-        return Meaning(odds, "odds ratio")
+        return Meaning(odds, "odds ratio", covers_all_outcomes=len(self.levels) == 2)
 
     def findings(self) -> list[Finding]:
         cases = self.counts.sum()
         right = self.counts[self.fitted.argmax(axis=1), np.arange(self.frame.nrow)].sum() / cases
         commonest = self.counts.sum(axis=1).max() / cases
-        verdict = f"{right:.1%}, against {commonest:.1%} for always naming the commonest category"
+        verdict = f"{right:.1%}, against {commonest:.1%} for the commonest category"
         return [Finding("Classified rightly", verdict, "On new rows it will be somewhat fewer.")]
 
     def measures(self) -> Measures:
