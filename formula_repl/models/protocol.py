@@ -30,7 +30,7 @@ from formula_repl.models.likelihood import Criterion, LogLikelihood
 from formula_repl.models.meaning import Finding, Meaning, meaning_under
 from formula_repl.numerics.solver.links import Link
 from formula_repl.syntax.deparse import label
-from formula_repl.syntax.nodes import Call
+from formula_repl.syntax.nodes import Call, variable_names
 from formula_repl.values.core import Floats, Ints, Mask, Value, Vector, doubles
 from formula_repl.values.language import Formula
 from formula_repl.values.record import Part, Record, Wrappable, present
@@ -89,6 +89,13 @@ class Model(ABC):
     def terms(self) -> Terms:
         """The fixed terms, whose places `estimates.terms` gives."""
         return self.frame.terms
+
+    @property
+    def predictors(self) -> list[str]:
+        """The names whose effects are of interest: not those of groups, instruments or offsets."""
+        terms = self.terms
+        used = sorted({place for term in terms.terms for place in term})
+        return [*dict.fromkeys(n for place in used for n in variable_names(terms.variables[place]))]
 
     @property
     def formula(self) -> Formula:

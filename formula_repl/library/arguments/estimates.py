@@ -68,6 +68,16 @@ def coefficients_among(estimates: Estimates, model: Value) -> Estimates:
     return estimates.at(places) if others else estimates
 
 
+def covariance_of(context: Context, model: Value, source: CovarianceSource | None) -> Floats | None:
+    """Over all of a fit's estimates that are not aliased, or None if their own is wanted."""
+    fit = Model.behind(model)
+    if fit is None or (source is None and not is_scripted(context, "vcov", model)):
+        return None
+    if not isinstance(source, Matrix):
+        source = _as_covariance(context.call(source or "vcov", model))
+    return with_covariance(fit.estimates, source).without_aliased().covariance
+
+
 def with_covariance(own: Estimates, given: Matrix) -> Estimates:
     rows, columns = given.numbers.shape
     labels = text_items(given.rows or given.columns or NULL)

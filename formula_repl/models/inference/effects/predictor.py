@@ -1,0 +1,144 @@
+"""A fit's predictions for any rows, as `Quantities`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+
+from formula_repl.formula.design import Design
+from formula_repl.formula.new_rows import NewRows, fitted_data
+from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
+from formula_repl.models.inference.delta_method import slopes_of
+from formula_repl.models.inference.effects.grid import rows_of
+from formula_repl.models.inference.effects.quantities import Quantities
+from formula_repl.models.inference.wald import Estimates
+from formula_repl.models.protocol import Basis, HasLinearPredictor, Predicts
+from formula_repl.values.core import Floats
+from formula_repl.values.environment import Evaluate
+from formula_repl.values.frame import Frame
+from formula_repl.values.grouping import Groups
+
+# An average is taken over blocks of rows whose slopes have about this many cells.
+_BLOCK_CELLS = 2**22
+# A direction of the standardised design with less spread than this is one that no row takes.
+_LEAST_SPREAD = 1e-7
+
+
+class Aliasing(NamedTuple):
+    """The directions in a fit's design, once standardised, along which no fitted row changes."""
+
+    recipe: Recipe
+    centres: Floats
+    scales: Floats
+    directions: Floats
+
+    @classmethod
+    def of(cls, fit: Predicts) -> "Aliasing | None":
+        """What can be estimated does not depend on the coding, so the default one serves."""
+        recipe = build_recipe(fit.frame.with_terms(fit.terms), ContrastChoice())
+        x = Design.of(fit.frame, recipe).block(slice(None))[fit.counted_rows]
+        centres = np.zeros(x.shape[1])
+        if fit.terms.has_intercept:
+            centres[1:] = x[:, 1:].mean(axis=0)
+        x -= centres
+        spreads = np.sqrt(np.mean(x**2, axis=0))
+        scales = np.where(spreads > 1e-14 * np.abs(centres), spreads, np.fmax(np.abs(centres), 1))
+        _, sizes, directions = np.linalg.svd(np.linalg.qr(x / scales, mode="r"))
+        rank = np.count_nonzero(sizes > _LEAST_SPREAD * sizes.max(initial=0))
+        return cls(recipe, centres, scales, directions[rank:].T) if rank < len(scales) else None
+
+    def standardised(self, rows: NewRows) -> Floats:
+        return (rows.design(self.recipe).block(slice(None)) - self.centres) / self.scales
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """With several outcomes, all the rows come for the first, then for the next, and so on."""
+
+    fit: Predicts
+    evaluate: Evaluate
+    # One of `fit.scales`. None is the first.
+    scale: str | None = None
+    # Replaces the fit's own covariance of the coefficients that are not aliased.
+    covariance: Floats | None = None
+    # False leaves out the effects of a mixed model's groups.
+    includes_groups: bool = True
+
+    @property
+    def scale_name(self) -> str:
+        return self.scale or self.fit.scales[0]
+
+    @property
+    def outcome_count(self) -> int:
+        return len(self.fit.outcomes or [None])
+
+    @cached_property
+    def coefficients(self) -> Estimates:
+        own = self.fit.estimates.without_aliased()
+        return own if self.covariance is None else own._replace(covariance=self.covariance)
+
+    @cached_property
+    def aliasing(self) -> Aliasing | None:
+        fit = self.fit
+        has_aliased = bool(np.isnan(fit.estimates.values).any())
+        if not has_aliased and isinstance(fit, HasLinearPredictor):
+            # Some families leave aliased columns out of their estimates.
+            first = rows_of(fitted_data(fit.frame), [0])
+            has_aliased = fit.basis(self.rows(first)).estimable is not None
+        return Aliasing.of(fit) if has_aliased else None
+
+    def rows(self, data: Frame | None) -> NewRows:
+        return NewRows(self.fit.frame, data, self.evaluate)
+
+    def at(self, data: Frame) -> Quantities:
+        fit, rows, scale = self.fit, self.rows(data), self.scale_name
+        own = fit.estimates.values
+        is_linked = not fit.outcomes and "link" in fit.scales and scale in ("link", "response")
+        if isinstance(fit, HasLinearPredictor) and is_linked:
+            eta = self.linear(fit.basis(rows), rows)
+            if self.includes_groups:
+                eta = replace(eta, values=fit.predict(rows, "link", own))
+            if scale == "link" or fit.link.name == "identity":
+                return eta
+            return eta.through(fit.link.inverse(eta.values), fit.link.slope(eta.values))
+
+        def predicted(at: Floats) -> Floats:
+            return fit.predict(rows, scale, at).ravel(order="F")
+
+        slopes = slopes_of(predicted, fit.estimates)
+        return self._judged(predicted(own), slopes, rows, self.outcome_count)
+
+    def linear(self, basis: Basis, rows: NewRows) -> Quantities:
+        """The linear predictor that a basis of these rows gives."""
+        own = self.fit.estimates.values
+        is_kept = ~np.isnan(own)
+        return self._judged(
+            basis.times(own), basis.x if is_kept.all() else basis.x[:, is_kept], rows
+        )
+
+    def _judged(self, values: Floats, slopes: Floats, rows: NewRows, count: int = 1) -> Quantities:
+        if self.aliasing is None:
+            return Quantities(values, slopes, self.coefficients)
+        each = np.eye(count)
+        slopes = np.hstack([slopes, np.kron(each, self.aliasing.standardised(rows))])
+        unseen = np.asarray(np.kron(each, self.aliasing.directions))
+        return Quantities(values, slopes, self.coefficients, unseen)
+
+    def averaged(
+        self, each: Callable[[Frame], Quantities], data: Frame, groups: Groups, shares: Floats
+    ) -> Quantities:
+        """Each group's total of what `each` gives for its rows, times their shares."""
+        count = self.outcome_count
+        step = max(256, _BLOCK_CELLS // (count * max(len(self.coefficients.values), 1)))
+
+        def totals(start: int) -> Quantities:
+            rows = np.arange(start, min(start + step, data.nrow))
+            block = data if len(rows) == data.nrow else rows_of(data, rows)
+            codes = np.add.outer(groups.size * np.arange(count), groups.codes[rows]).ravel()
+            cells = Groups(codes, groups.size * count)
+            return each(block).totals(cells, np.tile(shares[rows], count))
+
+        return reduce(add, map(totals, range(0, data.nrow, step)))
