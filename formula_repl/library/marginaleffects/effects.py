@@ -122,15 +122,16 @@ class Request:
         population, rows = self.population, None
         if population.by is None:
             rows = rows_of(population.data, effects.labels.column("rowid").data - 1)
-            if "rowidcf" in rows.names:
-                effects = effects._replace(
-                    labels=beside(effects.labels, columns_of(rows, ["rowidcf"]))
-                )
+            numbers = columns_of(effects.labels, ["rowid"])
+            origins = columns_of(rows, [*{"rowidcf"} & {*rows.names}])
+            effects = effects._replace(labels=beside(numbers, origins, effects.labels))
         scale = "invlink(link)" if back else population.predictor.scale_name
         shown = self.shown if population.by is None else [*population.by]
         attributes = {"class": [*classes, "data.frame"], "type": scale, "by": shown}
-        trailing = {"trailing": self.typed} if population.by is None else {}
-        return reported(self.options, self.fit, effects, attributes | trailing, rows, back)
+        trailing = self.typed if population.by is None else None
+        return reported(
+            self.options, self.fit, effects, {**attributes, "trailing": trailing}, rows, back
+        )
 
 
 def _groups(by: Vector | None) -> list[str] | None:

@@ -56,7 +56,7 @@ def datagrid(
     1     1  0 20.09062  2
     2     2  0 20.09062  3
     """
-    if dots.unnamed():
+    if dots.unnamed:
         raise RxError("each set of values in datagrid() needs its variable's name")
     if model is None and newdata is None:
         raise RxError("datagrid() needs 'model' or 'newdata', unless it is a call's own 'newdata'")
@@ -68,15 +68,15 @@ def datagrid(
         return _levels_or_mean(variable) if grid_type == "balanced" else mean_or_mode(variable)
 
     if model is not None:
-        variables = variables_of(context, Inputs(model), [*dots.named(), *(by or ())], newdata)
+        variables = variables_of(context, Inputs(model), [*dots.named, *(by or ())], newdata)
         if grid_type == "balanced":
-            unwanted = {*Inputs(model).responses} - {*dots.named()}
+            unwanted = {*Inputs(model).responses} - {*dots.named}
             variables = {name: own for name, own in variables.items() if name not in unwanted}
     elif newdata is not None:
         variables = {name: Variable.of(name, column) for name, column in newdata.items()}
     chosen = {
         name: values_from(context, variable_named(variables, name), value)
-        for name, value in dots.named().items()
+        for name, value in dots.named.items()
     }
     if grid_type == "counterfactual":
         data = Frame.of({name: variable.values for name, variable in variables.items()})
@@ -85,7 +85,7 @@ def datagrid(
         return grid_of(variables, chosen, typical)
     groups, keys = groups_by(Frame(by, [variable_named(variables, n).values for n in by]), by)
     parts = []
-    for place, rows in enumerate(groups.rows):
+    for place, rows in enumerate(groups.rows()):
         own = {name: variable.on_rows(rows) for name, variable in variables.items()}
         parts.append(grid_of(own, chosen | dict(rows_of(keys, [place]).items()), typical))
     return _marked(stack_frames(parts), [*chosen, *by])
@@ -129,7 +129,8 @@ def every_row_under(data: Frame, chosen: Mapping[str, Vector]) -> Frame:
 
 def _marked(grid: Frame, chosen: Sequence[str] | Mapping[str, Vector]) -> Frame:
     grid = beside(Frame.of({"rowid": integers(np.arange(1, grid.nrow + 1))}), grid)
-    return Frame(grid.names, grid.columns, None, {**grid.attrs, CHOSEN: strings([*chosen])})
+    attrs = {**grid.attrs, CHOSEN: strings([*chosen])} if chosen else grid.attrs
+    return Frame(grid.names, grid.columns, None, attrs)
 
 
 def values_from(context: Context, variable: Variable, value: Value) -> Vector:

@@ -3,26 +3,25 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, TypeVar
 
 import numpy as np
 
-from formula_repl.errors import RxError, listing, suggestion
+from formula_repl.errors import RxError
 from formula_repl.library.arguments.estimates import CovarianceSource, covariance_of
 from formula_repl.library.arguments.fits import on_fitted_rows
+from formula_repl.library.arguments.named_options import NamedOptions
 from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.inference.effects.predictor import Predictor
 from formula_repl.models.protocol import Model, Predicts
-from formula_repl.runtime.builtins.converters import Dots, Doubles, choose, converter_for
+from formula_repl.runtime.builtins.converters import Dots, Doubles, choose
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse
 from formula_repl.values.coerce import as_floats, as_vector, text_items
-from formula_repl.values.core import NULL, Floats, Value, Vector
+from formula_repl.values.core import Floats, Value
 from formula_repl.values.environment import Function
 from formula_repl.values.frame import Frame
 from formula_repl.values.language import Formula, is_formula
 
-Kind = TypeVar("Kind")
 OF_TESTS = ("vcov", "conf_level", "df", "hypothesis", "equivalence", "transform")
 OF_EFFECTS = (*OF_TESTS, "type", "wts", "re.form", "numderiv")
 _SANDWICHES = {"robust": "HC3", "stata": "HC2"} | {
@@ -32,32 +31,9 @@ _SERIAL = {"hac": "vcovHAC", "neweywest": "NeweyWest", "kernhac": "kernHAC"}
 _SMALL_SAMPLE = ("satterthwaite", "kenward-roger")
 
 
-class Options:
+class Options(NamedOptions):
     def __init__(self, context: Context, dots: Dots, known: tuple[str, ...] = OF_EFFECTS) -> None:
-        self.context = context
-        self.given = {name: value for name, value in dots.named().items() if value is not NULL}
-        for name in dots.names or [""] * len(dots):
-            if name not in known:
-                what = f"argument named '{name}'" if name else "further unnamed arguments"
-                hint = suggestion(name, known) or f"It takes {listing(known)}."
-                raise RxError(f"{context.generic}() has no {what}", hint=hint)
-
-    def get(self, name: str, kind: Callable[..., Kind] | Any) -> Kind | None:
-        if name not in self.given:
-            return None
-        try:
-            found: Kind = converter_for(kind)(self.given[name], self.context.env)
-        except RxError as error:
-            raise RxError(f"'{name}' {error.message}") from None
-        return found
-
-    def word(self, name: str) -> str:
-        """The argument in lower case if it is one string or flag, and otherwise nothing."""
-        value = self.given.get(name)
-        is_word = isinstance(value, Vector) and value.kind in ("character", "logical")
-        return (
-            text_items(value)[0].lower() if value and is_word and len(as_vector(value)) == 1 else ""
-        )
+        super().__init__(context, dots, known)
 
     @cached_property
     def level(self) -> float:
@@ -98,8 +74,7 @@ class Options:
         elif word:
             hint = 'Give "HC0" to "HC5", "HAC", a formula of clusters, a matrix or a function.'
             raise RxError(f'there is no covariance called "{text_items(given)[0]}"', hint=hint)
-        self.given["covariance"] = given
-        return covariance_of(context, model, self.get("covariance", CovarianceSource))
+        return covariance_of(context, model, self.converted("vcov", given, CovarianceSource))
 
     def predictor(self, model: Value, fit: Predicts) -> Predictor:
         scale = self.get("type", str)
@@ -128,8 +103,8 @@ class Options:
                 raise RxError("wts = TRUE needs a weighted fit, and its own rows")
             return fit.prior_weights
         column = data.column(text_items(self.given["wts"])[0]) if word else self.given["wts"]
-        self.given["weights"] = on_fitted_rows(fit, as_vector(column), "wts") if is_own else column
-        weights: Floats | None = self.get("weights", Doubles)
-        if weights is None or len(weights) != data.nrow or not (weights >= 0).all():
+        column = on_fitted_rows(fit, as_vector(column), "wts") if is_own else column
+        weights: Floats = self.converted("wts", column, Doubles)
+        if len(weights) != data.nrow or not (weights >= 0).all():
             raise RxError("'wts' needs a weight for each row, with none negative or missing")
         return weights

@@ -111,7 +111,8 @@ def _asked(options: Options, effects: Effects) -> tuple[Effects, float]:
         formula = Formula.from_value(given)
         pattern, within = formula.right, []
         if isinstance(pattern, Call) and pattern.head == "|":
-            pattern, within = pattern.operands[0], variable_names(pattern.operands[1])
+            within = variable_names(pattern.operands[1])
+            pattern = pattern.operands[0]
         kind = deparse(formula.response) if formula.response else "difference"
         as_ratios = choose(kind, ("difference", "ratio")) == "ratio"
         name = choose(deparse(pattern), PATTERNS)

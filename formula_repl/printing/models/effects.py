@@ -37,7 +37,7 @@ def effect_lines(
         name: header for name, header in _LEADING.items() if name == "group" or not only(name)
     }
     headers |= {n: f"C: {n[9:]}" for n in table.names if n.startswith("contrast_")}
-    headers |= {name: name for name in stated("by") if name not in _LEADING}
+    headers |= {name: name for name in stated("by") if name not in headers | _LEADING}
     headers |= {"hypothesis": "Hypothesis", "estimate": "Estimate", "std.error": "Std. Error"}
     headers |= {"statistic": letter, "p.value": f"Pr(>|{letter}|)", "s.value": "S"}
     headers |= {"conf.low": f"{50 - 50 * level:.1f} %", "conf.high": f"{50 + 50 * level:.1f} %"}

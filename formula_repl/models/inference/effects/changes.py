@@ -120,4 +120,4 @@ def small_steps(data: Frame, variable: Variable, size: float | None = None) -> F
     if size is None and numbers.min() > 0:
         steps = np.where(values > 0, np.minimum(steps, _SHARE_OF_VALUE * values), steps)
     # The distance that the rounded values really have.
-    return (values + steps) - values
+    return np.asarray((values + steps) - values)

@@ -45,7 +45,7 @@ class Variable:
     @cached_property
     def levels(self) -> Vector:
         """The values that occur, in order."""
-        levels = rows_at(self.values.without("names"), self.groups.first_rows)
+        levels = rows_at(self.values.without("names"), self.groups.first_rows())
         return rows_at(levels, np.flatnonzero(~levels.missing()))
 
     @cached_property
@@ -76,13 +76,13 @@ class Variable:
         if self.is_matrix:
             whole = Matrix.from_value(self.values)
             return matrix(np.nanmean(whole.numbers, axis=0)[None], None, whole.columns)
-        return self.holding([self.numbers.mean()])
+        return self.holding([math.fsum(self.numbers) / len(self.numbers)])
 
     @property
     def mode(self) -> Vector:
         """Of several that are as common, the first to appear."""
-        counts = np.where(self.values.missing(), 0, self.groups.counts[self.groups.codes])
-        return rows_at(self.values.without("names"), np.argmax(counts)[None])
+        counts = np.where(self.values.missing(), 0, self.groups.counts()[self.groups.codes])
+        return rows_at(self.values.without("names"), np.array([np.argmax(counts)]))
 
     @property
     def typical(self) -> Vector:
@@ -181,7 +181,7 @@ def groups_by(data: Frame, names: Sequence[str]) -> tuple[Groups, Frame]:
     if not columns:
         return Groups.whole(data.nrow), Frame([], [], RowNumbers(1))
     groups = combinations([level_groups(column) for column in columns], data.nrow)
-    return groups, rows_of(Frame(names, columns), groups.first_rows)
+    return groups, rows_of(Frame(names, columns), groups.first_rows())
 
 
 def crossed(columns: Mapping[str, Vector]) -> Frame:

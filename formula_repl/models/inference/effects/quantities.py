@@ -58,7 +58,9 @@ class Quantities:
             values, slopes = (shares @ self.values)[None], (shares @ self.slopes)[None]
             return replace(self, values=values, slopes=slopes)
         columns = self.values, *self.slopes.T
-        sums = np.array([np.bincount(groups.codes, c * shares, groups.size) for c in columns])
+        sums = np.array(
+            [np.bincount(groups.codes, c * shares, groups.size) for c in columns], float
+        )
         return replace(self, values=sums[0], slopes=sums[1:].T)
 
     def through(self, values: Floats, derivatives: Floats) -> "Quantities":

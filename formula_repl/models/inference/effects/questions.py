@@ -33,7 +33,7 @@ def compared_in_pattern(
 ) -> Effects:
     groups, keys = groups_by(effects.labels, within)
     parts, names, owners = [], [], []
-    for group, rows in enumerate(groups.rows):
+    for group, rows in enumerate(groups.rows()):
         if len(rows) < 2:
             raise RxError(f"hypothesis = ~{pattern} needs two estimates or more to compare")
         own = effects.at(rows.tolist())
