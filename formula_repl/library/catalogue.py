@@ -30,6 +30,7 @@ DEFAULT_OWNERS = {
     "lag": "dplyr",
     "lmer": "lme4",
     "lead": "dplyr",
+    "r2": "fixest",
     "recode": "dplyr",
 }
 

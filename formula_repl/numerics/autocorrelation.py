@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from formula_repl.numerics.arrays import Floats
+from formula_repl.numerics.arrays import Floats, Ints
 
 
 def autocovariances(x: Floats, lags: int) -> Floats:
@@ -24,3 +24,13 @@ def partial_autocorrelations(x: Floats, lags: int) -> Floats:
         weights = np.append(weights - newest * weights[::-1], newest)
         partials.append(newest)
     return np.array(partials)
+
+
+def within_groups(values: Floats, groups: Ints, longest: int) -> Floats:
+    """At each lag from 0, the mean product within groups over the mean square."""
+    order = np.argsort(groups, kind="stable")
+    values, groups, means = values[order], groups[order], []
+    for lag in range(longest + 1):
+        is_pair = groups[lag:] == groups[: len(groups) - lag]
+        means.append((values[lag:] * values[: len(values) - lag])[is_pair].mean())
+    return np.asarray(np.array(means) / means[0])

@@ -12,6 +12,7 @@ from formula_repl.models.families.linear.summary import LinearSummary
 from formula_repl.models.protocol import Model
 from formula_repl.numerics.distributions.tails import t_multiplier
 from formula_repl.printing.tables.table import Sheet
+from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arithmetic import arithmetic, map_numbers
@@ -176,6 +177,17 @@ def tidy_aov(context: Context, x: Value, intercept: bool = False) -> Frame:
     """A row for each term of an analysis of variance."""
     tables = context.call("summary.aov", x, intercept=intercept)
     return tidy_anova(Frame.from_value(as_vector(tables).element(0)))
+
+
+@builtin("tidy.aovlist")
+def tidy_strata(context: Context, x: Model, conf_int: NoEffect[bool] = False) -> Frame:
+    """A row for each term of each error stratum."""
+    tables, frames = as_vector(context.call("summary", x)), []
+    for name, table in zip(tables.names or (), tables.data, strict=True):
+        own = tidy_anova(Frame.from_value(table.element(0)))
+        stratum = strings([name.removeprefix("Error: ")] * own.nrow)
+        frames.append(own.with_columns(["stratum", *own.names], [stratum, *own.columns]))
+    return stack_frames(frames)
 
 
 @builtin("tidy.TukeyHSD")

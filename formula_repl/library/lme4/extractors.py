@@ -16,8 +16,9 @@ from formula_repl.models.family_values import family_record
 from formula_repl.models.likelihood import LogLikelihood
 from formula_repl.models.regression import ResidualType
 from formula_repl.numerics.solver.families import NegativeBinomial
-from formula_repl.runtime.builtins.converters import Strings
-from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.builtins.converters import Dots, NoEffect, Strings
+from formula_repl.runtime.builtins.declaration import Invisible, builtin
+from formula_repl.runtime.context import Context
 from formula_repl.values.core import Floats, Value, Vector, doubles, integers, na_vector
 from formula_repl.values.language import Formula
 from formula_repl.values.limits import require_memory
@@ -246,3 +247,23 @@ def _relative_factor(fit: Lme4Fit) -> Floats:
     require_memory(sum(each.size for each in fit.optimum.effects) ** 2, "a dense matrix Lambda")
     terms = zip(fit.matrices.random, fit.relative_factors, strict=True)
     return np.asarray(block_diag(*(np.kron(np.eye(len(p.groups.levels)), own) for p, own in terms)))
+
+
+@builtin("vcov.merMod")
+def covariance(object: Lme4Fit, *, complete: NoEffect[bool] = True) -> Vector:
+    """The covariances of the fixed effects. It is a plain matrix but for its print."""
+    return object.estimates.covariance_value().with_class("dpoMatrix", "matrix", "array")
+
+
+@builtin("as.matrix.dpoMatrix")
+def plain_matrix(x: Vector) -> Vector:
+    """The same numbers, with no class."""
+    return x.without("class")
+
+
+@builtin("print.dpoMatrix")
+def print_covariance(context: Context, x: Vector, dots: Dots) -> Invisible:
+    """Show a covariance matrix under its size, as the Matrix package does."""
+    context.write_lines([f'{" x ".join(map(str, x.dim or ()))} Matrix of class "dpoMatrix"'])
+    context.call_with("print", [(None, x.without("class")), *dots])
+    return Invisible(x)

@@ -10,6 +10,7 @@ from formula_repl.errors import RxError, listing, warn
 from formula_repl.formula.checks import check_frame
 from formula_repl.formula.frame import RowOptions
 from formula_repl.formula.parts import shared_terms
+from formula_repl.formula.recipe import build_recipe
 from formula_repl.io.progress import Progress
 from formula_repl.library.arguments.fits import on_fitted_rows
 from formula_repl.library.lme4.control import Control
@@ -25,7 +26,7 @@ from formula_repl.models.families.mixed import diagnosis
 from formula_repl.models.families.mixed.bars import MixedFormula
 from formula_repl.models.families.mixed.design import MixedDesign
 from formula_repl.models.families.mixed.glmer import GlmerFit, fit_glmer
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit, lme4_design
+from formula_repl.models.families.mixed.lme4_fit import Lme4Fit, random_parts
 from formula_repl.models.families.mixed.lmer import LmerFit, fit_lmer
 from formula_repl.numerics.mixed.optimiser import on_step
 from formula_repl.numerics.solver.families import GAUSSIAN, POISSON
@@ -171,7 +172,10 @@ def _design(
     terms = shared_terms(parts.whole, parts.fixed, parts.other_parts, columns_of(data))
     frame = frame_of(context, terms, data, options)
     check_frame(frame)
-    design = lme4_design(frame, parts.bars, contrast_choice(context, frame, contrasts))
+    choice = contrast_choice(context, frame, contrasts)
+    design = MixedDesign.of(
+        frame, build_recipe(frame, choice), random_parts(frame, parts.bars, choice)
+    )
     diagnosis.check_groups(design, has_scale=has_scale, ignored=settings.ignored)
     diagnosis.advise_on_groups(design)
     action = settings.actions.get("check.rankX", "message")

@@ -12,12 +12,12 @@ from formula_repl.library.stats.models.confint import Level
 from formula_repl.library.stats.models.model_setup import contrast_choice
 from formula_repl.models.families.mixed.hypotheses import TestType
 from formula_repl.models.families.mixed.lmer import LmerFit
+from formula_repl.models.families.mixed.selection import random_terms_table
 from formula_repl.models.families.mixed.tables import (
     contrast_columns,
     deletion_table,
     f_columns,
     f_table,
-    random_terms_table,
 )
 from formula_repl.models.inference.anova_table import AnovaTable
 from formula_repl.runtime.builtins.converters import Doubles, NoEffect, Strings

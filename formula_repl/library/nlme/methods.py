@@ -4,23 +4,30 @@ from typing import Literal
 
 import numpy as np
 
+from formula_repl.errors import RxError, listing
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.lme4.printing import shortened
 from formula_repl.library.nlme.effects import chosen_levels
+from formula_repl.library.nlme.structures import Sides
+from formula_repl.models.families.mixed.design import Groups
 from formula_repl.models.families.mixed.gls import GlsFit
 from formula_repl.models.families.mixed.lme import LmeFit
 from formula_repl.models.families.mixed.nlme_fit import NlmeFit
 from formula_repl.models.families.mixed.summaries import NlmeSummary
+from formula_repl.numerics.autocorrelation import within_groups
 from formula_repl.printing.models.mixed.nlme import fit_lines, summary_lines
-from formula_repl.runtime.builtins.converters import Integers, NoEffect
+from formula_repl.runtime.builtins.converters import Dots, Integers, NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, scalar
-from formula_repl.values.factor import Factor
+from formula_repl.syntax.deparse import label
+from formula_repl.values.coerce import as_text
+from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, scalar
 from formula_repl.values.frame import Frame
+from formula_repl.values.language import Formula
 from formula_repl.values.matrix import Matrix, matrix
+from formula_repl.values.record import Wrappable
 
 ResidualType = Literal["response", "pearson", "normalized"]
 
@@ -56,7 +63,7 @@ def _by_level(fit: LmeFit, levels: list[int], columns: list[Floats], label: str)
         names = [["fixed", *(own.name for own in fit.levels)][level] for level in levels]
         return fit.frame.pad(matrix(np.column_stack(columns), fit.frame.row_labels, names))
     groups = fit.matrices.random[max(levels[0], 1) - 1].groups
-    values = doubles_or_na(columns[0], Factor.from_value(groups.to_value()).labels)
+    values = doubles_or_na(columns[0], as_text(groups.to_value()))
     return fit.frame.pad(values).with_attr("label", scalar(label))
 
 
@@ -141,7 +148,7 @@ def predict(
     ]
     groups = [part.groups_in(rows).to_value() for part in object.matrices.random[: max(levels)]]
     if len(levels) == 1:
-        names = Factor.from_value(groups[-1]).labels if groups else None
+        names = as_text(groups[-1]) if groups else None
         return columns[0].with_names(names).with_attr("label", scalar("Predicted values"))
     names_by_level = ["fixed", *(own.name for own in object.levels)]
     headers = [
@@ -149,3 +156,41 @@ def predict(
         *(f"predict.{names_by_level[each]}" for each in levels),
     ]
     return Frame(headers, [*groups, *columns])
+
+
+@builtin("ACF", generic=True)
+def autocorrelations(
+    object: NlmeFit,
+    maxLag: int | None = None,
+    resType: ResidualType = "pearson",
+    form: Formula | None = None,
+) -> Vector:
+    """The residuals' autocorrelation at each lag, within the fit's groups or those of `form`.
+
+    > round(ACF(lme(uptake ~ log(conc), CO2, random = ~ 1 | Plant))$ACF[1:2], 2)
+    [1] 1.00 0.36
+    """
+    groups = object.innermost_groups if object.levels else Groups.in_frame(object.frame, (), "/")
+    if form is not None:
+        own = Sides.of(form).groups
+        if lacking := [name for name in map(label, own) if name not in object.frame.columns]:
+            raise RxError(f"the fit does not use {listing(lacking)}, so it cannot group by that")
+        groups = Groups.in_frame(object.frame, own, "/")
+    size = int(np.bincount(groups.codes).max())
+    longest = min(size - 1, int(10 * np.log10(size)) if maxLag is None else max(maxLag, 0))
+    values = within_groups(_scaled(object, object.residuals, resType), groups.codes, longest)
+    frame = Frame.of({"lag": doubles(range(longest + 1)), "ACF": doubles(values)})
+    return frame.to_value().with_class("ACF", "data.frame")
+
+
+@builtin("plot.ACF")
+def plot_autocorrelations(context: Context, x: Frame, *, dots: Dots) -> None:
+    """Draw a bar for each lag."""
+    look: dict[str, Wrappable] = {
+        "type": "h",
+        "xlab": "Lag",
+        "ylab": "Autocorrelation",
+        **dots.named,
+    }
+    context.call("plot", x.column("lag"), x.column("ACF"), **look)
+    context.call("abline", h=0.0)

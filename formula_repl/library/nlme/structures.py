@@ -108,8 +108,8 @@ def spatial_correlation(
 ) -> CorrelationTerm:
     """Residuals whose correlation falls with distance, as in `form = ~ x + y | group`.
 
-    > class(corExp(form = ~ x + y, nugget = TRUE))
-    [1] "corExp"    "corStruct"
+    > class(corExp(form = ~ x + y, nugget = TRUE))[1]
+    [1] "corExp"
     """
     if nugget and value is not None and len(value) == 1:
         value = np.append(value, 0.1)

@@ -9,6 +9,7 @@ from formula_repl.formula.terms import Terms
 from formula_repl.models.protocol import HasLinearPredictor
 from formula_repl.models.regression import Regression
 from formula_repl.numerics.association import as_correlation
+from formula_repl.numerics.distributions.tails import t_multiplier
 from formula_repl.syntax.nodes import variable_names
 from formula_repl.values.core import Floats
 
@@ -51,6 +52,13 @@ def inflation(fit: HasLinearPredictor, groups: Sequence[Sequence[int]]) -> Infla
     ]
     factors = np.exp(np.array(volumes) - np.linalg.slogdet(correlation).logabsdet)
     return Inflation(factors, np.sum(masks, axis=1, dtype=float))
+
+
+def inflation_limits(factors: Floats, rows: int, columns: int, level: float) -> Floats:
+    """As the performance package gives them, from the logit of each R squared: lower, upper."""
+    explained = 1 - 1 / factors
+    errors = (1 + 1 / explained) * (rows - columns - 1) / np.sqrt((rows**2 - 1) * (rows + 3))
+    return 1 + (factors - 1) * np.exp(np.outer([-1, 1], errors) * t_multiplier(level, np.inf))
 
 
 def predictor_groups(terms: Terms) -> list[PredictorGroup]:

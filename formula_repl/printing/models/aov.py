@@ -14,19 +14,28 @@ from formula_repl.syntax.nodes import Node
 
 def aov_lines(fit: LinearFit, call: Node, style: Style, *, intercept: bool) -> Iterator[str]:
     first, *rest = deparse_lines(call, 70)
-    yield from ("Call:", f"   {first}", *rest, "", "Terms:")
-    labels, df, sums = SumsOfSquares.of(fit, intercept=intercept).without_empty_residuals()
+    yield from ("Call:", f"   {first}", *rest, "")
+    sums = SumsOfSquares.of(fit, intercept=intercept)
+    yield from term_lines(sums, fit.sigma if fit.df_residual else None, style)
+    if sums.without_empty_residuals().labels != ["Residuals"]:
+        yield from estimability_lines(len(fit.names), fit.rank, has_orthogonal_columns(fit))
+    if fit.omitted_count:
+        yield missingness_text(fit.omitted_count)
+
+
+def term_lines(table: SumsOfSquares, sigma: float | None, style: Style) -> Iterator[str]:
+    labels, df, sums = table.without_empty_residuals()
     texts = pad_all(style.numbers(zap_small(sums, style.digits).tolist()))
     cells = zip(labels, texts, df.tolist(), strict=True)
     columns = [Column(label, [text, f"{count:.0f}"]) for label, text, count in cells]
+    yield "Terms:"
     yield from grid_lines(["Sum of Squares", "Deg. of Freedom"], columns, style.width)
     yield ""
-    if fit.df_residual:
-        yield f"Residual standard error: {style.number(fit.sigma)}"
-    if labels != ["Residuals"]:
-        if lost := len(fit.names) - fit.rank:
-            yield f"{lost} out of {len(fit.names)} effects not estimable"
-        balance = "are balanced" if has_orthogonal_columns(fit) else "may be unbalanced"
-        yield f"Estimated effects {balance}"
-    if fit.omitted_count:
-        yield missingness_text(fit.omitted_count)
+    if sigma is not None:
+        yield f"Residual standard error: {style.number(sigma)}"
+
+
+def estimability_lines(count: int, rank: int, is_balanced: bool) -> Iterator[str]:
+    if count > rank:
+        yield f"{count - rank} out of {count} effects not estimable"
+    yield f"Estimated effects {'are balanced' if is_balanced else 'may be unbalanced'}"

@@ -7,18 +7,18 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.formula.checks import refuse_random_effects
 from formula_repl.library.base.text.printing import style_with
+from formula_repl.library.stats.models.error_strata import stratified, summary_table
 from formula_repl.library.stats.models.extractors import coef
 from formula_repl.library.stats.models.lm import statistics_style
 from formula_repl.library.stats.models.model_setup import (
     contrast_choice,
+    formula_of,
     frame_of,
     row_options,
     terms_of,
 )
 from formula_repl.models.families.linear.anova import Split, SumsOfSquares
 from formula_repl.models.families.linear.fit import LinearFit, fit_linear
-from formula_repl.models.inference.anova_table import AnovaTable
-from formula_repl.printing.layout import pad_all
 from formula_repl.printing.models.anova import anova_lines
 from formula_repl.printing.models.aov import aov_lines
 from formula_repl.printing.models.linear import missingness_text
@@ -27,7 +27,7 @@ from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import head_of
 from formula_repl.values.coerce import as_kind, as_vector
-from formula_repl.values.core import NULL, Value, Vector, is_list, list_of
+from formula_repl.values.core import NULL, Value, Vector, is_list
 from formula_repl.values.environment import Promise
 from formula_repl.values.extract import member
 from formula_repl.values.frame import Frame
@@ -59,11 +59,11 @@ def aov(
         return fit.to_value().with_class("aov", "lm")
     terms = terms_of(context, formula, data)
     refuse_random_effects(terms)
-    for node in terms.variables:
-        if head_of(node) == "Error":
-            hint = "For one row per subject and treatment, add the subject as a factor."
-            raise RxError("Error() strata are not supported", node.span, hint=hint)
-    frame = frame_of(context, terms, data, row_options(context, subset, weights, offset, na_action))
+    options = row_options(context, subset, weights, offset, na_action)
+    if any(head_of(node) == "Error" for node in terms.variables):
+        whole = formula_of(formula, context.env)
+        return stratified(context, whole, data, options, contrasts).to_value()
+    frame = frame_of(context, terms, data, options)
     fit = fit_linear(context.matched_call(), frame, contrast_choice(context, frame, contrasts))
     return fit.to_value().with_class("aov", "lm")
 
@@ -97,15 +97,9 @@ def summary_aov(object: LinearFit, intercept: bool = False, split: Vector | None
     sums = SumsOfSquares.of(object, intercept=intercept)
     if split is not None:
         sums = sums.with_parts(object, _contrast_sets(object, split))
-    columns = sums.tests()
-    if not object.df_residual:
-        sums = sums.without_empty_residuals()
-        columns = {"Df": sums.df, "Sum Sq": sums.sums, "Mean Sq": sums.sums / sums.df}
     # R pads the labels while the intercept is still among them.
-    labels = pad_all(sums.labels, "left", len("(Intercept)") * object.terms.has_intercept)
-    tables = list_of([AnovaTable((), labels, columns).to_value()])
-    omitted = object.frame.omitted_rows()
-    return tables.with_class("summary.aov", "listof").with_attr("na.action", omitted)
+    tables = summary_table(sums, len("(Intercept)") * object.terms.has_intercept)
+    return tables.with_attr("na.action", object.frame.omitted_rows())
 
 
 def _contrast_sets(fit: LinearFit, split: Vector) -> Split:

@@ -29,6 +29,8 @@ from formula_repl.values.likeness import are_identical
 
 def call_of(fit: Value) -> Call:
     found = member(fit, "call") if is_list(fit) else NULL
+    if found is NULL and (model := Model.behind(fit)):
+        return model.call
     if not (isinstance(found, Language) and isinstance(found.node, Call)):
         raise RxError(f"need an object with call component, not {describe(fit)}")
     return found.node

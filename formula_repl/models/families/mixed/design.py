@@ -15,6 +15,7 @@ from formula_repl.formula.parts import part_of
 from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
 from formula_repl.formula.submodels import design_of_terms
 from formula_repl.models.families.mixed.bars import RandomBar
+from formula_repl.models.protocol import Basis
 from formula_repl.numerics.mixed.covariance import RandomTerm, Structure
 from formula_repl.numerics.mixed.effects import distinct
 from formula_repl.numerics.solver.least_squares import least_squares
@@ -162,6 +163,15 @@ class MixedDesign:
     @property
     def offset(self) -> Floats:
         return np.zeros(self.frame.nrow) if self.frame.offset is None else self.frame.offset
+
+    def basis(self, rows: NewRows) -> Basis:
+        x = rows.design(self.recipe).block(slice(None))
+        if not len(self.dropped):
+            return Basis(x, rows.offset)
+        kept = x[:, self.kept]
+        gap = np.abs(x[:, self.dropped] - kept @ self.aliases)
+        allowed = 10 * ALIASING * (1 + np.abs(kept) @ np.abs(self.aliases))
+        return Basis(kept, rows.offset, ~np.any(gap > allowed, axis=1))
 
     def structure_on(self, rows: Ints | slice) -> Structure:
         return Structure(

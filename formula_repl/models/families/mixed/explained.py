@@ -12,6 +12,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.models.families.mixed.fit import MixedFit
 from formula_repl.models.families.mixed.glmer import GlmerFit
+from formula_repl.models.protocol import Model
 from formula_repl.numerics.solver.families import NegativeBinomial
 
 # Of the latent error behind each link of a binomial model.
@@ -32,6 +33,11 @@ class Partition(NamedTuple):
                 residual += by_group.pop(name)
         fixed = float(np.var(fit.fixed_predictor - fit.matrices.offset, ddof=1))
         return cls(fixed, by_group, residual)
+
+    @classmethod
+    def among(cls, fit: Model) -> "Partition | None":
+        """None unless the fit has random effects."""
+        return cls.of(fit) if isinstance(fit, MixedFit) and fit.matrices.random else None
 
     @property
     def random(self) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.recipe import Recipe
 from formula_repl.models.families.mixed.components import Block
-from formula_repl.models.families.mixed.design import ALIASING, MixedDesign
+from formula_repl.models.families.mixed.design import MixedDesign
 from formula_repl.models.inference.single_terms import Trial
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import LogLikelihood
@@ -128,14 +128,7 @@ class MixedFit(HasLinearPredictor, Refits):
         return self.refitted(self.matrices.without(terms)).as_trial if terms else self.as_trial
 
     def basis(self, rows: NewRows) -> Basis:
-        design = self.matrices
-        x = rows.design(design.recipe).block(slice(None))
-        if not len(design.dropped):
-            return Basis(x, rows.offset)
-        kept = x[:, design.kept]
-        gap = np.abs(x[:, design.dropped] - kept @ design.aliases)
-        allowed = 10 * ALIASING * (1 + np.abs(kept) @ np.abs(design.aliases))
-        return Basis(kept, rows.offset, ~np.any(gap > allowed, axis=1))
+        return self.matrices.basis(rows)
 
     def predict(self, rows: NewRows, scale: str, at: Floats | None = None) -> Floats:
         """With each row's own groups' effects."""

@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from formula_repl.errors import RxError, warn
+from formula_repl.errors import RxError, advise, warn
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.models.families.glm.response import observed_response
 from formula_repl.models.families.mixed.design import MixedDesign
@@ -55,6 +55,12 @@ class Specification:
                 "the fit did not converge: its likelihood was still rising. A predictor or a"
                 " grouping may separate the responses, so that some estimate is infinite."
             )
+        family = model.response.family
+        if (
+            self.estimates_shape
+            and family.variance(found.mode.rows.means).sum() < 1.001 * found.mode.rows.means.sum()
+        ):
+            advise("theta is very large: these counts vary no more than with family = poisson")
         structure, mode, back = model.structure, found.mode, np.linalg.inv(triangle)
         optimum = Optimum(
             np.append(found.theta, mode.beta),
@@ -66,7 +72,7 @@ class Specification:
             found.deviance,
             found.converged,
         )
-        return replace(self, family=model.response.family), optimum
+        return replace(self, family=family), optimum
 
     def _search(self, model: Laplace) -> generalised.Optimum:
         if self.estimates_shape:

@@ -5,16 +5,19 @@ the same numeric variables and further factors.
 """
 
 from dataclasses import replace
-from typing import Literal, TypeAlias
+from functools import reduce
+from itertools import combinations, product
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from formula_repl.errors import note
+from formula_repl.errors import RxError, note
 from formula_repl.formula.contrasts import BY_NAME, indicators
 from formula_repl.formula.design import Design
 from formula_repl.formula.recipe import Piece, Recipe
 from formula_repl.models.families.mixed.design import MixedDesign
 from formula_repl.numerics.mixed.covariance import standardised
+from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats
 
 TestType: TypeAlias = Literal["I", "II", "III"]
@@ -96,3 +99,57 @@ def _recoded(recipe: Recipe, *, fully: bool) -> Recipe:
         return Piece(piece.variable, [variable.name + end for end in coding.suffixes], coding)
 
     return replace(recipe, pieces=[[recoded(piece) for piece in term] for term in recipe.pieces])
+
+
+class LevelMean(NamedTuple):
+    name: str
+    levels: str
+    weights: Floats
+
+
+def level_means(design: MixedDesign, *, pairwise: bool) -> dict[str, list[LevelMean]]:
+    """For each term of factors, its least-squares means or their differences: with equal weights
+    on the other factors' levels, and each number at its mean."""
+    recipe, found = design.recipe, {}
+    if len(design.dropped):
+        hint = "Use emmeans(), which says which means can be estimated."
+        raise RxError("some coefficients are aliased, so not every mean is defined", hint=hint)
+    for label, term in zip(recipe.terms.labels, recipe.terms.terms, strict=True):
+        if not set(term) <= recipe.categoricals.keys():
+            continue
+        factors, means = [recipe.categoricals[variable] for variable in term], []
+        for slowest_first in product(*(range(len(factor.levels)) for factor in reversed(factors))):
+            codes = slowest_first[::-1]
+            levels = [factor.levels[code] for factor, code in zip(factors, codes, strict=True)]
+            name = ":".join(
+                factor.name + level for factor, level in zip(factors, levels, strict=True)
+            )
+            means.append(
+                LevelMean(
+                    name, ":".join(levels), _mean_row(design, dict(zip(term, codes, strict=True)))
+                )
+            )
+        differences = (
+            LevelMean(f"{a.name} - {b.name}", f"{a.levels} - {b.levels}", a.weights - b.weights)
+            for a, b in combinations(means, 2)
+        )
+        found[label] = [*differences] if pairwise else means
+    return found
+
+
+def _crossed(slow: Floats, fast: Floats) -> Floats:
+    return np.outer(slow, fast).ravel()
+
+
+def _mean_row(design: MixedDesign, codes: dict[int, int]) -> Floats:
+    def part(piece: Piece) -> Floats:
+        if piece.coding is None:
+            numbers = as_floats(design.frame.variables[piece.variable])
+            return np.asarray(numbers.reshape(len(piece.names), -1).mean(axis=1))
+        rows = piece.coding.matrix
+        return np.asarray(
+            rows[codes[piece.variable]] if piece.variable in codes else rows.mean(axis=0)
+        )
+
+    by_term = [reduce(_crossed, map(part, reversed(pieces))) for pieces in design.recipe.pieces]
+    return np.concatenate([np.ones(int(design.recipe.terms.has_intercept)), *by_term])

@@ -9,11 +9,11 @@ import numpy as np
 
 from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.frame import ModelFrame
-from formula_repl.formula.recipe import ContrastChoice, build_recipe
+from formula_repl.formula.recipe import ContrastChoice
 from formula_repl.models.families.mixed.bars import RandomBar
-from formula_repl.models.families.mixed.design import MixedDesign, RandomPart
+from formula_repl.models.families.mixed.design import RandomPart
 from formula_repl.models.families.mixed.fit import MixedFit
-from formula_repl.models.inference.anova_table import Test
+from formula_repl.models.inference.anova_table import AnovaTable, Test
 from formula_repl.models.inference.single_terms import Changes, Trial
 from formula_repl.models.likelihood import Criterion
 from formula_repl.models.protocol import Measures
@@ -146,20 +146,18 @@ class Lme4Fit(MixedFit):
 
 
 class _Changes(Changes):
-    def columns(self, criterion: Criterion, test: Test | None = None) -> dict[str, Floats]:
-        columns = super().columns(criterion, test)
-        names = {"Df": "npar", "Pr(>Chi)": "Pr(Chi)"}
-        if self.are_additions:
-            return columns
-        return {names.get(name, name): column for name, column in columns.items()}
+    def table(self, criterion: Criterion, test: Test | None = None) -> AnovaTable:
+        table = super().table(criterion, test)
+        names = {} if self.are_additions else {"Df": "npar", "Pr(>Chi)": "Pr(Chi)"}
+        return table._replace(columns={names.get(n, n): own for n, own in table.columns.items()})
 
 
-def lme4_design(
+def random_parts(
     frame: ModelFrame, bars: Sequence[RandomBar], choice: ContrastChoice
-) -> MixedDesign:
+) -> list[RandomPart]:
     """Groupings with more levels come first. If that moves any, lme4 reverses the ties."""
     parts = [RandomPart.of(bar, frame, choice, ":") for bar in bars]
     counts = [len(part.groups.levels) for part in parts]
-    if counts != sorted(counts, reverse=True):
-        parts = sorted(parts, key=lambda part: len(part.groups.levels))[::-1]
-    return MixedDesign.of(frame, build_recipe(frame, choice), parts)
+    if counts == sorted(counts, reverse=True):
+        return parts
+    return sorted(parts, key=lambda part: len(part.groups.levels))[::-1]

@@ -190,8 +190,10 @@ class NlmeFit(NormalFit):
     def optimised(self) -> Self:
         """A variance that depends on the fitted values is refitted until they settle."""
         terms = self.residual_terms
+        if terms.correlation is not None:
+            terms = replace(terms, correlation=terms.correlation.as_named_on(self.frame))
         if not any(term.uses_fitted for term in terms.variances):
-            return replace(self, optimum=normal_optimum(self.model))
+            return replace(self, residual_terms=terms, optimum=normal_optimum(self.model))
         plain = linear_model(self.frame, self.matrices, Residuals(), self.is_reml)
         fit, start = replace(self, optimum=normal_optimum(plain)), None
         for _ in range(_MOST_ROUNDS):

@@ -1,6 +1,6 @@
 """nlme's `correlation` and `weights` arguments: as they are given, and as they apply to a frame."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -62,6 +62,12 @@ class CorrelationTerm:
     def to_value(self) -> Record:
         return Record(self, {}, [self.kind, "corStruct"])
 
+    def as_named_on(self, frame: ModelFrame) -> "CorrelationTerm":
+        """nlme calls an autoregression ARMA(1,0) if its times have gaps."""
+        if self.kind != "corAR1" or np.isin(self._series(frame).gaps, (1, np.inf)).all():
+            return self
+        return replace(self, orders=(1, 0))
+
     def on(self, frame: ModelFrame) -> Correlation:
         series = self._series(frame)
         if self.kind in ("corAR1", "corCAR1", "corCompSymm"):
@@ -113,7 +119,7 @@ class CorrelationTerm:
             return [
                 f"cor({row + 1},{column + 1})" for row, column in zip(rows, columns, strict=True)
             ]
-        if self.kind == "corARMA":
+        if any(self.orders):
             words = zip(("Phi", "Theta"), self.orders, strict=True)
             return [f"{word}{lag + 1}" for word, order in words for lag in range(order)]
         if self.kind in SPATIAL:

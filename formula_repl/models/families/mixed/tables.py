@@ -1,16 +1,11 @@
-"""lme4's and lmerTest's tables of tests: of fixed terms, of random terms, and of fits."""
+"""lme4's and lmerTest's tables of tests: of fixed terms, and of fits."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 
 import numpy as np
 
-from formula_repl.formula.recipe import ContrastChoice
-from formula_repl.formula.terms import formula_text, sum_of
-from formula_repl.models.families.mixed.bars import MixedFormula, RandomBar, effect_terms
-from formula_repl.models.families.mixed.design import RandomPart
+from formula_repl.formula.terms import formula_text
 from formula_repl.models.families.mixed.hypotheses import TestType, term_hypotheses
-from formula_repl.models.families.mixed.linear import linear_model, normal_optimum
 from formula_repl.models.families.mixed.lmer import LmerFit
 from formula_repl.models.inference.anova_table import (
     AnovaTable,
@@ -21,11 +16,9 @@ from formula_repl.models.inference.anova_table import (
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.marginal_tests import Kind
 from formula_repl.models.inference.wald import INTERCEPT, Estimates
-from formula_repl.models.likelihood import LogLikelihood
 from formula_repl.models.protocol import HasLikelihood
 from formula_repl.numerics.distributions.tails import f_upper
 from formula_repl.syntax.deparse import deparse
-from formula_repl.syntax.nodes import Constant, Node
 from formula_repl.values.core import Floats, integers
 
 
@@ -74,12 +67,16 @@ def f_table(fit: LmerFit, kind: TestType) -> AnovaTable:
     )
 
 
-def deletion_table(fit: LmerFit, places: Sequence[int]) -> AnovaTable:
+def deletion_columns(fit: LmerFit, places: Sequence[int]) -> tuple[list[str], dict[str, Floats]]:
     owners = fit.matrices.column_terms
-    columns = f_columns(fit, [np.eye(len(owners))[owners == place] for place in places])
+    hypotheses = [np.eye(len(owners))[owners == place] for place in places]
+    return [fit.terms.labels[place] for place in places], f_columns(fit, hypotheses)
+
+
+def deletion_table(fit: LmerFit, places: Sequence[int]) -> AnovaTable:
     title = f"Single term deletions using {fit.df_method}'s method:"
     heading = [title, "\nModel:", *formula_text(fit.formula).split("\n")]
-    return AnovaTable(heading, [fit.terms.labels[place] for place in places], columns)
+    return AnovaTable(heading, *deletion_columns(fit, places))
 
 
 def comparison_table(
@@ -104,59 +101,6 @@ def comparison_table(
     return AnovaTable([*preamble, "Models:", *models], [name for name, _ in fits], columns)
 
 
-def reductions(fit: LmerFit, *, by_effect: bool) -> Iterator[tuple[str, list[RandomBar]]]:
-    """Each way to take away one effect or one random term: its label, and what is left."""
-    bars = MixedFormula.of(fit.formula).bars
-    for place, bar in enumerate(bars):
-        has_intercept, effects = effect_terms(bar.left, fit.formula)
-        if not by_effect or not effects:
-            yield bar.text, [*bars[:place], *bars[place + 1 :]]
-            continue
-        names = [set(deparse(effect).split(":")) for effect in effects]
-        for effect, own in zip(effects, names, strict=True):
-            if any(own < other for other in names):
-                continue
-            rest: list[Node] = [other for other in effects if other is not effect]
-            left = (
-                sum_of(rest if has_intercept else [Constant(0.0), *rest]) if rest else Constant(1.0)
-            )
-            others, smaller = [*bars[:place], *bars[place + 1 :]], bar._replace(left=left)
-            if smaller.text not in (other.text for other in others):
-                others.insert(place, smaller)
-            yield f"{deparse(effect)} in {bar.text}", others
-
-
-def random_terms_table(fit: LmerFit, choice: ContrastChoice, *, by_effect: bool) -> AnovaTable:
-    labels, likelihoods = ["<none>"], [fit.log_likelihood]
-    for label, bars in reductions(fit, by_effect=by_effect):
-        design = replace(
-            fit.matrices, random=[RandomPart.of(bar, fit.frame, choice, ":") for bar in bars]
-        )
-        optimum = normal_optimum(
-            linear_model(fit.frame, design, fit.residual_structure, fit.is_reml)
-        )
-        count = len(optimum.beta) + len(optimum.parameters) + 1
-        labels.append(label)
-        likelihoods.append(LogLikelihood(-optimum.deviance / 2, count, fit.nobs))
-    values, counts, _ = np.array(likelihoods, dtype=float).T
-    gains, df = (np.append(np.nan, (column[0] - column)[1:]) for column in (2 * values, counts))
-    gains = np.where(gains < 1e-8, 0, gains)
-    columns = {
-        "npar": counts,
-        "logLik": values,
-        "AIC": 2 * (counts - values),
-        "LRT": gains,
-        "Df": df,
-    }
-    formula = MixedFormula.of(fit.formula)
-    heading = [
-        "ANOVA-like table for random-effects: Single term deletions",
-        "\nModel:",
-        deparse(formula.with_bars(formula.bars).node),
-    ]
-    return AnovaTable(heading, labels, columns | {"Pr(>Chisq)": chi_square_p_values(gains, df)})
-
-
 def contrast_columns(
     fit: LmerFit, rows: Floats, null: Floats, level: float | None
 ) -> dict[str, Floats]:
@@ -179,7 +123,7 @@ def contrast_columns(
 def marginal_f_table(fit: LmerFit, kind: Kind) -> AnovaTable:
     """car's: type III tests each term's own coefficients, and type II what is left of them once
     the terms that contain it are known."""
-    owners, covariance, terms = fit.matrices.column_terms, fit.optimum.covariance, fit.terms.terms
+    owners, covariance, terms = fit.matrices.column_terms, fit.estimates.covariance, fit.terms.terms
     hypotheses = {}
     for term in dict.fromkeys((owners if kind == "III" else owners[owners != INTERCEPT]).tolist()):
         above = [

@@ -72,8 +72,8 @@ def summary_lines(
         yield from ("", *structures)
     is_lme, names = bool(fit.levels), fit.matrices.names
     yield from [f"Fixed effects:  {_fixed_text(fit)} "] if is_lme else ["", "Coefficients:"]
-    numbers = table.numbers.copy()
-    numbers[:, -1] = round_to(numbers[:, -1], 4)
+    numbers = np.column_stack([zap_small(column, style.digits) for column in table.numbers.T])
+    numbers[:, -1] = round_to(table.numbers[:, -1], 4)
     headers = text_items(table.columns) if table.columns else []
     columns = [
         Column(h, style.numbers(c.tolist())) for h, c in zip(headers, numbers.T, strict=True)
@@ -138,9 +138,7 @@ def _structure_lines(fit: NlmeFit, style: Style, abbreviate: Abbreviate) -> Iter
         term = estimated.term
         if isinstance(term, CorrelationTerm):
             name = (
-                "ARMA({},{})".format(*term.orders)
-                if term.kind == "corARMA"
-                else _STRUCTURES[term.kind]
+                "ARMA({},{})".format(*term.orders) if any(term.orders) else _STRUCTURES[term.kind]
             )
             yield from (f"Correlation Structure: {name}", f" Formula: ~{deparse(term.form)} ")
             yield from (" Parameter estimate(s):", *parameter_lines(estimated, style))

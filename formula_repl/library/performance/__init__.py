@@ -1,0 +1,3 @@
+"""The performance package: measures and checks of a fit."""
+
+PACKAGE = "performance"
