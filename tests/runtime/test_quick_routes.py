@@ -134,6 +134,10 @@ def test_draws(pair, name):
 CONTAINERS = [
     "c(1.5, NA, 3)",
     "1:3",
+    "5",
+    "c('x', 'y')",
+    "list(1, 2)",
+    "c(a = 1, b = 2)",
     "c(a = 'x', b = 'y')",
     "matrix(1:6 / 2, 2)",
     "matrix(1:4, 2, dimnames = list(c('a', 'b'), NULL))",
@@ -143,7 +147,25 @@ CONTAINERS = [
     "factor(c('a', 'b'))",
     "NULL",
 ]
-places = st.sampled_from(["1", "2L", "2.7", "4", "0", "-1", "NA", "TRUE", "'a'", "'z'", "1:2", ""])
+places = st.sampled_from(
+    [
+        "c(2, 1)",
+        "c(TRUE, FALSE, TRUE)",
+        "3",
+        "1",
+        "2L",
+        "2.7",
+        "4",
+        "0",
+        "-1",
+        "NA",
+        "TRUE",
+        "'a'",
+        "'z'",
+        "1:2",
+        "",
+    ]
+)
 steps = st.one_of(
     places.map("[{}]".format),
     places.map("[[{}]]".format),

@@ -74,6 +74,8 @@ def weighted_with_replacement(
 def weighted_without_replacement(stream: Stream, shares: Floats, size: int) -> Ints:
     order = _heaviest_first(shares)
     left, mass = shares[order], 1.0
+    if size == 1:
+        return order[[_locate(left, stream.uniform())[0]]]
     places = np.empty(size, dtype=np.int64)
     # Totals by block keep a draw from costing a pass over everything.
     width = max(64, int(len(left) ** 0.5))
@@ -211,7 +213,8 @@ def _members_picked(picks: Ints, n: int) -> Ints:
 def _heaviest_first(weights: Floats) -> Ints:
     """Positions by falling weight. Ties fall as heapsort leaves them, as they do in R."""
     order = np.argsort(-weights)
-    if np.diff(weights[order]).all():
+    falling = weights[order]
+    if not np.count_nonzero(falling[1:] == falling[:-1]):
         return order
     keys, heap = weights.tolist(), list(range(len(weights)))
 

@@ -1,15 +1,19 @@
-"""Where subscripts lead, when that is one existing element. Reading and writing both ask here."""
+"""Where subscripts lead, in the ordinary cases. Reading and writing both ask here."""
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from formula_repl.runtime.dispatch import find_method
-from formula_repl.values.core import Scalar, Vector
+from formula_repl.values.core import Array, Scalar, Vector
 from formula_repl.values.environment import Environment
 from formula_repl.values.held import Held
 
 # None is the gap in `x[1, ]`. The name after `$` is a string.
 Subscripts = Sequence[Held | None]
 
+# Up to so many subscripts, Python checks them sooner than numpy does.
+_FEW = 40
 _FRAME = ["data.frame"]
 # The default methods have rules of their own for these.
 _SPECIAL = frozenset(("data.frame", "factor", "Date", "POSIXt"))
@@ -59,6 +63,22 @@ def cell_of(x: Vector, subscripts: Subscripts) -> int | None:
         stride *= extent
         axis += 1  # noqa: SIM113
     return position
+
+
+def cells_of(x: Vector, subscripts: Subscripts) -> Array | None:
+    """The positions that `x[i]` selects, for a complete mask or for numbers that are in range."""
+    i = subscripts[0]
+    if len(subscripts) != 1 or type(i) is not Vector or i.na is not None or i.attrs:
+        return None
+    if i.kind == "logical":
+        return i.data.nonzero()[0] if len(i.data) == len(x.data) else None
+    if i.kind not in ("integer", "double") or not 0 < len(i.data) <= _FEW:
+        return None
+    length = len(x.data)
+    for number in i.data.tolist():
+        if not 1 <= number <= length:
+            return None
+    return i.data.astype(np.int64) - 1
 
 
 def line_of(x: Vector, subscripts: Subscripts) -> slice | None:

@@ -10,6 +10,7 @@ import numpy as np
 from formula_repl.runtime.compiler.cells import (
     Subscripts,
     cell_of,
+    cells_of,
     frame_cell,
     is_ordinary,
     line_of,
@@ -42,21 +43,42 @@ _TAKERS = {float: ("double",), int: ("double", "integer"), bool: ("double", "int
 def overwrite(
     x: Held, home: Environment, operator: str, subscripts: Subscripts, held: Held
 ) -> bool:
-    """Change one element of a vector that is owned already, if it can take the value as it is."""
+    """Write into a vector that is owned already, if it can take the value as it is."""
     if type(x) is not Vector or x.owner is not home:
         return False
     if x.kind == "list":
         if operator == "[" or held is NULL or "class" in x.attrs:
             return False
         held = boxed(held)
-    elif operator == "$" or x.kind not in _TAKERS.get(type(held), ()):
+    elif operator == "$":
         return False
+    elif x.kind not in _TAKERS.get(type(held), ()):
+        if type(held) is not Scalar or held.kind != x.kind:
+            return operator == "[" and _overwrite_several(x, subscripts, held)
+        held = held.item
     if (cell := cell_of(x, subscripts)) is None:
-        return False
+        if x.attrs or x.na is not None or not _is_just_past(x, subscripts):
+            return False
+        cell, x.data = len(x.data), _one_longer(x.data)
     x.data[cell] = held
     if x.na is not None:
         _mark(x, cell, False)
     return True
+
+
+def _overwrite_several(x: Vector, subscripts: Subscripts, items: Held) -> bool:
+    if type(items) is not Vector or items.kind != x.kind or "class" in items.attrs:
+        return False
+    cells = line_of(x, subscripts) or cells_of(x, subscripts)
+    if cells is None or len(x.data[cells]) != len(items.data) or not len(items.data):
+        return False
+    _write(x, cells, items)
+    return True
+
+
+def _is_just_past(x: Vector, subscripts: Subscripts) -> bool:
+    place = subscripts[0]
+    return len(subscripts) == 1 and type(place) in (int, float) and place == len(x.data) + 1
 
 
 def assign_in_place(
@@ -141,10 +163,8 @@ def _cells_to_write(
 ) -> _Cells | None:
     if count == 1 and (cell := cell_of(target, subscripts)) is not None:
         return cell
-    if len(subscripts) == 1 and count == 1 and not target.attrs:
-        place = subscripts[0]
-        if type(place) in (int, float) and place == len(target) + 1:
-            return len(target)
+    if count == 1 and not target.attrs and _is_just_past(target, subscripts):
+        return len(target)
     line = line_of(target, subscripts) if operator == "[" else None
     if line is not None and count in (1, len(target.data[line])):
         return line
@@ -155,8 +175,8 @@ def _cells_to_write(
         cells = array_cells(target, given)[0]
     else:
         cells = select(given[0], len(target), target.name_vector).positions
-    fits = count in (1, len(cells)) and len(cells) and cells.min() >= 0
-    return cells if fits and cells.max() < len(target) else None
+    is_outside = np.count_nonzero((cells < 0) | (cells >= len(target)))
+    return cells if count in (1, len(cells)) and len(cells) and not is_outside else None
 
 
 def _owned(vector: Vector, owner: object) -> Vector:

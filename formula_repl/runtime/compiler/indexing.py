@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from formula_repl.errors import RxError
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.compiler.calls import (
@@ -13,6 +15,7 @@ from formula_repl.runtime.compiler.calls import (
 from formula_repl.runtime.compiler.cells import (
     Subscripts,
     cell_of,
+    cells_of,
     frame_cell,
     is_ordinary,
     is_plain_frame,
@@ -89,6 +92,8 @@ def _index(evaluator: Evaluator, node: Call, *, borrows: bool = False) -> Code:
             if rebound and head in rebound:
                 return call_with_values(evaluator, node, env, ())
             x = container(env)
+            if type(x) is not Vector and type(one := boxed(x)) is Scalar:
+                x = Vector(one.kind, one.data)
             is_plain = type(x) is Vector and "class" not in x.attrs
             if not is_plain and not _can_look_into(x, node, env):
                 return _by_function(evaluator, node, env, x, ())
@@ -142,13 +147,15 @@ def _can_look_into(x: Held, node: Call, env: Environment) -> bool:
 
 def _selection(x: Vector, subscripts: Subscripts, cell: int | None) -> Held | None:
     """`x[...]`, for a vector that has no class and is no list. It is always a copy."""
-    first: Held = subscripts[0]
-    layout = x.attrs.keys()
+    first, layout = subscripts[0], x.attrs.keys()
     if x.na is None:
         if cell is not None and layout == {"names"} and (names := x.attr("names")):
             return _named(x, names, slice(cell, cell + 1))
-        if not layout and len(subscripts) == 1 and _is_mask_for(first, x):
-            return bare(Vector(x.kind, x.data[first.data]))
+        if not layout and (positions := cells_of(x, subscripts)) is not None:
+            return bare(Vector(x.kind, x.data[positions]))
+        if not layout and len(subscripts) == 1 and (left_out := _left_out(x, first)) is not None:
+            rest = np.concatenate((x.data[:left_out], x.data[left_out + 1 :]))
+            return bare(Vector(x.kind, rest))
         if layout <= {"dim", "dimnames"} and (line := line_of(x, subscripts)) is not None:
             cells = Vector(x.kind, x.data[line].copy())
             across = 0 if first is None else 1
@@ -162,9 +169,9 @@ def _named(x: Vector, names: Vector, cells: slice) -> Vector:
     return Vector(x.kind, x.data[cells].copy(), None, {"names": names.take(cells)})
 
 
-def _is_mask_for(subscript: Held, x: Vector) -> bool:
-    is_complete = type(subscript) is Vector and subscript.kind == "logical" and subscript.na is None
-    return is_complete and len(subscript.data) == len(x.data)
+def _left_out(x: Vector, subscript: Held) -> int | None:
+    """The position that `x[-i]` leaves out."""
+    return cell_of(x, (-subscript,)) if type(subscript) in (int, float) else None
 
 
 def _member(x: Vector | Environment, operator: str, subscripts: Subscripts) -> Held | None:
@@ -187,7 +194,7 @@ def _member(x: Vector | Environment, operator: str, subscripts: Subscripts) -> H
 def _by_function(
     evaluator: Evaluator, node: Call, env: Environment, x: Held, subscripts: Subscripts
 ) -> Held:
-    if type(x) not in BARE_KINDS and x.owner is not None:
+    if x.owner is not None:
         x.owner = None
     return call_with_values(evaluator, node, env, (x, *subscripts))
 

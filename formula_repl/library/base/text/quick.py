@@ -22,6 +22,10 @@ def paste0(evaluator: Evaluator, *given: Held) -> Held | None:
     return paste(evaluator, *given, sep=Scalar("character", ""))
 
 
+def as_single_text(evaluator: Evaluator, x: Held) -> Held | None:
+    return None if (text := _spelt(evaluator, x)) is None else Scalar("character", text)
+
+
 def character_count(x: Held) -> Held | None:
     return None if (text := single_text(x)) is None else len(text)
 

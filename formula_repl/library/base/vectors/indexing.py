@@ -1,6 +1,7 @@
 """`[`, `[[` and `$`, their assignments, and their methods for data frames."""
 
 from formula_repl.errors import RxError, advise, listing, suggestion
+from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -21,7 +22,7 @@ def subscripts_of(dots: LazyDots) -> list[Subscript]:
     return [None if promise.is_empty else promise.force() for _, promise in dots]
 
 
-@builtin("[", generic=True)
+@builtin("[", generic=True, quick=quick.selected)
 def select(x: Value, dots: LazyDots, drop: bool = True) -> Value:
     """Select elements by position, by name or with TRUE. A negative position leaves one out.
 
@@ -35,7 +36,7 @@ def select(x: Value, dots: LazyDots, drop: bool = True) -> Value:
     return x.with_parts(result) if isinstance(x, Language) else result
 
 
-@builtin("[[", generic=True)
+@builtin("[[", generic=True, quick=quick.element)
 def select_element(x: Value, dots: LazyDots, exact: bool = True) -> Value:
     """One element, by position or by its full name.
 

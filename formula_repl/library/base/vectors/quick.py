@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from formula_repl.numerics import sums
+from formula_repl.runtime.compiler.cells import cell_of
 from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.values.arithmetic import SHAPE_ATTRIBUTES
 from formula_repl.values.core import DTYPES, LARGEST_INTEGER, NULL, Array, Floats, Vector
@@ -96,6 +97,17 @@ def _extent(axis: int) -> QuickRoute:
 
 
 row_count, column_count = _extent(0), _extent(1)
+
+
+def selected(x: Held, i: Held) -> Held | None:
+    is_atomic = type(x) is Vector and x.kind != "list" and not x.attrs
+    return element(x, i) if is_atomic else None
+
+
+def element(x: Held, i: Held) -> Held | None:
+    if type(x) is not Vector or "class" in x.attrs or (cell := cell_of(x, (i,))) is None:
+        return None
+    return bare(x.element(cell))
 
 
 def rounded(x: Held) -> Held | None:

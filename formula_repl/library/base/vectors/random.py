@@ -176,9 +176,9 @@ def sample_positions(
 
 def as_shares(weights: Floats, fewest_positive: int = 1) -> Floats:
     """Weights scaled to add up to 1."""
-    if not np.isfinite(weights).all():
+    if np.count_nonzero(np.isfinite(weights)) < len(weights):
         raise RxError("NA in probability vector")
-    if (weights < 0).any():
+    if np.count_nonzero(weights < 0):
         raise RxError("negative probability")
     if np.count_nonzero(weights) < max(fewest_positive, 1):
         raise RxError("too few positive probabilities")
