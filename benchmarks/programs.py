@@ -25,7 +25,7 @@ PROGRAMS = {
         }
         check <- sum(colMeans(draws))""",
     ),
-    "cells": (
+    "matrix": (
         "an edit distance, over 90,000 cells of a matrix",
         """a <- sample(letters, 300, TRUE); b <- sample(letters, 300, TRUE)
         d <- matrix(0, 301, 301); d[, 1] <- d[1, ] <- 0:300
@@ -34,6 +34,13 @@ PROGRAMS = {
           d[i + 1, j + 1] <- min(d[i, j + 1] + 1, d[i + 1, j] + 1, d[i, j] + cost)
         }
         check <- d[301, 301]""",
+    ),
+    "swaps": (
+        "a bubble sort of 300 numbers",
+        """x <- runif(300)
+        for (i in 1:299) for (j in 1:(300 - i))
+          if (x[j] > x[j + 1]) x[c(j, j + 1)] <- x[c(j + 1, j)]
+        check <- x[7]""",
     ),
     "rows": (
         "distances between the rows of a matrix",
@@ -80,7 +87,7 @@ PROGRAMS = {
         while (length(path) < 10000) path <- c(path, tail(path, 1) + sample(c(-1, 1), 1))
         check <- max(path)""",
     ),
-    "frame": (
+    "cells": (
         "reading and writing 5,000 rows of a data frame",
         """d <- data.frame(x = runif(5000), kind = "", total = 0)
         for (i in 2:nrow(d)) {

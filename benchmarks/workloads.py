@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from programs import PROGRAMS
+
 
 class Script(NamedTuple):
     """Only `work` is timed. With no `setup`, the whole process is, from its start."""
@@ -190,13 +192,10 @@ WORKLOADS = [
             "print(sm.formula.ols('high ~ low', d).fit().summary())",
         ),
     ),
-    Workload(
-        "loop",
-        "filling a vector of 500,000 in a `for` loop",
-        Script("", "x <- numeric(500000)\nfor (i in 1:500000) x[i] <- i * 2 + 1\ncheck <- sum(x)"),
-        None,
-        None,
-    ),
+]
+WORKLOADS += [
+    Workload(name, description, Script("", f"set.seed(1)\n{code}"), None, None)
+    for name, (description, code) in PROGRAMS.items()
 ]
 WORKLOADS += [
     Workload(name, description, Script(_SURVEY, work), None, None)

@@ -114,18 +114,25 @@ class _ClosureEntry(Entry):
             raise
         finally:
             try:
-                if frame.on_exit:
-                    _run_on_exit(evaluator, frame)
+                if frame.on_exit and (result := _run_on_exit(evaluator, frame)) is not None:
+                    return result  # noqa: B012
             finally:
                 frames.pop()
                 frame.caller = ENDED
 
 
-def _run_on_exit(evaluator: Evaluator, frame: CallFrame) -> None:
-    visible = evaluator.visible
+def _run_on_exit(evaluator: Evaluator, frame: CallFrame) -> Held | None:
+    """What `return` gives there takes the place of the result, and even of an error."""
+    visible, result = evaluator.visible, None
     for node in frame.on_exit:
-        evaluator.evaluate(node, frame)
+        try:
+            evaluator.evaluate(node, frame)
+        except Return as jump:
+            if jump.env is not frame:
+                raise
+            visible, result = evaluator.visible, jump.result
     evaluator.visible = visible
+    return result
 
 
 def _complaint(name: str) -> Code:

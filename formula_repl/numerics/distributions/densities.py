@@ -20,10 +20,14 @@ def poisson(x: Floats, mean: Floats) -> Floats:
 
 def binomial(x: Floats, n: Floats, p: Floats) -> Floats:
     """Neither x nor n need be whole."""
+    ends = np.where(x == 0, special.xlog1py(n, -p), special.xlogy(n, p))
+    # Outcomes that are all 0 or 1, as in a logistic likelihood, need no more.
+    if not np.count_nonzero(is_between := (x != 0) & (x != n)):
+        return ends
     errors = _stirling_error(n) - _stirling_error(x) - _stirling_error(n - x)
     deviance = _deviance(x, n * p) + _deviance(n - x, n * (1 - p))
     inner = errors - deviance - (_LOG_TWO_PI + np.log(x) + np.log1p(-x / n)) / 2
-    return np.select([x == 0, x == n], [special.xlog1py(n, -p), special.xlogy(n, p)], inner)
+    return np.where(is_between, inner, ends)
 
 
 def negative_binomial(x: Floats, size: Floats, p: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from formula_repl.errors import RxError, advise
+from formula_repl.library.base.text.quick import as_single_text
 from formula_repl.library.base.text.text_vectors import plain_text
 from formula_repl.library.base.vectors import quick
 from formula_repl.library.base.vectors.type_tests import kind_named
@@ -54,7 +55,7 @@ def as_logical(x: Vector) -> Vector:
     return as_kind(as_text(x) if x.inherits("factor") else x.bare(), "logical")
 
 
-@builtin("as.character", "as.character.default", generic=True)
+@builtin("as.character", "as.character.default", generic=True, quick=as_single_text)
 def as_character(context: Context, x: Value) -> Vector:
     """Convert to text. A factor gives its labels.
 
