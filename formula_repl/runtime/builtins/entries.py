@@ -83,11 +83,14 @@ class DirectEntry(Entry):
             helds = [evaluator] if self.route.needs_evaluator else []
             for promise in promises:
                 if promise.held is None:
+                    if promise.is_empty:
+                        break
                     promise.held = promise.code(promise.env)
                 helds.append(promise.held)
-            if (result := self.route.function(*helds)) is not None:
-                evaluator.visible = True
-                return result
+            else:
+                if (result := self.route.function(*helds)) is not None:
+                    evaluator.visible = True
+                    return result
         plan, signature = self.plan or self._match(promises), self.signature
         keywords: dict[str, Any] = {}
         try:

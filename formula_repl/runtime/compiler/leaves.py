@@ -44,8 +44,10 @@ def compile_variable(evaluator: Evaluator, node: Name, *, borrows: bool = False)
             elif held.held is not None:
                 held = held.held
             else:
-                promise = held
-                held = promise.held = promise.code(promise.env)
+                # As in R, an argument that is run here is as visible as its code leaves it.
+                evaluator.visible = True
+                result = held.held = held.code(held.env)
+                return result
         evaluator.visible = True
         return held
 

@@ -18,7 +18,6 @@ from formula_repl.runtime.conditions import (
 )
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse, deparse_lines
-from formula_repl.syntax.nodes import Node
 from formula_repl.values.coerce import as_vector, class_of, text_items
 from formula_repl.values.core import NULL, TRUE, Value, Vector, list_of, scalar
 from formula_repl.values.environment import Function, LazyDots, Promise
@@ -188,26 +187,6 @@ def try_(context: Context, expr: Promise, silent: bool = False) -> Value | Invis
             context.evaluator.conditions.console.write_message(f"Error: {error}\n")
     text = scalar(_error_text(condition))
     return Invisible(text.with_class("try-error").with_attr("condition", condition))
-
-
-@builtin("traceback")
-def traceback(context: Context, *, max_lines: int = -1) -> Invisible:
-    """Show the calls that led to the last error that nothing caught, innermost first.
-
-    > traceback()
-    No traceback available
-    """
-    calls = [call for call in context.evaluator.conditions.last_calls if isinstance(call, Node)]
-    if not calls:
-        context.write("No traceback available \n")
-        return Invisible(NULL)
-    texts = [deparse_lines(call)[: max_lines if max_lines > 0 else None] for call in calls]
-    for depth, call, lines in zip(range(len(calls), 0, -1), calls, texts, strict=True):
-        span, label = call.span, f"{depth}: "
-        is_in_file = span is not None and span.source.name[:1] not in ("", "<")
-        place = f" at {span.source.name}#{span.line}" if span and is_in_file else ""
-        context.write(label + f"\n{' ' * len(label)}".join(lines) + place + "\n")
-    return Invisible(texts)
 
 
 @builtin("suppressWarnings", keeps_visibility=True)

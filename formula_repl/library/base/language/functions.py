@@ -174,17 +174,6 @@ def on_exit(
     frame.on_exit = (*kept, *new) if after else (*new, *kept)
 
 
-@builtin("sys.call")
-def sys_call(context: Context) -> Language:
-    """The call of the current function, as it was written.
-
-    > f <- function(n) sys.call()
-    > f(1 + 2)
-    f(1 + 2)
-    """
-    return Language(context.frame.call)
-
-
 @builtin("match.call")
 def match_call(context: Context) -> Language:
     """The call of the current function, with every argument named.
