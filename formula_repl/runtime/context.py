@@ -93,6 +93,15 @@ class Context:
         """This call as `match.call()` gives it."""
         return Matched(self._plan, self._promises).as_call(self.node.function, self._formals)
 
+    def call_with_dots(self, first: str, last: str) -> Call:
+        """The same, where R takes the parameters from `first` to `last` in `...`, unsorted."""
+        matched, names = Matched(self._plan, self._promises), self._formals.names
+        start, stop = names.index(first), names.index(last) + 1
+        given = [name for name in names[start:stop] if name in matched.bound]
+        given.sort(key=lambda name: self._promises.index(matched.bound[name]))
+        formals = self._formals._replace(names=(*names[:start], *given, *names[stop:]))
+        return matched.as_call(self.node.function, formals)
+
     def call(self, function: Function | str, /, *args: Wrappable, **named: Wrappable) -> Value:
         """Call an R function. A `Promise` is passed on unevaluated.
 

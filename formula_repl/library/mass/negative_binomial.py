@@ -87,13 +87,22 @@ def glm_nb(
     refuse_random_effects(terms)
     frame = frame_of(context, terms, data, row_options(context, subset, weights, offset, na_action))
     eta, means = (starting_values(context, code, frame, data) for code in (etastart, mustart))
-    coding, call = contrast_choice(context, frame, contrasts), context.matched_call()
+    coding, call = (
+        contrast_choice(context, frame, contrasts),
+        context.call_with_dots("offset", "trace"),
+    )
     poisson = fit_glm(call, frame, coding, family, stopping, Start(eta, start, means))
     fit = with_estimated_theta(poisson)
     fit.advise_on_aliases()
     advise_on_separation(poisson)
     record = fit.to_value()
     return record.with_part("x", fit.design.to_matrix(frame.row_labels)) if x else record
+
+
+@builtin("family.negbin")
+def family_negbin(object: NegativeBinomialFit) -> Record:
+    """The negative binomial family at the estimated theta."""
+    return object.family_value
 
 
 @builtin("summary.negbin")

@@ -7,6 +7,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.formula.checks import refuse_random_effects
 from formula_repl.formula.new_rows import NewRows
+from formula_repl.formula.scopes import droppable
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.base.text.printing import style_with
@@ -28,6 +29,7 @@ from formula_repl.models.families.ordinal.fitting import fit_ordinal
 from formula_repl.models.families.ordinal.summary import OrdinalSummary
 from formula_repl.models.inference.anova_table import AnovaTable
 from formula_repl.models.inference.likelihood_ratio import nested_fits_table
+from formula_repl.models.statistic import ChiSquareTest
 from formula_repl.numerics.association import as_correlation
 from formula_repl.printing.models.categories import (
     lower_triangle_lines,
@@ -37,7 +39,7 @@ from formula_repl.printing.models.categories import (
 from formula_repl.runtime.builtins.converters import Dots, Doubles, NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.core import Value, Vector, masked, strings
+from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, strings
 from formula_repl.values.environment import Promise
 from formula_repl.values.extract import member
 from formula_repl.values.frame import Frame
@@ -185,14 +187,24 @@ def tidy_polr(
     exponentiate: bool = False,
     p_values: bool = False,
 ) -> Frame:
-    """A row for each coefficient and threshold. `p.values` adds the coefficients' Wald tests."""
+    """A row for each coefficient and threshold. `p.values` adds likelihood-ratio tests."""
     columns = coefficient_columns(context, x, conf_level if conf_int else None, exponentiate)
     is_threshold = np.arange(len(x.estimates.names)) >= len(x.slope_columns)
-    tests = columns.pop("p.value")
+    del columns["p.value"]
     if p_values:
-        columns["p.value"] = masked("double", tests.data, is_threshold)
+        columns["p.value"] = doubles_or_na(_likelihood_ratio_p_values(x))
     kinds = strings("scale" if flag else "coefficient" for flag in is_threshold)
     return tibble_of(columns | {"coef.type": kinds})
+
+
+def _likelihood_ratio_p_values(fit: OrdinalFit) -> Floats:
+    """For each estimate that is a whole term which can be dropped, and NaN for the rest."""
+    owners, found = fit.estimates.terms, np.full(len(fit.estimates.names), np.nan)
+    for term in droppable(fit.terms):
+        if len(own := np.flatnonzero(owners == term)) == 1:
+            rise = max(fit.without({term}).deviance - fit.deviance, 0)
+            found[own] = ChiSquareTest(rise, 1).p_value
+    return found
 
 
 @builtin("broom::augment.polr")

@@ -30,7 +30,7 @@ from formula_repl.runtime.builtins.converters import Dots, NoEffect, choose
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector, text_items
-from formula_repl.values.core import Value, Vector, is_list
+from formula_repl.values.core import Value, Vector, doubles, is_list
 from formula_repl.values.environment import Promise
 from formula_repl.values.extract import member
 from formula_repl.values.frame import Frame
@@ -45,14 +45,6 @@ def rlm(
     data: Value | None = None,
     weights: Promise | None = None,
     *,
-    subset: Promise | None = None,
-    na_action: Value | None = None,
-    method: Literal["M", "MM"] = "M",
-    wt_method: Literal["inv.var", "case"] = "inv.var",
-    model: NoEffect[bool] = True,
-    x_ret: NoEffect[bool] = True,
-    y_ret: bool = False,
-    contrasts: Vector | None = None,
     init: Value | None = None,
     psi: Value | None = None,
     scale_est: Literal["MAD", "Huber", "proposal 2"] = "MAD",
@@ -64,6 +56,14 @@ def rlm(
     a: float | None = None,
     b: float | None = None,
     c: float | None = None,
+    subset: Promise | None = None,
+    na_action: Value | None = None,
+    method: Literal["M", "MM"] = "M",
+    wt_method: Literal["inv.var", "case"] = "inv.var",
+    model: NoEffect[bool] = True,
+    x_ret: NoEffect[bool] = True,
+    y_ret: bool = False,
+    contrasts: Vector | None = None,
 ) -> Record:
     """Fit a linear model in which rows with large residuals count for less. `$w` has the weights.
 
@@ -90,7 +90,8 @@ def rlm(
     terms = terms_of(context, formula, data)
     refuse_random_effects(terms)
     frame = frame_of(context, terms, data, row_options(context, subset, weights, None, na_action))
-    plain = fit_linear(context.matched_call(), frame, contrast_choice(context, frame, contrasts))
+    call = context.call_with_dots("init", "c")
+    plain = fit_linear(call, frame, contrast_choice(context, frame, contrasts))
     record = fit_robustly(plain, settings, start, wt_method == "case").to_value()
     return record.with_part("y", plain.by_row(plain.response)) if y_ret else record
 
@@ -131,8 +132,11 @@ def summary_rlm(
 def print_summary_rlm(context: Context, x: Record, digits: int | None = None) -> Invisible:
     """Show the summary of a robust fit."""
     summary, call, table = summary_parts(x, RobustSummary)
-    style = style_with(context, digits, for_statistics=True)
-    context.write_lines(robust_summary_lines(summary, call, Matrix.from_value(table), style))
+    digits, cells = (
+        style_with(context, digits, for_statistics=True).digits,
+        Matrix.from_value(table),
+    )
+    context.write_lines(robust_summary_lines(summary, call, cells, digits, context.style))
     return Invisible(x)
 
 
@@ -218,4 +222,8 @@ def augment_rlm(
     se__fit: bool = False,
 ) -> Frame:
     """The rows of a robust fit, or new ones, with their fitted values."""
-    return augment(context, x, data, newdata, se__fit=se__fit)
+    rows = augment(context, x, data, newdata, se__fit=se__fit)
+    if newdata is not None:
+        return rows
+    hat = doubles(x.leverages)
+    return rows.with_column(".hat", hat if rows.nrow == len(hat) else x.frame.pad(hat).bare())

@@ -80,7 +80,7 @@ def multinom(
     refuse_random_effects(terms)
     frame = frame_of(context, terms, data, row_options(context, subset, weights, None, na_action))
     coding = contrast_choice(context, frame, contrasts)
-    fit = fit_multinomial(context.matched_call(), frame, coding, decay)
+    fit = fit_multinomial(context.call_with_dots("decay", "reltol"), frame, coding, decay)
     if trace:
         context.write_lines(_trace_lines(fit))
     return fit

@@ -160,7 +160,12 @@ class NegativeBinomial(Family):
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
         if self.theta == math.inf:
             return POISSON.unit_deviance(y, mu)
-        return 2 * (y_log_ratio(y, mu) - (y + self.theta) * np.log1p((y - mu) / (mu + self.theta)))
+        # The ratio nears 1 as theta grows, and 0 as it shrinks.
+        if self.theta > 1:
+            logs = np.log1p((y - mu) / (mu + self.theta))
+        else:
+            logs = np.log((y + self.theta) / (mu + self.theta))
+        return 2 * (y_log_ratio(y, mu) - (y + self.theta) * logs)
 
     def log_likelihood(self, observed: Observed, mu: Floats, deviance: float) -> float:
         from scipy.special import betaln

@@ -40,20 +40,22 @@ def robust_lines(fit: RobustFit, call: Node, style: Style) -> Iterator[str]:
 
 
 def robust_summary_lines(
-    summary: RobustSummary, call: Node, table: Matrix, style: Style
+    summary: RobustSummary, call: Node, table: Matrix, digits: int, style: Style
 ) -> Iterator[str]:
+    """`style` has the session's digits, and `digits` are the decimals of the table."""
+    brief = style.with_digits(digits)
     fit, (first, *rest) = summary.fit, deparse_lines(call)
     yield from ("", f"Call: {first}", *rest, "Residuals:")
     if fit.df_residual > MOST_RESIDUAL_DF_LISTED:
-        yield from vector_lines(doubles(fit.as_linear.residual_quartiles, QUARTILE_NAMES), style)
+        yield from vector_lines(doubles(fit.as_linear.residual_quartiles, QUARTILE_NAMES), brief)
     else:
-        yield from vector_lines(fit.by_row(fit.as_linear.weighted_residuals), style)
+        yield from vector_lines(fit.by_row(fit.as_linear.weighted_residuals), brief)
     rows, headers = (text_items(labels or NULL) for labels in (table.rows, table.columns))
-    cells = rounded_cells(table.numbers, style.digits, style)
+    cells = rounded_cells(table.numbers, digits, style)
     yield from ("", "Coefficients:", *text_table_lines(rows, headers, cells, style), "")
-    scale = rounded_text(fit.reweighted.scale, style)
+    scale = rounded_text(fit.reweighted.scale, brief)
     yield f"Residual standard error: {scale} on {fit.df_residual} degrees of freedom"
     yield from missingness_lines(len(fit.frame.omitted))
     if summary.has_correlation:
         correlation = as_correlation(summary.unscaled_covariance)
-        yield from lower_triangle_lines(correlation, fit.recipe.names, style.digits, style)
+        yield from lower_triangle_lines(correlation, fit.recipe.names, digits, style)

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from formula_repl.errors import RxError, advise, warn
 from formula_repl.models.families.glm.fit import GlmFit
+from formula_repl.models.family_values import family_record
 from formula_repl.models.likelihood import Criterion, LogLikelihood
 from formula_repl.models.meaning import Finding
 from formula_repl.numerics.likelihoods.negative_binomial import (
@@ -14,10 +15,10 @@ from formula_repl.numerics.likelihoods.negative_binomial import (
     Theta,
     fit_jointly,
 )
-from formula_repl.numerics.solver.families import is_whole
+from formula_repl.numerics.solver.families import NegativeBinomial, is_whole
 from formula_repl.numerics.solver.irls import irls
 from formula_repl.syntax.nodes import Arg, Call, Constant, Name, Node
-from formula_repl.values.record import Part
+from formula_repl.values.record import Part, Record
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,14 @@ class NegativeBinomialFit(GlmFit):
         return [*super().findings(), finding]
 
     @property
+    def family_value(self) -> Record:
+        """As `negative.binomial` makes it, so that a glm with it estimates a dispersion."""
+        return family_record(NegativeBinomial(self.link, self.theta.value))
+
+    @property
     def further_parts(self) -> dict[str, Part]:
         return {
+            "family": lambda: self.family_value,
             "theta": self.theta.value,
             "SE.theta": self.theta.standard_error,
             "twologlik": lambda: 2 * self.log_likelihood.value,
