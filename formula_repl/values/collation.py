@@ -65,7 +65,8 @@ def sorted_distinct(
             offsets = data.astype(np.int64, copy=False) - lowest
             used = np.bincount(offsets) > 0
             distinct = (np.flatnonzero(used) + lowest).astype(data.dtype)
-            return Vector(vector.kind, distinct), (np.cumsum(used) - 1)[offsets]
+            codes = offsets if used.all() else (np.cumsum(used) - 1)[offsets]
+            return Vector(vector.kind, distinct), codes
     if vector.kind != "character" and not often_repeats(vector):
         distinct, codes = np.unique(data, return_inverse=True)
         return Vector(vector.kind, distinct), codes

@@ -59,8 +59,11 @@ class Groups(NamedTuple):
             if (used := self.counts() > 0).all():
                 return self
             return Groups(np.append(np.cumsum(used) - 1, -1)[self.codes], int(used.sum()))
-        distinct, codes = np.unique(np.append(self.codes, -1), return_inverse=True)
-        return Groups(codes[:-1] - 1, len(distinct) - 1)
+        order = stable_order(self.codes)
+        ranks = np.cumsum(np.diff(self.codes[order], prepend=-1) > 0) - 1
+        codes = np.empty_like(ranks)
+        codes[order] = ranks
+        return Groups(codes, int(ranks.max(initial=-1)) + 1)
 
     def by_appearance(self) -> "Groups":
         """The same groups, none of them empty, numbered as the rows first meet them."""

@@ -96,6 +96,7 @@ def coefficient_columns(
     }
     if level is not None:
         found = as_vector(context.call("confint", context.value_of("x"), level=level))
+        found = as_vector(context.call("as.matrix", found)) if found.kind == "list" else found
         limits = as_floats(found).reshape(2, -1)
         names = text_items(found.dimnames[0] or NULL) if found.dim else table.names[:1]
         if names != table.names:

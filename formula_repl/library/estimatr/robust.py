@@ -17,6 +17,7 @@ from formula_repl.library.arguments.panels import (
     two_part_sides,
 )
 from formula_repl.library.base.text.printing import style_with
+from formula_repl.library.broom.glance import measures_row
 from formula_repl.library.stats.models.confint import Level, wald_intervals
 from formula_repl.library.stats.models.model_setup import formula_of, frame_of, row_options
 from formula_repl.models.families.panel.absorbed import Absorbed, exact_count
@@ -31,13 +32,12 @@ from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
 from formula_repl.syntax.nodes import Node
-from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import NULL, Value, Vector, doubles_or_na, strings
 from formula_repl.values.environment import Promise
 from formula_repl.values.frame import Frame
 from formula_repl.values.language import Formula, is_formula
 from formula_repl.values.matrix import matrix
-from formula_repl.values.record import Record, Wrappable, wrap
+from formula_repl.values.record import Record, Wrappable
 
 
 @builtin("lm_robust", "iv_robust", snake_case=True)
@@ -136,7 +136,8 @@ def tidy_robust(x: RobustFit, conf_int: bool = True, conf_level: Level | None = 
 @builtin("glance.lm_robust", "glance.iv_robust")
 def glance_robust(x: RobustFit) -> Frame:
     """A data frame of one row, with the measures of the fit."""
-    return Frame.of({name: as_vector(wrap(measure)) for name, measure in x.measures().items()})
+    row = measures_row(x.measures())
+    return Frame.of(dict(row.items()), None if x.instruments is None else strings(["value"]))
 
 
 @builtin("predict.lm_robust", prepare=predictors_as_newdata)

@@ -1,7 +1,6 @@
 """`feols`, `feglm` and `fepois`."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -279,8 +278,7 @@ class _Fitting:
             )
         if options.get("notes", True):
             report(*sample.remarks, *solved.remarks())
-        fit = with_request(context, fit, request, None)
-        return replace(fit, is_summary=request is not None)
+        return with_request(context, fit, request, None)
 
     def _lag_words(self) -> dict[str, PanelWord]:
         """`l`, `f` and `d` are a lag, a lead and a difference, if there is a panel."""

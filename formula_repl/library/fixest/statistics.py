@@ -155,7 +155,7 @@ def degrees_freedom(
     """
     fit = under(context, x, vcov, cluster, ssc, se)
     return float(
-        {"k": fit.covariance.parameters, "resid": fit.wald_df, "t": fit.covariance.df}[type]
+        {"k": fit.covariance.parameters, "resid": fit.df_under_errors, "t": fit.covariance.df}[type]
     )
 
 

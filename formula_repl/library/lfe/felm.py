@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from formula_repl.errors import RxError
+from formula_repl.errors import RxError, listing
 from formula_repl.formula.parts import split_parts
 from formula_repl.formula.terms import sum_of
 from formula_repl.library.arguments.fits import fit_from
@@ -159,7 +159,10 @@ def summary_felm(
     > summary(felm(mpg ~ wt | cyl, mtcars), robust = TRUE)$coefficients[, "Robust s.e"]
     [1] 0.6575919
     """
-    if lhs is not None and FelmFit.behind(object) is None:
+    if FelmFit.behind(object) is None and isinstance(object, Vector) and object.names:
+        if lhs not in object.names:
+            raise RxError(f"'lhs' must name one of the first stages: {listing(object.names)}")
+        context.write_lines([f"Summary for outcome {lhs} "])
         object = member(object, lhs)
     fit = fit_from(context, object, FelmFit)
     return (fit if robust is None else fit.robust(robust)).summary()

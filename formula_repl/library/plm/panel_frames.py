@@ -230,8 +230,8 @@ def pdim(x: Value, index: Vector | None = None) -> Record:
     parts: dict[str, Part] = {
         "nT": {"n": shape.units.size, "T": shape.periods.size, "N": len(shape.units.codes)},
         "Tint": {
-            "Ti": doubles(shape.units.totals(None), names[0]),
-            "nt": doubles(shape.periods.totals(None), names[1]),
+            "Ti": doubles(shape.units.counts, names[0]),
+            "nt": doubles(shape.periods.counts, names[1]),
         },
         "balanced": shape.is_balanced,
         "panel.names": {"id.names": names[0], "time.names": names[1]},
@@ -269,7 +269,7 @@ def _as_series(column: Vector, index: Value) -> Vector:
 
 
 def _like(series: Vector, values: Vector) -> Vector:
-    return _as_series(values.with_names(series.name_vector), series.attrs["index"])
+    return _as_series(values.without("names").with_names(series.name_vector), series.attrs["index"])
 
 
 def _index_of(series: Value) -> Frame:

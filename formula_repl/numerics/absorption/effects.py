@@ -1,6 +1,8 @@
 """Fixed effects as level codes, and what follows from the pattern of the codes alone."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +10,8 @@ import numpy as np
 from formula_repl.numerics.arrays import Floats, Ints, Mask
 
 
-class Effect(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Effect:
     """Each row's level, counted from 0. A level has an intercept, slopes of its own, or both."""
 
     codes: Ints
@@ -20,9 +23,18 @@ class Effect(NamedTuple):
     def parameter_count(self) -> int:
         return self.size * (self.has_intercept + len(self.slopes))
 
+    @cached_property
+    def counts(self) -> Floats:
+        return np.bincount(self.codes, minlength=self.size).astype(np.float64)
+
     def totals(self, values: Floats | None) -> Floats:
-        """The sum within each level, or with no values the count."""
-        return np.bincount(self.codes, values, self.size).astype(np.float64, copy=False)
+        """The sum within each level. None stands for ones."""
+        if values is None:
+            return self.counts
+        # Quicker than bincount, which first reads all of the codes to check them.
+        totals = np.zeros(self.size)
+        np.add.at(totals, self.codes, values)
+        return totals
 
     def at(self, rows: Ints | Mask) -> "Effect":
         """On some of the rows. The levels that still occur keep their order."""
@@ -64,7 +76,7 @@ def perfect_fits(
     """
     effects = [effect for effect in effects if effect.has_intercept]
     dropped, alone, at_limit = np.zeros(nrow, dtype=np.bool_), 0, 0
-    counts = [effect.totals(None) for effect in effects]
+    counts = [effect.counts.copy() for effect in effects]
     inside = [[effect.totals(np.where(limit, 0.0, 1.0)) for limit in limits] for effect in effects]
     place = idle = 0
     while idle < len(effects):

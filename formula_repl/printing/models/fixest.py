@@ -27,8 +27,10 @@ from formula_repl.values.language import Formula
 
 _LEGEND = "Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1"
 _SMALLEST_P = 2.2e-16
+# Paragraphs fill this share of the line width.
+_FILL = 0.9
 # A fit with more coefficients than the first of these shows only the second, unless summarised.
-_MOST_LISTED, _FEW_LISTED = 13, 8
+_MOST_LISTED, _FEW_LISTED = 15, 8
 
 
 def number_text(number: float) -> str:
@@ -53,7 +55,8 @@ def fit_lines(fit: FixestFit, style: Style, shown: int | None = None) -> Iterato
         yield from _table_lines(fit, count, style)
         if count < len(names):
             cure = " (display them with summary() or use argument n)" * is_cut
-            yield f"... {len(names) - count} coefficients remaining{cure}"
+            text = f"... {len(names) - count} coefficients remaining{cure}"
+            yield from wrap_paragraphs(text, _FILL * style.width)
         yield from _collinear_lines(fit.collinear, style)
         yield from ("---", _LEGEND)
     yield from _measure_lines(fit)
@@ -144,7 +147,7 @@ def _collinear_lines(names: list[str], style: Style) -> Iterator[str]:
         subject = "1 variable was" if len(names) == 1 else f"{len(names)} variables were"
         listed = _enumerated(names, 3) + " [full set in $collin.var]" * (len(names) > 3)
         text = f"... {subject} removed because of collinearity ({listed})"
-        yield from wrap_paragraphs(text, 0.9 * style.width)
+        yield from wrap_paragraphs(text, _FILL * style.width)
 
 
 def _enumerated(names: list[str], most: int) -> str:

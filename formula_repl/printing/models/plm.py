@@ -38,7 +38,7 @@ _SUMMARY_NAMES = ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."]
 
 
 def shape_text(shape: Shape) -> str:
-    counts = shape.units.totals(None)
+    counts = shape.units.counts
     periods = shape.periods.size if shape.is_balanced else f"{counts.min():.0f}-{counts.max():.0f}"
     kind = "Balanced" if shape.is_balanced else "Unbalanced"
     return f"{kind} Panel: n = {shape.units.size}, T = {periods}, N = {len(shape.units.codes)}"
@@ -115,7 +115,7 @@ def _residual_lines(fit: PlmFit, style: Style) -> Iterator[str]:
     """The mean is shown only if it is not zero."""
     residuals = fit.residuals
     if abs(residuals.mean()) > 1.5e-8 * max(1, residuals.std()):
-        yield from _six_number_lines(residuals, style.for_statistics())
+        yield from _six_number_lines(residuals, style.with_digits(max(3, style.digits - 2)))
         return
     names = [name for name in _SUMMARY_NAMES if name != "Mean"]
     five = doubles(quantiles(residuals, np.linspace(0, 1, 5)), names)
@@ -127,5 +127,5 @@ def _six_numbers(numbers: Floats) -> Floats:
 
 
 def _six_number_lines(numbers: Floats, style: Style) -> Iterator[str]:
-    six = zap_small(_six_numbers(numbers), style.digits + 2)
+    six = zap_small(_six_numbers(numbers), style.digits)
     yield from vector_lines(doubles(six, _SUMMARY_NAMES), style)

@@ -40,7 +40,8 @@ class Absorbed(NamedTuple):
     def effect(self, columns: Mapping[str, Vector]) -> Effect:
         factors = [_levels_of(label(node), columns[label(node)]) for node in self.factors]
         slopes = tuple(_slope(label(node), columns[label(node)]) for node in self.slopes)
-        return reduce(crossed, factors)._replace(slopes=slopes, has_intercept=self.has_intercept)
+        levels = reduce(crossed, factors)
+        return Effect(levels.codes, levels.size, slopes, self.has_intercept)
 
     def level_names(self, frame: ModelFrame, effect: Effect) -> list[str]:
         rows = Groups(effect.codes, effect.size).first_rows()

@@ -35,7 +35,7 @@ class Components(NamedTuple):
     def whitened(self, columns: Floats, effects: Sequence[Effect]) -> Floats:
         """Columns whose errors are independent."""
         first = effects[0]
-        theta = self.theta(0, first.totals(None))[first.codes]
+        theta = self.theta(0, first.counts)[first.codes]
 
         def once(x: Floats) -> Floats:
             return x - theta * group_means(x, first)[:, first.codes]
@@ -50,7 +50,7 @@ class Components(NamedTuple):
 
 def group_means(columns: Floats, groups: Effect) -> Floats:
     totals = np.reshape([groups.totals(column) for column in columns], (-1, groups.size))
-    return totals / groups.totals(None)
+    return totals / groups.counts
 
 
 def estimate_components(
@@ -90,7 +90,7 @@ def estimate_components(
             ),
         ]
     else:
-        spreads = [np.sum(effect.totals(None) ** 2) / nrow for effect in effects]
+        spreads = [np.sum(effect.counts**2) / nrow for effect in effects]
         traces = [[df_within, *[0.0] * len(effects)]] + [
             [
                 own.size - 1,
@@ -129,7 +129,7 @@ class _First(NamedTuple):
     def losses(self, form: _Projection, effects: Sequence[Effect]) -> list[float]:
         """What estimating the slopes takes from a form's expectation, for each variance."""
         formed = form(self.x)
-        summed = [group_means(self.loadings, e) * e.totals(None) for e in effects]
+        summed = [group_means(self.loadings, e) * e.counts for e in effects]
         images = [self.loadings, *(s[:, e.codes] for s, e in zip(summed, effects, strict=True))]
         return [
             float(

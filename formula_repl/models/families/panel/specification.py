@@ -72,8 +72,14 @@ class Columns:
         return self.at(sorted(range(len(names)), key=lambda place: rank(names[place])))
 
     def of(self, design: Design) -> list[Floats]:
-        block = design.block(slice(None)).T
-        return [block[place] for place in self.places]
+        if any(piece.coding for pieces in self.recipe.pieces for piece in pieces):
+            every = list(design.block(slice(None)).T)
+        else:
+            # Plain numbers need no copy.
+            every = [np.ones(design.shape[0])] * design.has_intercept + design.compact(slice(None))[
+                0
+            ]
+        return [every[place].astype(np.float64, copy=False) for place in self.places]
 
 
 class _Term(NamedTuple):

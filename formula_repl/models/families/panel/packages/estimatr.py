@@ -105,15 +105,20 @@ class RobustFit(PanelFit):
 
     def measures(self) -> Measures:
         test = FTest(math.nan, 0, 0) if self.absorbed else self.f_test
-        return {
+        shares: Measures = {
             "r.squared": self.r_squared,
             "adj.r.squared": self.adjusted(self.r_squared),
-            "statistic": doubles_or_na(np.array([test.statistic])),
-            "p.value": doubles_or_na(np.array([test.p_value])),
-            "df.residual": float(self.table.df[0]),
-            "nobs": self.nobs,
-            "se_type": self.errors.label,
         }
+        tests: Measures = {"statistic": test.statistic, "p.value": test.p_value}
+        df = float(self.table.df[0]) if self.instruments is None else self.df_residual
+        counts: Measures = {"df.residual": df, "nobs": self.nobs, "se_type": self.errors.label}
+        if self.instruments is None:
+            return shares | tests | counts
+        found = list(self.diagnostics.values())
+        found = found if len(found) == 3 else [FTest(math.nan, 0, 0)] * 3
+        for name, each in zip(("weakinst", "endogeneity", "overid"), found, strict=True):
+            tests |= {f"statistic.{name}": each.statistic, f"p.value.{name}": each.p_value}
+        return shares | counts | tests
 
     def parts(self) -> dict[str, Part]:
         def column(name: str) -> Part:
@@ -126,6 +131,7 @@ class RobustFit(PanelFit):
             **{name: column(name) for name in tests},
             "fitted.values": lambda: self.by_row(self.fitted),
             "residuals": lambda: self.by_row(self.residuals),
+            "fixed_effects": self._fixed_effects if len(self.absorbed) == 1 else None,
             "term": self.estimates.names,
             "alpha": self.alpha,
             "clustered": clusters is not None,
@@ -136,6 +142,10 @@ class RobustFit(PanelFit):
             "outcome": self.response_label,
             "call": Language(self.call),
         }
+
+    def _fixed_effects(self) -> Vector:
+        names = [self.absorbed[0].name + level for level in self.level_names[0]]
+        return doubles(self.effect_values[0][0], names)
 
     def summary(self) -> Record:
         parts = {

@@ -18,7 +18,7 @@ from formula_repl.models.families.panel.standard_errors import (
 from formula_repl.models.protocol import Measures
 from formula_repl.models.statistic import FTest
 from formula_repl.numerics.absorption.effects import Effect
-from formula_repl.values.core import Floats, Vector, doubles_or_na
+from formula_repl.values.core import Floats, Vector, doubles_or_na, list_of
 from formula_repl.values.language import Language
 from formula_repl.values.matrix import matrix
 from formula_repl.values.record import Part, Record
@@ -135,9 +135,11 @@ class FelmFit(PanelFit):
             f"{prefix}pval": lambda: doubles_or_na(self.table.p_values, self.table.names),
         }
 
-    def _first_stage_value(self) -> Record | dict[str, Self]:
-        stages = self.first_stages()
-        return stages if len(stages) > 1 else next(iter(stages.values())).to_value()
+    def _first_stage_value(self) -> Vector:
+        """For several regressors, a list of fits that `summary` chooses among by `lhs`."""
+        stages = {name: fit.to_value() for name, fit in self.first_stages().items()}
+        several = list_of(stages.values(), stages).with_class("felm")
+        return several if len(stages) > 1 else next(iter(stages.values()))
 
     def summary(self) -> Record:
         titles = {Clustered: "Cluster s.e.", Robust: "Robust s.e"}

@@ -66,7 +66,8 @@ class FixestFit(PanelFit):
         return self.stage.rank + self.stage.effect_count
 
     @property
-    def wald_df(self) -> float:
+    def df_under_errors(self) -> int:
+        """The rows less the parameters that the standard errors allow for."""
         return self.stage.nrow - self.covariance.parameters
 
     @property
@@ -186,6 +187,7 @@ class FixestFit(PanelFit):
             "weights": self.prior_weights,
             "offset": self.offset,
             "scores": lambda: self.scores,
+            "hessian": lambda: np.linalg.inv(self.stage.regression.unscaled_covariance),
             "sigma2": lambda: self.sigma**2,
             "cov.scaled": lambda: square(self.covariance.matrix),
             "coeftable": lambda: self.table.to_value(),
@@ -269,7 +271,9 @@ class FixestGlmFit(FixestFit):
     def _likelihood_at(self, means: Floats) -> float:
         deviance = self.family.deviance(self.observed, means)
         if self.family.name != "poisson":
-            return self.family.log_likelihood(self.observed, means, deviance)
+            # fixest halves the AIC, and so pays for a dispersion that is estimated.
+            value = self.family.log_likelihood(self.observed, means, deviance)
+            return value if self.family.dispersion else value - 1
         from scipy.special import gammaln
 
         # By way of the perfect fit, so that a count need not be whole.

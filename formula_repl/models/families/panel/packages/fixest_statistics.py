@@ -67,17 +67,21 @@ def wald(fit: FixestFit, names: list[str]) -> Tested | float:
     if not estimates.names:
         return math.nan
     statistic = instruments.wald_statistic(estimates.values, estimates.covariance)
-    return Tested(FTest(statistic, len(estimates.names), int(fit.wald_df)), fit.errors.label)
+    return Tested(FTest(statistic, len(estimates.names), fit.df_under_errors), fit.errors.label)
 
 
 def _first_stage_test(fit: FixestFit, errors: Errors) -> FTest:
     tested = [place for place in fit.excluded if place in fit.stage.regression.kept]
-    return instruments.joint_test(fit.stage, tested, errors)._replace(df_residual=int(fit.wald_df))
+    return instruments.joint_test(fit.stage, tested, errors)._replace(
+        df_residual=fit.df_under_errors
+    )
 
 
 def _first_stage_f(fit: FixestFit) -> Tested:
     test = _first_stage_test(fit, instruments.CLASSICAL)
-    return Tested(test._replace(statistic=test.statistic * ratio(fit.wald_df, fit.df_residual)))
+    return Tested(
+        test._replace(statistic=test.statistic * ratio(fit.df_under_errors, fit.df_residual))
+    )
 
 
 def _first_stage_wald(fit: FixestFit) -> Tested:
@@ -88,7 +92,7 @@ def _second_stage_f(fit: FixestFit) -> Tested | float:
     stage = fit.stage
     without = stage.reduced.regress(stage.response, stage.exogenous).residual_ss
     share = 1 - ratio(stage.second_stage_ss, without)
-    return _explained(share, len(stage.endogenous), fit.wald_df)
+    return _explained(share, len(stage.endogenous), fit.df_under_errors)
 
 
 def _sargan(stage: Stage) -> Tested | float:

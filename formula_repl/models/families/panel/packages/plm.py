@@ -93,7 +93,7 @@ class PlmFit(PanelFit):
         if (components := self.components) is None:
             return {}
         effects = self.shape.along(self.setting.direction)
-        counts = [effect.totals(None)[effect.codes] for effect in effects]
+        counts = [effect.counts[effect.codes] for effect in effects]
         thetas = [components.theta(place, count) for place, count in enumerate(counts)]
         if len(thetas) == 1:
             return {"time" if self.setting.direction == "time" else "id": thetas[0]}

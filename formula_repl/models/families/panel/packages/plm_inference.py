@@ -183,7 +183,7 @@ def effects_test(within: PlmFit, pooled: PlmFit) -> FTest:
 
 def honda(residuals: Floats, groups: Effect) -> tuple[float, float]:
     """The normal statistic for a random effect (Baltagi and Li, 1990), and the pairs behind it."""
-    pairs = np.sum(groups.totals(None) ** 2) - len(residuals)
+    pairs = np.sum(groups.counts**2) - len(residuals)
     excess = np.sum(groups.totals(residuals) ** 2) / (residuals @ residuals) - 1
     return float(len(residuals) * excess / np.sqrt(2 * pairs)), float(pairs)
 

@@ -34,12 +34,12 @@ def by_commonest_levels(fit: PanelFit) -> Referenced:
     count = 1 + max((int(own.max()) for _, (own, _) in pairs[:1]), default=0)
     for extra, ((first, later), _) in enumerate(pairs[1:]):
         own, other = (np.zeros(effects[place].size, dtype=np.int64) for place in (first, later))
-        commonest = effects[later].totals(None).argmax()
+        commonest = effects[later].counts.argmax()
         _move(found, first, later, own, other, found.values[later][0][[commonest]])
         found.groups[later] = other + count + extra
     for (first, second), (own, other) in pairs[:1]:
         groups = np.concatenate([own, other])
-        counts = np.concatenate([effects[place].totals(None) for place in (first, second)])
+        counts = np.concatenate([effects[place].counts for place in (first, second)])
         order = np.lexsort((-counts, groups))
         chosen = order[np.flatnonzero(np.diff(groups[order], prepend=-1))]
         shifts = np.concatenate([-found.values[first][0], found.values[second][0]])[chosen]
