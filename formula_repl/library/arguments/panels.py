@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+import numpy as np
+
 from formula_repl.errors import RxError
 from formula_repl.formula.frame import ModelFrame, RowOptions, model_frame
 from formula_repl.formula.parts import split_parts
@@ -31,7 +33,8 @@ from formula_repl.syntax.nodes import (
     variable_names,
     walk,
 )
-from formula_repl.values.core import Value, Vector, is_list
+from formula_repl.values.coerce import as_floats, as_vector
+from formula_repl.values.core import Ints, Value, Vector, is_list
 from formula_repl.values.environment import Environment
 from formula_repl.values.language import Formula
 
@@ -73,6 +76,19 @@ def two_part_sides(formula: Formula, data: Value | None) -> Sides:
     instruments = updated_formula(spelt, Formula(None, rest[0], formula.env)).right
     whole = formula._replace(right=call("|", spelt.right, instruments))
     return Sides(whole, formula.response, spelt.right, instruments)
+
+
+def lag_arguments(node: Call, evaluate: Callable[[Node], Value]) -> tuple[Vector, Ints]:
+    """The variable of a call such as `lag(x, 1:2)`, and its numbers of periods."""
+    if not 1 <= len(node.args) <= 2 or node.args[-1].name not in (None, "x", "k", "n", "lag"):
+        raise RxError(
+            f"{function_name(node)}() takes a variable and a number of periods", node.span
+        )
+    x, *lags = (as_vector(evaluate(operand)) for operand in node.operands)
+    steps = as_floats(lags[0]) if lags else np.ones(1)
+    if not (steps % 1 == 0).all():
+        raise RxError("a lag must be a whole number of periods", node.span)
+    return x, steps.astype(np.int64)
 
 
 def panel_frame(

@@ -57,13 +57,14 @@ def sides_of(formula: Formula, more_effects: list[Node]) -> Sides:
 
 def absorbed_of(term: Node) -> Absorbed:
     """`a^b` crosses factors, `a[x]` adds a slope for each level, and `a[[x]]` is only that."""
-    if isinstance(term, Call) and term.head == "^":
+    if isinstance(term, Call) and term.head in ("^", ":"):
         first, last = map(absorbed_of, term.operands)
-        return last._replace(name=f"{first.name}^{last.name}", factors=first.factors + last.factors)
+        name = f"{first.name}{term.head}{last.name}"
+        return last._replace(name=name, factors=first.factors + last.factors)
     if isinstance(term, Call) and term.head in ("[", "[[") and not _picks_column(term):
         owner, *slopes = term.operands
         return absorbed_of(owner)._replace(slopes=tuple(slopes), has_intercept=term.head == "[")
-    if head_of(term) in (":", "*", "-", "/"):
+    if head_of(term) in ("*", "-", "/"):
         message = f"{deparse(term)} cannot be a fixed effect or a cluster"
         raise RxError(message, term.span, hint="Cross two factors with a^b; add slopes with a[x].")
     return Absorbed.of(term)

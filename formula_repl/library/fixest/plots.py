@@ -216,6 +216,5 @@ def _table(marks: list[_Mark], x: Floats) -> Frame:
     models, labels, estimates, lows, highs, references = zip(*marks, strict=True)
     columns = {"estimate": doubles(estimates), "ci_low": doubles(lows), "ci_high": doubles(highs)}
     columns |= {"estimate_names": strings(labels), "is_ref": logicals(references), "x": doubles(x)}
-    return Frame.of(
-        columns | {"id": integers(model + 1 for model in models), "y": doubles(estimates)}
-    )
+    columns |= {"id": integers(model + 1 for model in models), "y": doubles(estimates)}
+    return Frame.of(columns, strings(labels) if len(set(labels)) == len(labels) else None)

@@ -1,37 +1,27 @@
-"""A fixest fit's summary, coefficients and predictions, under any standard errors."""
+"""A fixest fit's summary and coefficients, under any standard errors."""
 
-import math
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.formula.new_rows import NewRows
 from formula_repl.library.arguments.fits import fit_from
-from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.base.text.regex_dialects import compile_pattern
 from formula_repl.library.fixest.several import several_value
 from formula_repl.library.fixest.vcov_requests import under
 from formula_repl.library.stats.models.confint import Level, wald_intervals
+from formula_repl.models.families.panel.cohorts import Averaging
 from formula_repl.models.families.panel.packages.fixest import FixestFit
-from formula_repl.models.families.panel.packages.references import by_first_rows
 from formula_repl.models.families.panel.standard_errors import SmallSample
 from formula_repl.models.inference.coefficients import CoefficientTable
-from formula_repl.models.inference.delta_method import prediction_errors
 from formula_repl.models.protocol import Model
-from formula_repl.numerics.distributions.tails import t_multiplier
 from formula_repl.printing.models.fixest import fit_lines
 from formula_repl.runtime.builtins.converters import Dots, Integers, NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_vector, text_items
-from formula_repl.values.core import NULL, Floats, Value, Vector, doubles, doubles_or_na, integers
-from formula_repl.values.frame import Frame
-from formula_repl.values.matrix import matrix
-
-_Optional = Value | None
+from formula_repl.values.core import NULL, Floats, Value, Vector, doubles
 
 
 def matching(names: list[str], keep: list[str] | None, drop: list[str] | None) -> list[int]:
@@ -61,12 +51,13 @@ def print_fixest(
 def summary_fixest(
     context: Context,
     object: FixestFit,
-    vcov: _Optional = None,
-    cluster: _Optional = None,
+    vcov: Value | None = None,
+    cluster: Value | None = None,
     ssc: SmallSample | None = None,
     *,
     stage: Integers | None = None,
-    se: _Optional = None,
+    se: Value | None = None,
+    agg: Vector | None = None,
     lean: NoEffect[bool] = False,
 ) -> Value:
     """The fit under other standard errors, or with `stage = 1` its first stages.
@@ -75,6 +66,7 @@ def summary_fixest(
     [1] 0.6575919
     """
     fit = replace(under(context, object, vcov, cluster, ssc, se), is_summary=True)
+    fit = _averaged(fit, agg)
     if stage is None or not fit.stage.endogenous:
         return fit.to_value()
     firsts = {f"First stage: {name}": first for name, first in fit.first_stages().items()}
@@ -88,13 +80,58 @@ def summary_fixest(
     return several_value([({"iv": title}, each) for title, each in stages])
 
 
+@builtin("coef.fixest")
+def coef_fixest(
+    object: FixestFit,
+    keep: Strings | None = None,
+    drop: Strings | None = None,
+    *,
+    collin: bool = False,
+    agg: bool = True,
+    complete: NoEffect[bool] = True,
+) -> Value:
+    """The coefficients. `collin` adds the collinear ones as NA, and `agg = FALSE` averages none."""
+    estimates = object.reported if agg else object.estimates
+    found = dict(zip(estimates.names, estimates.values.tolist(), strict=True))
+    names = object.column_names if collin and object.averaging is None else estimates.names
+    names = [names[at] for at in matching(names, keep, drop)]
+    return doubles([found.get(name) for name in names], names) if names else NULL
+
+
+@builtin("aggregate.fixest")
+def aggregate_fixest(x: FixestFit, agg: Vector) -> Vector:
+    """The tests of a `sunab()`'s effects, averaged by "period" or "cohort", or all as "att"."""
+    table = _averaged(x, agg).table
+    rows = [at for at, name in enumerate(table.names) if name not in x.estimates.names]
+    return _rows_of(table, rows).to_value()
+
+
+def _averaged(fit: FixestFit, agg: Vector | None) -> FixestFit:
+    if agg is None:
+        return fit
+    kinds: dict[str, Averaging] = {"true": "period", "false": "none"}
+    kinds |= {"att": "att", "period": "period", "cohort": "cohort"}
+    kind = "".join(text_items(agg)).lower()
+    if fit.averaging is None or kind not in kinds:
+        raise RxError(
+            """'agg' must be "att", "period", "cohort" or FALSE, for a fit with sunab()"""
+        )
+    return replace(fit, averaging=kinds[kind])
+
+
+def _rows_of(table: CoefficientTable, rows: list[int]) -> CoefficientTable:
+    return CoefficientTable(
+        [table.names[at] for at in rows], *(column[rows] for column in table[1:])
+    )
+
+
 @builtin("vcov.fixest")
 def vcov_fixest(
     context: Context,
     object: FixestFit,
-    vcov: _Optional = None,
-    se: _Optional = None,
-    cluster: _Optional = None,
+    vcov: Value | None = None,
+    se: Value | None = None,
+    cluster: Value | None = None,
     ssc: SmallSample | None = None,
     *,
     attr: NoEffect[bool] = False,
@@ -119,13 +156,13 @@ def print_vcov(context: Context, x: Vector, *, dots: Dots) -> Invisible:
 def coeftable(
     context: Context,
     object: Model,
-    vcov: _Optional = None,
+    vcov: Value | None = None,
     ssc: SmallSample | None = None,
-    cluster: _Optional = None,
+    cluster: Value | None = None,
     keep: Strings | None = None,
     drop: Strings | None = None,
     *,
-    se: _Optional = None,
+    se: Value | None = None,
 ) -> Vector:
     """The estimates of any fit with their tests. `keep` and `drop` choose rows by patterns.
 
@@ -137,10 +174,7 @@ def coeftable(
         raise RxError("other standard errors can be asked only of a fit from feols() or its kin")
     fit = fit and under(context, fit, vcov, cluster, ssc, se)
     table = (fit or object).table
-    rows = matching(table.names, keep, drop)
-    chosen = CoefficientTable(
-        [table.names[at] for at in rows], *(column[rows] for column in table[1:])
-    )
+    chosen = _rows_of(table, matching(table.names, keep, drop))
     return fit.with_kind(chosen.to_value()) if fit else chosen.to_value()
 
 
@@ -186,14 +220,14 @@ def confint_fixest(
     object: FixestFit,
     parm: Vector | None = None,
     level: Level = 0.95,
-    vcov: _Optional = None,
-    se: _Optional = None,
-    cluster: _Optional = None,
+    vcov: Value | None = None,
+    se: Value | None = None,
+    cluster: Value | None = None,
     ssc: SmallSample | None = None,
 ) -> Vector:
     """Confidence intervals, as a data frame."""
     fit = under(context, object, vcov, cluster, ssc, se)
-    limits = wald_intervals(fit.estimates, parm, level, fit.table.df)
+    limits = wald_intervals(fit.reported, parm, level, fit.table.df)
     return fit.with_kind(as_vector(context.call("as.data.frame", limits)))
 
 
@@ -211,103 +245,6 @@ def tidy_fixest(
     fit = context.call_with("summary", [(None, x.to_value()), *dots])
     given = {"conf.int": conf_int, "conf.level": conf_level, "exponentiate": exponentiate}
     return context.call_with("tidy.default", [(None, fit), *given.items()])
-
-
-@builtin("predict.fixest", prepare=predictors_as_newdata)
-def predict_fixest(
-    context: Context,
-    object: FixestFit,
-    newdata: NewData | None = None,
-    type: Literal["response", "link"] = "response",
-    se_fit: bool = False,
-    interval: Literal["none", "confidence", "prediction"] = "none",
-    level: Level = 0.95,
-    fixef: bool = False,
-    *,
-    sample: Literal["estimation", "original"] = "estimation",
-    vcov: _Optional = None,
-    ssc: SmallSample | None = None,
-) -> Vector | Frame:
-    """Predict from a fit. A level of an effect that it has not seen gives NA.
-
-    > predict(feols(mpg ~ wt | cyl, mtcars), data.frame(wt = 3, cyl = 4))
-    [1] 24.37395
-    """
-    fit, rows = (
-        under(context, object, vcov, None, ssc),
-        NewRows(object.frame, newdata, context.evaluator.evaluate),
-    )
-
-    def padded(numbers: Floats) -> Vector:
-        return _by_original_row(fit, numbers, newdata is None and sample == "original")
-
-    if fixef:
-        shares = zip(fit.absorbed, fit.effects_on(rows, by_first_rows(fit).values), strict=True)
-        return Frame.of({each.name: padded(share) for each, share in shares})
-    own = fit.second_stage_fitted if type == "response" or fit.instruments else fit.linear_predictor
-    values = own if newdata is None else fit.predict(rows, type)
-    if not se_fit and interval == "none":
-        return padded(values)
-    if fit.absorbed:
-        raise RxError("predictions have no standard errors here, since the fixed effects have none")
-    errors = prediction_errors(fit, rows, type)
-    columns = {"fit": values, "se.fit": errors}
-    if interval != "none":
-        if math.isnan(fit.r_squared):
-            raise RxError("intervals of predictions need a fit from feols()")
-        spread = np.hypot(errors, fit.sigma) if interval == "prediction" else errors
-        reach = t_multiplier(level, fit.covariance.df) * spread
-        columns |= {"ci_low": values - reach, "ci_high": values + reach}
-    return Frame.of({name: padded(column) for name, column in columns.items()})
-
-
-@builtin("fitted.fixest")
-def fitted_fixest(
-    object: FixestFit, type: Literal["response", "link"] = "response", na_rm: bool = True
-) -> Vector:
-    """The fitted values. With `na.rm = FALSE`, each row that was dropped has NA."""
-    is_link = type == "link" and object.instruments is None
-    return _by_original_row(
-        object, object.linear_predictor if is_link else object.second_stage_fitted, not na_rm
-    )
-
-
-@builtin("residuals.fixest")
-def residuals_fixest(
-    object: FixestFit,
-    type: Literal["response", "deviance", "pearson", "working"] = "response",
-    na_rm: bool = True,
-) -> Vector:
-    """The residuals. With `na.rm = FALSE`, each row that was dropped has NA."""
-    return _by_original_row(object, object.residuals_of(type), not na_rm)
-
-
-def _by_original_row(fit: FixestFit, numbers: Floats, pads: bool) -> Vector:
-    if pads:
-        whole = np.full(len(fit.frame.source.row_names), np.nan)
-        whole[fit.frame.positions] = numbers
-        numbers = whole
-    return doubles_or_na(numbers)
-
-
-@builtin("obs")
-def obs(x: FixestFit) -> Vector:
-    """The numbers of the rows that a fit used.
-
-    > head(obs(feols(Ozone ~ Wind | Month, airquality, notes = FALSE)))
-    [1] 1 2 3 4 6 7
-    """
-    return integers(x.frame.positions + 1)
-
-
-@builtin("model.matrix.fixest")
-def model_matrix_fixest(context: Context, object: FixestFit, data: NewData | None = None) -> Vector:
-    """The columns that have coefficients, for the fitted rows or for `data`."""
-    columns, rows = (
-        object.regressors.at(object.listed),
-        NewRows(object.frame, data, context.evaluator.evaluate),
-    )
-    return matrix(np.transpose(columns.of(rows.design(columns.recipe))), None, columns.names)
 
 
 @builtin("AIC.fixest")

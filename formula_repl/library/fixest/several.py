@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.catalogue import entry_for
 from formula_repl.models.families.panel.packages.fixest import FixestFit
 from formula_repl.runtime.builtins.converters import Dots
@@ -116,7 +117,7 @@ def numbers_of_several(context: Context, object: Vector, *, dots: Dots) -> Frame
     """A row for each fit, and a column for each coefficient."""
     found = [as_vector(each) for each in _each(context, context.generic, object, dots)]
     rows = [dict(zip(each.names or (), as_floats(each), strict=True)) for each in found]
-    table = models(object)
+    table = _described(context, object)
     for name in dict.fromkeys(name for row in rows for name in row):
         table = table.with_column(
             name, doubles_or_na(np.array([row.get(name, np.nan) for row in rows]))
@@ -130,13 +131,22 @@ def tables_of_several(context: Context, object: Vector, *, dots: Dots) -> Frame:
     tables = _each(context, context.generic, object, dots)
     found = [Matrix.from_value(context.call("as.matrix", each)) for each in tables]
     owners = np.repeat(np.arange(len(found)), [len(each.numbers) for each in found])
-    table = models(object).take_rows(owners, renumber=True)
+    table = _described(context, object).take_rows(owners, renumber=True)
     names = strings(name for each in found for name in text_items(each.rows or NULL))
     table = table.with_column("coefficient", names)
     numbers = np.vstack([each.numbers for each in found]).T
     for name, column in zip(text_items(found[0].columns or NULL), numbers, strict=True):
         table = table.with_column(name, doubles_or_na(column))
     return table
+
+
+def _described(context: Context, fits: Vector) -> Frame:
+    """What sets the fits apart, with the response even if they share it."""
+    columns = list(models(fits).items())
+    if "lhs" not in dict(columns):
+        responses = strings(fit_from(context, fit, FixestFit).response_label for fit in fits.data)
+        columns.insert(1 + 2 * ("sample" in dict(columns)), ("lhs", responses))
+    return Frame.of(dict(columns))
 
 
 def _each(context: Context, generic: str, fits: Vector, dots: Dots) -> list[Value]:

@@ -128,7 +128,7 @@ def wald_test(
     fit = under(context, x, vcov, cluster, ssc, se)
     names = [fit.estimates.names[at] for at in matching(fit.estimates.names, keep, drop)]
     names = names if keep or drop else [name for name in names if name != "(Intercept)"]
-    if not isinstance(tested := wald(fit, names), Tested):
+    if not isinstance(tested := wald(fit, names, fit.covariance.df), Tested):
         note("No coefficient is chosen, so there is no test.")
         return na_vector("logical")
     if not print:

@@ -7,6 +7,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.formula.frame import RowOptions
 from formula_repl.library.arguments.estimates import CovarianceSource, estimates_of
+from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.arguments.panels import panel_frame, two_part_sides
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.plm.panel_frames import in_panel_order, lag_words
@@ -37,9 +38,10 @@ from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Name, variable_names
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import NULL, Floats, Value, Vector, doubles, scalar
-from formula_repl.values.environment import Function, Promise
+from formula_repl.values.environment import Function, LazyDots, Promise
 from formula_repl.values.extract import member
 from formula_repl.values.frame import Frame
+from formula_repl.values.language import is_formula
 from formula_repl.values.matrix import Matrix, matrix, row_count
 from formula_repl.values.record import Record
 
@@ -133,14 +135,20 @@ def print_summary_plm(context: Context, x: PlmSummary) -> Invisible:
 
 
 @builtin("ercomp")
-def ercomp(object: PlmFit) -> Record:
-    """The variance components of a fit with random effects.
+def ercomp(context: Context, object: Value, *, dots: LazyDots, method: Method = "swar") -> Record:
+    """The variance components of a fit with random effects, or of a formula and its data.
 
     > d <- transform(expand.grid(t = 1:4, id = 1:8), y = mtcars$mpg, x = mtcars$wt)
     > ercomp(plm(y ~ x, d, index = c("id", "t"), model = "random"))$theta[[1]]
     [1] 0.6698971
     """
-    if (found := object.components_value()) is None:
+    if is_formula(object):
+        object = context.call_with(
+            "plm", [(None, object), *dots, ("model", "random"), ("random.method", method)]
+        )
+    elif len(dots) or context.code_of("method"):
+        raise RxError("ercomp() takes further arguments only with a formula")
+    if (found := fit_from(context, object, PlmFit).components_value()) is None:
         raise RxError('the fit has no variance components: it needs model = "random"')
     return found
 

@@ -1,29 +1,26 @@
-"""Data frames and series that know their units and times."""
+"""Data frames that know their units and times."""
 
 from collections.abc import Callable
-from typing import Literal
 
 import numpy as np
 
-from formula_repl.errors import RxError, suggestion
-from formula_repl.library.arguments.panels import PanelWord
-from formula_repl.models.families.panel.error_components import group_means
+from formula_repl.errors import RxError, suggestion, warn
+from formula_repl.library.arguments.panels import PanelWord, lag_arguments
+from formula_repl.library.plm.series import as_series, plain_column, series_index
 from formula_repl.models.families.panel.lags import Timeline
 from formula_repl.models.families.panel.packages.plm import PlmFit, Shape
 from formula_repl.numerics.absorption.effects import Effect
 from formula_repl.printing.models.plm import shape_text
-from formula_repl.runtime.builtins.converters import Dots, Integers, NoEffect
+from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.syntax.nodes import Call, Node, function_name
-from formula_repl.values.coerce import as_floats, as_vector, class_of, text_items
+from formula_repl.syntax.nodes import Call, Node
+from formula_repl.values.coerce import as_floats, text_items
 from formula_repl.values.core import (
     NULL,
-    Ints,
     Value,
     Vector,
     doubles,
-    doubles_or_na,
     integers,
     strings,
 )
@@ -31,7 +28,6 @@ from formula_repl.values.extract import member
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, annotated_rows_at, is_frame
 from formula_repl.values.grouping import value_groups
-from formula_repl.values.matrix import matrix
 from formula_repl.values.record import Part, Record
 
 
@@ -62,10 +58,12 @@ def in_panel_order(data: Frame, index: Vector | None) -> tuple[Frame, list[str]]
         times = np.empty(data.nrow, dtype=np.int64)
         times[order] = np.arange(data.nrow) - np.repeat(np.cumsum(counts) - counts, counts) + 1
         data, names = data.with_column("time", integers(times)), [names[0], "time"]
-    unit, time = (Factor.from_value(_plain(data.column(name))).drop_unused() for name in names)
+    unit, time = (
+        Factor.from_value(plain_column(data.column(name))).drop_unused() for name in names
+    )
     data = data.with_column(names[0], unit.to_value()).with_column(names[1], time.to_value())
-    columns = [data.column(name) for name in names]
-    Timeline.of(*columns).require_distinct(*columns)
+    if Timeline.of(*map(data.column, names)).has_repeats:
+        warn("duplicate couples (id-time) in resulting pdata.frame")
     order = np.lexsort((time.codes, unit.codes))
     return (data if (np.diff(order) == 1).all() else data.take_rows(order)), names
 
@@ -75,23 +73,8 @@ def lag_words(units: Vector, times: Vector) -> dict[str, PanelWord]:
 
     def word(sign: int, is_change: bool) -> PanelWord:
         def apply(node: Call, evaluate: Callable[[Node], Value]) -> Vector:
-            if not 1 <= len(node.args) <= 2 or node.args[-1].name not in (
-                None,
-                "x",
-                "k",
-                "n",
-                "lag",
-            ):
-                raise RxError(
-                    f"{function_name(node)}() takes a variable and a number of periods", node.span
-                )
-            x, *lags = (as_vector(evaluate(operand)) for operand in node.operands)
-            steps = as_floats(lags[0]) if lags else np.ones(1)
-            if not (steps % 1 == 0).all():
-                raise RxError("a lag must be a whole number of periods", node.span)
-            return _shifted(
-                Timeline.of(units, times), _plain(x), steps.astype(int), sign, is_change
-            )
+            x, steps = lag_arguments(node, evaluate)
+            return Timeline.of(units, times).shifted(plain_column(x), sign * steps, is_change)
 
         return apply
 
@@ -114,7 +97,7 @@ def pdata_frame(
     data, names = in_panel_order(x, index)
     own = Frame.of({name: data.column(name) for name in names})
     labels = strings(map("-".join, zip(*(text_items(c) for _, c in own.items()), strict=True)))
-    columns = {n: _plain(c) for n, c in data.items() if not (drop_index and n in names)}
+    columns = {n: plain_column(c) for n, c in data.items() if not (drop_index and n in names)}
     result = Frame.of(columns, labels if row_names else None).to_value()
     keys = (
         own.to_value()
@@ -133,71 +116,13 @@ def panel_series(x: Frame, name: Vector) -> Value:
     )
     if not isinstance(column, Vector) or column.dim or column.kind == "list":
         return column
-    return _as_series(_plain(column).with_names(x.row_labels), _surviving_index(x).to_value())
+    return as_series(plain_column(column).with_names(x.row_labels), _surviving_index(x).to_value())
 
 
 @builtin("as.data.frame.pdata.frame")
 def plain_frame(x: Frame) -> Frame:
     """The same rows, as an ordinary data frame."""
-    return Frame.of({name: _plain(column) for name, column in x.items()}, x.row_labels)
-
-
-@builtin("print.pseries")
-def print_series(context: Context, x: Vector, *, dots: Dots) -> Invisible:
-    """Show a series under the names of its units and times."""
-    context.call_with("print", [(None, _plain(x).with_names(x.name_vector)), *dots])
-    return Invisible(x)
-
-
-@builtin("lag.pseries")
-def lag_series(x: Vector, k: Integers | None = None) -> Vector:
-    """Each unit's value `k` periods earlier, or NA if it has none.
-
-    > p <- pdata.frame(Orange, c("Tree", "age"))
-    > stats::lag(p$circumference, 366)[[2]]
-    [1] 30
-    """
-    return _shifted_series(x, k, 1, is_change=False)
-
-
-@builtin("diff.pseries")
-def diff_series(x: Vector, lag: Integers | None = None) -> Vector:
-    """Each unit's change over `lag` periods."""
-    return _shifted_series(x, lag, 1, is_change=True)
-
-
-@builtin("lead")
-def lead_series(x: Vector, k: Integers | None = None) -> Vector:
-    """Each unit's value `k` periods later, in a column of a `pdata.frame`.
-
-    > p <- pdata.frame(Orange, c("Tree", "age"))
-    > plm::lead(p$circumference, 366)[[1]]
-    [1] 51
-    """
-    return _shifted_series(x, k, -1, is_change=False)
-
-
-@builtin("Between")
-def spread_means(x: Vector, effect: Literal["individual", "time"] = "individual") -> Vector:
-    """For each row of a panel's series, the mean of its unit or its period.
-
-    > p <- pdata.frame(Orange, c("Tree", "age"))
-    > Between(p$circumference)[[1]]
-    [1] 94
-    """
-    groups = Effect(*value_groups(_index_of(x).columns[effect == "time"]))
-    return _like(x, doubles_or_na(group_means(as_floats(x)[None], groups)[0][groups.codes]))
-
-
-@builtin("Within")
-def deviations(x: Vector, effect: Literal["individual", "time"] = "individual") -> Vector:
-    """A panel's series less the means of its units or its periods.
-
-    > p <- pdata.frame(Orange, c("Tree", "age"))
-    > Within(p$circumference)[[1]]
-    [1] -64
-    """
-    return _like(x, doubles_or_na(as_floats(x) - as_floats(spread_means(x, effect))))
+    return Frame.of({name: plain_column(column) for name, column in x.items()}, x.row_labels)
 
 
 @builtin("index", generic=True)
@@ -212,7 +137,7 @@ def index_of(x: Value) -> Frame:
         return Frame.of(
             {each.name: fit.frame.columns[each.name] for each in fit.setting.identifiers}
         )
-    return _surviving_index(Frame.from_value(x)) if is_frame(x) else _index_of(x)
+    return _surviving_index(Frame.from_value(x)) if is_frame(x) else series_index(x)
 
 
 @builtin("pdim")
@@ -256,29 +181,6 @@ def is_balanced(x: Value, index: Vector | None = None) -> Value:
     return member(pdim(x, index), "balanced")
 
 
-def _plain(column: Vector) -> Vector:
-    if not column.inherits("pseries"):
-        return column
-    classes = [name for name in column.classes if name not in ("pseries", *class_of(column.bare()))]
-    bare = column.without("class", "index", "names")
-    return bare.with_class(*classes) if classes else bare
-
-
-def _as_series(column: Vector, index: Value) -> Vector:
-    return column.with_attr("index", index).with_class("pseries", *class_of(column))
-
-
-def _like(series: Vector, values: Vector) -> Vector:
-    return _as_series(values.without("names").with_names(series.name_vector), series.attrs["index"])
-
-
-def _index_of(series: Value) -> Frame:
-    index = series.attrs.get("index")
-    if index is None or not is_frame(index) or Frame.from_value(index).nrow != len(series):
-        raise RxError("'x' must be a whole column of a pdata.frame")
-    return Frame.from_value(index)
-
-
 def _surviving_index(data: Frame) -> Frame:
     """The index of the rows that the frame has now: from its own columns, or else by row name."""
     own = data.to_value().attr("index")
@@ -286,7 +188,7 @@ def _surviving_index(data: Frame) -> Frame:
         raise RxError("'x' must be a pdata.frame")
     index = Frame.from_value(own)
     if set(index.names) <= set(data.names):
-        return Frame.of({name: _plain(data.column(name)) for name in index.names})
+        return Frame.of({name: plain_column(data.column(name)) for name in index.names})
     place = {name: row for row, name in enumerate(text_items(own.attrs.get("rows", NULL)))}
     rows = np.array([place.get(name, -1) for name in text_items(data.row_labels)], dtype=np.int64)
     if (rows < 0).any():
@@ -294,21 +196,3 @@ def _surviving_index(data: Frame) -> Frame:
             "the rows of the panel no longer match its index", hint="Call pdata.frame() again."
         )
     return Frame.of({name: annotated_rows_at(column, rows) for name, column in index.items()})
-
-
-def _shifted_series(x: Vector, steps: Ints | None, sign: int, is_change: bool) -> Vector:
-    steps = np.ones(1, dtype=np.int64) if steps is None else steps
-    found = _shifted(Timeline.of(*_index_of(x).columns), _plain(x), steps, sign, is_change)
-    return found if found.dim else _like(x, found)
-
-
-def _shifted(timeline: Timeline, x: Vector, steps: Ints, sign: int, is_change: bool) -> Vector:
-    found = [
-        doubles_or_na(timeline.change(x, step)) if is_change else timeline.lagged(x, sign * step)
-        for step in steps.tolist()
-    ]
-    if len(found) == 1:
-        return found[0]
-    if not found or not x.is_numeric:
-        raise RxError("several lags at once need numbers")
-    return matrix(np.column_stack([*map(as_floats, found)]), None, [*map(str, steps.tolist())])

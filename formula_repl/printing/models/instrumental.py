@@ -30,14 +30,14 @@ from formula_repl.printing.values.any_value import plain_lines
 from formula_repl.printing.values.vectors import vector_lines
 from formula_repl.syntax.deparse import deparse_lines
 from formula_repl.values.coerce import as_floats
-from formula_repl.values.core import Vector, doubles
+from formula_repl.values.core import Floats, Vector, doubles
 
 _DIAGNOSTIC_ROLES = Roles(estimates=(0, 1), statistics=(2,))
 
 
 def ivreg_lines(summary: IvregSummary, table: Vector, style: Style) -> Iterator[str]:
     fit, tests = summary.fit, summary.diagnostics
-    yield from (*call_lines(fit.call), "Residuals:", *_quartile_lines(fit, style))
+    yield from (*call_lines(fit.call), "Residuals:", *_quartile_lines(_quartiles(fit), style))
     yield from ("", "Coefficients:", *coefficient_lines(table, style, legend=tests is None))
     if tests is not None:
         yield from ("", "Diagnostic tests:")
@@ -47,7 +47,6 @@ def ivreg_lines(summary: IvregSummary, table: Vector, style: Style) -> Iterator[
     yield ""
     sigma, df = rounded_text(fit.sigma, style), Style().number(summary.df)
     yield f"Residual standard error: {sigma} on {df} degrees of freedom"
-    yield from missingness_lines(len(fit.frame.omitted))
     if (test := summary.wald).df_model:
         plain, adjusted = (c_format(x, style.digits) for x in _r_squares(fit, fit.r_squared))
         yield f"Multiple R-Squared: {plain},\tAdjusted R-squared: {adjusted} "
@@ -85,7 +84,8 @@ def felm_lines(fit: FelmFit, table: Vector, style: Style) -> Iterator[str]:
     call = "NULL" if fit.predicts else " ".join(deparse_lines(fit.call))
     yield from ("", "Call:", f"   {call} ", "")
     yield f"{'Weighted ' * (fit.prior_weights is not None)}Residuals:"
-    yield from (*_quartile_lines(fit, style), "", "Coefficients:")
+    yield from (*_quartile_lines(zap_small(_quartiles(fit), style.digits + 1), style), "")
+    yield "Coefficients:"
     if not fit.column_names:
         yield from ("(No coefficients)", "", "")
         return
@@ -103,8 +103,11 @@ def felm_lines(fit: FelmFit, table: Vector, style: Style) -> Iterator[str]:
     yield from ("", "")
 
 
-def _quartile_lines(fit: PanelFit, style: Style) -> Iterator[str]:
-    quartiles = zap_small(quantiles(fit.scaled_residuals, np.linspace(0, 1, 5)), style.digits + 1)
+def _quartiles(fit: PanelFit) -> Floats:
+    return quantiles(fit.scaled_residuals, np.linspace(0, 1, 5))
+
+
+def _quartile_lines(quartiles: Floats, style: Style) -> Iterator[str]:
     yield from vector_lines(doubles(quartiles, QUARTILE_NAMES), style)
 
 

@@ -10,11 +10,12 @@ from formula_repl.formula.checks import check_frame
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import ContrastChoice, Recipe
-from formula_repl.models.families.linear.fit import DEFAULT_TOL, numeric_response
+from formula_repl.models.families.linear.fit import numeric_response
 from formula_repl.models.families.panel.absorbed import Absorbed
 from formula_repl.models.families.panel.specification import Columns, Specification
 from formula_repl.models.families.panel.stage import Stage, solved_stage
 from formula_repl.numerics.absorption.effects import Effect, perfect_fits
+from formula_repl.numerics.solver.least_squares import DEFAULT_TOL
 from formula_repl.values.core import Floats, Mask
 from formula_repl.values.matrix import flagged_rows
 

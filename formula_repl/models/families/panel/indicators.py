@@ -9,7 +9,7 @@ import numpy as np
 from formula_repl.errors import RxError, listing, suggestion
 from formula_repl.formula.contrasts import Contrasts
 from formula_repl.syntax.deparse import deparse
-from formula_repl.syntax.nodes import Call, Name, Node, call, head_of, variable_names
+from formula_repl.syntax.nodes import Call, Name, Node, call, function_name, head_of, variable_names
 from formula_repl.values.coerce import as_vector, text_items
 from formula_repl.values.core import Value, Vector
 
@@ -69,11 +69,7 @@ class Indicator(NamedTuple):
 
     @classmethod
     def from_call(cls, node: Call, evaluate: Callable[[Node], Value]) -> "Indicator":
-        given = {name: code for name, code in node.args if name}
-        if unknown := given.keys() - set(_PARAMETERS):
-            raise RxError(f"i() has no argument {listing(unknown)}", node.span)
-        free = (name for name in _PARAMETERS if name not in given)
-        given |= dict(zip(free, [code for name, code in node.args if not name], strict=False))
+        given = named_arguments(node, _PARAMETERS)
         if "factor_var" not in given:
             raise RxError("i() needs a variable, as in i(year)", node.span)
         # In i(year, 2000), what comes second is the reference.
@@ -93,6 +89,16 @@ class Indicator(NamedTuple):
     @property
     def variables(self) -> list[Node]:
         return [self.factor] if self.by is None else [self.factor, self.by]
+
+
+def named_arguments(node: Call, parameters: tuple[str, ...]) -> dict[str, Node]:
+    given = {name: code for name, code in node.args if name}
+    free, unnamed = [p for p in parameters if p not in given], [c for n, c in node.args if not n]
+    if unknown := given.keys() - set(parameters):
+        raise RxError(f"{function_name(node)}() takes no argument {listing(unknown)}", node.span)
+    if len(unnamed) > len(free):
+        raise RxError(f"{function_name(node)}() has too many arguments", node.span)
+    return given | dict(zip(free, unnamed, strict=False))
 
 
 def _bare(node: Node) -> Node:

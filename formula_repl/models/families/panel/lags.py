@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.values.coerce import as_floats, parse_number, text_items
-from formula_repl.values.core import Floats, Ints, Vector
+from formula_repl.values.coerce import as_floats, parse_number
+from formula_repl.values.core import Ints, Vector, doubles_or_na
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import annotated_rows_at
+from formula_repl.values.matrix import matrix
 
 
 class Timeline(NamedTuple):
@@ -30,15 +31,12 @@ class Timeline(NamedTuple):
         periods = np.where(is_known, np.append(steps, -1)[time.codes], -1)
         return cls(np.where(is_known, unit.codes, -1), periods)
 
-    def require_distinct(self, units: Vector, times: Vector) -> None:
-        order = np.lexsort((self.periods, self.units))
-        is_repeat = (np.diff(self.units[order]) == 0) & (np.diff(self.periods[order]) == 0)
-        if len(repeats := order[1:][is_repeat & (self.units[order][1:] >= 0)]):
-            unit, time = (text_items(annotated_rows_at(c, repeats[:1]))[0] for c in (units, times))
-            raise RxError(
-                f"the panel has more than one row for unit {unit} at time {time}",
-                hint="Each pair of a unit and a time may occur once.",
-            )
+    @property
+    def has_repeats(self) -> bool:
+        moments = np.sort(
+            (self.units * (self.periods.max(initial=0) + 1) + self.periods)[self.units >= 0]
+        )
+        return bool((np.diff(moments) == 0).any())
 
     def earlier(self, lag: int) -> Ints:
         """The row of the same unit so many periods before, or -1."""
@@ -49,12 +47,19 @@ class Timeline(NamedTuple):
         exists = (moments[found] == moments - lag) & (wanted >= 0) & (wanted < span)
         return np.where(exists & (self.units >= 0), found, -1)
 
-    def lagged(self, x: Vector, lag: int) -> Vector:
+    def shifted(self, x: Vector, lags: Ints, is_change: bool) -> Vector:
+        """The earlier values or the changes since then, with a column for each of several lags."""
         if len(x) != len(self.units):
             raise RxError(f"a lag needs one value for each of the panel's {len(self.units)} rows")
-        return annotated_rows_at(x, self.earlier(lag))
-
-    def change(self, x: Vector, lag: int) -> Floats:
-        if not x.is_numeric:
-            raise RxError("only numbers have differences")
-        return as_floats(x) - as_floats(self.lagged(x, lag))
+        if self.has_repeats:
+            raise RxError("a lag needs one row for each unit and time, and some have more")
+        found = [annotated_rows_at(x, self.earlier(lag)) for lag in lags.tolist()]
+        if len(found) == 1 and not is_change:
+            return found[0]
+        if not found or not x.is_numeric:
+            raise RxError("differences, and several lags at once, need numbers")
+        numbers = np.array([as_floats(earlier) for earlier in found])
+        numbers = as_floats(x) - numbers if is_change else numbers
+        if len(found) == 1:
+            return doubles_or_na(numbers[0])
+        return matrix(numbers.T, None, [*map(str, np.abs(lags).tolist())])

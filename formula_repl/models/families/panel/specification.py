@@ -18,16 +18,18 @@ from formula_repl.formula.recipe import (
     Piece,
     Recipe,
     build_recipe,
-    is_categorical,
 )
 from formula_repl.formula.terms import Term, Terms, expand_formula
 from formula_repl.models.families.panel.absorbed import Absorbed
+from formula_repl.models.families.panel.cohorts import Averaging, averaging_of, cohort_indicator
 from formula_repl.models.families.panel.indicators import Indicator
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Call, Node, function_name
 from formula_repl.values.core import NULL, Floats, Value
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, is_categorical
 from formula_repl.values.language import Formula
+
+_WORDS = {"i": Indicator.from_call, "sunab": cohort_indicator}
 
 
 class Sides(NamedTuple):
@@ -102,10 +104,11 @@ class Specification:
         data_names: Sequence[str] | None,
         evaluate: Callable[[Node], Value] | None = None,
     ) -> None:
-        """With `evaluate`, for the arguments of `i()`, that is a word of the formula."""
+        """With `evaluate`, for their arguments, `i()` and `sunab()` are words of the formula."""
         if sides.response is None:
             raise RxError("the formula needs a response, as in y ~ x")
         self.sides, self._evaluate = sides, evaluate
+        self.averaging: Averaging | None = None
         self._places: dict[str, int] = {}
         self._variables: list[Node] = []
         own = expand_formula(Formula(sides.response, sides.regressors, sides.whole.env), data_names)
@@ -138,8 +141,10 @@ class Specification:
         meanings: dict[int, int | Indicator] = {}
         for place in sorted({place for term in terms.terms for place in term}):
             node = terms.variables[place]
-            if self._evaluate and isinstance(node, Call) and function_name(node) == "i":
-                meanings[place] = indicator = Indicator.from_call(node, self._evaluate)
+            if self._evaluate and isinstance(node, Call) and function_name(node) in _WORDS:
+                meanings[place] = indicator = _WORDS[function_name(node)](node, self._evaluate)
+                if function_name(node) == "sunab":
+                    self.averaging = averaging_of(node, self._evaluate)
                 for variable in indicator.variables:
                     self._place(variable)
             else:

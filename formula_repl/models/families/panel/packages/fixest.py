@@ -1,7 +1,7 @@
-"""The fits of `feols` and `feglm`."""
+"""The fit of `feols`."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import ClassVar, Self
 
@@ -10,16 +10,15 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.formula.parts import split_parts, updated_parts
 from formula_repl.formula.scopes import updated_formula
+from formula_repl.models.families.panel import instruments
 from formula_repl.models.families.panel.absorbed import Absorbed
+from formula_repl.models.families.panel.cohorts import Averaging, averaged
 from formula_repl.models.families.panel.fit import PanelFit, ratio
 from formula_repl.models.families.panel.specification import Series
-from formula_repl.models.family_values import family_record
+from formula_repl.models.inference.coefficients import CoefficientTable
+from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import LogLikelihood
 from formula_repl.models.protocol import Measures
-from formula_repl.numerics.absorption.reweighting import reweighted
-from formula_repl.numerics.solver.families import Family, Observed, y_log_ratio
-from formula_repl.numerics.solver.irls import Control, Problem
-from formula_repl.numerics.solver.links import Link
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Call, Node, call
 from formula_repl.values.core import Floats, Vector, doubles, integers, scalar
@@ -39,10 +38,12 @@ class FixestFit(PanelFit):
     captions: dict[str, str]
     # The unit and the time, if `panel.id` gave them.
     panel: tuple[Absorbed, ...]
+    # How the cells of a `sunab()` are averaged for the table of coefficients.
+    averaging: Averaging | None
     # In a first stage: the regressor that it predicts, and the instruments' places in the stage.
-    predicts: str | None
-    excluded: list[int]
-    is_summary: bool
+    predicts: str | None = field(default=None, kw_only=True)
+    excluded: tuple[int, ...] = field(default=(), kw_only=True)
+    is_summary: bool = field(default=False, kw_only=True)
 
     @property
     def response_label(self) -> str:
@@ -55,11 +56,34 @@ class FixestFit(PanelFit):
     @property
     def series(self) -> list[Series]:
         """The coefficients of each `i()`, under the names that they have here."""
+        if self.averaging is not None:
+            return [self._averaged_series(each) for each in self.regressors.series[:1]]
         shown = dict(zip(self.regressors.names, self.column_names, strict=True))
         return [
             each._replace(columns=[name and shown.get(name, name) for name in each.columns])
             for each in self.regressors.series
         ]
+
+    def _averaged_series(self, cells: Series) -> Series:
+        pairs = zip(cells.levels, cells.columns, strict=True)
+        return cells._replace(columns=[name and f"{cells.name}::{level}" for level, name in pairs])
+
+    @cached_property
+    def reported(self) -> Estimates:
+        """The estimates that are shown: with a `sunab()`, averages of those that were fitted."""
+        if self.averaging is None:
+            return self.estimates
+        weights = np.ones(self.nobs) if self.prior_weights is None else self.prior_weights
+        return averaged(self.estimates, self.given_regressors @ weights, self.averaging)
+
+    @cached_property
+    def table(self) -> CoefficientTable:
+        df = self.degrees_of_freedom(np.eye(len(self.reported.names)))
+        return CoefficientTable.of(self.reported, df)
+
+    @property
+    def coefficients(self) -> Vector:
+        return doubles(self.reported.values, self.reported.names)
 
     @property
     def parameter_count(self) -> int:
@@ -141,7 +165,7 @@ class FixestFit(PanelFit):
         }
 
     def first_stages(self) -> dict[str, Self]:
-        excluded = [at for at in self.stage.instruments or () if at not in self.stage.regressors]
+        excluded = tuple(instruments.excluded(self.stage))
         stages = super().first_stages().items()
         return {name: replace(fit, predicts=name, excluded=excluded) for name, fit in stages}
 
@@ -157,8 +181,9 @@ class FixestFit(PanelFit):
     def with_kind(self, numbers: Vector) -> Vector:
         return numbers.with_attr("vcov_type", scalar(self.errors.label))
 
-    def by_coefficient(self, numbers: Floats) -> Vector:
-        return self.with_kind(doubles(numbers, self.estimates.names))
+    def _table_value(self) -> Vector:
+        is_default = self.errors.label == "IID" and not self.is_summary
+        return self.table.to_value() if is_default else self.with_kind(self.table.to_value())
 
     def parts(self) -> dict[str, Part]:
         names = [each.name for each in self.absorbed]
@@ -190,8 +215,8 @@ class FixestFit(PanelFit):
             "hessian": lambda: np.linalg.inv(self.stage.regression.unscaled_covariance),
             "sigma2": lambda: self.sigma**2,
             "cov.scaled": lambda: square(self.covariance.matrix),
-            "coeftable": lambda: self.table.to_value(),
-            "se": lambda: self.by_coefficient(self.estimates.standard_errors),
+            "coeftable": self._table_value,
+            "se": lambda: self.with_kind(doubles(self.table.standard_errors, self.table.names)),
             "sq.cor": lambda: self.squared_correlation,
             "ssr_null": lambda: self.total_ss(about_mean=True),
             "ssr": self.stage.residual_ss,
@@ -199,101 +224,6 @@ class FixestFit(PanelFit):
             "ll_null": lambda: self.null_likelihood,
             "iv_first_stage": self.first_stages if has_instruments else None,
             "df.residual": self.df_residual,
-        }
-
-
-@dataclass(frozen=True)
-class FixestGlmFit(FixestFit):
-    family: Family
-    # As the heading shows it. None for `fepois`.
-    family_label: str | None
-    # The prior weights, times the trials of a binomial response.
-    observed: Observed
-    eta: Floats
-    steps: int
-
-    @property
-    def heading(self) -> str:
-        named = f"GLM estimation, family = {self.family_label}"
-        return "Poisson estimation" if self.family_label is None else named
-
-    @property
-    def link(self) -> Link:
-        return self.family.link
-
-    @property
-    def linear_predictor(self) -> Floats:
-        return self.eta
-
-    @cached_property
-    def fitted(self) -> Floats:
-        return self.link.inverse(self.eta)
-
-    def degrees_of_freedom(self, contrasts: Floats) -> Floats:
-        df = math.inf if self.family.dispersion else self.covariance.df
-        return np.full(len(contrasts), float(df))
-
-    @cached_property
-    def r_squared(self) -> float:
-        return math.nan
-
-    @property
-    def within_r_squared(self) -> float:
-        return math.nan
-
-    def residuals_of(self, kind: str) -> Floats:
-        (y, weights, _), means = self.observed, self.fitted
-        if kind == "deviance":
-            sizes = np.sqrt(weights * self.family.unit_deviance(y, means).clip(0))
-            return np.where(y < means, -sizes, sizes)
-        if kind == "pearson":
-            return np.asarray((y - means) * np.sqrt(weights / self.family.variance(means)))
-        return (y - means) / self.link.slope(self.eta) if kind == "working" else y - means
-
-    @property
-    def deviance(self) -> float:
-        return self.family.deviance(self.observed, self.fitted)
-
-    @cached_property
-    def log_likelihood(self) -> LogLikelihood:
-        return LogLikelihood(self._likelihood_at(self.fitted), self.parameter_count, self.nobs)
-
-    @property
-    def null_likelihood(self) -> float:
-        y, weights, _ = self.observed
-        return self._likelihood_at(np.full(len(y), np.average(y, weights=weights)))
-
-    @property
-    def effects_likelihood(self) -> float:
-        problem = Problem(self.family, self.observed, self.offset, Control(maxit=100))
-        return self._likelihood_at(reweighted(self.stage.effects, [], problem, 0).point.means)
-
-    def _likelihood_at(self, means: Floats) -> float:
-        deviance = self.family.deviance(self.observed, means)
-        if self.family.name != "poisson":
-            # fixest halves the AIC, and so pays for a dispersion that is estimated.
-            value = self.family.log_likelihood(self.observed, means, deviance)
-            return value if self.family.dispersion else value - 1
-        from scipy.special import gammaln
-
-        # By way of the perfect fit, so that a count need not be whole.
-        y, weights, _ = self.observed
-        perfect = y_log_ratio(y, np.ones_like(y)) - y - gammaln(y + 1)
-        return float(weights @ perfect) - deviance / 2
-
-    def parts(self) -> dict[str, Part]:
-        linear_only = ("sigma2", "ssr", "ssr_null", "ssr_fe_only")
-        return {
-            **{name: part for name, part in super().parts().items() if name not in linear_only},
-            "method": "fepois" if self.family_label is None else "feglm",
-            "family": lambda: family_record(self.family),
-            "linear.predictors": self.eta,
-            "deviance": lambda: self.deviance,
-            "loglik": lambda: self.log_likelihood.value,
-            "pseudo_r2": lambda: self.pseudo_r_squared,
-            "dispersion": self.stage.dispersion,
-            "iterations": self.steps,
-            "convStatus": True,
         }
 
 

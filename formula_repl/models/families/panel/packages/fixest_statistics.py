@@ -60,14 +60,13 @@ def _within_f(fit: FixestFit) -> Tested | float:
     return _explained(share, fit.stage.rank, fit.df_residual)
 
 
-def wald(fit: FixestFit, names: list[str]) -> Tested | float:
-    estimates = fit.estimates.at(
-        [at for at, name in enumerate(fit.estimates.names) if name in names]
-    )
+def wald(fit: FixestFit, names: list[str], df: float | None = None) -> Tested | float:
+    estimates = fit.estimates.at([at for at, n in enumerate(fit.estimates.names) if n in names])
     if not estimates.names:
         return math.nan
     statistic = instruments.wald_statistic(estimates.values, estimates.covariance)
-    return Tested(FTest(statistic, len(estimates.names), fit.df_under_errors), fit.errors.label)
+    df = fit.df_under_errors if df is None else df
+    return Tested(FTest(statistic, len(estimates.names), df), fit.errors.label)
 
 
 def _first_stage_test(fit: FixestFit, errors: Errors) -> FTest:

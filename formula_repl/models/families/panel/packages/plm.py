@@ -1,7 +1,7 @@
 """The fit of `plm`: within, pooled, between, on first differences, or with random effects."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from formula_repl.errors import RxError
 from formula_repl.formula.as_values import frame_value
 from formula_repl.formula.recipe import ContrastChoice
 from formula_repl.models.families.linear.fit import numeric_response
-from formula_repl.models.families.panel.absorbed import Absorbed, exact_count
+from formula_repl.models.families.panel.absorbed import Absorbed, crossed, exact_count
 from formula_repl.models.families.panel.error_components import (
     Components,
     Method,
@@ -40,6 +40,10 @@ class Shape(NamedTuple):
     @property
     def is_balanced(self) -> bool:
         return len(self.units.codes) == self.units.size * self.periods.size
+
+    def require_distinct(self, purpose: str) -> None:
+        if crossed(*self).size < len(self.units.codes):
+            raise RxError(f"{purpose} needs one row for each unit and time, and some have more")
 
     def along(self, direction: Direction) -> list[Effect]:
         return {"individual": [self.units], "time": [self.periods]}.get(direction, list(self))
@@ -129,6 +133,9 @@ class PlmFit(PanelFit):
         products = np.cov(y, y - self.residuals, aweights=self.stage.weights)
         return ratio(float(products[0, 1] ** 2), float(products[0, 0] * products[1, 1]))
 
+    def adjusted(self, r_squared: float) -> float:
+        return 1 - (1 - r_squared) * ratio(self.nobs - 1, self.df_residual)
+
     @property
     def residual_value(self) -> Vector:
         if self.setting.kind == "between":
@@ -183,11 +190,14 @@ def plm_fit(
         given = list(group_means(np.array(given), effects[0]))
     elif kind == "fd":
         later, has_intercept = shape.later_rows, problem.regressors.names[:1] == [INTERCEPT]
+        shape.require_distinct("a model of first differences")
         if not len(later):
             raise RxError("no unit has two rows, so there are no differences")
         given = [column[later] - column[later - 1] for column in given]
         given[0] = np.ones(len(later)) if has_intercept else given[0]
     elif kind == "random":
+        if direction == "twoways":
+            shape.require_distinct("a model with two random effects")
         components = estimate_components(np.array(given), effects, method, shape.is_balanced)
         given = list(components.whitened(np.array(given), effects))
     stage = problem._replace(given=given[:-1]).solved(
@@ -195,6 +205,11 @@ def plm_fit(
     )
     if not stage.rank:
         raise RxError("empty model: no regressor is left once the data is transformed")
+    if components and direction == "twoways" and not shape.is_balanced:
+        # Here plm takes the variance as known, from the components.
+        stage = replace(
+            stage, dispersion=components.idiosyncratic * stage.df_residual / (stage.nrow - 1)
+        )
     return Solved.of(frame, problem, response, stage), shape, components
 
 

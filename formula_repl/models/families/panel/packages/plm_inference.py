@@ -85,7 +85,8 @@ def reported(
 
 
 def white(stage: Stage, groups: Effect, method: str, correction: Correction) -> Floats:
-    residuals, basis = _corrected_residuals(stage, groups, correction), stage.basis
+    count = groups.size if method == "arellano" else stage.nrow
+    residuals, basis = _corrected_residuals(stage, count, correction), stage.basis
     if method == "arellano":
         return _sandwich(stage, clustered_products(basis * residuals, groups))
     squares = residuals**2
@@ -99,7 +100,9 @@ def autocorrelated(
     lag = int(periods.size**0.25) if lag is None else lag
     if lag < 0:
         raise RxError("'maxlag' must be zero or more")
-    scores = stage.basis * _corrected_residuals(stage, periods, correction)
+    scores = stage.basis * _corrected_residuals(
+        stage, stage.nrow if units else periods.size, correction
+    )
     return _sandwich(stage, lagged_products(scores, periods, units, lag))
 
 
@@ -107,14 +110,14 @@ def _sandwich(stage: Stage, filling: Floats) -> Floats:
     return stage.regression.root @ filling @ stage.regression.root.T
 
 
-def _corrected_residuals(stage: Stage, groups: Effect, correction: Correction) -> Floats:
+def _corrected_residuals(stage: Stage, clusters: int, correction: Correction) -> Floats:
     """plm counts no effects, either among the parameters or in the leverages."""
     n, df = stage.nrow, np.float64(stage.nrow - stage.rank)
     factor: Floats | float = 1
     if correction == "HC1":
         factor = n / df
     elif correction == "sss":
-        factor = (n - 1) / df * groups.size / np.float64(groups.size - 1)
+        factor = (n - 1) / df * clusters / np.float64(clusters - 1)
     elif correction != "HC0":
         hat = stage.design_leverages
         powers: dict[str, Floats | int] = {
@@ -197,6 +200,7 @@ def transformed_regression(fit: PlmFit) -> Unweighted:
 def unit_correlations(fit: PlmFit) -> tuple[Floats, Floats]:
     """For each pair of units: their residuals' correlation, and the periods that they share."""
     units, periods = fit.stage_shape
+    fit.shape.require_distinct("this test")
     require_memory(6 * units.size**2, "the correlations between units")
     values, seen = np.zeros((2, units.size, periods.size))
     values[units.codes, periods.codes], seen[units.codes, periods.codes] = fit.residuals, 1
