@@ -15,6 +15,7 @@ from formula_repl.numerics.solver.least_squares import Rows, Solution, Solver
 from formula_repl.numerics.solver.misfit import linear_combination
 
 _NEEDS_START = "Give starting coefficients with start =, or try another link."
+_MOST_GROWTH = 100
 
 
 class Control(NamedTuple):
@@ -22,7 +23,7 @@ class Control(NamedTuple):
 
     epsilon: float = 1e-8
     maxit: int = 25
-    # Also halve a step that raises the deviance, which R's glm does not.
+    # Also halve a step that overshoots, which R's glm does not.
     descends: bool = False
 
     @property
@@ -172,12 +173,11 @@ def working_problem(problem: Problem, point: Point) -> tuple[Floats, Floats]:
 def _step(cases: Cases, control: Control, before: Point, goal: Floats) -> tuple[Point, bool]:
     """Move to the coefficients `goal`, halving the step until the means are possible ones."""
     must_descend = control.descends and before.coefficients is not None
-    ceiling = before.deviance * (1 + control.epsilon) if must_descend else math.inf
     was_outside = False
-    for halvings in range(control.maxit + 1):
+    for _ in range(control.most_steps + 1):
         point = cases.at(goal)
-        was_outside |= point is None
-        if point and (point.deviance <= ceiling or halvings == control.maxit):
+        was_outside |= point is None and not must_descend
+        if point and not (must_descend and _overshoots(before, point, control)):
             if was_outside:
                 warn("step size truncated: out of bounds")
             return point, was_outside
@@ -186,3 +186,10 @@ def _step(cases: Cases, control: Control, before: Point, goal: Floats) -> tuple[
         goal = (goal + before.coefficients) / 2
     message = "no valid set of coefficients has been found: please supply starting values"
     raise RxError(message, hint=_NEEDS_START)
+
+
+def _overshoots(before: Point, point: Point, control: Control) -> bool:
+    """Scoring comes down only slowly from means that are far too high."""
+    if (point.means > _MOST_GROWTH * before.means).any():
+        return True
+    return point.deviance > before.deviance + control.epsilon * (abs(before.deviance) + 0.1)
