@@ -8,7 +8,16 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.numerics.distributions.law import Law
-from formula_repl.values.core import Floats, Value, Vector, doubles, integers, list_of, scalar
+from formula_repl.values.core import (
+    Floats,
+    Value,
+    Vector,
+    doubles,
+    integers,
+    list_of,
+    object_array,
+    scalar,
+)
 from formula_repl.values.record import Wrappable, wrap
 
 Alternative: TypeAlias = Literal["two.sided", "less", "greater"]
@@ -30,8 +39,12 @@ def htest(**parts: Wrappable) -> Vector:
 def _part(part: Wrappable) -> Value:
     if not isinstance(part, Mapping):
         return wrap(part)
-    build = integers if all(isinstance(item, int | None) for item in part.values()) else doubles
-    return build(part.values(), part.keys())
+    items = list(part.values())
+    if all(type(item) is float for item in items) and items:
+        names = Vector("character", object_array(list(part)))
+        return Vector("double", np.array(items), None, {"names": names})
+    build = integers if all(isinstance(item, int | None) for item in items) else doubles
+    return build(items, part.keys())
 
 
 class Question(NamedTuple):

@@ -24,8 +24,8 @@ def _half_line(*_: Floats) -> tuple[Bound, Bound]:
     return 0.0, np.inf
 
 
-def _positive(*parameters: Floats) -> Mask:
-    return np.asarray(np.all(np.broadcast_arrays(*(p > 0 for p in parameters)), axis=0))
+def _positive(first: Floats, *others: Floats) -> Mask:
+    return (first > 0) & _positive(*others) if others else first > 0
 
 
 def _is_count(n: Floats) -> Mask:
@@ -154,7 +154,9 @@ def _student_inverse(p: Floats, df: Floats) -> Floats:
     """With a step of Newton's method, since older SciPy gives only about ten digits."""
     tail = np.minimum(p, 1 - p)
     t = special.stdtrit(df, tail)
-    step = (special.stdtr(df, t) - tail) / np.exp(densities.student(t, df))
+    # So short a step needs only a rough slope.
+    peak = special.poch(df / 2, 0.5) / np.sqrt(np.pi * df)
+    step = (special.stdtr(df, t) - tail) / (peak * np.exp((df + 1) / -2 * np.log1p(t * t / df)))
     return np.sign(p - 0.5) * np.abs(np.where(np.isfinite(step), t - step, t))
 
 

@@ -46,14 +46,15 @@ def overwrite(
     """Write into a vector that is owned already, if it can take the value as it is."""
     if type(x) is not Vector or x.owner is not home:
         return False
-    if x.kind == "list":
+    kind = x.kind
+    if kind == "list":
         if operator == "[" or held is NULL or "class" in x.attrs:
             return False
         held = boxed(held)
     elif operator == "$":
         return False
-    elif x.kind not in _TAKERS.get(type(held), ()):
-        if type(held) is not Scalar or held.kind != x.kind:
+    elif not (type(held) is float and kind == "double") and kind not in _TAKERS.get(type(held), ()):
+        if type(held) is not Scalar or held.kind != kind:
             return operator == "[" and _overwrite_several(x, subscripts, held)
         held = held.item
     if (cell := cell_of(x, subscripts)) is None:

@@ -59,11 +59,14 @@ def _binary(evaluator: Evaluator, node: Call) -> Code:
         try:
             if rebound and head in rebound:
                 return call_with_values(evaluator, node, env, ())
-            if name is None or type(x := env.variables.get(name)) not in BARE_KINDS:
+            x: Held = None if name is None else env.variables.get(name)
+            # Two tests of identity take half the time of one look into `BARE_KINDS`.
+            if not (is_number := type(x) is float or type(x) is int):
                 x = left(env)
+                is_number = type(x) is float or type(x) in BARE_KINDS
             y = right(env) if known is None else known
             evaluator.visible = True
-            if type(x) in BARE_KINDS and type(y) in BARE_KINDS:
+            if is_number and (type(y) is float or type(y) in BARE_KINDS):
                 try:
                     result = on_numbers(x, y)
                 except ArithmeticError:

@@ -79,9 +79,8 @@ def _to_elements(
         try:
             if rebound and not rebound.isdisjoint(functions):
                 return by_functions()(env)
-            held, steps = source(env), []
-            for head, subscripts in path:
-                steps.append((head, subscripts(env)))
+            held = source(env)
+            steps = _steps(path, env) if path else ()
             last = last_subscripts(env)
             scope = env if home is None else home(env)
             if steps or not overwrite(scope.variables.get(name), scope, operator, last, held):
@@ -93,6 +92,12 @@ def _to_elements(
             raise
 
     return assign
+
+
+def _steps(
+    path: list[tuple[str, Callable[[Environment], Subscripts]]], env: Environment
+) -> list[Step]:
+    return [(operator, subscripts(env)) for operator, subscripts in path]
 
 
 def _through_functions(
