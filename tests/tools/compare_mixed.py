@@ -67,7 +67,7 @@ def main(count=300, seed=1):
         ours, theirs = (
             pd.read_csv(Path(folder, f"{n}.csv"), index_col="i") for n in ("ours", "theirs")
         )
-    both = ours.join(theirs, rsuffix="_r", how="inner")
+    both = ours.join(theirs.add_suffix("_r"), how="inner")
     gap = both.criterion - both.criterion_r
     same, better = both[gap.abs() <= 1e-4], both[gap < -1e-2]
     print(f"{count} designs; fitted here {len(ours)}, by lme4 {len(theirs)}")

@@ -46,6 +46,7 @@ _HEADERS_BY_COLUMN = {
     "statistic": ("F", "F value", "Chisq", "LR Chisq"),
     "p.value": ("Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)"),
     "X.Df": ("#Df",),
+    "minus2logL": ("-2*log(L)",),
 }
 _ANOVA_COLUMNS = {old: new for new, headers in _HEADERS_BY_COLUMN.items() for old in headers}
 

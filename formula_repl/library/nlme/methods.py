@@ -5,13 +5,15 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, listing
-from formula_repl.formula.new_rows import NewRows
+from formula_repl.formula.new_rows import NewRows, fitted_data
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.lme4.printing import shortened
 from formula_repl.library.nlme.effects import chosen_levels
 from formula_repl.library.nlme.structures import Sides
+from formula_repl.library.stats.models.update import data_of
 from formula_repl.models.families.mixed.design import Groups
+from formula_repl.models.families.mixed.fit import MixedFit
 from formula_repl.models.families.mixed.gls import GlsFit
 from formula_repl.models.families.mixed.lme import LmeFit
 from formula_repl.models.families.mixed.nlme_fit import NlmeFit
@@ -24,9 +26,9 @@ from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import label
 from formula_repl.values.coerce import as_text
 from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, scalar
-from formula_repl.values.frame import Frame
+from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.language import Formula
-from formula_repl.values.matrix import Matrix, matrix
+from formula_repl.values.matrix import Matrix, matrix, row_count
 from formula_repl.values.record import Wrappable
 
 ResidualType = Literal["response", "pearson", "normalized"]
@@ -194,3 +196,41 @@ def plot_autocorrelations(context: Context, x: Frame, *, dots: Dots) -> None:
     }
     context.call("plot", x.column("lag"), x.column("ACF"), **look)
     context.call("abline", h=0.0)
+
+
+@builtin("getResponse", generic=True)
+def response(object: NlmeFit) -> Vector:
+    """The response on the fitted rows.
+
+    > getResponse(gls(dist ~ speed, cars))[[2]]
+    [1] 10
+    """
+    names = (
+        as_text(object.innermost_groups.to_value()) if object.levels else object.frame.row_labels
+    )
+    return doubles(object.response, names)
+
+
+@builtin("getGroups", generic=True)
+def groups(object: NlmeFit) -> Vector:
+    """The innermost group of each fitted row.
+
+    > nlevels(getGroups(lme(uptake ~ conc, CO2, random = ~ 1 | Plant)))
+    [1] 12
+    """
+    return object.innermost_groups.to_value()
+
+
+@builtin("getData", generic=True)
+def data(context: Context, object: MixedFit) -> Frame:
+    """The rows of its data that a mixed model used.
+
+    > dim(getData(gls(dist ~ speed, cars, subset = speed > 20)))
+    [1] 7 2
+    """
+    given = data_of(context, object)
+    if given is None or not is_frame(given):
+        return fitted_data(object.frame)
+    if row_count(given) != len(object.frame.source.row_names):
+        raise RxError("the data has changed since the model was fitted", hint="Fit it again first.")
+    return Frame.from_value(given).take_rows(object.frame.positions)

@@ -17,7 +17,7 @@ from formula_repl.numerics.mixed.optimiser import Point, differences, minimise
 from formula_repl.numerics.mixed.small_sample import parameter_covariance
 
 # The spring's stiffness, relative to the profile's own at its minimum.
-_STIFFNESS = 30
+_SOFT, _STIFF = 30.0, 30_000.0
 _MOST_DOUBLINGS = 14
 
 Measured = Callable[[Floats], tuple[float, Floats]]
@@ -46,11 +46,16 @@ class Profile:
         return self._limit(quantity, z, quantity.lowest), self._limit(quantity, z, quantity.highest)
 
     def _limit(self, quantity: Quantity, z: float, bound: float) -> float:
+        """A soft spring stops short of a bound, so a stiff one checks that it can be reached."""
+        limit = self._search(quantity, z, bound, _SOFT)
+        return self._search(quantity, z, bound, _STIFF) if limit == bound else limit
+
+    def _search(self, quantity: Quantity, z: float, bound: float, spring: float) -> float:
         from scipy.optimize import brentq
 
         centre, slope = quantity.measure(self._nudged)
         error = min(math.sqrt(slope @ self._covariance @ slope) or math.inf, quantity.widest)
-        stiffness, at = _STIFFNESS / error**2, self._nudged
+        stiffness, at = spring / error**2, self._nudged
 
         @cache
         def pulled_to(anchor: float) -> tuple[float, float]:

@@ -17,11 +17,13 @@ from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.mixed.correlation import Correlation
 from formula_repl.numerics.mixed.covariance import Structure
 from formula_repl.numerics.mixed.linear import LinearProblem, LinearState, Units, products_of
-from formula_repl.numerics.mixed.optimiser import Minimum, Point, differences
+from formula_repl.numerics.mixed.optimiser import Minimum, Point, differences, minimise
 from formula_repl.numerics.mixed.search import best_theta
 from formula_repl.numerics.mixed.variance import VarianceFunction
 
 _STEP = 1e-4
+_ROUGH = 0.1
+_MOST_STARTS = 2
 
 
 class Residuals(NamedTuple):
@@ -110,23 +112,27 @@ class LinearModel:
         )
 
     def fit(self, start: Floats | None = None) -> Minimum:
-        start = self._start() if start is None else start
-        if len(start) == self.structure.count:
-            return best_theta(self._plain.objective, self.structure, start)
-        return best_theta(self.objective, self.structure, start)
+        starts = self._starts() if start is None else [start]
+        found = (best_theta(self.objective, self.structure, each) for each in starts)
+        return min(found, key=lambda minimum: minimum.value)
 
-    def _start(self) -> Floats:
-        residuals = self.residuals
-        start = np.concatenate([self.structure.start, *(v.start for v in residuals.variances)])
+    def _starts(self) -> list[Floats]:
+        """Correlation can mimic a random effect, so each guess at it gets its own theta."""
+        residuals, theta = self.residuals, self.structure.start
+        phi = np.concatenate([np.zeros(0), *(function.start for function in residuals.variances)])
         if residuals.correlation is None or residuals.is_fixed:
-            return start
-        if residuals.given is not None:
-            return np.append(start, residuals.given)
+            return [np.append(theta, phi)]
+        guesses = residuals.correlation.starts if residuals.given is None else [residuals.given]
         tried = []
-        for working in residuals.correlation.starts:
+        for guess in guesses:
             with suppress(np.linalg.LinAlgError, FloatingPointError):
-                tried.append((self._profiled(np.append(start, working)), list(working)))
-        return np.append(start, min(tried)[1] if tried else residuals.correlation.starts[0])
+                rough = minimise(self.problem(np.append(phi, guess)).objective, theta, _ROUGH)
+                # A variance of zero would stay there.
+                own = np.where((theta != 0) & (np.abs(rough.at) < 0.1), 0.1, rough.at)
+                tried.append((rough.value, np.concatenate([own, phi, guess])))
+        if not tried:
+            raise FloatingPointError
+        return [start for _, start in sorted(tried, key=lambda pair: pair[0])[:_MOST_STARTS]]
 
     def gradient_with_sigma(self, everything: Floats) -> Floats:
         count, variance = self.structure.count, math.exp(2 * everything[-1])

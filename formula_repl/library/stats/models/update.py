@@ -142,12 +142,16 @@ def update(
     mpg ~ wt + hp
     """
     call = call_of(object)
+    given = dict(dots)
+    # A fitting function may have its own name for the formula, such as `fixed`.
+    if formula__ is None and Model.behind(object) and call.args and call.args[0].name in given:
+        formula__ = given.pop(call.args[0].name).force()
     if formula__ is not None:
-        old, new = (formula_of(given, context.env) for given in (object, formula__))
+        old, new = (formula_of(each, context.env) for each in (object, formula__))
         fit = Model.behind(object)
         call = with_formula(call, fit.formula_after(new) if fit else updated_formula(old, new))
-    changes = {name: promise.node for name, promise in dots if name}
-    if len(changes) < len(list(dots)):
+    changes = {name: promise.node for name, promise in given.items() if name}
+    if len(changes) < len(given):
         raise RxError("each change needs its own name, as in update(fit, data = d)")
     call = with_arguments(call, changes)
     if (

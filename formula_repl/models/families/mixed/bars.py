@@ -27,7 +27,7 @@ class RandomBar(NamedTuple):
         return ":".join(map(label, self.group))
 
     @property
-    def node(self) -> Node:
+    def node(self) -> Call:
         bar = call("|", self.left, reduce(lambda a, b: call(":", a, b), self.group))
         return call("diag" if self.shape == "diagonal" else "(", bar)
 

@@ -12,9 +12,9 @@ from formula_repl.values.core import Floats
 _BLOCK_CELLS = 2**20
 
 
-def prediction_variances(fit: MixedFit, rows: NewRows, places: Collection[int]) -> Floats:
+def prediction_variances(fit: Lme4Fit, rows: NewRows, places: Collection[int]) -> Floats:
     """Of the linear predictor with these random terms, if the variances were known."""
-    x, covariance = fit.basis(rows).x, fit.optimum.covariance
+    x, covariance = fit.basis(rows).x, fit.conditional_covariance
     if not places:
         return np.asarray(((x @ covariance) * x).sum(axis=1))
     structure, system = fit.structure, fit.penalised_system()
