@@ -4,23 +4,50 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from formula_repl.api.fitting import glm, lm
-    from formula_repl.api.results import Fit, Summary
+    from formula_repl.api.fitting import (
+        coxph,
+        feols,
+        fepois,
+        gam,
+        glm,
+        glm_nb,
+        glmer,
+        lm,
+        lmer,
+        multinom,
+        polr,
+    )
+    from formula_repl.api.results import Fit, Summary, load
     from formula_repl.api.session import Session
-    from formula_repl.errors import RxError
+    from formula_repl.errors import RxError, RxWarning
 
 __version__ = "0.2.0"
-__all__ = ["Fit", "RxError", "Session", "Summary", "glm", "lm"]
+__all__ = [
+    "Fit",
+    "RxError",
+    "RxWarning",
+    "Session",
+    "Summary",
+    "coxph",
+    "feols",
+    "fepois",
+    "gam",
+    "glm",
+    "glm_nb",
+    "glmer",
+    "lm",
+    "lmer",
+    "load",
+    "multinom",
+    "polr",
+]
 
 _HOMES = {
-    "RxError": "errors",
-    "Fit": "api.results",
-    "Summary": "api.results",
-    "glm": "api.fitting",
-    "lm": "api.fitting",
+    **dict.fromkeys(__all__, "api.fitting"),
+    **dict.fromkeys(("RxError", "RxWarning"), "errors"),
+    # Users" pickles name the last of these.
+    **dict.fromkeys(("Fit", "Summary", "load", "_unpickle"), "api.results"),
     "Session": "api.session",
-    # Users' pickles name this.
-    "_unpickle": "api.results",
 }
 
 

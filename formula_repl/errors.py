@@ -103,6 +103,10 @@ class RxError(Exception):
         return lines
 
 
+class RxWarning(UserWarning):
+    """A warning from a fitting function or from a `Fit`, as Python code gets it."""
+
+
 class IncompleteInputError(RxError):
     """The code stops in mid-expression, so a prompt should ask for more."""
 

@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
 from html import escape
-from typing import TYPE_CHECKING, Any, Self, cast
+from os import PathLike, fspath
+from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
+from formula_repl.api.habits import FIT_ATTRIBUTES
+from formula_repl.api.warning import as_python_warnings
 from formula_repl.digits import format_number
 from formula_repl.errors import RxError
 from formula_repl.models.protocol import Model
+from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.console import Console, captured_output
+from formula_repl.runtime.dispatch import find_method
 from formula_repl.runtime.interpreter import Interpreter
+from formula_repl.syntax.nodes import Node
+from formula_repl.values.coerce import describe
 from formula_repl.values.core import Value
 from formula_repl.values.extract import member
 from formula_repl.values.record import Record
@@ -65,9 +73,25 @@ class Result:
     def _run(self, function: str, /, *args: Any, **named: Any) -> Value:
         from formula_repl.io.pandas.from_python import from_python
 
-        with self._interpreter.running() as context:
-            values = {name: from_python(thing) for name, thing in named.items()}
-            return context.call(function, self._value, *map(from_python, args), **values)
+        with as_python_warnings(self._interpreter), self._interpreter.running() as context:
+            # Code, such as a formula, is run where the fit's data is.
+            given = [(None, self._value), *((None, thing) for thing in args), *named.items()]
+            return context.call_with(
+                function,
+                [
+                    (
+                        name,
+                        context.evaluate(thing) if isinstance(thing, Node) else from_python(thing),
+                    )
+                    for name, thing in given
+                    if thing is not None or name is None
+                ],
+            )
+
+    def _frame(self, function: str, /, *args: Any, **named: Any) -> pd.DataFrame:
+        found = Result(self._interpreter, self._run(function, *args, **named))
+        table: pd.DataFrame = found._get("as.data.frame")
+        return table
 
     def _printed(self, function: str) -> str:
         with captured_output(self._interpreter) as pieces:
@@ -87,7 +111,10 @@ class Summary(Result):
         table: pd.DataFrame = self["coefficients"]
         return table
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
+        """With None, as for a summary laid out otherwise than lm's, Jupyter shows the text."""
+        if "aliased" not in (cast(Record, self._value).names or ()):
+            return None
         before, _, table_onwards = repr(self).partition("Coefficients:")
         after = table_onwards.partition("\n\n")[2]
         return _html(before, self.coefficients.reindex(self["aliased"].index), after)
@@ -96,16 +123,128 @@ class Summary(Result):
 class Fit(Result):
     """A fitted model."""
 
+    def __getattr__(self, name: str) -> NoReturn:
+        hint = f": ours is {FIT_ATTRIBUTES[name]}" if name in FIT_ATTRIBUTES else ""
+        raise AttributeError(f"a Fit has no attribute '{name}'{hint}", name=name, obj=self)
+
+    @property
+    def _model(self) -> Model:
+        return cast(Model, Model.behind(self._value))
+
     @property
     def coefficients(self) -> pd.Series[float]:
         """By name, with NaN for one that is aliased. For a mixed model, the fixed effects."""
-        with self._interpreter.running():
-            if member(self._value, "coefficients").type_name != "double":
-                import pandas as pd
+        import pandas as pd
 
-                estimates = cast(Model, Model.behind(self._value)).estimates
-                return pd.Series(estimates.values, estimates.names)
-        return self._series("coef")
+        with self._interpreter.running():
+            estimates = self._model.coefficient_estimates
+        return pd.Series(estimates.values, estimates.names, copy=True)
+
+    @property
+    def nobs(self) -> int:
+        return int(self._get("nobs"))
+
+    @property
+    def aic(self) -> float:
+        return float(self._get("AIC"))
+
+    @property
+    def bic(self) -> float:
+        return float(self._get("BIC"))
+
+    def vcov(self, kind: str | None = None, *, cluster: Any = None) -> pd.DataFrame:
+        """The covariances of the coefficients: the fit's own, a `kind` such as "HC3", or clustered.
+
+        `cluster` names one column of the data or several, or has a value for each fitted row.
+        """
+        return cast("pd.DataFrame", export(self._interpreter, self._covariance(kind, cluster)))
+
+    def tidy(
+        self,
+        *,
+        conf_int: bool = False,
+        conf_level: float = 0.95,
+        exponentiate: bool = False,
+        vcov: str | pd.DataFrame | None = None,
+        cluster: Any = None,
+    ) -> pd.DataFrame:
+        """A row for each coefficient, with broom's columns. `vcov` and `cluster` change the errors."""
+        options = {"conf.int": conf_int, "conf.level": conf_level, "exponentiate": exponentiate}
+        if vcov is None and cluster is None:
+            return self._frame("tidy", **options)
+        if self._chooses_errors and not hasattr(vcov, "shape"):
+            return self._frame("tidy", **options, vcov=vcov, cluster=self._clusters(cluster))
+        tests = self._run("coeftest", self._covariance(vcov, cluster))
+        return Result(self._interpreter, tests)._frame("tidy", **options)
+
+    def glance(self) -> pd.DataFrame:
+        """One row of measures of the whole fit, with broom's columns."""
+        return self._frame("glance")
+
+    def update(self, formula: str) -> Fit:
+        """Fit again with a changed formula, in which a dot stands for what was there."""
+        from formula_repl.api.arguments import formula_code
+
+        return Fit(self._interpreter, self._run("update", formula_code(formula)))
+
+    def marginal_means(
+        self,
+        variables: str | Sequence[str],
+        *,
+        by: str | Sequence[str] | None = None,
+        **arguments: Any,
+    ) -> pd.DataFrame:
+        """The adjusted mean at each level of some factors, from `emmeans` with its arguments."""
+        return self._frame("emmeans", variables, by=by, **arguments)
+
+    def marginal_effects(
+        self,
+        variables: str | Sequence[str] | None = None,
+        *,
+        vcov: str | pd.DataFrame | None = None,
+        cluster: Any = None,
+        **arguments: Any,
+    ) -> pd.DataFrame:
+        """Each predictor's average slope in the response's units, from `avg_slopes`."""
+        chosen = None if vcov is None and cluster is None else self._covariance(vcov, cluster)
+        return self._frame("avg_slopes", variables=variables, vcov=chosen, **arguments)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the file that `saveRDS` does. `load` reads it back."""
+        self._run("saveRDS", fspath(path))
+
+    def _covariance(self, kind: str | pd.DataFrame | None, cluster: Any) -> Value:
+        from formula_repl.io.pandas.from_python import from_python
+
+        if not (kind is None or isinstance(kind, str)):
+            if cluster is not None:
+                raise RxError("give a covariance matrix or 'cluster', not both")
+            return Result(self._interpreter, from_python(kind))._run("as.matrix")
+        if self._chooses_errors or (kind is None and cluster is None):
+            return self._run("vcov", vcov=kind, cluster=self._clusters(cluster))
+        function = "vcovHC" if cluster is None else "vcovCL"
+        return self._run(function, type=kind, cluster=self._clusters(cluster))
+
+    @property
+    def _chooses_errors(self) -> bool:
+        """Has the family its own robust errors, with its own corrections, as fixest has?"""
+        method = find_method("vcov", self._value.classes, self._interpreter.library)
+        own = method[0] if method else None
+        return isinstance(own, Builtin) and "cluster" in own.signature.parameters
+
+    def _clusters(self, cluster: Any) -> Any:
+        from formula_repl.api.arguments import aligned, as_cluster
+        from formula_repl.io.pandas.to_python import index_of
+
+        if cluster is None:
+            return None
+        if isinstance(cluster, str) or (
+            isinstance(cluster, list | tuple)
+            and len(cluster) != self._model.frame.nrow
+            and all(isinstance(name, str) for name in cluster)
+        ):
+            return as_cluster(cluster)
+        return aligned(cluster, index_of(self._model.frame.row_names), "cluster")
 
     @property
     def residuals(self) -> pd.Series[float]:
@@ -119,10 +258,9 @@ class Fit(Result):
     @property
     def r_squared(self) -> float:
         with self._interpreter.running():
-            fit = cast(Model, Model.behind(self._value))
-            found = fit.measures().get("r.squared")
+            found = self._model.measures().get("r.squared")
         if not isinstance(found, float):
-            raise RxError(f"{fit.description} has no R-squared")
+            raise RxError(f"{self._model.description} has no R-squared", hint="See glance().")
         return found
 
     @property
@@ -136,10 +274,11 @@ class Fit(Result):
     def predict(self, newdata: pd.DataFrame | None = None, **arguments: Any) -> Any:
         """Predict for a frame, or for predictors given by name, with R's other arguments.
 
-        Gives a Series; with `interval=`, a DataFrame; with `se_fit=True`, a dict.
+        Gives a Series; with `interval=`, a DataFrame; with `se_fit=True`, a dict. As in R, a glm
+        predicts on the scale of its link unless `type="response"`.
         """
-        if "se_fit" in arguments:
-            arguments["se.fit"] = arguments.pop("se_fit")
+        for name in arguments.keys() & {"se_fit", "re_form", "allow_new_levels"}:
+            arguments[name.replace("_", ".")] = arguments.pop(name)
         return self._get("predict", *([] if newdata is None else [newdata]), **arguments)
 
     def confint(self, level: float = 0.95) -> pd.DataFrame:
@@ -177,7 +316,7 @@ class Fit(Result):
         return float(self._get("rmse", newdata))
 
     def explain(self) -> Text:
-        """Each measure worked out with this fit's numbers, and two checks of the residuals."""
+        """What each coefficient means in the data's units, and the checks that suit the fit."""
         return Text(self._printed("explain"))
 
     def compare(self, *others: Fit) -> pd.DataFrame:
@@ -192,14 +331,31 @@ class Fit(Result):
         with self._interpreter.running() as context:
             return view_figure(context, self._value, view)
 
-    def _repr_html_(self) -> str:
-        return _html(
-            repr(self).partition("Coefficients:")[0], self.coefficients.to_frame("Estimate")
-        )
+    def plot_diagnostics(self, which: int | Sequence[int] | None = None) -> Figure:
+        """What R's `plot` draws for the fit, on one page. For lm and glm `which` picks from six."""
+        from formula_repl.api.figures import diagnostic_figure
+
+        return diagnostic_figure(self._value, which)
+
+    def _repr_html_(self) -> str | None:
+        before, found, _ = repr(self).partition("Coefficients:")
+        return _html(before, self.coefficients.to_frame("Estimate")) if found else None
 
     def _series(self, function: str) -> pd.Series[float]:
         series: pd.Series[float] = self._get(function)
         return series
+
+
+def load(path: str | PathLike[str]) -> Fit:
+    """A fit from a file that `Fit.save` or `saveRDS` wrote."""
+    from formula_repl.io.pandas.from_python import from_python
+    from formula_repl.library.catalogue import Library
+
+    interpreter = Interpreter(Library(), Console())
+    value = Result(interpreter, from_python(fspath(path)))._run("readRDS")
+    if Model.behind(value) is None:
+        raise RxError(f"'{path}' holds {describe(value)}, not a fit", hint="A Session can read it.")
+    return Fit(interpreter, value)
 
 
 def _unpickle(raw: bytes, origins: list[Any]) -> Any:

@@ -1,5 +1,6 @@
 """The Python API to a workspace. Every way in runs its code through a `Session`."""
 
+from functools import partial
 from typing import Any, Self
 
 from formula_repl.api.results import export
@@ -51,6 +52,10 @@ class Session:
     def __setitem__(self, name: str, thing: Any) -> None:
         from formula_repl.io.pandas.from_python import from_python
 
+        if callable(thing):
+            from formula_repl.api.functions import PythonFunction
+
+            thing = PythonFunction(name, thing, partial(export, self.interpreter))
         self.interpreter.workspace.set(name, from_python(thing))
 
     def __contains__(self, name: str) -> bool:

@@ -66,6 +66,7 @@ class Conditions:
         # The calls that the last error which nothing caught had ended, innermost first.
         self.last_calls: list[object] = []
         self._advised: set[tuple[str, Span | None]] = set()
+        self._diverted: list[str] | None = None
 
     @contextmanager
     def handling(self, handlers: list[Handler]) -> Iterator[None]:
@@ -75,6 +76,16 @@ class Conditions:
             yield
         finally:
             self.handlers = outer
+
+    @contextmanager
+    def diverted(self) -> Iterator[list[str]]:
+        """Collect the warnings that would be shown, those given before included."""
+        usual = self._diverted, self._advised
+        self._diverted, self._advised = [], set()
+        try:
+            yield self._diverted
+        finally:
+            self._diverted, self._advised = usual
 
     def signal(self, condition: Value) -> bool:
         """Run the handlers for a condition, innermost first. False if one muffled it."""
@@ -115,7 +126,9 @@ class Conditions:
     def _show_warning(self, message: str) -> None:
         if self.warning_level >= _FATAL:
             raise RxError(f"(converted from warning) {message}")
-        if self.warning_level >= 0:
+        if self.warning_level >= 0 and self._diverted is not None:
+            self._diverted.append(message)
+        elif self.warning_level >= 0:
             span = self.call and self.call.span
             place = f"{span.place}: " if span and span.source.name[:1] not in ("", "<") else ""
             self.console.write_warning(f"Warning: {place}{message}\n")

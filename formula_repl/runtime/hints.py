@@ -14,10 +14,22 @@ _HABITS = {
     "Q": "A name with spaces goes in backticks: `Sale Price`.",
     "file.choose": "Give the file's name, in quotes.",
 }
+_NUMPY_NAMES = {
+    "maximum": "pmax",
+    "minimum": "pmin",
+    "where": "ifelse",
+    "std": "sd",
+    "arctan": "atan",
+}
 _FILE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx")
 
 
 def function_hint(name: str, env: Environment) -> str:
+    module, _, bare = name.partition(".")
+    if module in ("np", "numpy", "math", "pd") and bare:
+        ours = _NUMPY_NAMES.get(bare, bare)
+        cure = f"{ours}()" if env.find_function(ours) else "R's function, or arithmetic in I()"
+        return f"This is R code, with no Python modules: write {cure}."
     names = (known for scope in env.chain() for known in scope.names())
     return _HABITS.get(name) or suggestion(name, names)
 

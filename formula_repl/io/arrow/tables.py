@@ -35,6 +35,28 @@ _ARROW_TYPES: dict[str, pa.DataType] = {
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
+def from_arrow(thing: Any) -> Vector:
+    """A table or a column of any library that speaks Arrow's C interface, such as polars."""
+    is_stream = hasattr(thing, "__arrow_c_stream__")
+    column: Any = pa.chunked_array(thing if is_stream else [pa.array(thing)])
+    if not pa.types.is_struct(column.type):
+        return frame_from_arrow(pa.table({"": column})).columns[0]
+    columns = map(_as_polars_means, column.type, column.flatten())
+    return frame_from_arrow(
+        pa.Table.from_arrays([*columns], [f.name for f in column.type])
+    ).to_value()
+
+
+def _as_polars_means(field: Any, column: Any) -> Any:
+    """A Categorical's levels are in no order, and an Enum's are listed but not ranked."""
+    marks = b" ".join(field.metadata or ())
+    if b"_PL_CATEGORICAL" in marks or b"_PL_ENUM" in marks:
+        levels = [chunk.dictionary.cast(pa.large_string()) for chunk in column.chunks]
+        parts = map(pa.DictionaryArray.from_arrays, (c.indices for c in column.chunks), levels)
+        column = pa.chunked_array(parts, pa.dictionary(field.type.index_type, pa.large_string()))
+    return column.cast(pa.large_string()) if b"_PL_CATEGORICAL" in marks else column
+
+
 def frame_from_arrow(table: pa.Table) -> Frame:
     whole = (column.combine_chunks() for column in table.unify_dictionaries().columns)
     columns = map(_column, table.column_names, whole)

@@ -43,6 +43,10 @@ def from_python(thing: Any) -> Value:
         return thing.to_value()
     if isinstance(thing, pd.Series):
         return column_from_pandas(thing).with_names(_labels(thing.index))
+    if hasattr(thing, "__arrow_c_stream__") or hasattr(thing, "__arrow_c_array__"):
+        from formula_repl.io.arrow.tables import from_arrow
+
+        return from_arrow(thing)
     if isinstance(thing, Mapping):
         return list_of(map(from_python, thing.values()), map(str, thing))
     if isinstance(thing, np.ndarray) and thing.ndim != 1:
@@ -51,7 +55,8 @@ def from_python(thing: Any) -> Value:
     if is_scalar(thing) or isinstance(thing, date):
         return column_from_pandas(pd.Series([thing]))
     if not is_list_like(thing, allow_sets=False):
-        raise RxError(f"a Python {type(thing).__name__} cannot be used as an R value")
+        hint = "Call its collect() first." if hasattr(thing, "collect") else ""
+        raise RxError(f"a Python {type(thing).__name__} cannot be used as an R value", hint=hint)
     if isinstance(thing, list | tuple) and any(map(is_list_like, thing)):
         return list_of(map(from_python, thing))
     return column_from_pandas(pd.Series(thing))
@@ -70,6 +75,8 @@ def column_from_pandas(column: "pd.Series[Any]") -> Vector:
         levels = text_items(_level_labels(column.cat.categories))
         codes = np.array(column.cat.codes, dtype=np.int64)
         return Factor(codes, levels, bool(column.cat.ordered)).to_value()
+    if column.dtype == np.float64:
+        return doubles_or_na(column.to_numpy(copy=True))
     content, na = infer_dtype(column, skipna=True), column.isna().to_numpy()
     if content in ("boolean", "empty"):
         return masked("logical", column.to_numpy(bool, copy=True, na_value=False), na)
@@ -84,7 +91,9 @@ def column_from_pandas(column: "pd.Series[Any]") -> Vector:
         days = pd.to_timedelta(column).dt.total_seconds().to_numpy(float, na_value=np.nan) / _DAY
         return doubles_or_na(days).with_class("difftime").with_attr("units", scalar("days"))
     if content == "string":
-        return masked("character", column.to_numpy(object, copy=True), na)
+        # Each distinct string becomes a Python object only once.
+        places, words = column.factorize()
+        return Vector("character", np.append(words.to_numpy(object), "")[places], na)
     return strings(None if gap else str(item) for item, gap in zip(column, na, strict=True))
 
 

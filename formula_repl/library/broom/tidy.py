@@ -105,9 +105,7 @@ def coefficient_columns(
             by_name = dict(zip(names, limits.T, strict=True))
             limits = np.array([by_name.get(name, [np.nan] * 2) for name in table.names]).T
         columns |= _limit_columns(*limits)
-    if exponentiate:
-        for name in columns.keys() & {"estimate", "conf.low", "conf.high"}:
-            columns[name] = map_numbers(np.exp, columns[name])
+    columns = _exponentiated(columns) if exponentiate else columns
     return {"term": strings(table.names), **columns}
 
 
@@ -119,12 +117,15 @@ def tidy_summary_lm(x: LinearSummary, conf_int: bool = False, conf_level: Level 
 
 
 @builtin("tidy.coeftest")
-def tidy_coeftest(x: Vector, conf_int: bool = False, conf_level: Level = 0.95) -> Frame:
+def tidy_coeftest(
+    x: Vector, conf_int: bool = False, conf_level: Level = 0.95, exponentiate: bool = False
+) -> Frame:
     """A row for each coefficient, with limits from the test's own standard errors."""
     table, df = Matrix.from_value(x), as_floats(x.attr("df") or as_vector(NULL))
     if table.numbers.shape[1] != len(_COEFFICIENT_COLUMNS) or len(df) != 1:
         raise RxError("'x' must be the result of coeftest()")
-    return _tested_estimates(table, df[0] or np.inf, conf_level if conf_int else None)
+    tests = _tested_estimates(table, df[0] or np.inf, conf_level if conf_int else None)
+    return tibble_of(_exponentiated(dict(tests.items()))) if exponentiate else tests
 
 
 def _tested_estimates(table: Matrix, df: float, level: float | None) -> Frame:
@@ -133,6 +134,11 @@ def _tested_estimates(table: Matrix, df: float, level: float | None) -> Frame:
         estimates, reach = table.numbers[:, 0], t_multiplier(level, df) * table.numbers[:, 1]
         columns |= _limit_columns(estimates - reach, estimates + reach)
     return tibble_of({"term": table.rows, **columns})
+
+
+def _exponentiated(columns: dict[str, Vector]) -> dict[str, Vector]:
+    ratios = columns.keys() & {"estimate", "conf.low", "conf.high"}
+    return columns | {name: map_numbers(np.exp, columns[name]) for name in ratios}
 
 
 def _limit_columns(lower: Floats, upper: Floats) -> dict[str, Vector]:
