@@ -8,10 +8,13 @@ from html import escape
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
+import numpy as np
+
 from formula_repl.api.habits import FIT_ATTRIBUTES
 from formula_repl.api.warning import as_python_warnings
 from formula_repl.digits import format_number
 from formula_repl.errors import RxError
+from formula_repl.formula.new_rows import row_inputs
 from formula_repl.models.protocol import Model
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.console import Console, captured_output
@@ -19,8 +22,9 @@ from formula_repl.runtime.dispatch import find_method
 from formula_repl.runtime.interpreter import Interpreter
 from formula_repl.syntax.nodes import Node
 from formula_repl.values.coerce import describe
-from formula_repl.values.core import Value
+from formula_repl.values.core import NULL, Value, Vector
 from formula_repl.values.extract import member
+from formula_repl.values.frame import Frame, RowNumbers, as_row_labels, is_frame
 from formula_repl.values.record import Record
 
 if TYPE_CHECKING:
@@ -168,7 +172,7 @@ class Fit(Result):
         vcov: str | pd.DataFrame | None = None,
         cluster: Any = None,
     ) -> pd.DataFrame:
-        """A row for each coefficient, with broom's columns. `vcov` and `cluster` change the errors."""
+        """A row for each coefficient, with broom's columns, under any errors that `vcov` takes."""
         options = {"conf.int": conf_int, "conf.level": conf_level, "exponentiate": exponentiate}
         if vcov is None and cluster is None:
             return self._frame("tidy", **options)
@@ -271,22 +275,33 @@ class Fit(Result):
     def summary(self) -> Summary:
         return Summary(self._interpreter, self._run("summary"))
 
-    def predict(self, newdata: pd.DataFrame | None = None, **arguments: Any) -> Any:
+    def predict(self, newdata: Any = None, **arguments: Any) -> Any:
         """Predict for a frame, or for predictors given by name, with R's other arguments.
 
         Gives a Series; with `interval=`, a DataFrame; with `se_fit=True`, a dict. As in R, a glm
         predicts on the scale of its link unless `type="response"`.
         """
+        from formula_repl.io.pandas.from_python import from_python
+
         for name in arguments.keys() & {"se_fit", "re_form", "allow_new_levels"}:
             arguments[name.replace("_", ".")] = arguments.pop(name)
-        return self._get("predict", *([] if newdata is None else [newdata]), **arguments)
+        if newdata is None and arguments.keys().isdisjoint(row_inputs(self._model.frame)):
+            return self._by_row(self._run("predict", **arguments), self._row_labels)
+        given = [] if newdata is None else [from_python(newdata)]
+        found = self._run("predict", *given, **arguments)
+        labels = Frame.from_value(given[0]).row_labels if given and is_frame(given[0]) else None
+        return self._by_row(found, labels or as_row_labels(RowNumbers(len(found))))
 
     def confint(self, level: float = 0.95) -> pd.DataFrame:
+        from formula_repl.library.stats.models.confint import interval_matrix
+
         limits = self._get("confint", level=level)
-        # R drops the table to a vector for a glm with one coefficient.
-        is_table = limits.ndim == 2
-        table: pd.DataFrame = limits if is_table else limits.to_frame(self.coefficients.index[0]).T
-        return table
+        if limits.ndim == 2:
+            return cast("pd.DataFrame", limits)
+        # R gives a vector for one coefficient, and a layer for each category of a multinomial fit.
+        cells = np.reshape(np.transpose(limits, (2, 0, 1)) if limits.ndim == 3 else limits, (-1, 2))
+        table = interval_matrix(cells[:, 0], cells[:, 1], [*self.coefficients.index], level)
+        return cast("pd.DataFrame", export(self._interpreter, table))
 
     def anova(self, *others: Fit, test: str | None = None) -> pd.DataFrame:
         """The sequential table of this fit's terms, or the comparison with larger fits."""
@@ -342,8 +357,23 @@ class Fit(Result):
         return _html(before, self.coefficients.to_frame("Estimate")) if found else None
 
     def _series(self, function: str) -> pd.Series[float]:
-        series: pd.Series[float] = self._get(function)
+        if (found := self._run(function)) is NULL:
+            raise RxError(f"{self._model.description} has no {function}")
+        series: pd.Series[float] = self._by_row(found, self._row_labels)
         return series
+
+    @property
+    def _row_labels(self) -> Vector:
+        frame = self._model.frame
+        is_padded = frame.na_action == "na.exclude"
+        return as_row_labels(frame.chosen_row_names) if is_padded else frame.row_labels
+
+    def _by_row(self, found: Value, labels: Vector) -> Any:
+        """Some families name no rows in R, but a Series must line up with its frame."""
+        is_plain = isinstance(found, Vector) and found.kind != "list" and found.dim is None
+        if is_plain and "names" not in found.attrs and len(found) == len(labels):
+            found = found.with_attr("names", labels)
+        return export(self._interpreter, found)
 
 
 def load(path: str | PathLike[str]) -> Fit:

@@ -52,8 +52,8 @@ def _as_polars_means(field: Any, column: Any) -> Any:
     marks = b" ".join(field.metadata or ())
     if b"_PL_CATEGORICAL" in marks or b"_PL_ENUM" in marks:
         levels = [chunk.dictionary.cast(pa.large_string()) for chunk in column.chunks]
-        parts = map(pa.DictionaryArray.from_arrays, (c.indices for c in column.chunks), levels)
-        column = pa.chunked_array(parts, pa.dictionary(field.type.index_type, pa.large_string()))
+        parts: Any = map(pa.DictionaryArray.from_arrays, (c.indices for c in column.chunks), levels)
+        column = pa.chunked_array([*parts], pa.dictionary(field.type.index_type, pa.large_string()))
     return column.cast(pa.large_string()) if b"_PL_CATEGORICAL" in marks else column
 
 

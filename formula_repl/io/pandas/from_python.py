@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,10 @@ from formula_repl.values.coerce import text_items
 from formula_repl.values.core import (
     LARGEST_INTEGER,
     NULL,
+    Array,
+    Attributes,
+    Kind,
+    Mask,
     Value,
     Vector,
     doubles_or_na,
@@ -65,8 +70,40 @@ def from_python(thing: Any) -> Value:
 def frame_from_pandas(table: pd.DataFrame) -> Frame:
     row_names = _labels(table.index) or RowNumbers(len(table))
     row_names.origin = table.index
-    columns = [column_from_pandas(column) for _, column in table.items()]
-    return Frame(map(str, table.columns), columns, row_names)
+    # From pandas 3, a shallow copy is not changed by changes to the original.
+    snapshot = table.copy(deep=int(pd.__version__.partition(".")[0]) < 3)
+    columns = [_PendingColumn(snapshot, place) for place in range(table.shape[1])]
+    return Frame(map(str, table.columns.tolist()), columns, row_names)
+
+
+class _PendingColumn(Vector):
+    """Converted when it is first read, since a fit uses few of a wide frame's columns."""
+
+    def __init__(self, table: pd.DataFrame, place: int) -> None:
+        self._length = len(table)
+        self._converted = cache(lambda: column_from_pandas(table.iloc[:, place]))
+
+    def __len__(self) -> int:
+        return self._length
+
+    def with_attrs(self, attrs: Attributes) -> Vector:  # type: ignore[override]
+        return self._converted().with_attrs(attrs)
+
+    @cached_property
+    def kind(self) -> Kind:  # type: ignore[override]
+        return self._converted().kind
+
+    @cached_property
+    def data(self) -> Array:  # type: ignore[override]
+        return self._converted().data
+
+    @cached_property
+    def na(self) -> Mask | None:  # type: ignore[override]
+        return self._converted().na
+
+    @cached_property
+    def attrs(self) -> Attributes:  # type: ignore[override]
+        return self._converted().attrs
 
 
 def column_from_pandas(column: "pd.Series[Any]") -> Vector:
@@ -93,7 +130,7 @@ def column_from_pandas(column: "pd.Series[Any]") -> Vector:
     if content == "string":
         # Each distinct string becomes a Python object only once.
         places, words = column.factorize()
-        return Vector("character", np.append(words.to_numpy(object), "")[places], na)
+        return Vector("character", np.append(np.asarray(words, object), "")[places], na)
     return strings(None if gap else str(item) for item, gap in zip(column, na, strict=True))
 
 
@@ -117,6 +154,23 @@ def _labels(index: "pd.Index[Any]") -> Vector | None:
     """An index as names, unless it only counts the rows or repeats itself."""
     if index.equals(pd.RangeIndex(len(index))) or not index.is_unique:
         return None
-    labels = strings(map(str, index))
-    labels.origin = index
-    return labels
+    return _IndexLabels(index)
+
+
+class _IndexLabels(Vector):
+    """Spelt out only if someone looks: results go back to pandas with the index itself."""
+
+    kind = "character"
+
+    def __init__(self, index: "pd.Index[Any]") -> None:
+        self.origin = self._index = index
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    @cached_property
+    def data(self) -> Array:  # type: ignore[override]
+        return strings(map(str, self._index)).data
+
+    def take(self, positions: Array | slice) -> Vector:
+        return _IndexLabels(self._index[positions])

@@ -14,6 +14,8 @@ from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.frame_build import build_frame
 from formula_repl.values.language import Language
 
+# Before pandas 3, the type "str" would turn NA into the text "None".
+_TEXT = pd.Series([""]).dtype
 _SECONDS = {"secs": 1, "mins": 60, "hours": 3_600, "days": 86_400, "weeks": 604_800}
 
 
@@ -51,9 +53,21 @@ def to_python(value: Value, convert_part: Callable[[Value], Any] | None = None) 
 
 def frame_to_pandas(frame: Frame) -> pd.DataFrame:
     # Building it again spreads any matrix column over plain ones.
-    flat = build_frame((name, name, _spreadable(column)) for name, column in frame.items())
-    table = pd.DataFrame(dict(enumerate(map(column_to_pandas, flat.columns))), range(frame.nrow))
-    return table.set_axis(flat.names, axis=1).set_axis(index_of(frame.row_names))
+    is_flat = all(column.dim is None and column.kind != "list" for column in frame.columns)
+    flat = (
+        frame if is_flat else build_frame((name, name, _spreadable(c)) for name, c in frame.items())
+    )
+    cells = {place: _cells(column) for place, column in enumerate(flat.columns)}
+    table = pd.DataFrame(cells, index_of(frame.row_names))
+    table.columns = pd.Index(flat.names)
+    return table
+
+
+def _cells(column: Vector) -> Any:
+    is_plain = not column.attrs and (
+        column.kind == "double" or (column.is_numeric and column.na is None)
+    )
+    return column.data if is_plain else column_to_pandas(column).array
 
 
 def column_to_pandas(column: Vector) -> "pd.Series[Any]":
@@ -74,7 +88,7 @@ def column_to_pandas(column: Vector) -> "pd.Series[Any]":
     if column.kind == "list":
         return pd.Series([to_python(item) for item in column.data], dtype=object)
     if column.kind == "character":
-        return pd.Series(column.items(), dtype="str")
+        return pd.Series(column.items(), dtype=_TEXT)
     if column.na is None or column.kind == "double":
         return pd.Series(column.data, copy=True)
     return pd.Series(column.items(), dtype="boolean" if column.kind == "logical" else "Int64")

@@ -184,7 +184,7 @@ class Writer:
             self._vector(stored_form(record, self._host, self._trimmer))
             return
         if (name := self._host.builtin_name(function)) is None:
-            raise UnsavableError("a function that a builtin made")
+            raise UnsavableError("a function that a builtin made, or one from Python")
         package, _, bare = name.partition("::")
         body = Call(call("::", Name(package), Name(bare)), (Arg(None, Name("...")),))
         attrs = {**function.attrs, BUILTIN_ATTRIBUTE: scalar(name)}
