@@ -151,7 +151,10 @@ def rows_at(column: Vector, positions: Ints) -> Vector:
         return elements_at(column, positions)
     outside = (positions < 0) | (positions >= row_count(column))
     rows = Vector("integer", np.where(outside, 0, positions + 1), outside)
-    return extract(column, [rows, None], drop=False)
+    taken = extract(column, [rows, None], drop=False)
+    # Each row of survival times is one value.
+    is_whole = column.inherits("Surv")
+    return taken.with_attrs({**column.only("type", "class"), **taken.attrs}) if is_whole else taken
 
 
 def annotated_rows_at(column: Vector, positions: Ints) -> Vector:

@@ -57,7 +57,7 @@ def column_texts(
     for name, column in frame.items():
         if is_frame(column):
             parts = list(column_texts(Frame.from_value(column), style, format_classed))
-        elif len(dim := column.dim or ()) == 2:
+        elif len(dim := column.dim or ()) == 2 and not column.inherits("Surv"):
             cells, headers = _cells(column.bare(), style, format_classed), column.dimnames[1]
             names = text_items(headers) if headers else map(str, range(1, dim[1] + 1))
             parts = [(n, cells[j * dim[0] : (j + 1) * dim[0]]) for j, n in enumerate(names)]

@@ -1,0 +1,3 @@
+"""Functions from the survival package."""
+
+PACKAGE = "survival"

@@ -1,0 +1,1 @@
+"""Times to an event: Cox regression, survival curves and their tests."""

@@ -1,0 +1,1 @@
+"""Sums over the rows at risk, on which every survival method rests."""
