@@ -57,7 +57,7 @@ def residuals_coxph(
     fit, names, labels = object, object.recipe.names, object.frame.row_labels
     weights = fit.sample.weights if weighted or (weighted is None and "dfbeta" in type) else 1
     if type in ("schoenfeld", "scaledsch"):
-        rows, values = checks.EventResiduals.of(fit)
+        rows, values = checks.EventResiduals.of(fit.hazards)
         values = values * np.broadcast_to(weights, fit.frame.nrow)[rows, None]
         if type == "scaledsch":
             values = values @ fit.solution.covariance * fit.nobs + fit.estimates.values
@@ -110,10 +110,10 @@ def cox_zph(
     """
     function = "c" if transform == "identity" else transform
     if transform == "km":
-        times = checks.transformed_by_km(fit)
+        times = checks.transformed_by_km(fit.sample)
     else:
         times = as_floats(as_vector(context.call(function, fit.sample.follow_up.stop)))
-    found = checks.proportionality(fit, times, terms, singledf)
+    found = fit.proportionality(times, terms, singledf)
     names, strata = [*found.names, "GLOBAL"][: len(found.names) + global_], fit.sample.strata
     at = doubles(fit.sample.follow_up.stop[found.rows])
     code = context.code_of("transform")
@@ -239,6 +239,8 @@ def _concordance_value(
 @builtin("print.concordance")
 def print_concordance(context: Context, x: Vector, digits: int | None = None) -> Invisible:
     """Show a concordance, and the pairs behind it."""
+    if not x.inherits("concordance"):
+        raise RxError("'x' must be the result of concordance()")
     value, variance, n = (
         as_floats(as_vector(member(x, p)))[0] for p in ("concordance", "var", "n")
     )

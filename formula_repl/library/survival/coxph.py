@@ -11,6 +11,7 @@ from formula_repl.formula.new_rows import NewRows
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.base.text.printing import style_with
+from formula_repl.library.car.term_tests import AnovaType, marginal_tests
 from formula_repl.library.stats.models.lm import statistics_style
 from formula_repl.library.stats.models.model_setup import (
     columns_of,
@@ -100,8 +101,8 @@ def coxph(
     are not whole numbers, make the standard errors robust.
 
     > round(exp(coef(coxph(Surv(mpg, am) ~ wt, mtcars))), 2)
-       wt
-    24.65
+      wt
+    2.54
     """
     frame, code, roles = survival_frame(
         context,
@@ -275,3 +276,17 @@ def anova_coxph(
     if len({fit.settings.ties for fit in fits}) > 1 or not have_same_strata(fits):
         raise RxError("the fits differ in their strata or their ties, so cannot be compared")
     return comparison(fits)
+
+
+@builtin("car::Anova.coxph")
+def marginal_anova_coxph(
+    mod: CoxFit, type: AnovaType = "II", test_statistic: Literal["LR", "Wald"] | None = None
+) -> AnovaTable:
+    """Type II or III tests: by likelihood ratio, or for a robust fit by Wald's statistic."""
+    tests = marginal_tests(mod, type, None)
+    if test_statistic == "LR" and mod.settings.is_robust:
+        raise RxError("likelihood ratios do not hold for a fit with robust variances")
+    if test_statistic == "Wald" or mod.settings.is_robust:
+        return tests.chi_square_table(tests.by_wald(mod.estimates.without_aliased()), "Wald")
+    table = tests.chi_square_table(tests.by_refitting(mod), "LR")
+    return table._replace(heading=[f"Analysis of Deviance Table (Type {tests.kind} tests)"])

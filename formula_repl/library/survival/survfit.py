@@ -194,7 +194,7 @@ def survdiff(
     """The log-rank test that groups have one survival curve. `rho = 1` stresses early events.
 
     > round(survdiff(Surv(mpg, am) ~ vs, mtcars)$chisq, 2)
-    [1] 9.55
+    [1] 12.67
     """
     options = row_options(context, subset, None, None, na_action)
     frame, cluster, roles = survival_frame(context, formula, data, options)

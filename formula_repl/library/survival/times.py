@@ -1,6 +1,6 @@
 """`Surv`: times to an event, some of them censored, as a matrix that acts as one column."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -15,8 +15,20 @@ from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, describe
 from formula_repl.values.core import Floats, Value, Vector, logicals, strings
+from formula_repl.values.environment import Environment
 from formula_repl.values.factor import is_categorical
 from formula_repl.values.matrix import Matrix, flagged_rows, row_count
+
+
+def _survival_times(value: Value, _env: Environment) -> Vector:
+    if not (
+        isinstance(value, Vector) and value.is_numeric and (value.dim or ())[1:] in ((2,), (3,))
+    ):
+        raise RxError("must be survival times, from Surv()")
+    return value
+
+
+Times = Annotated[Vector, _survival_times]
 
 
 @builtin("Surv")
@@ -74,7 +86,7 @@ def _status(given: Vector) -> Floats:
     return status - lowest
 
 
-def _texts(x: Vector, style: Style) -> list[str]:
+def _texts(x: Times, style: Style) -> list[str]:
     *times, status = Matrix.from_value(x).numbers.T
     marks = np.where(np.isnan(status), "?", np.where(status == 0, "+", " ")).tolist()
     *start, stop = (
@@ -86,7 +98,7 @@ def _texts(x: Vector, style: Style) -> list[str]:
 
 
 @builtin("print.Surv")
-def print_surv(context: Context, x: Vector, digits: int | None = None) -> Invisible:
+def print_surv(context: Context, x: Times, digits: int | None = None) -> Invisible:
     """Show survival times, with a plus after each that is censored."""
     style = style_with(context, digits)._replace(quote=False)
     context.write_lines(vector_lines(strings(_texts(x, style)), style))
@@ -94,20 +106,20 @@ def print_surv(context: Context, x: Vector, digits: int | None = None) -> Invisi
 
 
 @builtin("as.character.Surv")
-def as_character_surv(context: Context, x: Vector) -> Vector:
+def as_character_surv(context: Context, x: Times) -> Vector:
     """Survival times as text, with no space after an event."""
     return strings(map(str.rstrip, _texts(x, context.style)))
 
 
 @builtin("format.Surv")
-def format_surv(context: Context, x: Vector, dots: NoEffect[Dots]) -> Vector:
+def format_surv(context: Context, x: Times, dots: NoEffect[Dots]) -> Vector:
     """Survival times as text."""
     return strings(_texts(x, context.style))
 
 
 @builtin("[.Surv")
 def subset_surv(
-    context: Context, x: Vector, i: Value | None = None, j: Value | None = None, drop: bool = True
+    context: Context, x: Times, i: Value | None = None, j: Value | None = None, drop: bool = True
 ) -> Value:
     """Some of the times, or with a second subscript some of their columns as plain numbers."""
     plain, rows = Matrix.from_value(x), i or logicals([True])
@@ -118,19 +130,19 @@ def subset_surv(
 
 
 @builtin("length.Surv")
-def length_surv(x: Vector) -> int:
+def length_surv(x: Times) -> int:
     """The number of times."""
     return row_count(x)
 
 
 @builtin("is.na.Surv")
-def is_na_surv(x: Vector) -> Vector:
+def is_na_surv(x: Times) -> Vector:
     """Which times have a missing part?"""
     return logicals(flagged_rows(x.missing(), row_count(x)))
 
 
 @builtin("head.Surv")
-def head_surv(context: Context, x: Vector, n: int = 6) -> Value:
+def head_surv(context: Context, x: Times, n: int = 6) -> Value:
     """The first few times."""
     return subset_surv(context, x, context.call("head", np.arange(1, row_count(x) + 1), n))
 

@@ -13,6 +13,11 @@ from formula_repl.formula.design import level_codes
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.models.families.survival import sample
 from formula_repl.models.families.survival.baseline import Baseline
+from formula_repl.models.families.survival.checks import (
+    Proportionality,
+    proportionality,
+    transformed_by_km,
+)
 from formula_repl.models.families.survival.solving import (
     CoxSettings,
     CoxSolution,
@@ -23,6 +28,7 @@ from formula_repl.models.families.survival.solving import (
 from formula_repl.models.inference.single_terms import Trial
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import LogLikelihood
+from formula_repl.models.meaning import Finding, Meaning
 from formula_repl.models.protocol import Basis, HasLinearPredictor, HasScores, Measures, Refits
 from formula_repl.numerics.distributions.tails import chi_square_upper
 from formula_repl.numerics.solver.links import LINKS, Link
@@ -82,6 +88,39 @@ class CoxFit(HasLinearPredictor, HasScores, Refits):
     @property
     def log_likelihood(self) -> LogLikelihood:
         return LogLikelihood(float(self.solution.log_likelihoods[1]), len(self.kept), self.nobs)
+
+    @property
+    def likelihood_kind(self) -> str:
+        strata = ", ".join(self.settings.roles.strata)
+        return "a partial likelihood" + (f" within {strata}" if strata else "")
+
+    def meaning(self, component: str | None) -> Meaning:
+        return Meaning("the hazard", "hazard ratio")
+
+    def findings(self) -> list[Finding]:
+        findings = [Finding("Events", f"{self.nobs} in {self.frame.nrow} rows")]
+        if not len(self.kept) or self.sample.sets.size < 2:
+            return findings
+        share = "Of the pairs whose order is known, the share that the fit ranks rightly."
+        findings.append(Finding("Concordance", f"{self.concordance.value:.3f}", share))
+        tests = self.proportionality(transformed_by_km(self.sample))
+        worst = tests.names[int(tests.table[:-1, 2].argmin())]
+        advice = (
+            f"The hazard ratio of {worst} changes most. See plot(cox.zph(fit)), or use strata()."
+        )
+        return [
+            *findings,
+            Finding.of_test("Drift over time", "cox.zph", tests.table[-1, 2], advice),
+        ]
+
+    def proportionality(
+        self, times: Floats, by_term: bool = True, single_df: bool = False
+    ) -> Proportionality:
+        owners = self.recipe.column_terms[self.kept] if by_term else self.kept
+        labels = self.terms.labels if by_term else self.recipe.names
+        groups = {labels[owner]: owners == owner for owner in np.unique(owners)}
+        fitted = self.sample, self.hazards, self.solution.coefficients
+        return proportionality(*fitted, groups, times, single_df)
 
     def without(self, terms: Collection[int]) -> Trial:
         columns = np.flatnonzero(~np.isin(self.recipe.column_terms, list(terms)))
