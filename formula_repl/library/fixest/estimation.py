@@ -181,8 +181,16 @@ class Estimation:
             sample, solved, found = generalised_fit(
                 specification, sample, choice, family, options.removal, control, tol
             )
-            own = family, title, observed_for(sample.frame, family), found.point.eta, found.steps
-            fit = FixestGlmFit(call, *solved, *rest, *own)
+            fit = FixestGlmFit(
+                call,
+                *solved,
+                *rest,
+                family=family,
+                family_label=title,
+                observed=observed_for(sample.frame, family),
+                eta=found.point.eta,
+                steps=found.steps,
+            )
         if fit.column_names and not fit.stage.rank:
             raise RxError(
                 f"every regressor is collinear with the fixed effects: {listing(fit.collinear)}"

@@ -1,7 +1,7 @@
 """The fit of `feols`."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import ClassVar, Self
 
@@ -41,9 +41,9 @@ class FixestFit(PanelFit):
     # How the cells of a `sunab()` are averaged for the table of coefficients.
     averaging: Averaging | None
     # In a first stage: the regressor that it predicts, and the instruments' places in the stage.
-    predicts: str | None = field(default=None, kw_only=True)
-    excluded: tuple[int, ...] = field(default=(), kw_only=True)
-    is_summary: bool = field(default=False, kw_only=True)
+    predicts: str | None = None
+    excluded: tuple[int, ...] = ()
+    is_summary: bool = False
 
     @property
     def response_label(self) -> str:

@@ -17,7 +17,7 @@ from formula_repl.values.core import Floats
 from formula_repl.values.record import Part
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class FixestGlmFit(FixestFit):
     family: Family
     # As the heading shows it. None for `fepois`.

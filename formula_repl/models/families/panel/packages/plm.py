@@ -1,7 +1,7 @@
 """The fit of `plm`: within, pooled, between, on first differences, or with random effects."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple
 
@@ -205,11 +205,6 @@ def plm_fit(
     )
     if not stage.rank:
         raise RxError("empty model: no regressor is left once the data is transformed")
-    if components and direction == "twoways" and not shape.is_balanced:
-        # Here plm takes the variance as known, from the components.
-        stage = replace(
-            stage, dispersion=components.idiosyncratic * stage.df_residual / (stage.nrow - 1)
-        )
     return Solved.of(frame, problem, response, stage), shape, components
 
 
