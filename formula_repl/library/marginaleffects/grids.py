@@ -16,6 +16,7 @@ from formula_repl.models.inference.effects.grid import (
     counterfactual,
     crossed,
     groups_by,
+    is_as_fitted,
     rows_of,
 )
 from formula_repl.models.protocol import Model
@@ -28,7 +29,6 @@ from formula_repl.values.coerce import as_vector, describe, text_items
 from formula_repl.values.core import NULL, Value, Vector, integers, strings
 from formula_repl.values.environment import Function, Promise
 from formula_repl.values.frame import Frame, is_frame
-from formula_repl.values.likeness import are_identical
 from formula_repl.values.stacking import stack_frames
 
 # The attribute of a grid that names the variables which the user set.
@@ -190,10 +190,7 @@ def whole_data(context: Context, inputs: Inputs) -> Frame:
     if source is None or not is_frame(source):
         return beside(inputs.data)
     whole = Frame.from_value(source)
-    shared = [name for name in whole.names if name in frame.source.inputs]
-    if not shared or not all(
-        are_identical(whole.column(n), frame.source.inputs[n]) for n in shared
-    ):
+    if not is_as_fitted(whole, inputs.fit):
         return beside(inputs.data)
     is_all = frame.chosen is None and not len(frame.omitted)
     return beside(whole if is_all else rows_of(whole, frame.positions), inputs.data)

@@ -11,14 +11,16 @@ from formula_repl.errors import RxError, listing, suggestion
 from formula_repl.formula.frame import OFFSET
 from formula_repl.formula.new_rows import fitted_data
 from formula_repl.models.protocol import Model
+from formula_repl.numerics import sums
 from formula_repl.syntax.nodes import variable_names
 from formula_repl.values.coerce import as_floats, as_text, describe
 from formula_repl.values.combine import match_positions
 from formula_repl.values.core import Floats, Ints, Vector, doubles
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.factor import Factor, is_categorical
-from formula_repl.values.frame import Frame, RowNumbers, is_frame, rows_at
+from formula_repl.values.frame import Frame, RowNumbers, incomplete_rows, is_frame, rows_at
 from formula_repl.values.grouping import Groups, combinations, grid_places, value_groups
+from formula_repl.values.likeness import are_identical
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import Matrix, matrix, row_count
 
@@ -76,7 +78,7 @@ class Variable:
         if self.is_matrix:
             whole = Matrix.from_value(self.values)
             return matrix(np.nanmean(whole.numbers, axis=0)[None], None, whole.columns)
-        return self.holding([math.fsum(self.numbers) / len(self.numbers)])
+        return self.holding([sums.mean(self.numbers)])
 
     @property
     def mode(self) -> Vector:
@@ -111,10 +113,15 @@ class Variable:
 
 
 class Inputs:
-    """The variables of a fit, on the rows that it used."""
+    """The variables of a fit, on the rows that it used, or on the complete rows of other data."""
 
-    def __init__(self, fit: Model) -> None:
+    def __init__(self, fit: Model, data: Frame | None = None) -> None:
         self.fit, self.data = fit, fitted_data(fit.frame)
+        self.case_weights = fit.frame.weights
+        if data is not None and not is_as_fitted(data, fit):
+            own = columns_of(data, self.data.names)
+            self.data = rows_of(own, np.flatnonzero(~incomplete_rows(own.to_value())))
+            self.case_weights = None
         for name, column in self.data.items():
             if is_frame(column):
                 raise RxError(
@@ -166,6 +173,13 @@ class Inputs:
         """Every combination of the chosen values, with the other variables at typical ones."""
         others = {name: self[name].typical for name in self.data.names if name not in chosen}
         return crossed({**chosen, **others})
+
+
+def is_as_fitted(data: Frame, fit: Model) -> bool:
+    """Is this the data that the fit read, unchanged in the columns that it used?"""
+    inputs = fit.frame.source.inputs
+    shared = [name for name in data.names if name in inputs]
+    return bool(shared) and all(are_identical(data.column(name), inputs[name]) for name in shared)
 
 
 def level_groups(column: Vector) -> Groups:

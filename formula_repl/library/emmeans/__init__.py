@@ -1,0 +1,3 @@
+"""Marginal means and their contrasts, from the package emmeans."""
+
+PACKAGE = "emmeans"
