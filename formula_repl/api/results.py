@@ -340,7 +340,10 @@ class Fit(Result):
         return table
 
     def plot(self, view: str = "fit") -> Figure:
-        """One of "fit", "residuals", "sse", "ssr", "ssto", "r2" and "mse", as a figure."""
+        """A figure of any fit's "effects" or "coefficients".
+
+        A fit from `lm` also has "fit", "residuals", "sse", "ssr", "ssto", "r2" and "mse".
+        """
         from formula_repl.library.teaching.pictures import view_figure
 
         with self._interpreter.running() as context:

@@ -100,6 +100,19 @@ def fitted_data(frame: ModelFrame) -> Frame:
     return Frame.of(columns, frame.row_names)
 
 
+def fitted_ranges(frame: ModelFrame, names: Collection[str]) -> dict[str, tuple[float, float]]:
+    """The least and greatest fitted value of each of these variables that is a varying number."""
+    ranges: dict[str, tuple[float, float]] = {}
+    for name in (name for name in row_inputs(frame) if name in names):
+        column = cast(Vector, frame.source.inputs[name])
+        if column.kind in ("double", "integer") and not (is_categorical(column) or column.dim):
+            is_whole = frame.chosen is None and not len(frame.omitted)
+            numbers = as_floats(column) if is_whole else as_floats(column)[frame.positions]
+            low, high = (way.reduce(numbers, initial=np.nan) for way in (np.fmin, np.fmax))
+            ranges |= {name: (float(low), float(high))} if low < high else {}
+    return ranges
+
+
 class _Carrier:
     """Gives any column of a model frame on new data."""
 

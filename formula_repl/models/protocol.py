@@ -18,7 +18,7 @@ import numpy as np
 
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
-from formula_repl.formula.new_rows import NewRows
+from formula_repl.formula.new_rows import NewRows, fitted_ranges
 from formula_repl.formula.recipe import Recipe
 from formula_repl.formula.scopes import updated_formula
 from formula_repl.formula.submodels import design_of_terms
@@ -213,6 +213,15 @@ class Predicts(Model):
     def outcomes(self) -> Sequence[str] | None:
         """The categories or responses, if a prediction has a column for each."""
         return None
+
+    @property
+    def prediction_label(self) -> str:
+        """For an axis: what the inverse of the link, or else the first of `scales`, predicts."""
+        return self.response_label
+
+    @cached_property
+    def predictor_ranges(self) -> dict[str, tuple[float, float]]:
+        return fitted_ranges(self.frame, self.predictors)
 
     @abstractmethod
     def predict(self, rows: NewRows, scale: str, at: Floats | None = None) -> Floats:

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from formula_repl.errors import RxError, listing, suggestion
 from formula_repl.formula.new_rows import row_inputs
-from formula_repl.models.protocol import Model
+from formula_repl.models.extrapolation import advise_if_far_outside
+from formula_repl.models.protocol import Model, Predicts
 from formula_repl.runtime.matching import Formals
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import Value, is_list
@@ -27,15 +28,27 @@ NewData = Annotated[Frame, _new_data]
 
 
 def predictors_as_newdata(arguments: list[Argument], formals: Formals) -> list[Argument]:
-    """Gather arguments named after the fit's variables into `newdata`.
-
-    An argument's exact name wins, then a variable's exact name, then an abbreviation.
-    """
+    """Gather arguments named after the fit's variables into `newdata`, and look that over."""
     names = [name for name, _ in arguments]
     subject = formals.names[0] if formals.names[0] in names else None
     model = arguments[names.index(subject)].promise.force() if subject in names else None
-    if not any(names) or not (fit := Model.behind(model)):
+    if not (fit := Model.behind(model)):
         return arguments
+    arguments = _gathered(fit, arguments, formals, subject) if any(names) else arguments
+    named = [promise for name, promise in arguments if name and "newdata".startswith(name)]
+    unnamed = [promise for name, promise in arguments if not name][subject is None :]
+    if (given := named or unnamed) and isinstance(fit, Predicts) and not given[0].is_empty:
+        newdata = given[0].force()
+        if fit.keeps_rows and is_list(newdata):
+            advise_if_far_outside(fit, as_vector(newdata))
+    return arguments
+
+
+def _gathered(
+    fit: Model, arguments: list[Argument], formals: Formals, subject: str | None
+) -> list[Argument]:
+    """An argument's exact name wins, then a variable's exact name, then an abbreviation."""
+    names = [name for name, _ in arguments]
     variables = row_inputs(fit.frame)
     given = {name: p for name, p in arguments if name in variables and name not in formals.names}
     others = [argument for argument in arguments if argument.name not in given]

@@ -1,18 +1,20 @@
 """Means as R values, and the arguments that say how they are summarised."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, cast
 
 from formula_repl.errors import RxError
 from formula_repl.library.arguments.named_options import NamedOptions
 from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.inference.effects.means import Means
+from formula_repl.models.inference.effects.means_summary import MeansSummary
 from formula_repl.models.inference.effects.simultaneous import METHODS, Method
 from formula_repl.runtime.builtins.converters import Doubles, Strings, choose
 from formula_repl.values.coerce import as_floats, as_vector, text_items
-from formula_repl.values.core import Value, Vector, list_of
+from formula_repl.values.core import Value, Vector, doubles_or_na, list_of
 from formula_repl.values.environment import Environment
-from formula_repl.values.record import Record
+from formula_repl.values.record import Part, Record
 
 OF_SUMMARIES = ("infer", "level", "adjust", "by", "type", "df", "null", "delta", "side")
 _SIDES = {
@@ -41,7 +43,12 @@ SomeMeans = Annotated[Means, _means]
 
 
 def means_value(means: Means) -> Record:
-    return Record(means, {}, ("emmGrid",))
+    """Its parts are its summary's columns, so whatever takes a list takes it as that table."""
+    summary = MeansSummary(means)
+    parts: dict[str, Part] = dict(summary.labels.items())
+    for name, read in summary.columns.items():
+        parts[name] = partial(lambda own: doubles_or_na(own()), read)
+    return Record(means, parts, ("emmGrid",))
 
 
 def listed(results: dict[str, Means]) -> Vector:

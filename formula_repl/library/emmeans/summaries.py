@@ -25,7 +25,16 @@ from formula_repl.runtime.builtins.converters import Dot, Dots, NoEffect, conver
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text, as_vector, text_items
-from formula_repl.values.core import NULL, Value, Vector, doubles, integers, list_of, strings
+from formula_repl.values.core import (
+    NULL,
+    Value,
+    Vector,
+    doubles,
+    doubles_or_na,
+    integers,
+    list_of,
+    strings,
+)
 from formula_repl.values.environment import LazyDots
 from formula_repl.values.frame import Frame
 from formula_repl.values.matrix import matrix
@@ -264,10 +273,8 @@ def predict_means(context: Context, object: SomeMeans, *, dots: Dots) -> Vector:
     > predict(emmeans(glm(am ~ vs, binomial, mtcars), "vs"), type = "response")
     [1] 0.3333333 0.5000000
     """
-    own = MeansSummary(
-        as_asked(context, object, dots).with_inference(has_limits=False, has_tests=False)
-    )
-    return own.table().columns[len(object.labels.names)]
+    own = MeansSummary(as_asked(context, object, dots))
+    return doubles_or_na(own.columns[own.estimate_name]())
 
 
 @builtin("vcov.emmGrid")

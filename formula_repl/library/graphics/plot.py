@@ -7,19 +7,29 @@ from formula_repl.library.graphics.barplot import draw_spines
 from formula_repl.library.graphics.coordinates import call_titled, coordinates, positions, written
 from formula_repl.library.graphics.mosaicplot import table_levels
 from formula_repl.library.graphics.surface import current_panel, look_of, new_panel, new_plot
+from formula_repl.models.protocol import Model
 from formula_repl.plotting.base import margins, marks
 from formula_repl.plotting.labels import label_texts
 from formula_repl.runtime.builtins.converters import Dots, Doubles
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_floats, parse_number
+from formula_repl.values.coerce import as_floats, class_of, parse_number
 from formula_repl.values.core import Floats, Value, Vector, doubles, list_of, strings
-from formula_repl.values.environment import Promise
+from formula_repl.values.environment import Argument, Promise
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame
 
 
-@builtin("plot", "plot.default", generic=True)
+def _named_picture(arguments: list[Argument]) -> list[str]:
+    """`plot(m, "effects")` is the same for every family, whatever plot method that has."""
+    given = [promise for name, promise in arguments if name in (None, "x", "y", "which")]
+    if len(given) < 2 or given[0].is_empty or given[1].is_empty:
+        return []
+    is_named = Model.behind(given[0].force()) and class_of(given[1].force()) == ["character"]
+    return ["named_picture"] if is_named else []
+
+
+@builtin("plot", "plot.default", generic=True, ahead=_named_picture)
 def plot(
     context: Context,
     x: Value,

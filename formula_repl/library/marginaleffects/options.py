@@ -11,7 +11,8 @@ from formula_repl.library.arguments.estimates import CovarianceSource, covarianc
 from formula_repl.library.arguments.fits import on_fitted_rows
 from formula_repl.library.arguments.named_options import NamedOptions
 from formula_repl.library.stats.models.confint import Level
-from formula_repl.models.inference.effects.predictor import Predictor
+from formula_repl.models.inference.effects.predictor import Predictor, degrees_of_freedom
+from formula_repl.models.inference.effects.quantities import Quantities
 from formula_repl.models.protocol import Model, Predicts
 from formula_repl.runtime.builtins.converters import Dots, Doubles, choose
 from formula_repl.runtime.context import Context
@@ -50,14 +51,14 @@ class Options(NamedOptions):
     def has_errors(self) -> bool:
         return self.word("vcov") != "false"
 
-    def df(self, fit: Model | None, gradients: Floats) -> Floats:
+    def df(self, fit: Model | None, found: Quantities) -> Floats:
         if fit and self.word("vcov") in _SMALL_SAMPLE:
-            return fit.with_df_method(self.word("vcov"))[0].degrees_of_freedom(gradients)
+            return degrees_of_freedom(fit.with_df_method(self.word("vcov"))[0], found)
         is_residual = fit is not None and self.word("df") == "residual"
         df = fit.df_residual if fit and is_residual else self.get("df", float)
         if df is not None and not df > 0:
             raise RxError("'df' must be positive")
-        return np.full(len(gradients), df or math.inf, dtype=np.float64)
+        return np.full(len(found), df or math.inf, dtype=np.float64)
 
     def covariance(self, model: Value, fit: Model) -> Floats | None:
         context, word, given = self.context, self.word("vcov"), self.given.get("vcov")

@@ -58,7 +58,7 @@ def reported(
     if (np.isnan(found.estimates) & ~np.isnan(found.values)).any():
         advise("some of these cannot be estimated, since the fit has aliased columns: they are NA")
     columns = {"estimate": found.estimates}
-    df = options.df(fit, found.gradients)
+    df = options.df(fit, found)
     if options.has_errors:
         tests, ratios = Simultaneous(found, df), (found.estimates - null) / found.errors
         ratios[found.errors == 0] = np.nan

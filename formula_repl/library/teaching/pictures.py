@@ -1,19 +1,25 @@
-"""`plot(m, "sse")` and its kin: gather what a teaching picture shows, and have it drawn."""
+"""`plot(m, "sse")` and its kin: gather what a named picture of a fit shows, and have it drawn."""
 
 from contextlib import suppress
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from formula_repl.errors import RxError, listing, suggestion
+from formula_repl.errors import RxError, advise, listing, suggestion
 from formula_repl.formula.new_rows import NewRows, row_inputs
+from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.grdevices.devices import current_device
 from formula_repl.models.diagnostics.partial import numeric_input
 from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.families.linear.measures import ErrorMeasures, baseline
+from formula_repl.models.inference.effects.curves import Curves, slope_table
 from formula_repl.models.prediction import linear_predictor
+from formula_repl.models.protocol import Model, Predicts
 from formula_repl.plotting.devices.screen import Screen
+from formula_repl.plotting.models.effects import draw_coefficients, draw_effects
 from formula_repl.plotting.models.teaching import VIEWS, Scene, draw
+from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import variable_names
 from formula_repl.values.coerce import as_floats
@@ -23,19 +29,37 @@ from formula_repl.values.frame import Frame
 _CURVE_POINTS = 200
 
 
-def draw_view(context: Context, model: Value, view: str) -> None:
+@builtin("plot.named_picture")
+def draw_view(
+    context: Context, x: Value, y: str | None = None, *, which: str = "fit", dots: Dots
+) -> None:
+    """Draw a fit's "effects", each predictor's adjusted curve, or its "coefficients".
+
+    A fit from lm also has "fit", "residuals", "sse", "ssr", "ssto", "r2" and "mse".
+
+    > plot(glm(am ~ wt + hp, binomial, mtcars), "effects")
+    """
+    if len(dots):
+        advise(f'plot(m, "{y or which}") skips its further arguments')
     device = current_device(context)
-    device.new_page(view_figure(context, model, view, device.screen.size))
+    device.new_page(view_figure(context, x, y or which, device.screen.size))
 
 
 def view_figure(
     context: Context, model: Value, view: str, size: tuple[float, float] = Screen.size
 ) -> Figure:
+    if view == "effects":
+        predicts = fit_from(context, model, Predicts)
+        return draw_effects(Curves(predicts, context.evaluator.evaluate), size)
+    if view == "coefficients":
+        own = fit_from(context, model, Model)
+        return draw_coefficients(slope_table(own), own.response_label, size)
     if view not in VIEWS:
-        hint = suggestion(view, VIEWS) or f"The pictures are {listing(VIEWS)}."
+        known = ["effects", "coefficients", *VIEWS]
+        hint = suggestion(view, known) or f"The pictures are {listing(known)}."
         raise RxError(f'there is no picture of a fit called "{view}"', hint=hint)
     if (fit := LinearFit.behind(model)) is None:
-        raise RxError(f'plot(m, "{view}") is for a fit from lm()', hint="Try plot(m).")
+        raise RxError(f'plot(m, "{view}") is for a fit from lm()', hint='Try "effects".')
     return draw(_scene(context, fit), view, size)
 
 

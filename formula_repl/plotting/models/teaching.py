@@ -255,10 +255,14 @@ def _how_summed(scene: Scene, meaning: str) -> str:
     return f"{steps} and add them up: {meaning}"
 
 
-def _finish(figure: Figure, axes: Axes, title: str, subtitle: str) -> None:
+def put_titles(figure: Figure, title: str, subtitle: str) -> None:
     figure.suptitle(f"{title}\n", size=12, weight="bold", linespacing=1.4)
     below_title = 1 - 0.34 / figure.get_figheight()
     figure.text(0.5, below_title, subtitle, size=9, color="#555555", ha="center", va="top")
+
+
+def _finish(figure: Figure, axes: Axes, title: str, subtitle: str) -> None:
+    put_titles(figure, title, subtitle)
     handles, labels = axes.get_legend_handles_labels()
     if len(handles) > 1:
         columns = len(handles) if sum(map(len, labels)) < 9 * figure.get_figwidth() else 2

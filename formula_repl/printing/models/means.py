@@ -61,7 +61,7 @@ def useful_digits(table: Frame, estimate: str) -> int:
 
 
 def p_value_cells(p_values: Floats) -> list[str]:
-    return ["NA" if np.isnan(p) else "<0.0001" if p < 5e-5 else f"{p:.4f}" for p in p_values]
+    return ["NA" if np.isnan(p) else "<0.0001" if p < 1e-4 else f"{p:.4f}" for p in p_values]
 
 
 def _cells(name: str, column: Vector, style: Style, most: int, *, rounds_errors: bool) -> list[str]:

@@ -19,9 +19,9 @@ from typing import Any, TypeVar
 from formula_repl.runtime.builtins.documentation import Documentation
 from formula_repl.runtime.builtins.entries import DirectEntry, DispatchingEntry, PreparingEntry
 from formula_repl.runtime.builtins.signature import Signature
+from formula_repl.runtime.builtins.traits import Ahead, Prepare
 from formula_repl.runtime.builtins.traits import Declaration as Declaration
 from formula_repl.runtime.builtins.traits import Invisible as Invisible
-from formula_repl.runtime.builtins.traits import Prepare
 from formula_repl.runtime.evaluator import Entry, Primitive, QuickRoute
 from formula_repl.runtime.matching import Shape, Written, remember, shape_of
 from formula_repl.syntax.nodes import Name, Node
@@ -40,6 +40,7 @@ def builtin(
     stands_in: str = "",
     quick: QuickRoute | Mapping[str, QuickRoute] | None = None,
     remembers: Mapping[str, str] | None = None,
+    ahead: Ahead | None = None,
 ) -> Callable[[Implementation], Implementation]:
     """Declare a builtin. Its names must be string literals: the catalogue reads them as text.
 
@@ -52,13 +53,14 @@ def builtin(
     stands_in: how it falls short, if it only lets a script go on and does not do R's work.
     remembers: for a transform that learns constants from a formula's rows, the attribute of its
         result that each argument takes when it is called on new rows.
+    ahead: for a generic, gives from its arguments any classes to try before the subject's own.
     quick: a function, or one for each name, that answers the ordinary case in a loop, or declines
         with None. It takes `Held` arguments, named and ordered as the builtin's first ones, after
         `evaluator` if it needs that. It never warns or fails, and gives what the builtin would.
     """
     generic = generic or bool(group)
     traits = generic, group, snake_case, keeps_visibility, only_measures, prepare, stands_in
-    return _declare(Declaration(_bare(names), *traits, quick, remembers or {}))
+    return _declare(Declaration(_bare(names), *traits, quick, remembers or {}, ahead))
 
 
 def constant(*names: str) -> Callable[[Implementation], Implementation]:

@@ -225,7 +225,10 @@ class DispatchingEntry(Entry):
         value = promises[self.subject].force()
         if self.is_for_objects and "class" not in value.attrs:
             return None
-        return find_method(self.generic, dispatch_classes(value), env, self.group)
+        classes = dispatch_classes(value)
+        if ahead := self.default.declaration.ahead:
+            classes = [*ahead(list(map(Argument, self.labels, promises))), *classes]
+        return find_method(self.generic, classes, env, self.group)
 
 
 def _subject(first: str, args: Written) -> int | None:

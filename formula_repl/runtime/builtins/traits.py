@@ -9,6 +9,7 @@ from formula_repl.values.environment import Argument
 from formula_repl.values.record import Wrappable
 
 Prepare = Callable[[list[Argument], Formals], list[Argument]]
+Ahead = Callable[[list[Argument]], list[str]]
 
 
 class Invisible(NamedTuple):
@@ -28,4 +29,5 @@ class Declaration(NamedTuple):
     stands_in: str = ""
     quick: QuickRoute | Mapping[str, QuickRoute] | None = None
     remembers: Mapping[str, str] = {}
+    ahead: Ahead | None = None
     is_constant: bool = False

@@ -5,10 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from formula_repl.errors import RxError, advise
+from formula_repl.errors import RxError
 from formula_repl.library.graphics.coordinates import coordinates, positions, written
 from formula_repl.library.graphics.surface import canvas_of, listed, look_of, new_plot
-from formula_repl.library.teaching.pictures import draw_view
 from formula_repl.models.diagnostics.partial import Predictor, main_effects
 from formula_repl.models.prediction import term_contributions
 from formula_repl.models.regression import Regression
@@ -38,23 +37,16 @@ _OF_DIAGNOSTICS = (
 
 
 @builtin("plot.lm")
-def plot_lm(
-    context: Context, x: Regression, which: str | Integers | None = None, *, dots: Dots
-) -> None:
+def plot_lm(context: Context, x: Regression, which: Integers | None = None, *, dots: Dots) -> None:
     """Draw diagnostic plots. which picks from six, and by default is c(1, 2, 3, 5).
 
     1 is residuals against fitted values, 2 their quantiles, 3 their spread, 4 Cook's distances,
     5 residuals against leverage, and 6 Cook's distance against leverage. id.n rows are named.
-    A word draws a teaching picture: "fit", "residuals", "sse", "ssr", "ssto", "r2" or "mse".
+    A word draws another picture: "effects", "coefficients", "fit", "residuals", "sse" and more.
 
     > par(mfrow = c(2, 2))
     > plot(lm(dist ~ speed, data = cars))
     """
-    if isinstance(which, str):
-        if len(dots):
-            advise(f'plot(m, "{which}") skips its further arguments')
-        draw_view(context, context.value_of("x"), which)
-        return
     numbers = [1, 2, 3, 5] if which is None else sorted(set(which.tolist()))
     if not set(numbers) <= set(range(1, 7)):
         raise RxError("'which' must be in 1:6")

@@ -1,6 +1,6 @@
 """The fit of lme, whose groupings are nested."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
@@ -18,6 +18,9 @@ from formula_repl.values.record import Part
 @dataclass(frozen=True)
 class LmeFit(NlmeFit):
     description: ClassVar[str] = "a fit from lme()"
+
+    # A mean varies from group to group, so its intercept is judged at the outermost level.
+    is_for_means: bool = False
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -40,14 +43,16 @@ class LmeFit(NlmeFit):
 
     def degrees_of_freedom(self, contrasts: Floats) -> Floats:
         """The fewest among the coefficients that are used."""
-        return np.asarray(
-            np.where(np.abs(contrasts) > 1e-10, self.column_df, np.inf).min(axis=1, initial=np.inf)
-        )
+        df = self.column_df
+        if self.is_for_means:
+            outermost = next(iter(self.matrices.level_counts.values()))
+            df = np.where(self.matrices.column_terms < 0, outermost - 1, df)
+        return np.asarray(np.where(np.abs(contrasts) > 1e-10, df, np.inf).min(1, initial=np.inf))
 
     def with_df_method(self, name: str | None) -> tuple[Self, str]:
         if name not in (None, "containment"):
             raise RxError("the method for degrees of freedom of lme() must be containment")
-        return self, "containment"
+        return replace(self, is_for_means=True), "containment"
 
     def fitted_at(self, level: int) -> Floats:
         """With the effects of the outermost `level` groupings."""

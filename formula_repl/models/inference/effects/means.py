@@ -11,15 +11,16 @@ import numpy as np
 
 from formula_repl.errors import RxError, listing, suggestion
 from formula_repl.models.inference.effects.grid import beside, columns_of, rows_of
+from formula_repl.models.inference.effects.predictor import degrees_of_freedom
 from formula_repl.models.inference.effects.quantities import Quantities
 from formula_repl.models.inference.effects.scales import Scale
 from formula_repl.models.inference.effects.simultaneous import Method, Side
 from formula_repl.models.protocol import Model
-from formula_repl.values.core import Floats, Ints
+from formula_repl.values.core import Floats, Ints, Vector
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame
 from formula_repl.values.grouping import Groups, combinations, value_groups
-from formula_repl.values.stacking import stack_frames, with_filler
+from formula_repl.values.stacking import stack_frames
 
 Weighting = Literal["equal", "proportional", "outer", "cells", "flat"]
 
@@ -105,12 +106,7 @@ class Means:
     def degrees_of_freedom(self, found: Quantities) -> Floats:
         if self.inference.df is not None:
             return np.full(len(found), self.inference.df)
-        is_kept, is_known = ~np.isnan(self.fit.estimates.values), found.is_estimable
-        contrasts = np.zeros((np.count_nonzero(is_known), len(is_kept)))
-        contrasts[:, is_kept] = found.gradients[is_known, : np.count_nonzero(is_kept)]
-        df = np.full(len(found), np.nan)
-        df[is_known] = self.fit.degrees_of_freedom(contrasts) if len(contrasts) else []
-        return df
+        return degrees_of_freedom(self.fit, found)
 
     def averaged(
         self, primary: Sequence[str], by: Sequence[str] = (), weights: Weighting | Floats = "equal"
@@ -200,8 +196,7 @@ def stacked(parts: Sequence[Means]) -> Means:
         ):
             raise RxError("these results come from different fits, so they cannot be combined")
     labels = stack_frames([_as_factors(part.labels) for part in parts])
-    dot = Factor(np.zeros(1, dtype=np.int64), ["."]).to_value()
-    columns = [with_filler(c, dot) if c.missing().any() else c for c in labels.columns]
+    columns = [_with_dots(Factor.from_value(column)) for column in labels.columns]
     is_alike = all(part.scale == first.scale for part in parts)
     return replace(
         first,
@@ -215,6 +210,11 @@ def stacked(parts: Sequence[Means]) -> Means:
         paired_by=None,
         is_stacked=True,
     ).with_inference(method="bonferroni")
+
+
+def _with_dots(factor: Factor) -> Vector:
+    codes = np.where(factor.codes < 0, len(factor.levels), factor.codes)
+    return Factor(codes, [*factor.levels, "."]).merge_equal_levels().drop_unused().to_value()
 
 
 def _as_factors(labels: Frame) -> Frame:

@@ -1,6 +1,6 @@
 """The intervals and tests of a set of means, with the notes that say how they were made."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -106,22 +106,34 @@ class MeansSummary:
             found[rows] = replace(family, side=side).p_values(self.ratios[rows])
         return found
 
-    def table(self) -> Frame:
+    @cached_property
+    def columns(self) -> dict[str, Callable[[], Floats]]:
+        """Each is worked out only if it is read."""
         means, asked = self.means, self.means.inference
-        found, labels = means.quantities, means.labels
+        found = means.quantities
         if means.scale and self.is_back_transformed:
-            found, labels = means.scale.undone(found), means.response_labels
-        columns = {self.estimate_name: found.estimates, "SE": found.errors, "df": self.df}
+            found = means.scale.undone(found)
+        columns = {self.estimate_name: lambda: found.estimates, "SE": lambda: found.errors}
+        columns["df"] = lambda: self.df
         if asked.has_limits:
-            names = ("asymp.LCL", "asymp.UCL") if self.is_asymptotic else ("lower.CL", "upper.CL")
-            columns |= dict(zip(names, self.limits, strict=True))
+            low, high = (
+                ("asymp.LCL", "asymp.UCL") if self.is_asymptotic else ("lower.CL", "upper.CL")
+            )
+            columns |= {low: lambda: self.limits[0], high: lambda: self.limits[1]}
         if asked.has_tests:
             if (nulls := self._shown(self.nulls)).any():
-                columns["null"] = nulls
-            columns["z.ratio" if self.is_asymptotic else "t.ratio"] = self.ratios
-            columns["p.value"] = self.p_values
-        numbers = [doubles_or_na(column) for column in columns.values()]
-        return Frame([*labels.names, *columns], [*labels.columns, *numbers])
+                columns["null"] = lambda: nulls
+            columns["z.ratio" if self.is_asymptotic else "t.ratio"] = lambda: self.ratios
+            columns["p.value"] = lambda: self.p_values
+        return columns
+
+    @property
+    def labels(self) -> Frame:
+        return self.means.response_labels if self.is_back_transformed else self.means.labels
+
+    def table(self) -> Frame:
+        labels, numbers = self.labels, [doubles_or_na(read()) for read in self.columns.values()]
+        return Frame([*labels.names, *self.columns], [*labels.columns, *numbers])
 
     def notes(self) -> list[str]:
         means, asked = self.means, self.means.inference

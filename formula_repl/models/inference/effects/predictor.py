@@ -15,7 +15,7 @@ from formula_repl.models.inference.delta_method import slopes_of
 from formula_repl.models.inference.effects.grid import rows_of
 from formula_repl.models.inference.effects.quantities import Quantities
 from formula_repl.models.inference.wald import Estimates
-from formula_repl.models.protocol import Basis, HasLinearPredictor, Predicts
+from formula_repl.models.protocol import Basis, HasLinearPredictor, Model, Predicts
 from formula_repl.values.core import Floats
 from formula_repl.values.environment import Evaluate
 from formula_repl.values.frame import Frame
@@ -52,6 +52,16 @@ class Aliasing(NamedTuple):
 
     def standardised(self, rows: NewRows) -> Floats:
         return (rows.design(self.recipe).block(slice(None)) - self.centres) / self.scales
+
+
+def degrees_of_freedom(fit: Model, found: Quantities) -> Floats:
+    """The fit's own for each quantity, or NaN for one that cannot be estimated."""
+    is_kept, is_known = ~np.isnan(fit.estimates.values), found.is_estimable
+    contrasts = np.zeros((np.count_nonzero(is_known), len(is_kept)))
+    contrasts[:, is_kept] = found.gradients[is_known, : np.count_nonzero(is_kept)]
+    df = np.full(len(found), np.nan)
+    df[is_known] = fit.degrees_of_freedom(contrasts) if len(contrasts) else []
+    return df
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,3 @@
+"""Simultaneous tests and intervals, from the package multcomp."""
+
+PACKAGE = "multcomp"

@@ -1,0 +1,3 @@
+"""Tables and pictures of fits, from the package sjPlot."""
+
+PACKAGE = "sjPlot"
