@@ -113,11 +113,11 @@ def timed(program: list[str], script: Script) -> Timing:
 
 
 def r_versions() -> dict[str, str]:
-    """R and those of its two packages that are installed."""
+    """R and those of its packages that are installed."""
     if shutil.which("Rscript") is None:
         return {}
     code = """cat("R", format(getRversion()), "\\n")
-for (name in c("fixest", "data.table"))
+for (name in c("fixest", "data.table", "lme4"))
   if (requireNamespace(name, quietly = TRUE)) cat(name, format(packageVersion(name)), "\\n")"""
     return dict(line.split() for line in run(R, code).output.splitlines())
 
@@ -126,7 +126,8 @@ def speed_row(workload: Workload, installed: dict[str, str]) -> list[str]:
     if workload.name == "csv":
         run(PYTHON, PYTHON_TALL + CSV_WRITER)
     ours = timed(RX, workload.script)
-    r = timed(R, workload.script) if "R" in installed else None
+    needed = "lme4" if "library(lme4)" in (workload.script.setup or "") else "R"
+    r = timed(R, workload.script) if needed in installed else None
     if r and not math.isclose(ours.check, r.check, rel_tol=1e-8):
         sys.exit(f"{workload.name}: rx gives {ours.check} where R gives {r.check}")
     fixest = None

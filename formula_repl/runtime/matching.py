@@ -127,7 +127,7 @@ def unused_argument(name: str | None, node: Node, accepted: Sequence[str]) -> Rx
 
 def _other_intent(name: str, known: Sequence[str]) -> str:
     if name == "family" and "formula" in known:
-        return "For a family other than the normal, use glm()."
+        return f"For a family other than the normal, use {'glmer' if 'REML' in known else 'glm'}()."
     return f"To compare, write {name} == ..." if known[:2] == ["x", "subset"] else ""
 
 

@@ -10,6 +10,7 @@ from formula_repl.formula.checks import check_frame, refuse_random_effects
 from formula_repl.formula.frame import RowOptions
 from formula_repl.formula.parts import shared_terms, split_parts
 from formula_repl.formula.recipe import build_recipe
+from formula_repl.formula.terms import expand_formula
 from formula_repl.library.lme4.fitting import showing_progress
 from formula_repl.library.nlme.structures import Sides, variance_terms
 from formula_repl.library.stats.models.model_setup import (
@@ -74,6 +75,7 @@ def lme(
     """
     _check_control(control)
     formula = formula_of(fixed, context.env)
+    refuse_random_effects(expand_formula(formula, columns_of(data)))
     nested = list(_nesting(formula, random, data))
     groups = tuple(level.group for level in nested)
     bars = [

@@ -41,9 +41,9 @@ def fit_at_modes(model: Laplace) -> Optimum:
 
     def mode_at(theta: Floats) -> Mode:
         nonlocal beta
-        mode = model.mode(structure.factors(theta), beta, frees_beta=True)
-        beta = mode.beta
-        return mode
+        factors = structure.factors(theta)
+        beta = model.best_coefficients(factors, beta, tolerance=1e-11)
+        return model.mode(factors, beta)
 
     def objective(theta: Floats) -> Point:
         gradient = differences(lambda near: np.array(model.value(mode_at(near))), theta)
@@ -87,11 +87,13 @@ def fit_with_shape(model: Laplace, response_at: Callable[[float], Response]) -> 
 
 def _start(model: Laplace) -> Floats:
     theta, beta = model.structure.start, model.first_coefficients()
-    if model.response.family.link.name in ("identity", "sqrt", "inverse", "1/mu^2"):
-        # Here eta has the units of the data, and effects much wider than it would leave its range.
+    if model.response.eta_has_units:
+        # Effects of size one could be far wider than eta, and leave its range.
         weights = model.response.at(beta @ model.x + model.offset).weights
         theta = theta / (2 * math.sqrt(weights.mean()))
-    return np.append(theta, model.mode(model.structure.factors(theta), beta, frees_beta=True).beta)
+    return np.append(
+        theta, model.best_coefficients(model.structure.factors(theta), beta, tolerance=0.1)
+    )
 
 
 def _covariance(model: Laplace, parameters: Floats, mode: Mode) -> Floats:
@@ -109,7 +111,7 @@ def _covariance(model: Laplace, parameters: Floats, mode: Mode) -> Floats:
 
 
 def _conditional_covariance(model: Laplace, mode: Mode) -> Floats:
-    return np.asarray(np.linalg.inv(model.fixed_information(mode)) * dispersion(model, mode))
+    return np.asarray(np.linalg.pinv(model.fixed_information(mode)) * dispersion(model, mode))
 
 
 def dispersion(model: Laplace, mode: Mode) -> float:

@@ -20,8 +20,8 @@ from formula_repl.numerics.mixed.factorisation import Factorisation
 from formula_repl.numerics.mixed.optimiser import Point
 from formula_repl.numerics.mixed.response import Response, Rows
 
-_MOST_STEPS = 100
-_SETTLED = 1e-9
+_MOST_STEPS, _MOST_JOINT_STEPS = 100, 30
+_SETTLED, _NEARLY_SETTLED = 1e-9, 1e-5
 # A step this short is inside the region where Newton's method cannot overshoot.
 _SAFE = 0.03
 
@@ -67,41 +67,52 @@ class Laplace:
             return np.asarray(beta)
         raise FloatingPointError
 
-    def mode(self, factors: Factors, beta: Floats, *, frees_beta: bool = False) -> Mode:
-        """The best effects, and with `frees_beta` the best coefficients beside them."""
-        effects, response, u = self.effects, self.response, self.spherical
-        fixed = beta @ self.x + self.offset
-        try:
-            rows = response.at(fixed + effects.spread(effects.scale(factors, u)))
-        except FloatingPointError:
-            rows, u = response.at(fixed), np.zeros_like(u)
-        penalised = None
-        for _ in range(_MOST_STEPS):
+    def mode(self, factors: Factors, beta: Floats) -> Mode:
+        """The best effects at these coefficients."""
+        rows, u = self._resumed(factors, beta)
+        effects, penalised = self.effects, None
+        for count in range(_MOST_STEPS + 1):
             weights, products, factorisation = self._newton_system(factors, rows)
-            pull = effects.scale_back(factors, effects.gather(rows.scores)) - u
-            step, beta_step = factorisation.solve(pull), np.zeros_like(beta)
-            if frees_beta:
-                solved, reduced, _ = self.fixed_system(factors, weights, factorisation)
-                beta_step += np.linalg.solve(reduced, self.x @ rows.scores - solved @ pull)
-                step -= beta_step @ solved
-            length = max(np.abs(step).max(), np.abs(beta_step).max(initial=0))
-            if length < _SETTLED or (
-                frees_beta and abs(step @ pull + beta_step @ (self.x @ rows.scores)) < 1e-16
-            ):
+            step = factorisation.solve(effects.scale_back(factors, effects.gather(rows.scores)) - u)
+            if np.abs(step).max() < (_SETTLED if count < _MOST_STEPS else _NEARLY_SETTLED):
                 break
             change = effects.spread(effects.scale(factors, step))
-            if frees_beta:
-                change += beta_step @ self.x
             share, rows, penalised = self._advance(rows, change, u, step, penalised)
-            u, beta = u + share * step, beta + share * beta_step
+            u = u + share * step
         else:
-            if not length < 1e-5 and not frees_beta:
-                raise FloatingPointError
+            raise FloatingPointError
         self.spherical = u
         if weights is not rows.weights:
             products = effects.cross_products(rows.weights)
             factorisation = self.structure.plan.factorise(sandwiched(factors, products))
         return Mode(factors, beta, u, rows, products, factorisation)
+
+    def best_coefficients(self, factors: Factors, beta: Floats, tolerance: float) -> Floats:
+        """Those that minimise the penalised deviance along with the effects, from a guess."""
+        rows, u = self._resumed(factors, beta)
+        effects, penalised = self.effects, None
+        for _ in range(_MOST_JOINT_STEPS):
+            weights, _, factorisation = self._newton_system(factors, rows)
+            solved, reduced = self.fixed_system(factors, weights, factorisation)
+            pull = effects.scale_back(factors, effects.gather(rows.scores)) - u
+            beta_pull = self.x @ rows.scores
+            beta_step = np.linalg.lstsq(reduced, beta_pull - solved @ pull)[0]
+            step = factorisation.solve(pull) - beta_step @ solved
+            change = effects.spread(effects.scale(factors, step)) + beta_step @ self.x
+            share, rows, penalised = self._advance(rows, change, u, step, penalised)
+            u, beta = u + share * step, beta + share * beta_step
+            if abs(step @ pull + beta_step @ beta_pull) < tolerance:
+                break
+        self.spherical = u
+        return beta
+
+    def _resumed(self, factors: Factors, beta: Floats) -> tuple[Rows, Floats]:
+        """From the last effects, unless they give impossible means here."""
+        fixed, u = beta @ self.x + self.offset, self.spherical
+        try:
+            return self.response.at(fixed + self.effects.spread(self.effects.scale(factors, u))), u
+        except FloatingPointError:
+            return self.response.at(fixed), np.zeros_like(u)
 
     def _newton_system(self, factors: Factors, rows: Rows) -> tuple[Floats, Blocks, Factorisation]:
         """With the observed weights if they make a minimum, or else with the expected ones."""
@@ -137,13 +148,12 @@ class Laplace:
 
     def fixed_system(
         self, factors: Factors, weights: Floats, factorisation: Factorisation
-    ) -> tuple[Floats, Floats, Floats]:
-        """X's columns solved for as effects, X'V⁻¹X and X'WZ."""
+    ) -> tuple[Floats, Floats]:
+        """X's columns solved for as effects, and X'V⁻¹X."""
         weighted = self.x * weights
-        xz = self.effects.gather(weighted)
-        scaled = self.effects.scale_back(factors, xz)
+        scaled = self.effects.scale_back(factors, self.effects.gather(weighted))
         solved = factorisation.solve(scaled)
-        return solved, weighted @ self.x.T - scaled @ solved.T, xz
+        return solved, weighted @ self.x.T - scaled @ solved.T
 
     def fixed_information(self, mode: Mode) -> Floats:
         """X'V⁻¹X at the working weights."""

@@ -26,6 +26,7 @@ class Response:
         self.family, self.observed = family, observed
         # Then the observed curvature is the expected one.
         self.is_canonical = (family.name, family.link.name) in _CANONICAL
+        self.eta_has_units = family.link.name in ("identity", "sqrt", "inverse", "1/mu^2")
 
     def means(self, eta: Floats) -> Floats:
         means = self.family.link.inverse(eta)
@@ -54,8 +55,7 @@ class Response:
             return rows.weights, rows.weights * (
                 variance(rows.means + 0.5) - variance(rows.means - 0.5)
             )
-        is_proportional = self.family.link.name in ("identity", "sqrt", "inverse", "1/mu^2")
-        step = _STEP * (np.abs(rows.eta) + 1e-100) if is_proportional else _STEP
+        step = _STEP * (np.abs(rows.eta) + 1e-100) if self.eta_has_units else _STEP
         above, below = self.at(rows.eta + step), self.at(rows.eta - step)
         return (below.scores - above.scores) / (2 * step), (above.weights - below.weights) / (
             2 * step

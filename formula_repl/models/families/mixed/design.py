@@ -59,6 +59,11 @@ class Groups(NamedTuple):
                 raise RxError(message, variable.span)
         return cls.of(columns, joiner) if columns else cls(np.zeros(frame.nrow, np.int64), [""])
 
+    def holds_constant(self, column: Floats) -> bool:
+        one_of_each = np.empty(len(self.levels))
+        one_of_each[self.codes] = column
+        return bool(np.abs(column - one_of_each[self.codes]).max() <= 1e-10 * np.abs(column).max())
+
     def to_value(self) -> Vector:
         return Factor(self.codes, self.levels, False).to_value()
 
@@ -103,7 +108,11 @@ class RandomPart:
         """Each row's place among the fitted levels, or -1 for one that is new or missing."""
         if rows.data is None:
             return self.groups.codes
-        codes, levels = self.groups_in(rows)
+        try:
+            codes, levels = self.groups_in(rows)
+        except RxError as error:
+            error.hint += " For an average group, give re.form = NA, or level = 0 for lme()."
+            raise
         known = {level: place for place, level in enumerate(self.groups.levels)}
         places = np.array([*(known.get(level, -1) for level in levels), -1])[codes]
         if places.min(initial=0) < 0 and not allow_new:

@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from formula_repl.errors import RxError, advise
+from formula_repl.errors import RxError, advise, listing
+from formula_repl.formula.recipe import Recipe
 from formula_repl.models.families.mixed.components import correlations
 from formula_repl.models.families.mixed.design import MixedDesign, RandomPart
 from formula_repl.models.families.mixed.fit import SINGULAR, MixedFit
@@ -53,22 +54,44 @@ def advise_on_groups(design: MixedDesign) -> None:
     """Terms whose variances the data cannot tell apart from something else."""
     for place, part in enumerate(design.random):
         for other in design.random[:place]:
-            shared = [name for name in part.names if name in other.names]
-            if shared and _are_same_groups(part, other):
+            if _are_same_groups(part, other):
+                _advise_on_overlap(other, part)
+        if "(Intercept)" in part.names:
+            _advise_on_fixed_twin(part, design.recipe)
+        if "(Intercept)" in part.names and len(part.names) > 1:
+            columns = zip(part.names[1:], part.columns(design.frame)[1:], strict=True)
+            if still := [name for name, column in columns if part.groups.holds_constant(column)]:
                 advise(
-                    f"{other.bar.text} and {part.bar.text} give the same groups an effect of"
-                    f" {shared[0]} twice, so only the sum of its two variances is estimated"
+                    f"{listing(still, 3)} never changes within a level of {part.name}, so no level"
+                    f" has a slope of its own for {part.bar.text} to describe; leave it out there"
                 )
-        variables = {deparse(variable) for variable in part.bar.group}
-        terms, categoricals = design.recipe.terms, design.recipe.categoricals
-        for term in terms.terms:
-            is_factor = all(variable in categoricals for variable in term)
-            is_group = variables == {terms.variable_labels[variable] for variable in term}
-            if is_factor and is_group and "(Intercept)" in part.names:
-                advise(
-                    f"{part.name} is both a fixed factor and the grouping in {part.bar.text}, which"
-                    " leaves that intercept nothing to explain: use it in one way or the other"
-                )
+
+
+def _advise_on_overlap(first: RandomPart, second: RandomPart) -> None:
+    if shared := [name for name in first.names if name in second.names]:
+        advise(
+            f"{first.bar.text} and {second.bar.text} give the same groups an effect of"
+            f" {shared[0]} twice, so only the sum of its two variances is estimated"
+        )
+    elif first.names == ["(Intercept)"] and any(
+        len(term) == 1 and term[0] in second.recipe.categoricals
+        for term in second.recipe.terms.terms
+    ):
+        advise(
+            f"{second.bar.text} has a correlated effect for every level of its factor, which makes"
+            f" {first.bar.text} redundant; || cannot split a factor, but diag(f | g) can"
+        )
+
+
+def _advise_on_fixed_twin(part: RandomPart, recipe: Recipe) -> None:
+    variables = {deparse(variable) for variable in part.bar.group}
+    for term in recipe.terms.terms:
+        is_group = variables == {recipe.terms.variable_labels[variable] for variable in term}
+        if is_group and all(variable in recipe.categoricals for variable in term):
+            advise(
+                f"{part.name} is both a fixed factor and the grouping in {part.bar.text}, which"
+                " leaves that intercept nothing to explain: use it in one way or the other"
+            )
 
 
 def _are_same_groups(first: RandomPart, second: RandomPart) -> bool:
@@ -81,7 +104,7 @@ def _are_same_groups(first: RandomPart, second: RandomPart) -> bool:
 
 def singular_terms(fit: MixedFit) -> list[str]:
     """For each term at the boundary, what is at fault and what to try."""
-    found = []
+    found, scale = [], fit.residual_deviation or 1.0
     for part, rank, covariance in zip(
         fit.matrices.random, fit.ranks(), fit.covariances, strict=True
     ):
@@ -89,13 +112,11 @@ def singular_terms(fit: MixedFit) -> list[str]:
         if rank == len(names):
             continue
         sizes = np.sqrt(covariance.diagonal() * (part.columns(fit.frame) ** 2).mean(axis=1))
-        zero = [
-            name for name, size in zip(names, sizes, strict=True) if size <= SINGULAR * sizes.max()
-        ]
+        zero = [name for name, size in zip(names, sizes, strict=True) if size <= SINGULAR * scale]
         if not rank:
             what = "its variance is" if len(names) == 1 else "its variances are all"
             found.append(
-                f"In {text}, {what} estimated as zero. Without that term the fit is the same."
+                f"In {text}, {what} estimated as zero. Leaving it out changes no estimate."
             )
         elif zero:
             found.append(

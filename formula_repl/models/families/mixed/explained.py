@@ -53,10 +53,8 @@ class Partition(NamedTuple):
 
 
 def _group_variances(fit: MixedFit) -> dict[str, float]:
-    variances = dict.fromkeys(fit.matrices.level_counts, 0.0)
-    for part, root in zip(fit.matrices.random, fit.optimum.roots, strict=True):
-        variances[part.name] += float(((root.T @ part.columns(fit.frame)) ** 2).sum(axis=0).mean())
-    return variances
+    variances, groups = fit.term_variances, fit.matrices.by_group
+    return {name: sum(variances[place] for place in places) for name, places in groups.items()}
 
 
 def _residual_variance(fit: MixedFit) -> float:

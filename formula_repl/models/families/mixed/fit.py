@@ -174,6 +174,14 @@ class MixedFit(HasLinearPredictor, Refits):
         return [root @ root.T for root in self.optimum.roots]
 
     @property
+    def term_variances(self) -> list[float]:
+        """What each term adds to the variance of a row, on average (Johnson, 2014)."""
+        terms = zip(self.matrices.random, self.optimum.roots, strict=True)
+        return [
+            float(((root.T @ p.columns(self.frame)) ** 2).sum(axis=0).mean()) for p, root in terms
+        ]
+
+    @property
     def relative_factors(self) -> list[Floats]:
         """Each term's lower Cholesky factor: lme4's theta."""
         scale = self.sigma if self.has_residual_variance else 1.0

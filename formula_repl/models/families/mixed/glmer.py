@@ -1,14 +1,16 @@
 """The generalised linear mixed model."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
-from formula_repl.errors import RxError, advise, warn
+from formula_repl.errors import RxError, advise, listing, warn
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.models.families.glm.response import observed_response
+from formula_repl.models.families.glm.separation import separated_rows, separation_text
 from formula_repl.models.families.mixed.design import MixedDesign
 from formula_repl.models.families.mixed.fit import Optimum, PenalisedSystem
 from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
@@ -19,11 +21,16 @@ from formula_repl.numerics.mixed.laplace import Laplace, Mode
 from formula_repl.numerics.mixed.quadrature import Quadrature
 from formula_repl.numerics.mixed.response import Response
 from formula_repl.numerics.solver.families import Family, NegativeBinomial, Observed
+from formula_repl.numerics.solver.irls import Control, Problem, irls
 from formula_repl.numerics.solver.links import Link
 from formula_repl.syntax.nodes import Call
 from formula_repl.values.core import Floats
 
 MOST_NODES = 100
+# A row with so little variance is predicted almost perfectly.
+_EXTREME = 1e-3
+# A standard deviation on the scale of the link.
+_WIDEST = 7
 
 
 @dataclass(frozen=True)
@@ -218,4 +225,30 @@ def fit_glmer(
     if np.ptp(observed.y[observed.weights > 0]) == 0:
         raise RxError("Response is constant")
     specification, optimum = Specification(family, observed, nodes, estimates_shape).fitted(design)
-    return GlmerFit(call, design.frame, design.recipe, design, optimum, optimizer, specification)
+    fit = GlmerFit(call, design.frame, design.recipe, design, optimum, optimizer, specification)
+    _advise_on_extremes(fit)
+    return fit
+
+
+def _advise_on_extremes(fit: GlmerFit) -> None:
+    """What separates the responses in the plain glm does so here too."""
+    family, observed = fit.family, fit.specification.observed
+    if fit.family.dispersion is None or fit.family.variance(fit.fitted).min() > _EXTREME:
+        return
+    problem = Problem(family, observed, fit.frame.offset, Control())
+    with suppress(RxError):
+        if count := separated_rows(problem, irls(fit.design, problem)):
+            errors = fit.estimates.standard_errors * fit.matrices.x.std(axis=1)
+            lost = [
+                name
+                for name, error in zip(fit.matrices.names, errors, strict=True)
+                if not error < 10
+            ]
+            advise(separation_text(count, fit.nobs, f" by {listing(lost, 4)}" if lost else ""))
+            return
+    for part, variance in zip(fit.matrices.random, fit.term_variances, strict=True):
+        if family.name == "binomial" and variance > _WIDEST**2:
+            advise(
+                f"most levels of {part.name} have the same response in every row, so the variance"
+                f" of {part.bar.text} is huge and these estimates are unreliable"
+            )

@@ -9,7 +9,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.models.families.mixed.nlme_fit import NlmeFit
 from formula_repl.models.protocol import Measures
-from formula_repl.values.core import Floats, Ints, Vector, doubles
+from formula_repl.values.core import Floats, Vector, doubles
 from formula_repl.values.frame import Frame
 from formula_repl.values.matrix import matrix
 from formula_repl.values.record import Part
@@ -33,7 +33,7 @@ class LmeFit(NlmeFit):
         design, x = self.matrices, self.matrices.x
         depths = np.full(len(x), len(design.random))
         for depth, part in reversed(list(enumerate(design.random))):
-            depths[[_is_constant_within(column, part.groups.codes) for column in x]] = depth
+            depths[[part.groups.holds_constant(column) for column in x]] = depth
         owners = design.column_terms
         depths = np.array([depths[owners == owner].max() for owner in owners], dtype=np.int64)
         has_intercept = self.terms.has_intercept
@@ -93,9 +93,3 @@ class LmeFit(NlmeFit):
             "residuals": lambda: matrix(self.response[:, None] - by_level(), rows, names),
             "fixDF": lambda: {"X": doubles(self.column_df, self.matrices.names)},
         }
-
-
-def _is_constant_within(column: Floats, codes: Ints) -> bool:
-    one_of_each = np.empty(codes.max() + 1)
-    one_of_each[codes] = column
-    return bool(np.abs(column - one_of_each[codes]).max() <= 1e-10 * np.abs(column).max())
