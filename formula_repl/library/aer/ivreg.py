@@ -13,6 +13,7 @@ from formula_repl.library.broom.glance import measures_row
 from formula_repl.library.stats.models.lm import statistics_style
 from formula_repl.library.stats.models.model_setup import formula_of, frame_of, row_options
 from formula_repl.models.families.panel.absorbed import nominal_count
+from formula_repl.models.families.panel.fit import PanelFit
 from formula_repl.models.families.panel.instruments import CLASSICAL, sargan
 from formula_repl.models.families.panel.packages.ivreg import (
     IvregFit,
@@ -159,8 +160,8 @@ def normal_intervals(context: Context, object: Record, *, dots: Dots) -> Value:
     return context.call_with("confint.default", [(None, object), *dots])
 
 
-@builtin("hatvalues.ivreg")
-def hatvalues_ivreg(model: IvregFit) -> Vector:
+@builtin("hatvalues.ivreg", "fixest::hatvalues.fixest")
+def hatvalues_ivreg(model: PanelFit) -> Vector:
     """How far each row's response moves its own fitted value."""
     return model.frame.pad(model.by_row(model.leverages))
 

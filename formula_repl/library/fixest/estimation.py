@@ -1,6 +1,7 @@
 """One call of `feols` or its kin, from its arguments to one fit or many."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from formula_repl.library.fixest.lags import lag_words
 from formula_repl.library.fixest.options import Defaults, Options
 from formula_repl.library.fixest.several import several_value
 from formula_repl.library.fixest.vcov_requests import (
+    Request,
     named_variables,
     request_of,
     with_request,
@@ -63,19 +65,10 @@ class Estimation:
         dots: LazyDots,
         distribution: Distribution | None,
     ) -> None:
-        self._context, self._distribution, self._call = (
-            context,
-            distribution,
-            context.matched_call(),
-        )
+        self._context, self._distribution = context, distribution
+        self._call = context.matched_call()
         if is_frame(formula) and is_formula(data):
-            formula, data, names = data, formula, {"fml": "data", "data": "fml"}
-            args = (
-                arg._replace(name=names.get(arg.name or "", arg.name)) for arg in self._call.args
-            )
-            self._call = Call(
-                self._call.function, tuple(sorted(args, key=lambda a: a.name != "fml"))
-            )
+            formula, data, self._call = data, formula, _with_data_second(self._call)
         self._formula = expanded(context, formula_of(formula, context.env))
         self._options = options = Options(context, dots)
         self._request = request_of(context, vcov, options.get("cluster"), options.get("se"))
@@ -99,10 +92,9 @@ class Estimation:
         ]
         if fits[0][0]:
             return several_value(fits)
-        fit = fits[0][1].to_value()
-        return (
-            self._context.call("coef", fit, collin=True) if self._options.get("only.coef") else fit
-        )
+        if self._options.get("only.coef"):
+            return self._context.call("coef", fits[0][1], collin=True)
+        return fits[0][1].to_value()
 
     def _row_code(self, name: str, value: Value | None) -> Node | None:
         if value is None:
@@ -125,43 +117,36 @@ class Estimation:
         codes, levels, _ = Factor.from_value(column)
         chosen = np.arange(len(codes))
         if self._rows.subset is not None:
-            chosen = select(
-                self._context.evaluate(self._rows.subset, self._scope), len(codes), None
-            ).positions
+            subset = self._context.evaluate(self._rows.subset, self._scope)
+            chosen = select(subset, len(codes), None).positions
         if len(codes) != Frame.from_value(self._data).nrow:
             raise RxError("'split' needs a value for each row of the data")
         if whole:
             yield {"sample.var": name, "sample": "Full sample"}, self._rows
-        keep, drop = (
-            self._options.get("split.keep") or levels,
-            self._options.get("split.drop") or [],
-        )
+        keep = self._options.get("split.keep") or levels
+        drop = self._options.get("split.drop") or []
         if unknown := {*keep, *drop} - set(levels):
             raise RxError(f"'{name}' has no value {listing(sorted(unknown))} to split by")
         for code, level in enumerate(levels):
             if level in keep and level not in drop and len(rows := chosen[codes[chosen] == code]):
-                subset = Embedded(integers(rows + 1))
-                yield {"sample.var": name, "sample": level}, self._rows._replace(subset=subset)
+                own = self._rows._replace(subset=Embedded(integers(rows + 1)))
+                yield {"sample.var": name, "sample": level}, own
+
+    def _default_request(self, effect_count: int) -> Request | None:
+        defaults = self._context.state(Defaults).vcov
+        case = "panel" if self._panel and "panel" in defaults else str(min(effect_count, 2))
+        return request_of(self._context, defaults.get(case), None)
 
     def _fit(self, formula: Formula, rows: RowOptions, split: dict[str, str]) -> FixestFit:
         context, options = self._context, self._options
         sides = sides_of(formula, [Name(name) for name in options.get("fixef") or ()])
-        defaults = context.state(Defaults).vcov
-        case = "panel" if self._panel and "panel" in defaults else str(min(len(sides.effects), 2))
-        request = self._request or request_of(context, defaults.get(case), None)
-        others = [
-            *(request.nodes if request else ()),
-            *(n for each in self._panel for n in each.factors),
-        ]
-        specification = Specification(
-            sides,
-            others,
-            column_names(self._data),
-            lambda node: context.evaluate(node, self._scope),
-        )
-        frame = panel_frame(
-            context, specification, self._data, rows, lag_words(context, self._panel, self._scope)
-        )
+        request = self._request or self._default_request(len(sides.effects))
+        others = [node for each in self._panel for node in each.factors]
+        others += request.nodes if request else []
+        evaluate = partial(context.evaluate, env=self._scope)
+        specification = Specification(sides, others, column_names(self._data), evaluate)
+        words = lag_words(context, self._panel, self._scope)
+        frame = panel_frame(context, specification, self._data, rows, words)
         sample = Sample.of(frame, sides.effects, drops_infinite=True)
         choice = contrast_choice(context, sample.frame, None)
         call = self._call if formula is self._formula else with_formula(self._call, formula)
@@ -203,6 +188,12 @@ class Estimation:
 def _column_order(name: str, is_shared: bool) -> int:
     """The intercept, then what is instrumented or instruments it, and then the controls."""
     return 0 if name == INTERCEPT else 1 + is_shared
+
+
+def _with_data_second(call: Call) -> Call:
+    """For `d |> feols(y ~ x)`."""
+    (_, data), (_, formula), *rest = call.args
+    return Call(call.function, (Arg("fml", formula), Arg("data", data), *rest))
 
 
 def _with_columns(data: Value, columns: dict[str, Vector]) -> Value:

@@ -134,6 +134,14 @@ def print_summary_plm(context: Context, x: PlmSummary) -> Invisible:
     return Invisible(context.value_of("x"))
 
 
+@builtin("model.matrix.plm")
+def model_matrix_plm(object: PlmFit) -> Vector:
+    """The regressors as they were fitted: less their means, differenced, and so on."""
+    stage = object.stage
+    labels = object.residual_value.name_vector
+    return matrix(stage.columns[stage.regression.kept].T, labels, object.estimates.names)
+
+
 @builtin("ercomp")
 def ercomp(context: Context, object: Value, *, dots: LazyDots, method: Method = "swar") -> Record:
     """The variance components of a fit with random effects, or of a formula and its data.

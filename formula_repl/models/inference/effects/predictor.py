@@ -125,9 +125,12 @@ class Predictor:
         """The linear predictor that a basis of these rows gives."""
         own = self.fit.estimates.values
         is_kept = ~np.isnan(own)
-        return self._judged(
-            basis.times(own), basis.x if is_kept.all() else basis.x[:, is_kept], rows
-        )
+        slopes = basis.x if is_kept.all() else basis.x[:, is_kept]
+        if not self.fit.absorbed_effects or basis.offset is None:
+            return self._judged(basis.times(own), slopes, rows)
+        # A mark that is the same for rows with the same effects, and so cancels only with them.
+        slopes = np.column_stack([slopes, 2 + np.sin(basis.offset)])
+        return replace(self._judged(basis.times(own), slopes, rows), holds_effects=True)
 
     def _judged(self, values: Floats, slopes: Floats, rows: NewRows, count: int = 1) -> Quantities:
         if self.aliasing is None:

@@ -60,7 +60,7 @@ class FixestGlmFit(FixestFit):
         (y, weights, _), means = self.observed, self.fitted
         if kind == "deviance":
             sizes = np.sqrt(weights * self.family.unit_deviance(y, means).clip(0))
-            return np.where(y < means, -sizes, sizes)
+            return np.asarray(np.where(y < means, -sizes, sizes))
         if kind == "pearson":
             return np.asarray((y - means) * np.sqrt(weights / self.family.variance(means)))
         return np.asarray((y - means) / (self.link.slope(self.eta) if kind == "working" else 1))
