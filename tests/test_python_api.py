@@ -78,7 +78,7 @@ def test_columns_survive_the_round_trip():
             "count": pd.array([1, None, 3], dtype="Int64"),
             "flag": pd.array([True, None, False], dtype="boolean"),
             "plain": [True, False, True],
-            "text": pd.array(["None", None, "NA"], dtype="str"),
+            "text": ["None", None, "NA"],
             "size": pd.Categorical(["s", None, "l"], ["s", "m", "l"], ordered=True),
             "real": [0.5, np.nan, np.inf],
         }
