@@ -19,7 +19,7 @@ _EXACT_UP_TO = 1000
 
 
 def _gamma(x: Floats) -> Floats:
-    return np.where(x == 0, np.nan, special.gamma(x))
+    return np.where((x <= 0) & (x == np.floor(x)), np.nan, special.gamma(x))
 
 
 def _choose(n: float, k: float) -> float:
