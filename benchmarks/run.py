@@ -96,7 +96,7 @@ def run(program: list[str], code: str) -> Run:
 
 
 def timed(program: list[str], script: Script) -> Timing:
-    if program is PYTHON:
+    if program not in (RX, R):
         timer, template = PYTHON_TIMER, "best = 0\n{}\nprint(best, 0)"
     else:
         timer, template = (

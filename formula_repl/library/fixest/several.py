@@ -142,11 +142,9 @@ def tables_of_several(context: Context, object: Vector, *, dots: Dots) -> Frame:
 
 def _described(context: Context, fits: Vector) -> Frame:
     """What sets the fits apart, with the response even if they share it."""
-    columns = list(models(fits).items())
-    if "lhs" not in dict(columns):
-        responses = strings(fit_from(context, fit, FixestFit).response_label for fit in fits.data)
-        columns.insert(1 + 2 * ("sample" in dict(columns)), ("lhs", responses))
-    return Frame.of(dict(columns))
+    tree = dict(models(fits).items())
+    responses = strings(fit_from(context, fit, FixestFit).response_label for fit in fits.data)
+    return Frame.of({"id": tree["id"], "lhs": responses} | tree)
 
 
 def _each(context: Context, generic: str, fits: Vector, dots: Dots) -> list[Value]:

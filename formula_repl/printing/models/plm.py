@@ -7,7 +7,7 @@ import numpy as np
 from formula_repl.models.families.panel.error_components import Components
 from formula_repl.models.families.panel.packages.plm import PlmFit, Shape
 from formula_repl.models.statistic import FTest
-from formula_repl.numerics.rounding import round_to, zap_small
+from formula_repl.numerics.rounding import round_to
 from formula_repl.numerics.sums import quantiles
 from formula_repl.printing.layout import Column, grid_lines
 from formula_repl.printing.models.coefficients import coefficient_lines, p_value_texts
@@ -115,7 +115,7 @@ def _residual_lines(fit: PlmFit, style: Style) -> Iterator[str]:
     """The mean is shown only if it is not zero."""
     residuals = fit.residuals
     if abs(residuals.mean()) > 1.5e-8 * max(1, residuals.std()):
-        yield from _six_number_lines(residuals, style.with_digits(max(3, style.digits - 2)))
+        yield from _six_number_lines(residuals, style.with_digits(max(3, style.digits - 4)))
         return
     names = [name for name in _SUMMARY_NAMES if name != "Mean"]
     five = doubles(quantiles(residuals, np.linspace(0, 1, 5)), names)
@@ -127,5 +127,4 @@ def _six_numbers(numbers: Floats) -> Floats:
 
 
 def _six_number_lines(numbers: Floats, style: Style) -> Iterator[str]:
-    six = zap_small(_six_numbers(numbers), style.digits)
-    yield from vector_lines(doubles(six, _SUMMARY_NAMES), style)
+    yield from vector_lines(doubles(_six_numbers(numbers), _SUMMARY_NAMES), style)
