@@ -202,6 +202,51 @@ WORKLOADS += [
     for name, description, work in _TABLE_JOBS
 ]
 
+_FOLLOW_UP = """suppressMessages({library(survival); library(mgcv)}); set.seed(1); n <- 100000
+d <- data.frame(a = runif(n), b = rnorm(n), c = rexp(n), g = factor(sample(10, n, TRUE)))
+mean <- sin(6 * d$a) + d$b^2 / 4 + d$c / 5
+d$y <- mean + rnorm(n); d$z <- rbinom(n, 1, plogis(mean))
+d$time <- ceiling(1000 * rexp(n, exp(d$b / 2)))
+"""
+_PYTHON_FOLLOW_UP = f"""{_IMPORTS}random, n = np.random.default_rng(1), 100_000
+d = pd.DataFrame(dict(a=random.random(n), b=random.normal(size=n), c=random.exponential(size=n)))
+d["g"], d["z"] = pd.Categorical(random.integers(10, size=n)), random.random(n) < 0.6
+d["time"] = np.ceil(1000 * random.exponential(np.exp(-d.b / 2)))
+"""
+_CURVES = "s(a) + s(b) + s(c)"
+WORKLOADS += [
+    Workload(
+        "cox",
+        "`summary(coxph)`, 100,000 rows by 12",
+        Script(
+            _FOLLOW_UP, "check <- summary(coxph(Surv(time, z) ~ a + b + c + g, d))$concordance[[1]]"
+        ),
+        None,
+        Script(
+            _PYTHON_FOLLOW_UP,
+            "sm.formula.phreg('time ~ a + b + c + g', d, status=d.z, ties='efron').fit()",
+        ),
+    ),
+    Workload(
+        "additive",
+        "`gam` with three smooths by REML, 100,000 rows",
+        Script(
+            _FOLLOW_UP, f"check <- round(sum(gam(y ~ {_CURVES}, data = d, method = 'REML')$edf))"
+        ),
+        None,
+        None,
+    ),
+    Workload(
+        "additive-binary",
+        "The same for a binary response",
+        Script(
+            _FOLLOW_UP, f"check <- round(sum(gam(z ~ {_CURVES}, binomial, d, method = 'REML')$edf))"
+        ),
+        None,
+        None,
+    ),
+]
+
 _SCHOOLS = """suppressMessages(library(lme4)); set.seed(1); n <- 100000
 d <- data.frame(g = sample(2000, n, TRUE), x = rnorm(n), t = runif(n))
 d$y <- 1 + d$x + rnorm(2000)[d$g] + rnorm(2000, sd = 0.5)[d$g] * d$t + rnorm(n)

@@ -33,7 +33,9 @@ class LikelihoodRatios(NamedTuple):
         df, statistics = 0 - drops(counts), 2 * np.abs(drops(values))
         if (df == 0).any():
             advise("fits with equally many parameters are not nested, so no p-value compares them")
-        p_values = np.where(df == 0, statistics == 0, chi_square_upper(statistics, np.abs(df)))
+        # A penalised fit's count is a fraction, and lmtest rounds it.
+        tails = chi_square_upper(statistics, np.maximum(np.abs(df).round(), 1))
+        p_values = np.where(df == 0, statistics == 0, tails)
         return cls(counts, values, df, statistics, p_values)
 
     def columns(self) -> dict[str, Floats]:

@@ -1,4 +1,4 @@
-"""Smooths and their bands, fitted by the same lm, glm and loess that R code calls."""
+"""Smooths and their bands, fitted by the same lm, glm, gam and loess that R code calls."""
 
 from collections.abc import Callable
 
@@ -15,15 +15,16 @@ from formula_repl.plotting.ggplot.arguments import Arguments
 from formula_repl.plotting.ggplot.spec import Host
 from formula_repl.plotting.ggplot.statistics import floats_in, listed, range_of, weights_of
 from formula_repl.syntax.deparse import deparse
-from formula_repl.syntax.nodes import Name, call
+from formula_repl.syntax.nodes import Arg, Call, Constant, Name, call
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import NULL, Value, doubles, scalar
 from formula_repl.values.environment import Promise
 from formula_repl.values.frame import Frame
+from formula_repl.values.record import Wrappable
 
 # From this many rows in a group, the usual smooth is a spline and no longer loess.
 _LARGE_GROUP = 1000
-_USUAL_SPLINE = 'y ~ s(x, bs = "cs")'
+_USUAL_SPLINE = Call(Name("s"), (Arg(None, Name("x")), Arg("bs", Constant("cs"))))
 
 
 class Smooth:
@@ -48,10 +49,7 @@ class Smooth:
         if self.method_name == "auto":
             is_large = rows.groupby(["PANEL", "group"]).size().max() >= _LARGE_GROUP
             self.method = scalar("gam" if is_large else "loess")
-        if self.method_name != "gam":
-            self.host.function_from(self.method)
-        elif self.more or (self.formula and deparse(self.formula.to_syntax()) != _USUAL_SPLINE):
-            raise RxError(f"the only gam that a smooth can fit is {_USUAL_SPLINE}")
+        self.host.function_from(self.method)
 
     def __call__(self, rows: pd.DataFrame, scales: pos_scales) -> pd.DataFrame:
         if rows["x"].nunique() < 2:
@@ -63,16 +61,10 @@ class Smooth:
         elif isinstance(scales.x, scale_discrete):
             x = np.unique(rows["x"].to_numpy(float))
         try:
-            return (self._spline if self.method_name == "gam" else self._model)(rows, x)
+            return self._model(rows, x)
         except RxError as error:
             warn(f"a group has no smooth, because its fit failed: {error.message}")
             return pd.DataFrame()
-
-    def _spline(self, rows: pd.DataFrame, x: Floats) -> pd.DataFrame:
-        from formula_repl.numerics.smoothing.penalised_spline import fit_penalised_spline
-
-        spline = fit_penalised_spline(*_columns(rows).values())
-        return self._curve(x, *spline.predict(x), ndtri(self.upper_tail))
 
     def _model(self, rows: pd.DataFrame, x: Floats) -> pd.DataFrame:
         host, fit, grid = self.host, self._fit(rows), Frame.of({"x": doubles(x)})
@@ -88,15 +80,19 @@ class Smooth:
         return curve.assign(**{k: inverse(curve[k].to_numpy()) for k in ("y", "ymin", "ymax")})
 
     def _fit(self, rows: pd.DataFrame) -> Value:
-        host = self.host
-        usual = host.expression(call("~", Name("y"), Name("x")))
+        host, is_gam = self.host, self.method_name == "gam"
+        usual = host.expression(call("~", Name("y"), _USUAL_SPLINE if is_gam else Name("x")))
         data = Frame.of({name: doubles(column) for name, column in _columns(rows).items()})
         weights = Promise(Name("weight"), usual.env, lambda *_: data.column("weight"))
-        span = [("span", self.span)] if self.method_name == "loess" else []
+        own: list[tuple[str, Wrappable]] = []
+        if self.method_name == "loess":
+            own.append(("span", self.span))
+        elif is_gam and all(name != "method" for name, _ in self.more):
+            own.append(("method", "REML"))
         formula = self.formula or host.evaluate_among(usual, None)
         return host.call_with(
             host.function_from(self.method),
-            [(None, formula), ("data", data), ("weights", weights), *span, *self.more],
+            [(None, formula), ("data", data), ("weights", weights), *own, *self.more],
         )
 
     def _curve(self, x: Floats, y: Floats, error: Floats, reach: float) -> pd.DataFrame:

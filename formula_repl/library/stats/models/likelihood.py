@@ -21,7 +21,7 @@ from formula_repl.runtime.builtins.converters import Numbers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import label
-from formula_repl.values.coerce import as_floats, as_vector, describe, text_items
+from formula_repl.values.coerce import as_floats, as_vector, describe
 from formula_repl.values.combine import make_unique
 from formula_repl.values.core import NULL, Value, Vector, doubles, doubles_or_na, scalar, strings
 from formula_repl.values.environment import LazyDots
@@ -56,7 +56,7 @@ def print_log_lik(context: Context, x: Numbers, digits: int | None = None) -> In
 
 
 def _likelihood_text(x: Vector, style: Style) -> str:
-    df = " ".join(text_items(x.attrs.get("df", NULL)))
+    df = " ".join(style.numbers(as_floats(as_vector(x.attrs.get("df", NULL))).tolist()))
     return f"{', '.join(style.numbers(x.items()))} (df={df})"
 
 

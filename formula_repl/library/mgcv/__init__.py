@@ -1,0 +1,3 @@
+"""Functions from the mgcv package."""
+
+PACKAGE = "mgcv"

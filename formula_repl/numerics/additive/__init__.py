@@ -1,0 +1,1 @@
+"""Penalised regression splines, and the choice of how smooth they are."""
