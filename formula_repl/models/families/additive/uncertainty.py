@@ -66,7 +66,7 @@ class Posterior:
     @cached_property
     def reference_df(self) -> Floats:
         """Those of the fit with its smoothing bias taken out, which suit tests better."""
-        return self._diagonal(2 * self._shrinkage - self._shrinkage @ self._shrinkage)
+        return self._diagonal(self._shrinkage @ (2 * np.eye(len(self._ridge)) - self._shrinkage))
 
     @cached_property
     def frequentist(self) -> Floats:
