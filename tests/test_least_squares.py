@@ -273,6 +273,8 @@ def test_a_tall_fit_needs_less_than_half_the_memory_of_its_data(formula, columns
     )
     session = Session(d=data.assign(g=pd.Categorical(random.integers(100, size=count))))
     repr(session.eval("summary(lm(dist ~ speed, cars))"))
+    # A frame's columns are converted when first read, which is no part of the fit.
+    session.eval("lapply(d, typeof)")
     tracemalloc.start()
     repr(session.eval(f"summary(lm({formula}, d))"))
     peak = tracemalloc.get_traced_memory()[1]
@@ -286,6 +288,8 @@ def test_dropping_rows_from_a_tall_fit_copies_no_data():
     data.loc[::1000, "x5"] = np.nan
     session = Session(d=data, kept=data[data["x1"] > -3].dropna().reset_index(drop=True))
     expected = session.eval("coef(summary(lm(x0 ~ . + x1:x2, kept)))")
+    # A frame's columns are converted when first read, which is no part of the fit.
+    session.eval("lapply(d, typeof)")
     tracemalloc.start()
     found = session.eval("coef(summary(m <- lm(x0 ~ . + x1:x2, d, subset = x1 > -3)))")
     peak = tracemalloc.get_traced_memory()[1]

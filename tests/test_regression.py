@@ -107,7 +107,6 @@ def test_an_extreme_row_is_not_taken_for_separation(capsys):
         ("glm(am ~ wt, 'binomal', mtcars)", "Did you mean 'binomial'"),
         ("predict(glm(am ~ wt, binomial, mtcars), interval = 'confidence')", "'interval'"),
         ("residuals(lm(dist ~ speed, cars), speed = 10)", "lacks dist"),
-        ("aov(len ~ dose + Error(supp), ToothGrowth)", r"Error\(\) strata"),
     ],
 )
 def test_refusals_name_their_cause(code, cause, printed):

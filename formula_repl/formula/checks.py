@@ -92,7 +92,7 @@ def _check_column(frame: ModelFrame, name: str, column: Vector) -> None:
 
 def _is_finite(numbers: Floats) -> bool:
     # A sum is the quickest test, but large numbers can overflow it.
-    return math.isfinite(numbers.sum()) or bool(np.isfinite(numbers).all())
+    return math.isfinite(np.add.reduce(numbers)) or bool(np.isfinite(numbers).all())
 
 
 def _check_for_numbers(frame: ModelFrame, name: str, *, is_text: bool) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from formula_repl.errors import RxError, listing, warn
 from formula_repl.formula.kept_rows import KeptRows, numbers_at
 from formula_repl.formula.terms import Terms
+from formula_repl.numerics.arrays import least
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Node, variable_names
 from formula_repl.values.coerce import as_floats, describe
@@ -248,7 +249,7 @@ def _incomplete_rows(columns: dict[str, Vector]) -> Mask | None:
 
 def _has_nan(column: Vector) -> bool:
     # A minimum is NaN if any element is, and needs no scratch array.
-    return math.isnan(numbers_at(column, slice(None)).min(initial=0))
+    return bool(len(column)) and math.isnan(least(numbers_at(column, slice(None))))
 
 
 def _drop_unused_levels(name: str, column: Vector) -> Vector:

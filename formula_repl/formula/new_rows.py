@@ -120,6 +120,7 @@ class _Carrier:
         self._source, self._data, self._evaluate = frame.source, data, evaluate
         self._row_inputs = set(row_inputs(frame))
         self._fitted_scope = Environment(frame.terms.formula.env, dict(frame.source.inputs))
+        self._carried: dict[Node, Node] = {}
         self._given = dict(reversed(list(data.items())))
         for name in self._row_inputs & self._given.keys():
             self._given[name] = _in_fitted_unit(name, self._given[name], frame.source.inputs[name])
@@ -180,6 +181,11 @@ class _Carrier:
         """The code with whatever it learnt from the fitted rows written in as constants."""
         if not isinstance(node, Call) or not self._needs(node):
             return node
+        if node not in self._carried:
+            self._carried[node] = self._carried_call(node)
+        return self._carried[node]
+
+    def _carried_call(self, node: Call) -> Node:
         value: Value | None = None
         # The `~` of case_when() only pairs two columns, and has no value of its own to keep.
         if (function := function_name(node)) not in ROW_BY_ROW and function != "~":

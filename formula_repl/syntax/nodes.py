@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 from formula_repl.errors import Span
 
+_CACHES = "compiled", "written", "reads"
+
 
 class Node:
     """Any expression. Nodes are never changed once built."""
@@ -13,13 +15,12 @@ class Node:
     span: Span | None = None
     # What an evaluator has made of this node. It is a cache, and no part of the node.
     compiled: Any = None
-    # The node as `deparse` wrote it, which is a cache too.
+    # The node as `deparse` wrote it, and the variables that it reads, which are caches too.
     written: str | None = None
+    reads: tuple[str, ...] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {
-            name: part for name, part in vars(self).items() if name not in ("compiled", "written")
-        }
+        return {name: part for name, part in vars(self).items() if name not in _CACHES}
 
 
 class Special(Enum):
@@ -115,6 +116,14 @@ def walk(node: Node) -> Iterator[Node]:
 
 def variable_names(node: Node, *, members: bool = False) -> list[str]:
     """The variables that code reads, in order. `members` also counts the x of `d$x`."""
+    if members:
+        return _variables_in(node, members=True)
+    if node.reads is None:
+        node.reads = tuple(_variables_in(node, members=False))
+    return list(node.reads)
+
+
+def _variables_in(node: Node, *, members: bool) -> list[str]:
     found: dict[str, None] = {}
     pending = [node]
     while pending:

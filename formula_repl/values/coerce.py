@@ -18,6 +18,7 @@ from formula_repl.values.core import (
     Floats,
     Kind,
     NumberLabels,
+    Scalar,
     Value,
     Vector,
     list_of,
@@ -86,6 +87,8 @@ def as_text(value: Value) -> Vector:
 
 def text_items(value: Value, na: str = "NA") -> list[str]:
     """`as_text` as Python strings, with NA spelt out."""
+    if type(value) is Scalar and value.kind == "character":
+        return [value.item]
     texts = as_text(value)
     items = texts.items()
     return items if texts.na is None else [na if item is None else item for item in items]

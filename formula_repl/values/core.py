@@ -83,6 +83,9 @@ class Value:
     def classes(self) -> list[str]:
         """The class attribute; see `class_of` for what `class()` reports."""
         found = self.attrs.get("class")
+        if type(found) is Vector and found.na is None:
+            names: list[str] = found.data.tolist()
+            return names
         return found.items() if isinstance(found, Vector) else []
 
     def inherits(self, name: str) -> bool:

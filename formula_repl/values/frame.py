@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from formula_repl.errors import RxError, listing, suggestion
+from formula_repl.numerics.arrays import greatest, least
 from formula_repl.syntax.nodes import Node
 from formula_repl.values.coerce import text_items
 from formula_repl.values.combine import make_unique
@@ -114,7 +115,7 @@ class Frame:
         """
         renumber = renumber or "tbl_df" in text_items(self.attrs["class"])
         take = annotated_rows_at if renumber else rows_at
-        exist = len(positions) and 0 <= positions.min() <= positions.max() < self.nrow
+        exist = len(positions) and least(positions) >= 0 and greatest(positions) < self.nrow
         columns = [
             column.take(positions) if exist and not column.attrs else take(column, positions)
             for column in self.columns
@@ -172,10 +173,10 @@ def row_names_at(row_names: Vector, positions: Ints) -> Vector:
         names = Vector("integer", positions + 1, outside)
     else:
         names = row_names.take_or_na(positions)
-    in_order = bool((positions[1:] > positions[:-1]).all())
+    in_order = not np.count_nonzero(positions[1:] <= positions[:-1])
     if names.na is not None:
         return _RepeatedRowNames(names)
-    if not in_order and np.bincount(positions).max() > 1:
+    if not in_order and greatest(np.bincount(positions)) > 1:
         names = _RepeatedRowNames(names)
     if row_names.origin is not None:
         names.origin = row_names.origin.take(positions)

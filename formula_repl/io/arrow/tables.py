@@ -53,7 +53,8 @@ def _as_polars_means(field: Any, column: Any) -> Any:
     if b"_PL_CATEGORICAL" in marks or b"_PL_ENUM" in marks:
         levels = [chunk.dictionary.cast(pa.large_string()) for chunk in column.chunks]
         parts: Any = map(pa.DictionaryArray.from_arrays, (c.indices for c in column.chunks), levels)
-        column = pa.chunked_array([*parts], pa.dictionary(field.type.index_type, pa.large_string()))
+        unranked: Any = pa.dictionary(field.type.index_type, pa.large_string())
+        column = pa.chunked_array([*parts], unranked)
     return column.cast(pa.large_string()) if b"_PL_CATEGORICAL" in marks else column
 
 

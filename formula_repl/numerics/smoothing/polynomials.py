@@ -28,9 +28,11 @@ class OrthogonalPolynomials(NamedTuple):
 
     def at(self, x: Floats) -> Floats:
         """One column for each degree from 1, of length 1 on the points that defined them."""
-        columns = [np.zeros_like(x), np.ones_like(x)]
-        for k, alpha in enumerate(self.alpha):
-            columns.append(
-                (x - alpha) * columns[-1] - self.norm2[k + 1] / self.norm2[k] * columns[-2]
-            )
-        return np.column_stack(columns[2:]) / np.sqrt(self.norm2[2:])
+        columns = np.empty((len(self.alpha), len(x)))
+        previous: Floats | float = 0.0
+        current: Floats | float = 1.0
+        ratios = (self.norm2[1:] / self.norm2[:-1]).tolist()
+        for alpha, ratio, column in zip(self.alpha.tolist(), ratios, columns, strict=False):
+            np.subtract((x - alpha) * current, ratio * previous, out=column)
+            previous, current = current, column
+        return np.asarray(columns.T / np.sqrt(self.norm2[2:]))

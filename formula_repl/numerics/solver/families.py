@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.numerics.arrays import Floats
+from formula_repl.numerics.arrays import Floats, greatest, least
 from formula_repl.numerics.solver.links import LINKS, Link
 
 
@@ -64,8 +64,8 @@ class Family(ABC):
 
     def allows(self, eta: Floats, means: Floats) -> bool:
         low, high = self.mean_range
-        is_inside = low < means.min() and means.max() < high
-        return bool(is_inside and eta.min() > self.link.eta_above and eta.max() < math.inf)
+        is_inside = low < least(means) and greatest(means) < high
+        return is_inside and least(eta) > self.link.eta_above and greatest(eta) < math.inf
 
 
 class Gaussian(Family):
@@ -273,7 +273,7 @@ def log_factorial(counts: Floats) -> Floats:
 
 
 def is_whole(x: Floats, tolerance: float) -> bool:
-    return bool(np.abs(x - np.round(x)).max() <= tolerance)
+    return greatest(np.abs(x - np.rint(x)).ravel()) <= tolerance
 
 
 GAUSSIAN = Gaussian(LINKS["identity"])

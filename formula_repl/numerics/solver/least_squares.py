@@ -174,12 +174,13 @@ class Solver:
         self.centred = centred
         self.source, self.every_column, self.method = source, every_column, method
         (centre, upper), self.kept = every_column, np.arange(source.shape[1])
-        if not every_column.is_full_rank(tol):
+        self.norms = column_norms(upper)
+        if not every_column.is_full_rank(tol, self.norms):
             (centre, upper), self.kept = every_column.without_aliased(_tolerances(source, tol))
+            self.norms = column_norms(upper)
         rank = len(self.kept)
         self.centre, self.y_centre = centre[:-1], float(centre[-1])
         self.triangle, self.effects = upper[:rank, :rank], upper[:rank, -1].copy()
-        self.upper = upper
         self.inverse = inverted(self.triangle)
         self.estimates = self.inverse @ self.effects
         # One more step makes that as good as back substitution.
@@ -202,8 +203,9 @@ class Solver:
         return outcome
 
     def _coefficients(self) -> Floats:
-        coefficients = _uncentred(self.estimates, self.centre)
-        coefficients[:1] += self.y_centre
+        coefficients = self.estimates.copy()
+        if self.source.has_intercept:
+            coefficients[0] = coefficients[0] - self.centre @ coefficients + self.y_centre
         return coefficients
 
     def spread(self, numbers: Floats, filler: float = 0) -> Floats:
@@ -225,7 +227,7 @@ class Solver:
         return misfit.residuals
 
     def finish(self, residuals: Residuals) -> Outcome:
-        coefficients, self.norms = self._coefficients(), column_norms(self.upper)
+        coefficients = self._coefficients()
         # The size of the terms whose difference is the residuals.
         size = self.norms[-1] + self.norms[:-1] @ np.abs(self.estimates)
         # About the number of columns if they are orthogonal, and more the less they are.
@@ -235,7 +237,9 @@ class Solver:
         if self.method == "QR":
             wanted = _PLAIN_WANTED_ERROR if condition < 3 * len(self.kept) else _WANTED_ERROR
         is_near_perfect = residuals.norm < _NEAR_PERFECT * size
-        is_refined = bool(is_near_perfect or (bounds > wanted * np.abs(coefficients)).any())
+        is_refined = bool(
+            is_near_perfect or np.count_nonzero(bounds > wanted * np.abs(coefficients))
+        )
         if is_refined and (refined := self._refined(coefficients, bounds, size)):
             coefficients, residuals = refined
             # The intercept's own effect is left alone, since centring made it accurate.

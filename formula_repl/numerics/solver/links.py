@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from formula_repl.numerics.arrays import EPSILON, Floats
+from formula_repl.numerics.arrays import EPSILON, Floats, greatest, least
 
 _LARGEST_LOGIT = 30
 
@@ -170,8 +170,12 @@ LINKS: dict[str, Link] = {
 
 def _odds(eta: Floats) -> Floats:
     odds = np.exp(eta)
-    odds[eta < -_LARGEST_LOGIT] = EPSILON
-    odds[eta > _LARGEST_LOGIT] = 1 / EPSILON
+    if (
+        eta.size
+        and not -_LARGEST_LOGIT <= least(eta.ravel()) <= greatest(eta.ravel()) <= _LARGEST_LOGIT
+    ):
+        odds[eta < -_LARGEST_LOGIT] = EPSILON
+        odds[eta > _LARGEST_LOGIT] = 1 / EPSILON
     return odds
 
 

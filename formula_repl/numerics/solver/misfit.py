@@ -35,7 +35,7 @@ class Residuals(NamedTuple):
         total = 0.0
         for rows in problem.slices(1):
             part, weights = by_row[rows], problem.weights_at(rows)
-            total += float((part * part if weights is None else part * weights * part).sum())
+            total += float(np.add.reduce(part * part if weights is None else part * weights * part))
         if not problem.is_part:
             return cls(total, by_row)
         weighted = by_row if problem.weights is None else by_row * np.sqrt(problem.weights)
@@ -133,7 +133,7 @@ def precise_misfit(problem: Problem, coefficients: Wide) -> Misfit:
     """In double-doubles, for the columns as they are."""
     places, strands = layout = problem.design.layout
     negated = Wide(-coefficients.high, -coefficients.low)
-    by_cell = [negated.at(strand.places).times(strand.coding).sum(axis=1) for strand in strands]
+    by_cell = [_product(strand.coding, negated.at(strand.places)) for strand in strands]
     residuals = np.empty(len(problem.y))
     totals = [Wide.of(np.zeros(n)) for n in (len(places), *(len(s.coding) for s in strands))]
     for block in problem.blocks(np.zeros(len(places) + 1)):
@@ -144,8 +144,14 @@ def precise_misfit(problem: Problem, coefficients: Wide) -> Misfit:
     gradient = Wide.of(np.zeros(problem.shape[1]))
     gradient.put(places, totals[0])
     for strand, total in zip(strands, totals[1:], strict=True):
-        gradient.put(strand.places, total.times(strand.coding.T).sum(axis=1))
+        gradient.put(strand.places, _product(strand.coding.T, total))
     return Misfit(gradient, Residuals.of(problem, residuals))
+
+
+def _product(coding: Floats, numbers: Wide) -> Wide:
+    """Only over the entries that are not zero, which in most codings are few."""
+    rows, columns = np.nonzero(coding)
+    return numbers.at(columns).times(coding[rows, columns]).sum_by_code(rows, len(coding))
 
 
 def _precise_residuals(block: Block, negated: Wide, negated_by_cell: list[Wide]) -> Wide:

@@ -37,10 +37,12 @@ class Triangle(NamedTuple):
         upper[0] -= root_weight * (means - self.centre)
         return Triangle(means, upper)
 
-    def floors(self, tol: Floats | float) -> Floats:
+    def floors(self, tol: Floats | float, norms: Floats | None = None) -> Floats:
         """A column is aliased if it adds no more than this to those before it."""
         noise = np.abs(self.centre) * (_ROUNDING_NOISE * abs(self.upper[0, 0]))
-        floors: Floats = np.maximum(tol * column_norms(self.upper), noise)
+        floors: Floats = np.maximum(
+            tol * (column_norms(self.upper) if norms is None else norms), noise
+        )
         return floors
 
     def dependencies(self, lost: Ints) -> Floats:
@@ -52,10 +54,13 @@ class Triangle(NamedTuple):
         multipliers[lost, np.arange(len(lost))] = 1
         return multipliers.T
 
-    def is_full_rank(self, tol: Floats | float) -> bool:
+    def is_full_rank(self, tol: float, norms: Floats) -> bool:
+        """`norms` are those of the columns of `upper`."""
         width = len(self.centre) - 1
-        diagonal = np.abs(self.upper.diagonal()[:width])
-        return len(diagonal) == width and bool((diagonal > self.floors(tol)[:width]).all())
+        if len(self.upper) < width:
+            return False
+        adds = np.abs(self.upper.diagonal()[:width]) > self.floors(tol, norms)[:width]
+        return bool(np.count_nonzero(adds) == width)
 
     def without_aliased(self, tol: Floats | float) -> tuple["Triangle", Ints]:
         """Drop each column that adds less than `tol` of its norm to those before it.
@@ -93,7 +98,9 @@ def triangle_at_once(problem: Problem) -> tuple[Triangle, Floats]:
     both, weights = problem.spelt_out(slice(None)), problem.weights
     centre = np.zeros(both.shape[1])
     if problem.has_intercept:
-        centre = both.sum(axis=0) / len(both) if weights is None else weights @ both / weights.sum()
+        centre = np.add.reduce(both) if weights is None else weights @ both
+        # The intercept's total is that of the weights.
+        centre /= centre[0]
         centre[0] = 0
     both -= centre
     weighted = both if weights is None else both * np.sqrt(weights)[:, None]

@@ -173,9 +173,11 @@ class PreparingEntry(DirectEntry):
         env: Environment,
         dispatch: Dispatch | None,
     ) -> Held:
-        arguments = list(map(Argument, self.labels, promises))
+        arguments = given = list(map(Argument, self.labels, promises))
         if self.declaration.prepare:
-            arguments = self.declaration.prepare(arguments, self.signature.formals)
+            arguments = self.declaration.prepare(list(given), self.signature.formals)
+        if arguments == given:
+            return super().run(evaluator, function, promises, call, env, dispatch)
         args = [(name, promise.node) for name, promise in arguments]
         entry = DirectEntry(self.name, self.function, self.declaration, self.signature, args)
         return entry.run(evaluator, function, [p for _, p in arguments], call, env, dispatch)

@@ -70,12 +70,20 @@ def _polynomials(given: list[Value], degree: int, coefs: Vector | None, raw: boo
         powers = [basis.at(variable) for basis, variable in zip(bases, variables, strict=True)]
         constants = [wrap(basis._asdict()) for basis in bases]
     exponents = _exponents(len(variables), degree)
-    columns = [
-        math.prod(own[:, power - 1] for own, power in zip(powers, row, strict=True) if power)
-        for row in exponents
-    ]
+    columns = (
+        powers[0]
+        if len(powers) == 1
+        else np.column_stack(
+            [
+                math.prod(
+                    own[:, power - 1] for own, power in zip(powers, row, strict=True) if power
+                )
+                for row in exponents
+            ]
+        )
+    )
     rows = as_vector(given[0]).name_vector if raw else None
-    result = matrix(np.column_stack(columns), rows, (".".join(map(str, row)) for row in exponents))
+    result = matrix(columns, rows, (".".join(map(str, row)) for row in exponents))
     degrees = integers(map(sum, exponents))
     if len(constants) == 1:
         result = result.with_attr("coefs", constants[0]).with_attr("degree", degrees)
@@ -107,7 +115,8 @@ def _basis(x: Floats, degree: int) -> OrthogonalPolynomials:
     if np.isnan(x).any():
         hint = "Remove those rows first, or use raw = TRUE."
         raise RxError("missing values are not allowed in 'poly'", hint=hint)
-    if degree >= len(np.unique(x)):
+    # The first few nearly always settle it, with no sorting.
+    if len(set(x[: 4 * degree].tolist())) <= degree and len(np.unique(x)) <= degree:
         raise RxError("'degree' must be less than number of unique points")
     return OrthogonalPolynomials.on(x, degree)
 

@@ -26,7 +26,7 @@ from formula_repl.models.meaning import Finding
 from formula_repl.models.protocol import Measures
 from formula_repl.models.regression import Regression, ResidualType
 from formula_repl.models.statistic import ChiSquareTest
-from formula_repl.numerics.arrays import EPSILON
+from formula_repl.numerics.arrays import EPSILON, greatest, least
 from formula_repl.numerics.solver.families import Family
 from formula_repl.numerics.solver.irls import (
     Control,
@@ -300,7 +300,7 @@ def fit_glm(
         eta = family.link.apply(means)
     iterated = irls(design, problem, eta, coefficients)
     means = iterated.point.means
-    warn_of_trouble(family, iterated, means.min(), means.max())
+    warn_of_trouble(family, iterated, least(means), greatest(means))
     solved = design.recipe, iterated.solution, control.tol
     return GlmFit(call, frame, *solved, problem, iterated, given or {})
 
@@ -310,14 +310,14 @@ def check_start(coefficients: Floats | None, recipe: Recipe) -> None:
         raise RxError(f"'start' needs a value for each of {listing(recipe.names)}")
 
 
-def warn_of_trouble(family: Family, iterated: Iterated, least: float, greatest: float) -> None:
-    """`least` and `greatest` are the extremes of the fitted means."""
+def warn_of_trouble(family: Family, iterated: Iterated, lowest: float, highest: float) -> None:
+    """`lowest` and `highest` are the extremes of the fitted means."""
     if not iterated.converged:
         warn("glm.fit: algorithm did not converge")
     if iterated.at_boundary:
         warn("glm.fit: algorithm stopped at boundary value")
     margin = 10 * EPSILON
-    if family.name == "binomial" and (least < margin or greatest > 1 - margin):
+    if family.name == "binomial" and (lowest < margin or highest > 1 - margin):
         warn("glm.fit: fitted probabilities numerically 0 or 1 occurred")
-    if family.name == "poisson" and least < margin:
+    if family.name == "poisson" and lowest < margin:
         warn("glm.fit: fitted rates numerically 0 occurred")

@@ -5,6 +5,7 @@ import numpy as np
 from formula_repl.errors import RxError, advise, listing, warn
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.models.families.linear.fit import numeric_response
+from formula_repl.numerics.arrays import greatest, least
 from formula_repl.numerics.solver.families import Family, Observed, is_whole
 from formula_repl.values.core import Floats, Vector
 from formula_repl.values.factor import Factor
@@ -51,8 +52,8 @@ def _proportions(frame: ModelFrame, weights: Floats, *, expects_counts: bool) ->
         hint = f"Use factor({name}), whose first level counts as failure."
         raise RxError(f"the response '{name}' is text, and must be 0 or 1", hint=hint)
     y = _successes(name, response) if response.inherits("factor") else numeric_response(frame)
-    y = y if weights.all() else np.where(weights > 0, y, 0)
-    if y.min() < 0 or y.max() > 1:
+    y = y if frame.weights is None else np.where(weights > 0, y, 0)
+    if least(y) < 0 or greatest(y) > 1:
         hint = "For counts, write cbind(hits, misses). For two categories, use factor()."
         raise RxError("y values must be 0 <= y <= 1", frame.terms.variables[0].span, hint=hint)
     if expects_counts and not is_whole(weights * y, _COUNT_TOLERANCE):
