@@ -5,6 +5,8 @@ numbers <- function(x) {
   as.numeric(unlist(x))
 }
 slope <- function() tail(rownames(vcov(fit)), 1)
+focal <- function() intersect(all.vars(formula(fit)[[3]]), names(new))[1]
+with_errors <- function(x) c(x$estimate, x$std.error)
 
 consumers <- list(
   coef = function() coef(fit),
@@ -29,6 +31,18 @@ consumers <- list(
   waldtest = function() lmtest::waldtest(fit, larger),
   linearHypothesis = function() car::linearHypothesis(fit, slope()),
   Anova = function() car::Anova(larger),
+  emmeans = function() {
+    means <- summary(suppressMessages(emmeans::emmeans(larger, focal())))
+    data.frame(means)[2:4]
+  },
+  joint_tests = function() data.frame(emmeans::joint_tests(larger))[c("df1", "df2", "p.value")],
+  glht = function() {
+    last <- matrix(rownames(vcov(fit)) == slope(), 1) * 2
+    summary(multcomp::glht(fit, last))$test[c("coefficients", "sigma", "pvalues")]
+  },
+  avg_predictions = function() with_errors(marginaleffects::avg_predictions(fit)),
+  avg_slopes = function() with_errors(marginaleffects::avg_slopes(larger)),
+  avg_comparisons = function() with_errors(marginaleffects::avg_comparisons(fit)),
   sandwich = function() sandwich::sandwich(fit),
   vcovCL = function() sandwich::vcovCL(fit, cluster = seq_len(NROW(sandwich::estfun(fit))) %% 7)
 )
