@@ -206,13 +206,22 @@ class Predicts(Model):
 
     @property
     def scales(self) -> tuple[str, ...]:
-        """The types that `predict` takes. The first is what effects are given in by default."""
+        """The types that `predict` takes."""
         return ("response",)
+
+    @property
+    def effect_scale(self) -> str:
+        """The one of `scales` that slopes and comparisons are given in by default."""
+        return self.scales[0]
 
     @property
     def outcomes(self) -> Sequence[str] | None:
         """The categories or responses, if a prediction has a column for each."""
         return None
+
+    def uncounted(self, scale: str) -> str:
+        """What else a prediction on this scale rests on, whose error the estimates lack."""
+        return ""
 
     @property
     def prediction_label(self) -> str:
@@ -275,6 +284,10 @@ class HasLinearPredictor(Predicts):
 
     @abstractmethod
     def basis(self, rows: NewRows) -> Basis: ...
+
+    def uncentred_basis(self, rows: NewRows) -> Basis:
+        """For marginal means, which count from zero even where `basis` counts from a mean."""
+        return self.basis(rows)
 
     @property
     def scales(self) -> tuple[str, ...]:

@@ -11,6 +11,18 @@ with_errors <- function(x) c(x$estimate, x$std.error)
 consumers <- list(
   coef = function() coef(fit),
   vcov = function() as.matrix(vcov(fit)),
+  emmeans = function() {
+    means <- summary(suppressMessages(emmeans::emmeans(larger, focal())))
+    data.frame(means)[2:4]
+  },
+  joint_tests = function() data.frame(emmeans::joint_tests(larger))[c("df1", "df2", "p.value")],
+  glht = function() {
+    last <- matrix(rownames(vcov(fit)) == slope(), 1) * 2
+    summary(multcomp::glht(fit, last))$test[c("coefficients", "sigma", "pvalues")]
+  },
+  avg_predictions = function() with_errors(marginaleffects::avg_predictions(fit)),
+  avg_slopes = function() with_errors(marginaleffects::avg_slopes(larger)),
+  avg_comparisons = function() with_errors(marginaleffects::avg_comparisons(fit)),
   confint = function() confint(fit),
   nobs = function() nobs(fit),
   fitted = function() head(fitted(fit)),
@@ -31,18 +43,6 @@ consumers <- list(
   waldtest = function() lmtest::waldtest(fit, larger),
   linearHypothesis = function() car::linearHypothesis(fit, slope()),
   Anova = function() car::Anova(larger),
-  emmeans = function() {
-    means <- summary(suppressMessages(emmeans::emmeans(larger, focal())))
-    data.frame(means)[2:4]
-  },
-  joint_tests = function() data.frame(emmeans::joint_tests(larger))[c("df1", "df2", "p.value")],
-  glht = function() {
-    last <- matrix(rownames(vcov(fit)) == slope(), 1) * 2
-    summary(multcomp::glht(fit, last))$test[c("coefficients", "sigma", "pvalues")]
-  },
-  avg_predictions = function() with_errors(marginaleffects::avg_predictions(fit)),
-  avg_slopes = function() with_errors(marginaleffects::avg_slopes(larger)),
-  avg_comparisons = function() with_errors(marginaleffects::avg_comparisons(fit)),
   sandwich = function() sandwich::sandwich(fit),
   vcovCL = function() sandwich::vcovCL(fit, cluster = seq_len(NROW(sandwich::estfun(fit))) %% 7)
 )

@@ -26,6 +26,8 @@ from formula_repl.models.protocol import HasLinearPredictor, HasScores, Model, P
 HERE = Path(__file__).parent
 FAMILIES = sorted(path.stem for path in HERE.glob("families/*.rx"))
 CONSUMERS = (HERE / "consumers.R").read_text()
+# R finds these errors by coarse differences.
+NUMERICAL_IN_R = {"avg_predictions": 1e-4, "avg_comparisons": 1e-4, "avg_slopes": 2e-3}
 MISSING_CAPABILITY = r"must be a fit .*, not a fit from "
 
 
@@ -65,6 +67,7 @@ def test_consumer(family, consumer):
         assert np.isfinite(found).any()
     else:
         [tolerance] = map(float, stated(family, "tolerance") or [1e-7])
+        tolerance = max(tolerance, NUMERICAL_IN_R.get(consumer, 0))
         np.testing.assert_allclose(found, np.array(expected, float), tolerance, tolerance * 1e-2)
 
 
@@ -89,6 +92,18 @@ def test_the_capabilities_agree_with_each_other(family):
             trial = larger.without({len(larger.terms.terms) - 1})
             assert trial.rank < larger.as_trial.rank
             assert trial.deviance > larger.as_trial.deviance
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_pictures_show_each_predictor_and_coefficient(family):
+    fit, own = session_of(family)["larger"], payload_of(family, "larger")
+    panels = [axes for axes in fit.plot("effects").axes if axes.get_visible()]
+    assert [axes.get_xlabel() for axes in panels] == own.predictors
+    assert all(np.isfinite(line.get_ydata()).all() for axes in panels for line in axes.lines)
+    [axes] = fit.plot("coefficients").axes
+    estimates = dict(zip(own.estimates.names, own.estimates.values, strict=True))
+    named = [estimates[text.get_text()] for text in axes.get_yticklabels()]
+    assert named == axes.lines[-1].get_xdata().tolist()
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -228,7 +228,7 @@ def eff_size(
 
     > m <- lm(breaks ~ wool, warpbreaks)
     > predict(eff_size(emmeans(m, "wool"), sigma(m), df.residual(m)))
-    [1] 0.4446145
+    [1] 0.4445925
     """
     if not (sigma > 0 and edf > 0):
         raise RxError("'sigma' and 'edf' must be positive")

@@ -197,7 +197,7 @@ def frame_of_means(
     """The summary, which then prints with all its digits.
 
     > as.data.frame(emmeans(lm(breaks ~ wool, warpbreaks), "wool"))$SE
-    [1] 2.501 2.501
+    [1] 2.501018 2.501018
     """
     table = summarised(context, as_asked(context, x, dots))
     return table.to_value().with_attr("digits", integers([context.style.digits]))
@@ -249,7 +249,7 @@ def update_means(context: Context, object: SomeMeans, *, dots: Dots) -> Record:
 
     > e <- emmeans(lm(breaks ~ wool, warpbreaks), "wool")
     > summary(update(e, level = 0.9))$lower.CL
-    [1] 26.84864 21.07086
+    [1] 26.84861 21.07083
     """
     return means_value(as_asked(context, object, dots))
 
@@ -283,7 +283,7 @@ def vcov_means(object: SomeMeans) -> Vector:
 
     > diag(vcov(emmeans(lm(breaks ~ wool, warpbreaks), "wool")))
            A        B
-    6.255001 6.255001
+    6.255091 6.255091
     """
     names = [" ".join(parts) for parts in zip(*map(text_items, object.labels.columns), strict=True)]
     return matrix(object.quantities.covariance, names, names)

@@ -7,7 +7,7 @@ from formula_repl.library.graphics.barplot import draw_spines
 from formula_repl.library.graphics.coordinates import call_titled, coordinates, positions, written
 from formula_repl.library.graphics.mosaicplot import table_levels
 from formula_repl.library.graphics.surface import current_panel, look_of, new_panel, new_plot
-from formula_repl.models.protocol import Model
+from formula_repl.models.protocol import Model, Predicts
 from formula_repl.plotting.base import margins, marks
 from formula_repl.plotting.labels import label_texts
 from formula_repl.runtime.builtins.converters import Dots, Doubles
@@ -51,6 +51,9 @@ def plot(
     > par("usr")
     [1]   3.16  25.84  -2.72 124.72
     """
+    if y is None and Predicts.behind(x):
+        context.call_with("plot", [(None, x), (None, "effects"), *dots])
+        return
     points = coordinates(context, x, y)
     if type is None and y is None and x.inherits("ts"):
         type = strings(["l"])

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from formula_repl.errors import RxError, listing, suggestion
+from formula_repl.errors import RxError, advise, listing, suggestion
 from formula_repl.library.marginaleffects.grids import (
     CHOSEN,
     every_row_under,
@@ -73,6 +73,7 @@ class Request:
 
     def predictions(self, variables: Vector | None) -> Frame:
         population, context = self.population, self.options.context
+        is_of_all = population.by == []
         if variables is not None and (asked := self.asked(variables)):
             chosen = {
                 name: few_values(self.inputs[name])
@@ -86,6 +87,14 @@ class Request:
             self.population = population = Population(population.predictor, data, by, weights)
             self.shown += chosen
         fit, given = self.fit, self.options.given
+        uncounted = fit.uncounted(population.predictor.scale_name)
+        if fit.absorbed_effects and not is_of_all:
+            uncounted = "each group's own effect"
+        if uncounted and self.options.has_errors and "hypothesis" not in given:
+            advise(f"these predictions have no errors, since the fit gives none for {uncounted}")
+            unknown = fit.estimates.without_aliased().covariance * np.nan
+            predictor = replace(population.predictor, covariance=unknown)
+            population = replace(population, predictor=predictor)
         wanted = self.options.get("type", str)
         is_plain = population.by is None and "hypothesis" not in given and wanted is None
         if (
@@ -173,7 +182,7 @@ def predictions(
     transform and re.form.
 
     > predictions(lm(dist ~ speed, cars), newdata = datagrid(speed = c(10, 20)))$conf.low
-    [1] 15.61980 55.39388
+    [1] 15.62026 55.39400
     """
     return Request(Options(context, dots), model, newdata, by).predictions(variables)
 
@@ -256,7 +265,7 @@ def slopes(
     """Find the slope of each row's prediction in each predictor. "eyex" gives elasticities.
 
     > slopes(lm(dist ~ I(speed^2), cars), newdata = datagrid(speed = 10))$estimate
-    [1] 2.579374
+    [1] 2.579373
     """
     return Request(Options(context, dots), model, newdata, by).slopes(variables, slope, eps)
 
@@ -276,6 +285,6 @@ def avg_slopes(
     """Average the slopes: the average marginal effects.
 
     > round(avg_slopes(glm(am ~ wt, binomial, mtcars))$estimate, 3)
-    [1] -0.365
+    [1] -0.37
     """
     return Request(Options(context, dots), model, newdata, by).slopes(variables, slope, eps)

@@ -283,11 +283,10 @@ def coef_effects(object: Frame) -> Vector:
     """The estimates.
 
     > coef(avg_slopes(lm(dist ~ speed, cars)))
-       speed
+          b1
     3.932409
     """
-    labels = columns_of(object, object.names[: object.names.index("estimate")])
-    return object.column("estimate").with_names(names_of(labels))
+    return object.column("estimate").with_names(f"b{place + 1}" for place in range(object.nrow))
 
 
 @builtin("vcov.predictions", "vcov.comparisons", "vcov.slopes", "vcov.hypotheses")

@@ -132,7 +132,13 @@ def glht(
     if len(sides) > 1:
         raise RxError("the hypotheses must all be equations, or all have the same direction")
     if df is None:
-        df = model.df_residual if model.joint_test == "F" else 0
+        # As in multcomp, a fit by likelihood has z tests even where its own table has t.
+        has_t = model.joint_test == "F" or model.error_kind is not None
+        df = (
+            float(model.table.df[~np.isnan(model.estimates.values)].min(initial=math.inf))
+            if has_t
+            else 0
+        )
     found_all = LinearHypotheses(
         model.call,
         own,

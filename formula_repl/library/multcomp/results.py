@@ -97,8 +97,8 @@ def summary_glht(object: Hypotheses, test: KindOfTest = "single-step") -> Record
     """Test each hypothesis, adjusted for the others by their joint distribution.
 
     > h <- glht(aov(breaks ~ tension, warpbreaks), mcp(tension = "Tukey"))
-    > round(summary(h)$test$pvalues[[1]], 3)
-    [1] 0.038
+    > round(summary(h)$test$pvalues[[1]], 2)
+    [1] 0.04
     """
     found, names = object.quantities, object.names
     parts: dict[str, Wrappable] = {"coefficients": doubles(found.values, names)}

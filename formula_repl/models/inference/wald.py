@@ -45,6 +45,13 @@ class Estimates(NamedTuple):
         aliased = np.isnan(self.values)
         return self.at(np.flatnonzero(~aliased)) if aliased.any() else self
 
+    def with_independent(self, name: str, value: float, variance: float) -> "Estimates":
+        """With one more, which belongs to no term and is uncorrelated with the others."""
+        covariance = np.pad(self.covariance, (0, 1))
+        covariance[-1, -1] = variance
+        terms = None if self.terms is None else np.append(self.terms, INTERCEPT)
+        return Estimates([*self.names, name], np.append(self.values, value), covariance, terms)
+
     def sequential_chi_squares(self) -> Floats:
         """What each estimate adds to the statistic for the hypothesis that all are zero."""
         if not np.isfinite(self.covariance).all():

@@ -8,6 +8,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.models.families.mixed.nlme_fit import NlmeFit
+from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import Measures
 from formula_repl.values.core import Floats, Vector, doubles
 from formula_repl.values.frame import Frame
@@ -19,7 +20,8 @@ from formula_repl.values.record import Part
 class LmeFit(NlmeFit):
     description: ClassVar[str] = "a fit from lme()"
 
-    # A mean varies from group to group, so its intercept is judged at the outermost level.
+    # Means have the errors of the summary's table. They vary from group to group, so their
+    # intercept is judged at the outermost level.
     is_for_means: bool = False
 
     @property
@@ -40,6 +42,10 @@ class LmeFit(NlmeFit):
         sizes = [int(has_intercept), *design.level_counts.values(), self.nobs + (not has_intercept)]
         by_depth = np.diff(sizes) - np.bincount(depths[owners >= 0], minlength=len(sizes) - 1)
         return np.asarray(np.where(owners < 0, by_depth.max(), by_depth[depths]), dtype=float)
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        return self.unbiased if self.is_for_means else super().estimates
 
     def degrees_of_freedom(self, contrasts: Floats) -> Floats:
         """The fewest among the coefficients that are used."""

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.formula.new_rows import NewRows
+from formula_repl.formula.new_rows import NewRows, row_inputs
 from formula_repl.models.families.linear.fit import numeric_response
 from formula_repl.models.families.nonlinear.curve import Curve
 from formula_repl.models.inference.wald import Estimates
@@ -18,7 +18,7 @@ from formula_repl.models.protocol import HasLikelihood, HasScores, Measures, Pre
 from formula_repl.numerics.association import as_correlation
 from formula_repl.numerics.distributions.tails import t_multiplier
 from formula_repl.numerics.gauss_newton import Control, Residuals, Solution, gauss_newton
-from formula_repl.syntax.nodes import Call, Name, Node, call, replace_names
+from formula_repl.syntax.nodes import Call, Name, Node, call, replace_names, variable_names
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats, doubles, integers, scalar
 from formula_repl.values.environment import Evaluate
@@ -84,6 +84,10 @@ class NonlinearFit(HasLikelihood, Predicts, HasScores):
 
     def predict(self, rows: NewRows, scale: str, at: Floats | None = None) -> Floats:
         return self.curve.on(rows)(self.solution.parameters if at is None else at)
+
+    @property
+    def predictors(self) -> list[str]:
+        return [n for n in variable_names(self.formula.right) if n in row_inputs(self.frame)]
 
     def formula_after(self, change: Formula) -> Formula:
         """Both sides are arithmetic, which must not be simplified as terms are."""

@@ -143,6 +143,15 @@ class CoxFit(HasLinearPredictor, HasScores, Refits):
     def scales(self) -> tuple[str, ...]:
         return "lp", "risk", "expected", "survival"
 
+    effect_scale = "survival"
+    prediction_label = "Hazard ratio"
+
+    def uncounted(self, scale: str) -> str:
+        return "the baseline hazard" if scale in ("expected", "survival") else ""
+
+    def uncentred_basis(self, rows: NewRows) -> Basis:
+        return Basis(self.columns_on(rows), rows.offset)
+
     @cached_property
     def means(self) -> Floats:
         """The reference row: each column's mean, but zero for one that holds only 0, 1 and -1."""

@@ -210,9 +210,7 @@ def without_ratios(contrasts: Means) -> Means:
 def effect_sizes(contrasts: Means, sigma: float, df: float) -> Means:
     """Over a standard deviation, whose own uncertainty on `df` degrees of freedom is counted."""
     found, own = contrasts.quantities, contrasts.quantities.coefficients
-    covariance = np.pad(own.covariance, (0, 1))
-    covariance[-1, -1] = sigma**2 / (2 * df)
-    coefficients = type(own)([*own.names, "sigma"], np.append(own.values, sigma), covariance)
+    coefficients = own.with_independent("sigma", sigma, sigma**2 / (2 * df))
     slopes = np.insert(found.slopes / sigma, len(own.values), -found.values / sigma**2, axis=1)
     sizes = Quantities(found.values / sigma, slopes, coefficients, found.unseen)
     return replace(contrasts, quantities=sizes, name="effect.size", scale=None, paired_by=None)

@@ -52,7 +52,9 @@ class Curves:
     @cached_property
     def _grid(self) -> ReferenceGrid:
         scale = self.fit.scales[0] if self.fit.outcomes else None
-        return ReferenceGrid(Predictor(self.fit, self.evaluate, scale), self.inputs, {})
+        return ReferenceGrid(
+            Predictor(self.fit, self.evaluate, scale), self.inputs, {}, is_centred=True
+        )
 
     @cached_property
     def _scale(self) -> Scale | None:

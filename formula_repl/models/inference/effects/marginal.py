@@ -206,7 +206,7 @@ def _compared(population: Population, name: str, changes: Sequence[Change], kind
             _unless_aliased(population.compared(change, comparison), population.predictor, name),
             {"term": name, "contrast": comparison.label(change)},
         )
-        for change in changes
+        for change in sorted(changes, key=comparison.label)
     ]
     effects = _joined(parts)
     if population.by is None:

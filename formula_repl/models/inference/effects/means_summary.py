@@ -238,6 +238,9 @@ def term_tests(grid: Means, by: Sequence[str]) -> tuple[Frame, list[str]]:
     parts, tests = [], []
     for subset in sorted(subsets, key=lambda places: (len(places), places)):
         names = {varying[place] for place in subset}
+        # Probabilities averaged over all their categories never differ.
+        if grid.name == "prob" and not outcomes <= names:
+            continue
         if any(outer in names for name in names for outer in grid.nesting.get(name, ())):
             continue
         ordered = [varying[place] for place in subset]

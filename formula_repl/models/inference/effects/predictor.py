@@ -16,6 +16,7 @@ from formula_repl.models.inference.effects.grid import rows_of
 from formula_repl.models.inference.effects.quantities import Quantities
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import Basis, HasLinearPredictor, Model, Predicts
+from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats
 from formula_repl.values.environment import Evaluate
 from formula_repl.values.frame import Frame
@@ -54,6 +55,28 @@ class Aliasing(NamedTuple):
         return (rows.design(self.recipe).block(slice(None)) - self.centres) / self.scales
 
 
+class Level(NamedTuple):
+    """The overall level of a fit whose effects were absorbed, and so have no covariances.
+
+    Were a slope other than it is, those effects would keep the fit through the mean of the data. So
+    a prediction's slopes are measured from that mean, and the level there has an error of its own.
+    Holding the effects still instead would give errors that change with each predictor's origin.
+    """
+
+    centres: Floats
+    variance: float
+
+    @classmethod
+    def of(cls, fit: HasLinearPredictor, rows: NewRows) -> "Level":
+        basis = fit.basis(rows)
+        eta = basis.times(fit.estimates.values)
+        weights = np.ones(len(eta)) if fit.prior_weights is None else fit.prior_weights
+        pulls = weights * fit.link.slope(eta)
+        scores = weights * (as_floats(fit.frame.variables[0]) - fit.link.inverse(eta))
+        variance = scores @ scores / pulls.sum() ** 2 * fit.nobs / max(fit.df_residual, 1)
+        return cls(pulls @ basis.x / pulls.sum(), float(variance))
+
+
 def degrees_of_freedom(fit: Model, found: Quantities) -> Floats:
     """The fit's own for each quantity, or NaN for one that cannot be estimated."""
     is_kept, is_known = ~np.isnan(fit.estimates.values), found.is_estimable
@@ -70,7 +93,7 @@ class Predictor:
 
     fit: Predicts
     evaluate: Evaluate
-    # One of `fit.scales`. None is the first.
+    # One of `fit.scales`. None is the usual one.
     scale: str | None = None
     # Replaces the fit's own covariance of the coefficients that are not aliased.
     covariance: Floats | None = None
@@ -79,7 +102,7 @@ class Predictor:
 
     @property
     def scale_name(self) -> str:
-        return self.scale or self.fit.scales[0]
+        return self.scale or self.fit.effect_scale
 
     @property
     def outcome_count(self) -> int:
@@ -88,7 +111,14 @@ class Predictor:
     @cached_property
     def coefficients(self) -> Estimates:
         own = self.fit.estimates.without_aliased()
-        return own if self.covariance is None else own._replace(covariance=self.covariance)
+        own = own if self.covariance is None else own._replace(covariance=self.covariance)
+        return own.with_independent("(Level)", 0, self.level.variance) if self.level else own
+
+    @cached_property
+    def level(self) -> Level | None:
+        if isinstance(self.fit, HasLinearPredictor) and self.fit.absorbed_effects:
+            return Level.of(self.fit, self.rows(None))
+        return None
 
     @cached_property
     def aliasing(self) -> Aliasing | None:
@@ -106,10 +136,10 @@ class Predictor:
     def at(self, data: Frame) -> Quantities:
         fit, rows, scale = self.fit, self.rows(data), self.scale_name
         own = fit.estimates.values
-        is_linked = not fit.outcomes and "link" in fit.scales and scale in ("link", "response")
+        is_linked = not fit.outcomes and scale in ("link", "response")
         if isinstance(fit, HasLinearPredictor) and is_linked:
             eta = self.linear(fit.basis(rows), rows)
-            if self.includes_groups:
+            if self.includes_groups and "link" in fit.scales:
                 eta = replace(eta, values=fit.predict(rows, "link", own))
             if scale == "link" or fit.link.name == "identity":
                 return eta
@@ -124,13 +154,10 @@ class Predictor:
     def linear(self, basis: Basis, rows: NewRows) -> Quantities:
         """The linear predictor that a basis of these rows gives."""
         own = self.fit.estimates.values
-        is_kept = ~np.isnan(own)
-        slopes = basis.x if is_kept.all() else basis.x[:, is_kept]
-        if not self.fit.absorbed_effects or basis.offset is None:
-            return self._judged(basis.times(own), slopes, rows)
-        # A mark that is the same for rows with the same effects, and so cancels only with them.
-        slopes = np.column_stack([slopes, 2 + np.sin(basis.offset)])
-        return replace(self._judged(basis.times(own), slopes, rows), holds_effects=True)
+        x = basis.x - self.level.centres if self.level else basis.x
+        x = x[:, ~np.isnan(own)] if np.isnan(own).any() else x
+        slopes = np.column_stack([x, np.ones(len(x))]) if self.level else x
+        return self._judged(basis.times(own), slopes, rows)
 
     def _judged(self, values: Floats, slopes: Floats, rows: NewRows, count: int = 1) -> Quantities:
         if self.aliasing is None:

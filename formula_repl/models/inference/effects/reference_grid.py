@@ -43,6 +43,8 @@ class ReferenceGrid:
     values: Mapping[str, Vector]
     # Replaces every offset.
     offset: float | None = None
+    # For a fit with no intercept, such as Cox's: is it measured from the typical case?
+    is_centred: bool = False
 
     @cached_property
     def nesting(self) -> dict[str, list[str]]:
@@ -74,7 +76,7 @@ class ReferenceGrid:
         if not (isinstance(fit, HasLinearPredictor) and self.is_linear):
             return self.predictor.at(data)
         rows = self.predictor.rows(data)
-        basis = fit.basis(rows)
+        basis = fit.basis(rows) if self.is_centred else fit.uncentred_basis(rows)
         found = self.predictor.linear(basis._replace(offset=None), rows)
         offset = self._written_offset(rows) if self.offset is None else self.offset
         return found.shifted(offset if basis.offset is None else offset + self._mean_of_the_rest)
