@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -151,13 +152,22 @@ def _render(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="rx render", description=description)
     parser.add_argument("file", metavar="FILE", help="an .Rmd or .qmd file")
     parser.add_argument("-o", "--output", help="the page to write (default: beside FILE)")
+    parser.add_argument(
+        "-P",
+        "--param",
+        action="append",
+        default=[],
+        type=_named_value,
+        metavar="NAME=VALUE",
+        help="change one of the header's params; may be repeated",
+    )
     options = parser.parse_args(argv)
     source = _read(parser, options.file)
     if not _is_document(source):
         parser.error(f"'{options.file}' is not an .Rmd or .qmd file")
     from formula_repl.report.rendering import render
 
-    render(source, Path(options.output) if options.output else None)
+    render(source, Path(options.output) if options.output else None, dict(options.param))
     return 0
 
 
@@ -199,6 +209,13 @@ def _run_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"rx {__version__}")
     return parser
+
+
+def _named_value(text: str) -> tuple[str, str]:
+    # Quarto writes a colon.
+    if not (found := re.fullmatch(r"(?s)([^=:]+)[=:](.*)", text)):
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, such as year=2020, not '{text}'")
+    return found[1], found[2]
 
 
 def _named_file(text: str) -> tuple[str, str]:

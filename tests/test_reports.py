@@ -54,8 +54,8 @@ def test_running_prints_as_a_script_does(capsys):
         (chunk("1") + chunk("1 +* 2"), "a.Rmd:5: syntax error"),
         (chunk("1") + "```{r}\n2\n" + chunk("3"), "a.Rmd:4: this chunk is never closed"),
         ("```{r}", "a.Rmd:1: this chunk is never closed"),
-        ("\n" + chunk("1", "fig.width='wide'"), "a.Rmd:2: the chunk option 'fig.width' must be"),
-        (chunk("", "child='b.Rmd'"), "'child' is not supported"),
+        ("\n" + chunk("1", "eval='never'"), "a.Rmd:2: the chunk option 'eval' must be"),
+        (chunk("", "child='b.Rmd'"), "b.Rmd"),
         ("---\nauthor: me\ntitle: a: b\n---\n", "a.Rmd:3: this is not valid YAML"),
     ],
 )
@@ -178,10 +178,10 @@ def test_data_stays_text():
         "---\ntitle: \"`r x <- '<script>*a*</script>'; x`\"\n---\n"
         "<b>Mine</b> `r x` $\\text{`r x`}$ [link](`r 'javascript:a'`)\n"
         + chunk(code, "fig.cap=x")
-        + chunk("cat(x, '![](https://example.invalid/a.png)')", "results='asis'")
+        + chunk("pander('![](https://example.invalid/a.png)'); kable('![](a.png)')")
     )
-    assert "<b>Mine</b> &lt;script&gt;*a*&lt;/script&gt;" in page
-    assert not re.search(r'<script|href=|src="http', page)
+    assert "<b>Mine</b> &lt;script&gt;<em>a</em>&lt;/script&gt;" in page
+    assert not re.search(r'<script|href="j|src="http', page)
 
 
 @pytest.mark.parametrize(

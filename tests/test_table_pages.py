@@ -37,7 +37,7 @@ def texts(element, tag):
     "call",
     [
         "pander(d, caption = s)",
-        "kable(d, 'html', caption = s, escape = FALSE)",
+        "kable(d, 'html', caption = s)",
         "datatable(d, caption = s)",
     ],
 )
@@ -53,10 +53,10 @@ def test_a_list_keeps_its_items_as_text():
     assert texts(bullets, "li") == [f"{MARKUP}: {MARKUP}", "n: 1 and 2"]
 
 
-def test_a_summary_is_two_tables_without_markdown():
+def test_a_summary_is_two_tables():
     coefficients, measures = page_of("pander(summary(lm(dist ~ speed, cars)))").tables
     assert texts(coefficients, "strong") == ["(Intercept)", "speed"]
-    assert texts(measures, "th")[2:] == ["R²", "Adjusted R²"]
+    assert texts(measures, "th")[2:] == ["$R^2$", "Adjusted $R^2$"]
     assert texts(measures, "caption") == ["Fitting linear model: dist ~ speed"]
 
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from html import escape
 from itertools import count, groupby
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from markupsafe import Markup
 
 from formula_repl.library.knitr.images import embedded_image
 from formula_repl.plotting.devices.saving import save_figure
 from formula_repl.plotting.devices.screen import Widget
+from formula_repl.report.labels import label_html
 from formula_repl.report.options import ChunkOptions
 from formula_repl.report.templates import filled, highlighted
 from formula_repl.report.transcript import Kind, Piece, Text
@@ -24,19 +25,23 @@ if TYPE_CHECKING:
 _PIXELS_PER_INCH = 96
 # Twice the dots that a figure is shown with, to be sharp on dense screens.
 _DENSITY = 2
-_RESULTS = ("printed", "markdown", "table")
+_RESULTS = ("printed", "markdown", "markup", "table")
 _CONSOLE = ("printed", "message", "warning", "error")
 _WIDTH = re.compile(r"([\d.]+)(%|px|in|cm|mm|em|pt)?")
 
 
 class Block(NamedTuple):
-    """Finished HTML, or Markdown that is still to be parsed."""
+    """Finished HTML; Markdown in which HTML stays text; or markup, which may hold both."""
 
     text: str
-    is_markdown: bool = False
+    form: Literal["html", "markdown", "markup"] = "html"
 
 
-def chunk_blocks(pieces: list[Piece], options: ChunkOptions, language: str) -> list[Block]:
+def chunk_blocks(
+    pieces: list[Piece], options: ChunkOptions, language: str, hooked: Callable[[Text], str | None]
+) -> list[Block]:
+    """`hooked` gives the markup that a hook of the author's writes for a piece, if there is one."""
+    pieces = _with_kept_figures(pieces, options)
     shown = [_as_asked(piece, options) for piece in pieces if _is_shown(_kind(piece), options)]
     shown.sort(key=lambda piece: _delay(_kind(piece), options))
     merged = _merged(_commented(piece, options) for piece in _merged(shown))
@@ -44,11 +49,26 @@ def chunk_blocks(pieces: list[Piece], options: ChunkOptions, language: str) -> l
     for piece in merged:
         if not isinstance(piece, Text) or piece.kind == "image":
             blocks.append(Block(_figure(piece, next(figures), options)))
+        elif piece.kind == "markup" or (piece.kind == "markdown" and options.is_asis):
+            blocks.append(Block(piece.text, "markup"))
         elif piece.kind == "markdown":
-            blocks.append(Block(piece.text, is_markdown=True))
+            blocks.append(Block(piece.text, "markdown"))
+        elif (markup := hooked(piece)) is not None:
+            blocks.append(Block(markup, "markup"))
         elif piece.text.strip():
             blocks.append(Block(_text_html(piece, options, language)))
     return blocks
+
+
+def console_html(text: str, kind: str) -> str:
+    escaped = escape(text.rstrip("\n"), quote=False)
+    return f'<pre class="output {kind}"><samp>{escaped}</samp></pre>\n'
+
+
+def _with_kept_figures(pieces: list[Piece], options: ChunkOptions) -> list[Piece]:
+    places = [place for place, piece in enumerate(pieces) if not isinstance(piece, Text | Widget)]
+    dropped = {"none": places, "first": places[1:], "last": places[:-1]}.get(options.fig_keep, [])
+    return [piece for place, piece in enumerate(pieces) if place not in dropped]
 
 
 def _kind(piece: Piece) -> Kind:
@@ -104,12 +124,11 @@ def _text_html(piece: Text, options: ChunkOptions, language: str) -> str:
         return f'<div class="table-frame">{piece.text}</div>\n'
     if piece.kind == "note":
         return f'<p class="note">{escape(piece.text)}</p>\n'
-    text = escape(piece.text.rstrip("\n"), quote=False)
-    return f'<pre class="output {piece.kind}"><samp>{text}</samp></pre>\n'
+    return console_html(piece.text, piece.kind)
 
 
 def _figure(piece: Piece, number: int, options: ChunkOptions) -> str:
-    caption = _recycled(options.fig_cap, number)
+    caption = Markup(label_html(_recycled(options.fig_cap, number)))
     width, height = (round(inches * _PIXELS_PER_INCH) for inches in options.figure_size)
     ready = piece.text if isinstance(piece, Text) else ""
     given = _WIDTH.fullmatch(options.out_width)
@@ -119,7 +138,7 @@ def _figure(piece: Piece, number: int, options: ChunkOptions) -> str:
         address="" if isinstance(piece, Text | Widget) else _png_address(piece),
         is_live=isinstance(piece, Widget),
         caption=caption,
-        alt=_recycled(options.fig_alt, number) or caption or "Plot",
+        alt=_recycled(options.fig_alt, number) or caption.striptags() or "Plot",
         width=given[1] + (given[2] or "px") if given else "" if ready else f"{width}px",
         height=height,
         options=options,

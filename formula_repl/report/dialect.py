@@ -13,7 +13,9 @@ from mdit_py_plugins.subscript import sub_plugin
 from mdit_py_plugins.superscript import superscript_plugin
 
 from formula_repl.report.document import MARKER
+from formula_repl.report.lettered_lists import lettered_list_rule
 from formula_repl.report.maths import INLINE_MATHS, maths_plugin
+from formula_repl.report.unclosed import unclosed_block_rule
 
 _DIV_FENCE = re.compile(r":{3,}\s*(\{.*\}|[\w-]*)\s*:*")
 _PAGE_BREAK = re.compile(r"\\(?:newpage|pagebreak|clearpage)")
@@ -24,7 +26,7 @@ _TAG_LINES = [start for start, _, _ in HTML_SEQUENCES[5:]]
 
 
 def author_parser(chunk_markers: frozenset[str]) -> MarkdownIt:
-    """For the document's own prose, which may hold HTML."""
+    """For the document's own prose and what its code writes "asis", which may hold HTML."""
 
     def chunk_rule(state: StateBlock, start: int, _end: int, silent: bool) -> bool:
         line = _line(state, start)
@@ -36,6 +38,7 @@ def author_parser(chunk_markers: frozenset[str]) -> MarkdownIt:
     parser.core.ruler.before("block", "pandoc_spellings", _respell)
     parser.block.ruler.before("table", "chunk", chunk_rule, {"alt": ["paragraph", "blockquote"]})
     parser.block.ruler.before("html_block", "tag_lines", _tag_lines_rule)
+    parser.block.ruler.before("html_block", "unclosed", unclosed_block_rule)
     return parser.use(footnote_plugin)
 
 
@@ -46,6 +49,7 @@ def output_parser() -> MarkdownIt:
     for plugin in (deflist_plugin, sub_plugin, superscript_plugin, maths_plugin):
         parser.use(plugin)
     parser.block.ruler.before("fence", "div", _div_rule, {"alt": ["paragraph", "blockquote"]})
+    parser.block.ruler.after("list", "lettered", lettered_list_rule, {"alt": ["paragraph"]})
     return parser
 
 

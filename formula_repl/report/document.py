@@ -1,11 +1,11 @@
 """Split a document into its header, its prose, and the code to run.
 
 Each chunk and each piece of inline code leaves a marker in the prose. Results take the
-markers' places only after the Markdown is parsed, so no value can be mistaken for markup.
+markers' places only after the Markdown is parsed, so no value can change the markup around it.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 from itertools import takewhile
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from formula_repl.errors import RxError, Source, Span
 from formula_repl.report.metadata import Header, as_code, option_name, read_fields
-from formula_repl.syntax.nodes import EMPTY, Call, Node
+from formula_repl.syntax.nodes import EMPTY, Call, Constant, Node
 from formula_repl.syntax.parser import parse
 
 # Markers start with a digit, so that a dollar sign before one still reads as a price.
@@ -26,6 +26,7 @@ _OPENING = re.compile(
 )
 _INLINE = re.compile(r"(?<!``)`(?:r|\{r\})[ \n]([^`]+)`")
 _LABEL = re.compile(r"[^=,]*(?:,|$)")
+_REFERENCE = re.compile(r"^[ \t]*<<(.+)>>[ \t]*$", re.M)
 _R_STYLE_OPTION = re.compile(r"\s*[\w.]+\s*=")
 
 
@@ -38,22 +39,49 @@ class Chunk(NamedTuple):
     marker: str
     code: Source
     language: str
+    label: str
     options: Mapping[str, Node]
     opening: Span
 
 
 class Document:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, occasion: str = "") -> None:
+        """`occasion` tells apart the markers of a child document that is brought in twice."""
         self.source = source
         self.folder = Path(source.name).expanduser().absolute().parent
         self.is_quarto = source.name.lower().endswith(".qmd")
         # All the code, in the order that it runs.
         self.parts: list[Chunk | Inline] = []
-        self._stamp = sha256(source.text.encode()).hexdigest()[:12]
+        self._stamp = sha256((occasion + source.text).encode()).hexdigest()[:12]
         top = _HEADER.match(source.text)
         start, end = top.span(1) if top else (0, 0)
         self.header = Header(self._excerpt(self._marked_prose(start, end), start))
         self.prose = "".join(self._marked_body(top.end() if top else 0))
+
+    @property
+    def chunks(self) -> list[Chunk]:
+        return [part for part in self.parts if isinstance(part, Chunk)]
+
+    def code_labelled(self, labels: Sequence[str]) -> str:
+        return "\n".join(
+            self.code_of(chunk).text
+            for label in labels
+            for chunk in self.chunks
+            if chunk.label == label and chunk.code.text.strip()
+        )
+
+    def code_of(self, chunk: Chunk, outer: frozenset[str] = frozenset()) -> Source:
+        """With the chunks that `<<label>>` names. An empty chunk repeats one of its own label."""
+        if chunk.label in outer:
+            raise RxError(f"the chunk '{chunk.label}' includes itself", chunk.opening)
+        filled = {c.label: c for c in self.chunks if c.code.text.strip()}
+        code = chunk.code if chunk.code.text.strip() else filled.get(chunk.label, chunk).code
+
+        def included(found: re.Match[str]) -> str:
+            other = filled.get(found[1])
+            return self.code_of(other, outer | {chunk.label}).text if other else found[0]
+
+        return code._replace(text=_REFERENCE.sub(included, code.text))
 
     def _marked_body(self, position: int) -> Iterator[str]:
         while opening := _OPENING.search(self.source.text, position):
@@ -90,15 +118,20 @@ class Document:
         ]
         piped = [line[2:] for line in takewhile(lambda line: line.startswith("#|"), lines)]
         in_header = (opening["options"] or "").lstrip(" ,")
-        if label := _LABEL.match(in_header):
-            in_header = in_header[label.end() :]
+        label = ""
+        if found := _LABEL.match(in_header):
+            label, in_header = found[0].strip(" ,\"'"), in_header[found.end() :]
         options = _r_options(self._excerpt(in_header, opening.start()))
         options |= _piped_options(self._excerpt("\n".join(piped), start))
+        if isinstance(given := options.pop("label", None), Constant):
+            label = str(given.value)
         code = self._excerpt("\n".join(lines[len(piped) :]), start)
+        unnamed = sum(chunk.label.startswith("unnamed-chunk-") for chunk in self.chunks)
         return Chunk(
             self._next_marker(),
             code._replace(first_line=code.first_line + len(piped)),
             opening["language"].lower(),
+            label or f"unnamed-chunk-{unnamed + 1}",
             options,
             Span(self.source, *opening.span()),
         )

@@ -1,6 +1,7 @@
 """Find TeX in Markdown, and write it as MathML, which browsers show with no script."""
 
 import re
+from collections.abc import Iterator
 from html import escape, unescape
 from xml.etree.ElementTree import tostring
 
@@ -19,11 +20,16 @@ _DISPLAY = re.compile(
     re.S,
 )
 # A dollar sign opens before no space, and closes after none and before no digit: not "$5 or $9".
-INLINE_MATHS = re.compile(r"\$(?!\s)((?:\\.|[^$\\])+)(?<!\s)\$(?!\d)|\\\((.+?)\\\)", re.S)
+INLINE_MATHS = re.compile(r"\$(?!\s)((?:\\.|[^$\\])*(?:\\.|[^$\\\s]))\$(?!\d)|\\\((.+?)\\\)", re.S)
+# What opens a group, what closes one, and a break between lines.
+_STRUCTURE = re.compile(
+    r"(\\begin\b|\\left\b|\{)|(\\end\b|\\right\b|\})|(\\\\|\\newline\b)|\\.", re.S
+)
 _REWRITES = (
     # Browsers draw the short bar no wider than a dot, and let the short hat touch its letter.
     (r"\\bar(?![A-Za-z])", r"\\overline"),
     (r"\\hat(?![A-Za-z])", r"\\widehat"),
+    (r"\\\\\s*\[\s*-?[\d.]+\s*[a-z]{2}\s*\]", r"\\\\"),
     # Equations are not numbered, and the converter knows one way to line them up.
     (r"\\(?:begin|end)\{equation\*?\}|\\label\{[^}]*\}|\\no(?:number|tag)\b", ""),
     (r"\\(begin|end)\{(?:align|aligned|eqnarray|split)\*?\}", r"\\\1{align*}"),
@@ -40,8 +46,30 @@ def mathml(tex: str, *, display: bool) -> str:
     plain = tex
     for pattern, replacement in _REWRITES:
         plain = re.sub(pattern, replacement, plain)
+    # Browsers ignore MathML's own line break, so each line is a formula.
+    lines = [_line_mathml(line, display) for line in _lines(plain) if line.strip()]
+    return f'<span class="formula">{"".join(lines)}</span>' if display else "<br>".join(lines)
+
+
+def _lines(tex: str) -> Iterator[str]:
+    """Split at each break that is outside any matrix, alignment or braces."""
+    depth = start = 0
+    for found in _STRUCTURE.finditer(tex):
+        if found[1]:
+            depth += 1
+        elif found[2]:
+            depth -= 1
+        elif found[3] and not depth:
+            yield tex[start : found.start()]
+            start = found.end()
+    yield tex[start:]
+
+
+def _line_mathml(tex: str, display: bool) -> str:
+    # A backslash before the last space is a spacer.
+    trimmed = re.sub(r"(?<!\\)\\$", r"\\;", tex.strip())
     try:
-        root = convert_to_element(plain.strip(), display="block" if display else "inline")
+        root = convert_to_element(trimmed, display="block" if display else "inline")
     except Exception:  # The converter's errors have no common base.
         advise(f"cannot typeset this formula, so it is shown as written: {tex.strip()}")
         return f'<code class="tex">{escape(tex)}</code>'
@@ -54,8 +82,7 @@ def mathml(tex: str, *, display: bool) -> str:
             element.tag = "mo"
         if element.tag == "mi" and re.fullmatch(r"\\[A-Za-z]+", element.text or ""):
             advise(f"the TeX command {element.text} is not known, so it is shown as written")
-    html = tostring(root, encoding="unicode")
-    return f'<span class="formula">{html}</span>' if display else html
+    return tostring(root, encoding="unicode")
 
 
 def _display_tex(found: re.Match[str]) -> str:

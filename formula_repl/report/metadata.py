@@ -1,15 +1,18 @@
 """The YAML in a document: its header, and the `#|` lines of a chunk."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple, TypeAlias
 
 import yaml
 
-from formula_repl.errors import RxError, Source, Span
+from formula_repl.errors import RxError, Source, Span, listing
 from formula_repl.syntax.nodes import Arg, Call, Constant, Name, Node, Special, call
 from formula_repl.syntax.parser import parse
 
 Fields: TypeAlias = Mapping[str, object]
+
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 
 class _Code(NamedTuple):
@@ -58,6 +61,24 @@ def as_code(thing: object, place: Source) -> Node:
     return Constant(thing if isinstance(thing, bool | int | float) else str(thing))
 
 
+def _like(default: object, text: str, name: str) -> object:
+    """A parameter's new value. It is never code, and a text stays text even if it is "007"."""
+    if isinstance(default, str):
+        return text
+    if isinstance(default, list):
+        items = text.strip("[]").split(",")
+        return [_like(next(iter(default), None), item.strip(), name) for item in items]
+    if isinstance(default, bool):
+        if text.lower() not in _TRUTHS:
+            raise RxError(f"the parameter '{name}' must be TRUE or FALSE, not '{text}'")
+        return _TRUTHS[text.lower()]
+    with suppress(ValueError):
+        return int(text) if text.isdecimal() and not isinstance(default, float) else float(text)
+    if isinstance(default, int | float):
+        raise RxError(f"the parameter '{name}' must be a number, not '{text}'")
+    return _TRUTHS.get(text.lower(), text)
+
+
 def option_name(name: str) -> str:
     """One spelling for `fig.cap`, Quarto's `fig-cap` and the header's `fig_cap`."""
     return name.replace("-", ".").replace("_", ".")
@@ -76,13 +97,19 @@ class Header:
         settings = {**fields, **fields_of(for_pages)}
         self.settings = {option_name(name): value for name, value in settings.items()}
 
-    def params(self) -> Node | None:
+    def params(self, given: Mapping[str, str]) -> Node | None:
+        """`given` has the texts from the command line, which take their defaults' types."""
         declared = fields_of(self.fields.get("params"))
         values = {name: fields_of(item).get("value", item) for name, item in declared.items()}
+        for name, text in given.items():
+            if name not in values:
+                hint = f"It has {listing(values)}." if values else "List it there under 'params:'."
+                raise RxError(f"the header has no parameter '{name}'", hint=hint)
+            values[name] = _like(values[name], text, name)
         return as_code(values, self.source) if values else None
 
     def chunk_defaults(self) -> dict[str, Node]:
-        shared = ("fig.width", "fig.height", "fig.align", "code.fold", "code.summary")
+        shared = ("fig.width", "fig.height", "fig.align", "code.fold", "code.summary", "df.print")
         defaults = {name: self.settings[name] for name in shared if name in self.settings}
         if (folding := self.settings.get("code.folding")) in ("hide", "show"):
             defaults["code.fold"] = folding

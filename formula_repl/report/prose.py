@@ -10,16 +10,20 @@ from markupsafe import Markup
 
 from formula_repl.errors import RxError, advise
 from formula_repl.library.knitr.images import embedded_image
+from formula_repl.library.knitr.inline import InlineValue
+from formula_repl.report.chunk_html import console_html
 from formula_repl.report.dialect import author_parser, output_parser
 from formula_repl.report.document import MARKER, Document
-from formula_repl.report.inline import InlineValue
 from formula_repl.report.knitting import Results
+from formula_repl.report.labels import label_html
 from formula_repl.report.maths import mathml
 from formula_repl.report.sections import Heading, Outline
 from formula_repl.report.templates import highlighted
+from formula_repl.report.unclosed import with_unclosed_tags_as_text
 
 _IMAGE_TAG = re.compile(r"""(<img\b[^>]*?\ssrc\s*=\s*)("[^"]*"|'[^']*'|[^\s>]+)""", re.I)
 _COMMENT = re.compile(r"<!--.*?-->", re.S)
+_NOT_PROSE = re.compile(r"<(script|style|pre)\b.*?</\1>|<[^<>]*>", re.S | re.I)
 _REMOTE = re.compile(r"(?:[a-z]+:)?//", re.I)
 _NOTHING = InlineValue.plain("")
 
@@ -33,12 +37,13 @@ class Prose:
 
     def body(self, *, numbered: bool) -> tuple[Markup, list[Heading]]:
         outline = Outline(lambda title: self._html([title]), numbered=numbered)
-        tokens = outline.nested([*self._finished(self._parser.parse(self.document.prose))])
-        return Markup(self._html(tokens)), outline.headings
+        tokens = outline.nested([*self._finished(self._parser.parse(self.results.prose))])
+        return Markup(with_unclosed_tags_as_text(self._html(tokens))), outline.headings
 
     def line(self, text: str) -> Markup:
         """A field of the title block."""
-        return Markup(self._html([*self._finished(self._parser.parseInline(text))]))
+        html = self._html([*self._finished(self._parser.parseInline(text))])
+        return Markup(with_unclosed_tags_as_text(html))
 
     def _html(self, tokens: list[Token]) -> str:
         return str(self._parser.renderer.render(tokens, self._parser.options, {}))
@@ -62,7 +67,9 @@ class Prose:
 
     def _chunk(self, marker: str) -> Iterator[Token]:
         for block in self.results.chunks[marker]:
-            if block.is_markdown:
+            if block.form == "markup":
+                yield from self._finished(self._parser.parse(block.text))
+            elif block.form == "markdown":
                 yield from self._finished(self._output_parser.parse(block.text), by_author=False)
             else:
                 yield Token("html_block", "", 0, content=block.text)
@@ -76,6 +83,8 @@ class Prose:
             case "fence" if by_author and token.info.strip().startswith("{="):
                 return self._raw(token.content) if "html" in token.info else ""
             case "fence" | "code_block":
+                if (kind := token.info.strip()) in ("output", "message", "warning", "error"):
+                    return console_html(token.content, kind.replace("output", "printed"))
                 language = next(iter(re.findall(r"[\w+]+", token.info)), "text")
                 code = highlighted(self._with(token.content, "text"), language)
                 return f'<pre class="code"><code>{code}</code></pre>\n'
@@ -100,10 +109,14 @@ class Prose:
 
     def _text(self, text: str) -> Iterator[Token]:
         for piece in filter(None, re.split(f"({MARKER.pattern})", text)):
-            if value := self.results.values.get(piece):
-                yield Token("html_inline", "", 0, content=value.html)
+            if piece in self.results.values:
+                yield Token("html_inline", "", 0, content=self._value_html(piece))
             else:
                 yield Token("text", "", 0, content=piece.replace("---", "—").replace("--", "–"))
+
+    def _value_html(self, marker: str) -> str:
+        value = self.results.values.get(marker, _NOTHING)
+        return label_html(value.markdown, marker in self.results.vouched_for)
 
     def _with(self, text: str, form: str) -> str:
         """Text with each marker replaced by one form of its value."""
@@ -115,8 +128,13 @@ class Prose:
             address = unescape(tag[2].strip("\"'"))
             return f'{tag[1]}"{escape(self._address(address))}"'
 
-        html = _COMMENT.sub("", html)
-        return self._with(_IMAGE_TAG.sub(embed, html), "html")
+        html = _IMAGE_TAG.sub(embed, _COMMENT.sub("", html))
+        # Inside a tag or a script a value is never markup, and cannot end a quotation.
+        html = _NOT_PROSE.sub(lambda part: self._escaped(part[0]), html)
+        return MARKER.sub(lambda found: self._value_html(found[0]), html)
+
+    def _escaped(self, html: str) -> str:
+        return MARKER.sub(lambda found: escape(self._with(found[0], "text")), html)
 
     def _image(self, token: Token, *, by_author: bool) -> str:
         attributes = {name: self._with(str(text), "text") for name, text in token.attrs.items()}

@@ -1,6 +1,7 @@
 """`rx render`: one page that holds everything it needs."""
 
 import re
+from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 
@@ -18,11 +19,11 @@ _USUAL_CONTENTS_DEPTH = 3
 _OTHER_FORMATS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".pptx", ".tex", ".md", ".epub")
 
 
-def render(source: Source, output: Path | None = None) -> None:
+def render(source: Source, output: Path | None, params: Mapping[str, str]) -> None:
     """Run a document and write its page, by default beside it. A failure writes nothing."""
     page = _destination(Path(source.name).expanduser(), output)
     document = Document(source)
-    html = _page(document, knit(document))
+    html = _page(document, knit(document, params))
     with whole_file(page) as draft:
         draft.write_text(html, encoding="utf-8")
     if (formats := document.header.formats) and not any("html" in name for name in formats):

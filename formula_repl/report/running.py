@@ -1,22 +1,29 @@
 """Run a document's code, in order and in the document's own folder."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 from formula_repl.api.session import Session
 from formula_repl.errors import QuitError, RxError, Source
+from formula_repl.io.text import read_text
 from formula_repl.library.knitr.chunk_defaults import ChunkDefaults, KnitSettings
+from formula_repl.library.knitr.knitting import Knitting
 from formula_repl.plotting.devices.folder import FolderScreen
 from formula_repl.report.document import Chunk, Document, Inline
 from formula_repl.report.options import ChunkOptions, options_of
 from formula_repl.runtime.console import captured_output
 from formula_repl.runtime.interpreter import Interpreter
 from formula_repl.syntax.deparse import deparse
-from formula_repl.syntax.nodes import Call, Node, walk
+from formula_repl.syntax.nodes import Call, Name, Node, walk
 from formula_repl.syntax.parser import parse
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import NULL
+from formula_repl.working_folder import locate
+
+# Chunks that are a part of the page, and how each is wrapped.
+PAGE_LANGUAGES = {"asis": "{}", "css": "<style>\n{}\n</style>", "js": "<script>\n{}\n</script>"}
 
 
 def run_document(session: Session, source: Source) -> None:
@@ -25,14 +32,55 @@ def run_document(session: Session, source: Source) -> None:
     screen = interpreter.console.screen
     if isinstance(screen, FolderScreen) and document.folder != interpreter.folder.path.absolute():
         screen.folder = interpreter.folder.path.absolute() / screen.folder
-    prepare(document, interpreter)
-    for part in document.parts:
+    prepare(document, interpreter, {})
+    _run_parts(document, interpreter)
+
+
+def _run_parts(document: Document, interpreter: Interpreter) -> None:
+    for part in parts_to_run(document, interpreter):
         with working_folder(document, interpreter):
             if isinstance(part, Inline):
                 with captured_output(interpreter):
                     interpreter.run(parse(part.code), echo=False)
-            else:
-                _run_chunk(part, options_of(part, interpreter), interpreter)
+                continue
+            options = options_of(part, interpreter)
+            for child in children(part, options, interpreter):
+                _run_parts(child, interpreter)
+            _run_chunk(with_its_code(part, options, document, interpreter), options, interpreter)
+
+
+def parts_to_run(document: Document, interpreter: Interpreter) -> Iterator[Chunk | Inline]:
+    return takewhile(lambda _: not interpreter.state(Knitting).has_ended, document.parts)
+
+
+def with_its_code(
+    chunk: Chunk, options: ChunkOptions, document: Document, interpreter: Interpreter
+) -> Chunk:
+    """The options `code`, `file` and `ref.label` take the place of what a chunk holds."""
+    if options.file:
+        text = "\n".join(_read(name, chunk, interpreter).text.rstrip() for name in options.file)
+        return chunk._replace(code=Source(text, options.file[0]))
+    if options.code or options.ref_label:
+        text = "\n".join(options.code or [document.code_labelled(options.ref_label or ())])
+        return chunk._replace(code=chunk.code._replace(text=text))
+    return chunk._replace(code=document.code_of(chunk))
+
+
+def children(chunk: Chunk, options: ChunkOptions, interpreter: Interpreter) -> Iterator[Document]:
+    """The documents that a chunk's `child` brings in."""
+    inside = interpreter.state(Knitting).open_files
+    for number, name in enumerate(filter(None, options.child or ()) if options.eval else ()):
+        source = _read(name, chunk, interpreter)
+        if source.name in inside:
+            raise RxError(f"the document '{name}' is a child of itself", chunk.opening)
+        inside.append(source.name)
+        yield Document(source, f"{chunk.marker}{number}")
+        inside.pop()
+
+
+def _read(name: str, chunk: Chunk, interpreter: Interpreter) -> Source:
+    with interpreter.running(Name(name, chunk.opening)):
+        return Source(read_text(name), str(locate(name).resolve()))
 
 
 def document_statements(source: Source) -> list[Node]:
@@ -40,11 +88,14 @@ def document_statements(source: Source) -> list[Node]:
     return list(_statements(Document(source)))
 
 
-def prepare(document: Document, interpreter: Interpreter) -> None:
+def prepare(document: Document, interpreter: Interpreter, given: Mapping[str, str]) -> None:
     """Check the syntax of all that will run, and then apply the header."""
     list(_statements(document))
+    knitting = interpreter.state(Knitting)
+    knitting.open_files = [str(document.folder / Path(document.source.name).name)]
+    knitting.labels = [chunk.label for chunk in document.chunks]
     with working_folder(document, interpreter):
-        if params := document.header.params():
+        if params := document.header.params(given):
             interpreter.workspace.set("params", interpreter.run([params], echo=False))
         for name, code in document.header.chunk_defaults().items():
             interpreter.state(ChunkDefaults).values[name] = interpreter.run([code], echo=False)
@@ -89,7 +140,8 @@ def _run_chunk(chunk: Chunk, options: ChunkOptions, interpreter: Interpreter) ->
         return
     write = interpreter.console.write_message
     if chunk.language != "r":
-        write(f"{chunk.opening.place}: {not_run_note(chunk)}\n")
+        if chunk.language not in PAGE_LANGUAGES:
+            write(f"{chunk.opening.place}: {not_run_note(chunk)}\n")
         return
     statements = [s for n, s in enumerate(parse(chunk.code), 1) if options.eval.has(n)]
     # Each run shows the plot as it stands, so run them together where an error ends them all.
@@ -105,7 +157,7 @@ def _statements(document: Document) -> Iterator[Node]:
             continue
         condition = part.options.get("eval", usual_eval) if isinstance(part, Chunk) else None
         try:
-            statements = parse(part.code)
+            statements = parse(document.code_of(part) if isinstance(part, Chunk) else part.code)
         except RxError:
             if condition is None or deparse(condition) in ("TRUE", "T"):
                 raise

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from formula_repl.plotting.devices.screen import Screen, Widget
+from formula_repl.report.labels import label_html
 from formula_repl.runtime.console import Console
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Kind: TypeAlias = Literal[
-    "code", "printed", "message", "warning", "error", "note", "markdown", "table", "image"
+    "code", "printed", "message", "warning", "error", "note", "markdown", "markup", "table", "image"
 ]
 
 
@@ -47,6 +48,12 @@ class Transcript(Console, Screen):
 
     def write_markdown(self, text: str) -> None:
         self.add("markdown", text)
+
+    def write_markup(self, text: str) -> None:
+        self.add("markup", text)
+
+    def label_html(self, text: str, allows_html: bool = False) -> str:
+        return label_html(text, allows_html)
 
     def write_message(self, text: str) -> None:
         self.add("message", text)

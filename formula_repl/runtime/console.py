@@ -7,6 +7,7 @@ from typing import Protocol
 
 from formula_repl.plotting.devices.folder import FolderScreen
 from formula_repl.plotting.devices.screen import Screen
+from formula_repl.printing.tables.html import as_text
 
 
 class Console:
@@ -28,6 +29,14 @@ class Console:
     def write_markdown(self, text: str) -> None:
         """Text that a report treats as part of its own prose."""
         self.write(text)
+
+    def write_markup(self, text: str) -> None:
+        """Markdown or HTML that the script vouches for, as with `asis_output`."""
+        self.write(text)
+
+    def label_html(self, text: str, allows_html: bool = False) -> str:
+        """A table's cell, header or caption, in which a report also reads Markdown and maths."""
+        return as_text(text, allows_html)
 
     def write_message(self, text: str) -> None:
         """Messages and notes."""

@@ -6,7 +6,8 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.printing.layout import Column
-from formula_repl.printing.tables.table import Table, holds_plain_numbers
+from formula_repl.printing.tables.html import table_html
+from formula_repl.printing.tables.table import Extras, Table, holds_plain_numbers
 from formula_repl.printing.values.frames import column_texts, frame_lines
 from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
@@ -74,7 +75,9 @@ def print_datatable(context: Context, x: DataTable) -> Invisible:
         columns.insert(0, Column("", x.labels[:shown], "left"))
     cut = f" (the first {shown} of {frame.nrow} rows)" if shown < frame.nrow else ""
     table = Table(columns, (x.caption + cut).strip(), has_labels=bool(x.labels))
-    context.console.write_table(text, table.html("rx-datatable"))
+    context.console.write_table(
+        text, table_html(table._replace(extras=Extras(classes=["rx-datatable"])))
+    )
     return Invisible(context.value_of("x"))
 
 

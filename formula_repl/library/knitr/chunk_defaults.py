@@ -34,19 +34,31 @@ class ChunkDefaults(KnitSettings):
         self.values = {name: wrap(value) for name, value in _CHUNK_DEFAULTS.items()}
 
 
+class CurrentOptions(KnitSettings):
+    """Those of the chunk that is running."""
+
+
+@constant("opts_current")
+def opts_current() -> dict[str, Value]:
+    """`opts_current$get("label")` reads an option of the chunk that is running."""
+    return accessors("opts_current", CurrentOptions)
+
+
 @constant("opts_chunk")
 def opts_chunk() -> dict[str, Value]:
     """`opts_chunk$set(echo = FALSE)` sets an option for all later chunks; `$get` reads one."""
-    return _accessors("opts_chunk", ChunkDefaults)
+    return accessors("opts_chunk", ChunkDefaults)
 
 
 @constant("opts_knit")
 def opts_knit() -> dict[str, Value]:
     """`opts_knit$set(root.dir = "..")` chooses the folder in which later chunks run."""
-    return _accessors("opts_knit", KnitSettings)
+    return accessors("opts_knit", KnitSettings)
 
 
-def _accessors(owner: str, kind: type[KnitSettings]) -> dict[str, Value]:
+def accessors(owner: str, kind: type[KnitSettings]) -> dict[str, Value]:
+    """The functions `get`, `set` and `restore` for one kind of settings."""
+
     def get(
         context: Context, name: Strings | None = None, default: bool = False, drop: bool = True
     ) -> Wrappable:

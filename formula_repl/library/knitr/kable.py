@@ -8,6 +8,7 @@ from formula_repl.errors import RxError, advise
 from formula_repl.library.base.text.paste import texts_of
 from formula_repl.numerics.rounding import round_to
 from formula_repl.printing.layout import Column, Side
+from formula_repl.printing.tables.html import table_html
 from formula_repl.printing.tables.kable import html_source, latex_source, pipe_lines, simple_lines
 from formula_repl.printing.tables.table import SIDES, Sheet, Table, holds_plain_numbers
 from formula_repl.runtime.builtins.converters import Dots, Doubles, Strings, converter_for
@@ -72,7 +73,7 @@ def kable(
     if has_labels := _shows_labels(sheet, row_names):
         labels = sheet.labels or [str(number + 1) for number in range(sheet.nrow)]
         columns.insert(0, Column(" ", [label.strip() for label in labels], "left"))
-    table = Table(columns, caption or "", bool(sheet.headers), has_labels)
+    table = Table(columns, caption or "", bool(sheet.headers), has_labels, allows_html=not escape)
     if context.code_of("col.names") is not None:
         table = _with_headers(table, col_names)
     chosen = format or _default_format(context)
@@ -91,7 +92,7 @@ def print_kable(context: Context, x: Vector) -> Invisible:
     is_source = text_items(x.attrs.get("format", NULL)) in (["html"], ["latex"])
     text = "\n".join([*([] if is_source else ["", ""]), *text_items(x), ""])
     if isinstance(x, Kable):
-        context.console.write_table(text, x.table.html())
+        context.console.write_table(text, table_html(x.table, context.console.label_html))
     else:
         context.console.write_markdown(text)
     return Invisible(x)

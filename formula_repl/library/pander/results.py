@@ -6,7 +6,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.pander.settings import Settings
-from formula_repl.library.pander.tables import Block, cell_texts, table_block, table_of
+from formula_repl.library.pander.tables import Block, cell_texts, table_block
 from formula_repl.models.families.glm.summary import GlmSummary
 from formula_repl.models.families.linear.summary import LinearSummary
 from formula_repl.models.inference.coefficients import CoefficientTable
@@ -68,8 +68,7 @@ def _coefficient_sheet(settings: Settings, table: CoefficientTable) -> Sheet:
 def _measures_block(settings: Settings, summary: LinearSummary) -> Block:
     measures = summary.fit.frame.nrow, summary.sigma, summary.r_squared, summary.adjusted_r_squared
     sheet = Sheet([doubles([measure]) for measure in measures], _FIT_HEADERS)
-    on_page = sheet._replace(headers=[header.replace("$R^2$", "R²") for header in _FIT_HEADERS])
-    return table_block(settings, sheet, table_of(settings, on_page))
+    return table_block(settings, sheet)
 
 
 def _deviance_blocks(settings: Settings, summary: GlmSummary) -> list[Block]:
@@ -118,8 +117,7 @@ def htest_blocks(settings: Settings, test: Value) -> list[Block]:
     sheet = Sheet([column for _, column in columns], [header for header, _ in columns])
     method, data = ("".join(text_items(member(test, part))) for part in ("method", "data.name"))
     as_code = data.replace(" and ", "` and `").replace(" by ", "` by `")
-    on_page = table_of(settings.with_default_caption(f"{method}: {data}"), sheet)
-    return [table_block(settings.with_default_caption(f"{method}: `{as_code}`"), sheet, on_page)]
+    return [table_block(settings.with_default_caption(f"{method}: `{as_code}`"), sheet)]
 
 
 def _by_name(numbers: Vector) -> list[tuple[str, Vector]]:

@@ -12,6 +12,7 @@ from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.pander.settings import Settings
 from formula_repl.numerics.rounding import round_to
 from formula_repl.printing.layout import Column, Side
+from formula_repl.printing.tables.html import table_html
 from formula_repl.printing.tables.table import SIDES, Emphasis, Sheet, Table, holds_plain_numbers
 from formula_repl.printing.values.marks import Marks
 from formula_repl.runtime.builtins.converters import Integers, Strings
@@ -35,15 +36,16 @@ class Block(NamedTuple):
     html: str | None = None
 
 
-def table_block(settings: Settings, sheet: Sheet, on_page: Table | None = None) -> Block:
-    """`on_page` is for a table whose headers or caption hold markup that a page must not show."""
+def table_block(settings: Settings, sheet: Sheet) -> Block:
     if not sheet.columns:
         return Block("")
-    table = table_of(settings, sheet)
-    return Block(settings.layout.text(table), (on_page or table).html())
+    table = _table_of(settings, sheet)
+    return Block(
+        settings.layout.text(table), table_html(table, settings.context.console.label_html)
+    )
 
 
-def table_of(settings: Settings, sheet: Sheet) -> Table:
+def _table_of(settings: Settings, sheet: Sheet) -> Table:
     sheet = _renamed(settings, sheet)
     has_labels = sheet.has_telling_labels and any(sheet.labels or ())
     headers = sheet.headers or [""] * len(sheet.columns)

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from html import escape
 
 from formula_repl.printing.layout import Column, pad, widest
-from formula_repl.printing.tables.table import Table, alignment_style, pipe_rule
+from formula_repl.printing.tables.html import alignment_style
+from formula_repl.printing.tables.table import Table, pipe_rule
 
 _NARROWEST = 3
 _LATEX_ESCAPES = str.maketrans(
@@ -30,7 +31,7 @@ def simple_lines(table: Table, padding: int = 1) -> list[str]:
 
 
 def html_source(table: Table, attributes: str = "", *, escaped: bool = True) -> str:
-    """The HTML that `kable` gives as its value. A page shows `Table.html` instead."""
+    """The HTML that `kable` gives as its value. A page shows `table_html` instead."""
 
     def text(cell: str) -> str:
         return escape(cell, quote=False).replace('"', "&quot;") if escaped else cell

@@ -1,7 +1,6 @@
-"""A table for a document: the values that go in, the finished text cells, and their HTML."""
+"""A table for a document: the values that go in, and the finished text cells."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from html import escape
+from collections.abc import Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
@@ -62,6 +61,29 @@ def holds_plain_numbers(column: Vector) -> bool:
     return column.kind in ("double", "integer") and set(column.classes) <= {"AsIs", "table"}
 
 
+class Span(NamedTuple):
+    """A title over some neighbouring columns or rows, from `first`."""
+
+    title: str
+    first: int
+    length: int
+
+
+class Extras(NamedTuple):
+    """What kableExtra adds to a table."""
+
+    # The top one first.
+    upper_headers: Sequence[Sequence[Span]] = ()
+    groups: Sequence[Span] = ()
+    # Each is a mark and a text. A note with no text is a heading.
+    notes: Sequence[tuple[str, str]] = ()
+    # CSS by row and column. The header is row -1.
+    styles: Mapping[tuple[int, int], str] = MappingProxyType({})
+    # The columns in which a cell that repeats the one above is left empty.
+    collapsed: Sequence[int] = ()
+    classes: Sequence[str] = ()
+
+
 class Table(NamedTuple):
     """Cells of plain text. Each format adds its own markup."""
 
@@ -72,6 +94,9 @@ class Table(NamedTuple):
     has_labels: bool = False
     # By row and column, innermost first.
     emphasis: Mapping[tuple[int, int], Sequence[Emphasis]] = MappingProxyType({})
+    extras: Extras = Extras()
+    # Has the author asked that HTML in it be markup?
+    allows_html: bool = False
 
     @property
     def headers(self) -> list[str]:
@@ -80,40 +105,6 @@ class Table(NamedTuple):
     @property
     def rows(self) -> Iterator[tuple[str, ...]]:
         return zip(*(column.cells for column in self.columns), strict=True)
-
-    def html(self, *classes: str) -> str:
-        """A semantic table in which every cell, header and caption stays text."""
-        lines = [f'<table class="{" ".join(["rx-table", *classes])}">']
-        if self.caption:
-            lines.append(f"<caption>{escape(self.caption)}</caption>")
-        if self.has_header:
-            cells = (_cell("th", escape(c.header), c.side, "col") for c in self.columns)
-            lines += ["<thead>", _row(cells), "</thead>"]
-        body = (_row(self._body_cells(number, row)) for number, row in enumerate(self.rows))
-        return "\n".join([*lines, "<tbody>", *body, "</tbody>", "</table>"])
-
-    def _body_cells(self, number: int, row: Sequence[str]) -> Iterator[str]:
-        for place, column in enumerate(self.columns):
-            content = escape(row[place].strip()).replace("\n", "<br>")
-            for tag in self.emphasis.get((number, place), ()):
-                content = f"<{tag}>{content}</{tag}>"
-            if self.has_labels and not place:
-                yield _cell("th", content, column.side, "row")
-            else:
-                yield _cell("td", content, column.side)
-
-
-def alignment_style(side: Side) -> str:
-    return f'style="text-align:{"center" if side == "centre" else side};"'
-
-
-def _cell(tag: str, content: str, side: Side, scope: str = "") -> str:
-    scoped = f' scope="{scope}"' if scope else ""
-    return f"<{tag}{scoped} {alignment_style(side)}>{content}</{tag}>"
-
-
-def _row(cells: Iterable[str]) -> str:
-    return f"<tr>{''.join(cells)}</tr>"
 
 
 def pipe_rule(width: int, side: Side) -> str:

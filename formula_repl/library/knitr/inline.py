@@ -1,7 +1,6 @@
 """The value of inline code, written as knitr writes it."""
 
 import math
-from html import escape
 from typing import NamedTuple
 
 import numpy as np
@@ -21,12 +20,12 @@ class InlineValue(NamedTuple):
     """One value as it is written in an address or in code, in prose, and in a formula."""
 
     text: str
-    html: str
+    markdown: str
     tex: str
 
     @classmethod
     def plain(cls, text: str) -> "InlineValue":
-        return cls(text, escape(text), text)
+        return cls(text, text, text)
 
 
 def inline_value(context: Context, value: Value) -> InlineValue:
@@ -49,8 +48,8 @@ def _number(number: float | None, style: Style) -> InlineValue:
     if abs(power) < _SCIENTIFIC_FROM + style.scipen:
         return InlineValue.plain(_rounded(number, style))
     factor = _rounded(float(f"{number:.16e}".partition("e")[0]), style)
-    html, tex = (sign, sign) if factor == f"{sign}1" else (f"{factor} × ", rf"{factor}\times ")
-    return InlineValue(f"{factor}e{power}", f"{html}10<sup>{power}</sup>", f"{tex}10^{{{power}}}")
+    prose, tex = (sign, sign) if factor == f"{sign}1" else (f"{factor} × ", rf"{factor}\times ")
+    return InlineValue(f"{factor}e{power}", f"{prose}10^{power}^", f"{tex}10^{{{power}}}")
 
 
 def _rounded(number: float, style: Style) -> str:
