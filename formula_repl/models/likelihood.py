@@ -32,6 +32,12 @@ class LogLikelihood(NamedTuple):
         return self.penalised(2)
 
     @property
+    def aicc(self) -> float:
+        """Hurvich and Tsai's correction for small samples. NaN if the rows are too few."""
+        room = self.nobs - self.df - 1
+        return self.aic + 2 * self.df * (self.df + 1) / room if room > 0 else math.nan
+
+    @property
     def bic(self) -> float:
         return self.penalised(math.log(self.nobs))
 

@@ -28,6 +28,7 @@ from formula_repl.models.inference.single_terms import Changes, Trial
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import Criterion, LogLikelihood
 from formula_repl.models.meaning import Finding, Meaning, meaning_under
+from formula_repl.models.random_effects import RandomEffects
 from formula_repl.numerics.solver.links import Link
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Call, variable_names
@@ -118,6 +119,20 @@ class Model(ABC):
     @property
     def error_kind(self) -> str | None:
         """For a table: the kind of standard error, such as "Clustered (firm)", if it was chosen."""
+        return None
+
+    @property
+    def random_effects(self) -> RandomEffects | None:
+        """For a table: the variance components, if there are any."""
+        return None
+
+    def further_measures(self) -> dict[str, float]:
+        """For a table: what `measures` lacks, such as "within.r.squared"."""
+        return {}
+
+    @property
+    def response_residuals(self) -> Floats | None:
+        """The response less the fitted values, if both are one number for each row."""
         return None
 
     @property

@@ -60,6 +60,10 @@ class Regression(HasLinearPredictor, HasScores, Refits):
     @abstractmethod
     def dispersion(self) -> float: ...
 
+    @property
+    def response_residuals(self) -> Floats:
+        return self.response - self.fitted
+
     @abstractmethod
     def residuals_of(self, kind: ResidualType) -> Floats:
         """Partial residuals start from the working ones, so those are given for them."""

@@ -89,7 +89,9 @@ def _is_shown(kind: Kind, options: ChunkOptions) -> bool:
 
 def _as_asked(piece: Piece, options: ChunkOptions) -> Piece:
     is_prose = _kind(piece) == "printed" and "asis" in (options.results, options.output)
-    return Text("markdown", piece.text) if is_prose and isinstance(piece, Text) else piece
+    if not (is_prose and isinstance(piece, Text)):
+        return piece
+    return Text("table", piece.table) if piece.table else Text("markdown", piece.text)
 
 
 def _delay(kind: Kind, options: ChunkOptions) -> int:

@@ -20,6 +20,8 @@ Kind: TypeAlias = Literal[
 class Text(NamedTuple):
     kind: Kind
     text: str
+    # The table that printed text stands for, in a chunk with results = "asis".
+    table: str = ""
 
 
 Piece: TypeAlias = "Text | Figure | Widget"
@@ -36,15 +38,18 @@ class Transcript(Console, Screen):
         pieces, self.pieces = self.pieces, []
         return pieces
 
-    def add(self, kind: Kind, text: str) -> None:
+    def add(self, kind: Kind, text: str, table: str = "") -> None:
         self.flush_plots()
-        self.pieces.append(Text(kind, text))
+        self.pieces.append(Text(kind, text, table))
 
     def write(self, text: str) -> None:
         self.add("printed", text)
 
     def write_table(self, text: str, html: str) -> None:
         self.add("image" if html.startswith("<img ") else "table", html)
+
+    def write_source(self, text: str, html: str) -> None:
+        self.add("printed", text, html)
 
     def write_markdown(self, text: str) -> None:
         self.add("markdown", text)

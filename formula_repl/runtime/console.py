@@ -26,6 +26,10 @@ class Console:
         """A table or other rich output, for consoles that can do better than its text."""
         self.write(text)
 
+    def write_source(self, text: str, html: str) -> None:
+        """A table as LaTeX or text, for which a report shows `html` if asked for it "asis"."""
+        self.write(text)
+
     def write_markdown(self, text: str) -> None:
         """Text that a report treats as part of its own prose."""
         self.write(text)

@@ -117,9 +117,7 @@ def _indices(
     context: Context, value: Value, fit: HasLikelihood, metrics: list[str] | None
 ) -> dict[str, float]:
     likelihood = fit.log_likelihood
-    room = fit.nobs - likelihood.df - 1
-    correction = 2 * likelihood.df * (likelihood.df + 1) / room if room > 0 else math.nan
-    found = {"AIC": likelihood.aic, "AICc": likelihood.aic + correction, "BIC": likelihood.bic}
+    found = {"AIC": likelihood.aic, "AICc": likelihood.aicc, "BIC": likelihood.bic}
     original = fit_from(context, value, HasLikelihood)
     with suppress(RxError):
         found |= explained(original).values

@@ -42,3 +42,19 @@ def explained(fit: Model) -> Explained:
         return Explained("Logistic Regression", {"R2_Tjur": float(hits - misses)})
     share = math.expm1((fit.deviance - null) / fit.nobs) / math.expm1(-null / fit.nobs)
     return Explained("Generalized Linear Regression", {"R2_Nagelkerke": share})
+
+
+def variance_shares(fit: Model) -> dict[str, float]:
+    """Empty for a fit with no random effects, or whose family defines no residual variance."""
+    try:
+        parts = Partition.among(fit)
+    except RxError:
+        return {}
+    if parts is None:
+        return {}
+    return {
+        "r2.marginal": parts.fixed / parts.total,
+        "r2.conditional": 1 - parts.residual / parts.total,
+        "icc": parts.adjusted_icc,
+        "distribution.variance": parts.residual,
+    }

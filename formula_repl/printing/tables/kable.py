@@ -8,7 +8,7 @@ from formula_repl.printing.tables.html import alignment_style
 from formula_repl.printing.tables.table import Table, pipe_rule
 
 _NARROWEST = 3
-_LATEX_ESCAPES = str.maketrans(
+LATEX_ESCAPES = str.maketrans(
     {mark: "\\" + mark for mark in "#$%&_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
 )
@@ -55,7 +55,7 @@ def latex_source(table: Table, *, booktabs: bool, escaped: bool) -> str:
     """A `tabular`, ruled throughout or with booktabs' three rules. A caption makes it a float."""
 
     def row(cells: Sequence[str]) -> str:
-        return " & ".join(c.translate(_LATEX_ESCAPES) if escaped else c for c in cells) + r"\\"
+        return " & ".join(c.translate(LATEX_ESCAPES) if escaped else c for c in cells) + r"\\"
 
     top, middle, bottom = (
         (r"\toprule", r"\midrule", r"\bottomrule") if booktabs else (r"\hline",) * 3

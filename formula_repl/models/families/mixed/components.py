@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from formula_repl.models.random_effects import Component
 from formula_repl.values.core import Floats
 
 
@@ -15,17 +16,6 @@ class Block(NamedTuple):
     names: list[str]
     covariance: Floats
     is_correlated: bool
-
-
-class Component(NamedTuple):
-    """One variance or covariance. The residual's has no `first`, and a variance no `second`."""
-
-    group: str
-    first: str | None
-    second: str | None
-    covariance: float
-    # The standard deviation, or the correlation.
-    value: float
 
 
 def correlations(covariance: Floats) -> Floats:

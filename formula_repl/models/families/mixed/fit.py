@@ -10,12 +10,13 @@ import numpy as np
 
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.recipe import Recipe
-from formula_repl.models.families.mixed.components import Block
+from formula_repl.models.families.mixed.components import Block, components
 from formula_repl.models.families.mixed.design import MixedDesign
 from formula_repl.models.inference.single_terms import Trial
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import LogLikelihood
 from formula_repl.models.protocol import Basis, HasLikelihood, HasLinearPredictor, Refits
+from formula_repl.models.random_effects import RandomEffects
 from formula_repl.numerics.mixed.covariance import Structure, lower_factor
 from formula_repl.numerics.mixed.effects import Blocks, Factors, sandwiched
 from formula_repl.numerics.mixed.factorisation import Factorisation
@@ -194,6 +195,17 @@ class MixedFit(HasLinearPredictor, Refits):
             Block(group, part.names, covariance, part.bar.shape not in ("diagonal", "identity"))
             for group, part, covariance in terms
         ]
+
+    @property
+    def response_residuals(self) -> Floats:
+        return self.response - self.fitted
+
+    @property
+    def random_effects(self) -> RandomEffects | None:
+        if not self.blocks:
+            return None
+        each = components(self.blocks, self.residual_deviation)
+        return RandomEffects([*each], self.matrices.level_counts)
 
     @property
     def residual_deviation(self) -> float | None:

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.models.families.mixed.components import Component, correlations
+from formula_repl.models.families.mixed.components import correlations
 from formula_repl.models.families.mixed.nlme_fit import NlmeFit
 from formula_repl.models.inference.coefficients import CoefficientTable
+from formula_repl.models.random_effects import Component
 from formula_repl.numerics.distributions.tails import t_multiplier
 from formula_repl.numerics.mixed.optimiser import differences
 from formula_repl.values.core import Floats

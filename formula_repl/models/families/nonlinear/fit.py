@@ -62,6 +62,10 @@ class NonlinearFit(HasLikelihood, Predicts, HasScores):
         return np.full(len(contrasts), float(self.df_residual))
 
     @property
+    def response_residuals(self) -> Floats:
+        return self.response - self.fitted
+
+    @property
     def deviance(self) -> float:
         return float(self.solution.residuals @ self.solution.residuals)
 

@@ -131,6 +131,22 @@ class PanelFit(HasLinearPredictor, HasScores, HasLikelihood):
         return self.response - self.residuals
 
     @property
+    def response_residuals(self) -> Floats:
+        return self.response - self.fitted
+
+    def further_measures(self) -> dict[str, float]:
+        if not self.absorbed:
+            return {}
+        within, rows = self.within_r_squared, self.df_residual + self.stage.rank
+        adjusted = 1 - (1 - within) * ratio(rows, self.df_residual)
+        return {
+            "within.r.squared": within,
+            "adj.within.r.squared": adjusted,
+            # lfe's, which charges the within R squared for the effects too.
+            "adj.projected.r.squared": self.adjusted(within),
+        }
+
+    @property
     def linear_predictor(self) -> Floats:
         return self.fitted
 

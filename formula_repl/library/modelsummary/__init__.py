@@ -1,0 +1,3 @@
+"""The modelsummary package: tables of models."""
+
+PACKAGE = "modelsummary"

@@ -1,0 +1,3 @@
+"""The pROC package: ROC curves and the areas under them."""
+
+PACKAGE = "pROC"

@@ -1,0 +1,3 @@
+"""The stargazer package: tables of models and of data."""
+
+PACKAGE = "stargazer"

@@ -1,0 +1,3 @@
+"""The texreg package: tables of models."""
+
+PACKAGE = "texreg"

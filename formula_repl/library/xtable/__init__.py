@@ -1,0 +1,3 @@
+"""The xtable package: data frames and results as LaTeX or HTML."""
+
+PACKAGE = "xtable"

@@ -1,0 +1,1 @@
+"""Each package's arrangement of a table of models."""

@@ -1,0 +1,1 @@
+"""texreg's table, and its three formats."""
