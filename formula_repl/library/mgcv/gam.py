@@ -19,21 +19,26 @@ from formula_repl.library.stats.models.model_setup import (
     frame_of,
     row_options,
 )
+from formula_repl.models.families.additive.as_values import family_value
 from formula_repl.models.families.additive.fit import AdditiveFit, ResidualType
 from formula_repl.models.families.additive.fitting import Options, fit_additive
 from formula_repl.models.families.additive.summary import AdditiveSummary, comparison
 from formula_repl.models.family_values import family_record
 from formula_repl.models.inference.anova_table import AnovaTable
 from formula_repl.numerics.additive.smoothness import Criterion
+from formula_repl.numerics.solver.families import Family, NegativeBinomial
+from formula_repl.numerics.solver.links import LINKS
 from formula_repl.printing.models.additive import additive_lines, anova_lines, summary_lines
-from formula_repl.runtime.builtins.converters import Dots, Doubles, converter_for
-from formula_repl.runtime.builtins.declaration import Invisible, builtin
+from formula_repl.runtime.builtins.converters import Dots, Doubles, choose, converter_for
+from formula_repl.runtime.builtins.declaration import Builtin, Invisible, builtin
 from formula_repl.runtime.context import Context
+from formula_repl.values.coerce import as_vector, text_items
 from formula_repl.values.core import Floats, Value, Vector, doubles
 from formula_repl.values.environment import Promise
+from formula_repl.values.extract import member
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.matrix import Matrix
-from formula_repl.values.record import Record
+from formula_repl.values.record import Record, wrap
 
 
 @builtin("gam", "bam")
@@ -57,7 +62,8 @@ def gam(
     """Fit a generalized additive model, in which the data choose the shape of each curve `s(x)`.
 
     `s` takes `k`, the size of its basis, `by`, `fx`, `sp`, and `bs`: "tp", "ts", "cr", "cs", "cc"
-    for a cycle or "re" for random effects. `bam` is the same fit, with REML as its default.
+    for a cycle or "re" for random effects. `te` and `ti` give surfaces over variables in
+    different units. `bam` is the same fit, with REML as its default.
 
     > round(sum(gam(mpg ~ s(wt), data = mtcars)$edf), 2)
     [1] 3.14
@@ -66,21 +72,47 @@ def gam(
         raise RxError("the second argument of gam() is the family", hint="Write data = before it.")
     if gamma <= 0:
         raise RxError("'gamma' must be positive")
-    chosen = family_of(context, family)
+    chosen, estimates_theta = _family(context, family)
     terms, smooths = additive_terms(context, formula_of(formula, context.env), columns_of(data))
     refuse_random_effects(terms)
     frame = frame_of(context, terms, data, row_options(context, subset, weights, offset, na_action))
     known = scale if scale > 0 else chosen.dispersion if scale == 0 else None
     method = method or ("REML" if context.name == "bam" else "GCV.Cp")
-    if method == "GCV.Cp":
+    if method == "GCV.Cp" and not estimates_theta:
         criterion = Criterion("GCV" if known is None else "UBRE", known, gamma)
     else:
         # As in mgcv, a likelihood whose scale is fixed keeps it.
         criterion = Criterion("ML" if method == "ML" else "REML", chosen.dispersion or known, gamma)
     variables = [name for smooth in smooths for name in smooth.variables]
-    options = Options(criterion, sp, _knots(context, knots, variables), select)
+    options = Options(criterion, sp, _knots(context, knots, variables), select, estimates_theta)
     coding = contrast_choice(context, frame, None)
     return fit_additive(context.matched_call(), frame, coding, smooths, chosen, options)
+
+
+def _family(context: Context, given: Value | None) -> tuple[Family, bool]:
+    """Also whether it is a negative binomial whose theta is still to be found."""
+    if isinstance(given, Vector) and given.kind == "character" and given.items() == ["nb"]:
+        given = context.call("nb")
+    if isinstance(given, Builtin) and given.name == "nb":
+        given = context.call(given)
+    if given is None or not given.inherits("extended.family"):
+        return family_of(context, given), False
+    link = LINKS[choose("".join(text_items(member(given, "link"))), tuple(LINKS))]
+    return NegativeBinomial(link, 1, is_dispersion_one=True), True
+
+
+@builtin("nb", "negbin")
+def nb(theta: float = 0, link: Literal["log", "sqrt", "identity"] = "log") -> Vector:
+    """The negative binomial family, for `gam`, which estimates `theta` unless it is positive.
+
+    > nb(2)$family
+    [1] "Negative Binomial(2)"
+    """
+    if theta > 0:
+        return family_record(NegativeBinomial(LINKS[link], theta, is_dispersion_one=True))
+    return as_vector(wrap({"family": "negative binomial", "link": link})).with_class(
+        "extended.family"
+    )
 
 
 def _knots(context: Context, given: Vector | None, variables: list[str]) -> dict[str, Floats]:
@@ -156,7 +188,7 @@ def vcov_gam(
 @builtin("family.gam")
 def family_gam(object: AdditiveFit) -> Record:
     """The family of an additive fit."""
-    return family_record(object.family)
+    return family_value(object)
 
 
 @builtin("confint.gam")

@@ -16,6 +16,7 @@ from formula_repl.models.families.additive.pictures import (
     estimated_smooth,
     parametric_effects,
 )
+from formula_repl.numerics.distributions.tails import t_multiplier
 from formula_repl.plotting.base import margins, marks
 from formula_repl.plotting.base.look import Look
 from formula_repl.plotting.base.scales import finite_range
@@ -69,7 +70,7 @@ def plot_gam(
     scheme: int = 0,
     dots: Dots,
 ) -> Invisible:
-    """Draw each smooth with two standard errors, or a surface as contours. `pages = 1` packs them.
+    """Draw each smooth with a 95% band, or a surface as contours. `pages = 1` packs them.
 
     > plot(gam(mpg ~ s(wt) + s(hp), data = mtcars), pages = 1, shade = TRUE, residuals = TRUE)
     """
@@ -82,7 +83,7 @@ def plot_gam(
         raise RxError("the fit has no smooth to draw", hint="Try all.terms = TRUE.")
     if select is not None and not set(select.tolist()) <= set(range(1, len(drawn) + 1)):
         raise RxError(f"'select' must be between 1 and {len(drawn)}")
-    reach = 2 if se == 1 else se
+    reach = t_multiplier(0.95, math.inf) if se == 1 else se
 
     def shown(heights: Floats) -> Floats:
         return (
@@ -126,7 +127,7 @@ def _draw_curve(
 ) -> None:
     (middle, lower, upper, points), x = lines, own.x
     panel = new_plot(context, x, limits, look)
-    if is_shaded:
+    if is_shaded := is_shaded and not own.levels:
         fill = look.but(col="gray80").taking(col="shade.col").only("col").but(border="transparent")
         marks.polygons(panel, np.append(x, x[::-1]), np.append(lower, upper[::-1]), fill)
     for edge in () if is_shaded or np.array_equal(lower, upper) else (lower, upper):

@@ -127,7 +127,8 @@ def augment_gam(
     own = {
         ".resid": x.residuals_of(type_residuals),
         ".hat": leverages,
+        ".sigma": np.full(len(pull), np.nan),
         ".cooksd": pull / leverages.sum(),
     }
-    added |= {name: x.frame.pad(doubles(column)).bare() for name, column in own.items()}
+    added |= {name: x.frame.pad(doubles_or_na(column)).bare() for name, column in own.items()}
     return beside_fitted_rows(x, data, added)

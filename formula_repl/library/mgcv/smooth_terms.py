@@ -1,19 +1,24 @@
 """Reading the `s(...)` terms of a formula. `s` means something only there."""
 
 from dataclasses import replace
+from typing import Any
+
+import numpy as np
 
 from formula_repl.errors import RxError, listing
 from formula_repl.formula.parts import split_specials
 from formula_repl.formula.terms import Terms, expand_formula
 from formula_repl.models.families.additive.smooths import KINDS, SmoothTerm
-from formula_repl.runtime.builtins.converters import converter_for
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse, label
-from formula_repl.syntax.nodes import Call, Node, function_name
+from formula_repl.syntax.nodes import Call, Constant, Node, function_name
+from formula_repl.values.coerce import as_vector, describe
+from formula_repl.values.core import Vector
 from formula_repl.values.language import Formula
 
-_SETTINGS: dict[str, type] = {"k": int, "bs": str, "fx": bool, "sp": float, "m": int}
-_TENSORS = "te", "ti", "t2"
+_WORDS = "s", "te", "ti", "t2"
+_SETTINGS = "k", "bs", "fx", "sp", "m"
+_MARGIN_KINDS, _MARGIN_SIZE = ("cr", "cc"), 5
 
 
 def additive_terms(
@@ -41,7 +46,7 @@ def additive_terms(
         for new, old in enumerate(p for p, n in enumerate(whole.variables) if not _is_smooth(n))
     }
     plain = tuple(tuple(places[old] for old in term) for term in whole.terms if term[0] in places)
-    right = split_specials(whole.formula.right, ["s"])[0]
+    right = split_specials(whole.formula.right, _WORDS)[0]
     offsets = tuple(places[old] for old in whole.offsets)
     terms = Terms(
         whole.formula._replace(right=right), variables, plain, whole.has_intercept, offsets
@@ -50,34 +55,55 @@ def additive_terms(
 
 
 def _is_smooth(node: Node) -> bool:
-    if isinstance(node, Call) and function_name(node) in _TENSORS:
-        hint = "For a surface over two variables in the same units, use s(x, z)."
-        raise RxError(f"{function_name(node)}() terms are not provided", node.span, hint=hint)
-    return isinstance(node, Call) and function_name(node) == "s"
+    return isinstance(node, Call) and function_name(node) in _WORDS
 
 
 def _smooth(context: Context, node: Call, formula: Formula) -> SmoothTerm:
-    variables = tuple(label(code) for name, code in node.args if name is None)
-    named, settings = {name: code for name, code in node.args if name}, {}
+    word, codes = function_name(node), [code for name, code in node.args if name is None]
+    variables = tuple(map(label, codes))
+    if not codes or len(set(variables)) < len(codes) or any(isinstance(c, Constant) for c in codes):
+        hint = "The size of its basis is given by name, as in s(x, k = 5)."
+        raise RxError(f"{word}() needs one or more different variables", node.span, hint=hint)
+    named = {name: code for name, code in node.args if name}
     by = named.pop("by", None)
-    for name, code in named.items():
-        if name not in _SETTINGS:
-            hint = f"It takes {listing(['by', *_SETTINGS])}. The basis size is k."
-            raise RxError(f"s() has no argument named '{name}'", node.span, hint=hint)
-        value = context.evaluate(code, formula.env)
-        try:
-            settings[name] = converter_for(_SETTINGS[name])(value, formula.env)
-        except RxError as error:
-            raise RxError(f"'{name}' of s() {error.message}", code.span) from None
-    kind, size = settings.get("bs", "tp"), settings.get("k", -1)
-    if kind not in KINDS:
-        raise RxError(f'bs = "{kind}" is not provided', node.span, hint=f"Use {listing(KINDS)}.")
-    if settings.get("m", 2) != 2:
+    given = {name: _setting(context, node, name, code, formula) for name, code in named.items()}
+    if any(order != 2 for order in given.get("m", ())):
         raise RxError("only m = 2 is provided: the penalty is on the second derivative", node.span)
-    if not variables or len(set(variables)) < len(variables):
-        raise RxError("s() needs one or more different variables", node.span)
-    is_unpenalised, smoothing = settings.get("fx", False), settings.get("sp")
-    by_name = label(by) if by else None
-    return SmoothTerm(
-        variables, kind, size if size > 0 else None, by_name, is_unpenalised, smoothing
+    count, allowed = (1, KINDS) if word == "s" else (len(codes), _MARGIN_KINDS)
+    for name, values in given.items():
+        if len(values) not in ((1, count) if name in ("k", "bs") else (1,)):
+            raise RxError(f"'{name}' of {word}() has {len(values)} values", node.span)
+    kinds, sizes = (
+        given.get("bs", allowed[:1]),
+        [int(k) if k > 0 else 0 for k in given.get("k", [0])],
     )
+    for kind in set(kinds) - set(allowed):
+        hint = f"Use {listing(allowed)}."
+        raise RxError(f'bs = "{kind}" is not provided in {word}()', node.span, hint=hint)
+    rest = label(by) if by else None, bool(given.get("fx", [0])[0]), given.get("sp", [None])[0]
+    if word == "s":
+        return SmoothTerm(variables, kinds[0], sizes[0] or None, *rest)
+    if word == "t2" or count > 2:
+        raise RxError("only te() and ti() of one or two variables are provided", node.span)
+    margins = tuple(
+        (kinds[n % len(kinds)], sizes[n % len(sizes)] or _MARGIN_SIZE) for n in range(count)
+    )
+    return SmoothTerm(variables, "tensor", None, *rest, word, margins)
+
+
+def _setting(context: Context, node: Call, name: str, code: Node, formula: Formula) -> list[Any]:
+    word = function_name(node)
+    if name not in _SETTINGS:
+        hint = f"It takes {listing(['by', *_SETTINGS])}. The size of the basis is k."
+        raise RxError(f"{word}() has no argument named '{name}'", node.span, hint=hint)
+    value = context.evaluate(code, formula.env)
+    is_fit = isinstance(value, Vector) and (
+        value.kind == "character" if name == "bs" else value.is_numeric
+    )
+    if (
+        not is_fit
+        or as_vector(value).missing().any()
+        or (name == "k" and np.isinf(as_vector(value).data).any())
+    ):
+        raise RxError(f"'{name}' of {word}() cannot be {describe(value)}", code.span)
+    return as_vector(value).items()

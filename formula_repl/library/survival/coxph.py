@@ -117,9 +117,12 @@ def coxph(
             as_vector(member(given, n)).items()[0] for n in ("iter.max", "timefix")
         )
     is_id = id is not None and cluster is None
+    follow_up = follow_up_of(frame, join_near_ties=False)
+    if robust and code is None and follow_up.start is not None:
+        hint = "Say whose rows they are, with id = or cluster =."
+        raise RxError("robust errors of intervals need to know the subjects", hint=hint)
     if robust is None:
-        event = follow_up_of(frame, join_near_ties=False).event
-        robust = wants_robust_errors(frame, roles, event, is_id)
+        robust = wants_robust_errors(frame, roles, follow_up.event, is_id)
     call = context.matched_call()
     if code is not None and cluster is None and id is None:
         # As in R, cluster(g) leaves the formula and becomes the argument.
@@ -153,10 +156,8 @@ def print_coxph(
 ) -> Invisible:
     """Show a Cox fit's coefficients and its likelihood ratio test."""
     record = context.value_of("x")
-    call, style = (
-        member(record, "call").to_syntax(),
-        statistics_style(context, digits, signif_stars),
-    )
+    call = member(record, "call").to_syntax()
+    style = statistics_style(context, digits or max(1, context.style.digits - 3), signif_stars)
     if x.recipe.names:
         context.write_lines(cox_lines(x, call, CoxSummary(x).coefficients("p"), style))
     else:

@@ -13,10 +13,12 @@ from formula_repl.printing.values.vectors import vector_lines
 from formula_repl.runtime.builtins.converters import Dots, NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
+from formula_repl.syntax.nodes import Constant, Name
 from formula_repl.values.coerce import as_floats, describe
-from formula_repl.values.core import Floats, Value, Vector, logicals, strings
+from formula_repl.values.core import NULL, Floats, Value, Vector, logicals, strings
 from formula_repl.values.environment import Environment
 from formula_repl.values.factor import is_categorical
+from formula_repl.values.language import Formula
 from formula_repl.values.matrix import Matrix, flagged_rows, row_count
 
 
@@ -105,16 +107,10 @@ def print_surv(context: Context, x: Times, digits: int | None = None) -> Invisib
     return Invisible(x)
 
 
-@builtin("as.character.Surv")
-def as_character_surv(context: Context, x: Times) -> Vector:
-    """Survival times as text, with no space after an event."""
-    return strings(map(str.rstrip, _texts(x, context.style)))
-
-
-@builtin("format.Surv")
+@builtin("format.Surv", "as.character.Surv")
 def format_surv(context: Context, x: Times, dots: NoEffect[Dots]) -> Vector:
     """Survival times as text."""
-    return strings(_texts(x, context.style))
+    return strings(map(str.rstrip, _texts(x, context.style)))
 
 
 @builtin("[.Surv")
@@ -145,6 +141,30 @@ def is_na_surv(x: Times) -> Vector:
 def head_surv(context: Context, x: Times, n: int = 6) -> Value:
     """The first few times."""
     return subset_surv(context, x, context.call("head", np.arange(1, row_count(x) + 1), n))
+
+
+@builtin("summary.Surv")
+def summary_surv(context: Context, object: Times) -> Value:
+    """The times and the status, each on its own."""
+    return context.call("summary", Matrix.from_value(object))
+
+
+@builtin("plot.Surv", "median.Surv", "quantile.Surv")
+def by_kaplan_meier(context: Context, x: Times, dots: Dots) -> Value | None:
+    """That of the times' Kaplan-Meier curve, which allows for the censored ones."""
+    scope = Environment(context.env, {"times": x})
+    curve = context.call("survfit", Formula(Name("times"), Constant(1.0), scope))
+    if context.name == "median.Surv":
+        return context.call_with("quantile", [(None, curve), ("probs", 0.5), *dots])
+    found = context.call_with(context.name.removesuffix(".Surv"), [(None, curve), *dots])
+    return None if found is NULL else found
+
+
+@builtin("Ops.Surv", "Math.Surv", "Summary.Surv", "mean.Surv")
+def refuse_arithmetic(context: Context, dots: NoEffect[Dots]) -> None:
+    """An error, since arithmetic would mix the times with the status."""
+    hint = "Work on the times before Surv(), or take them with x[, 1]."
+    raise RxError(f"{context.generic} is not meaningful for survival times", hint=hint)
 
 
 @builtin("is.Surv")

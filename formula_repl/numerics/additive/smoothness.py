@@ -20,6 +20,7 @@ from formula_repl.numerics.additive.penalised import (
 )
 from formula_repl.numerics.arrays import Floats, Mask
 from formula_repl.numerics.line_search import find_minimum
+from formula_repl.numerics.solver.families import NegativeBinomial
 
 Method = Literal["GCV", "UBRE", "REML", "ML"]
 
@@ -27,6 +28,7 @@ _FLAT = 1e-6
 _LONGEST_STEP = 5
 # The furthest that a log smoothing parameter goes from its start.
 _REACH = 35
+_LOG_THETAS = -7, 12
 _MOST_STEPS, _MOST_HALVINGS = 100, 20
 # The share of its degrees of freedom that each smooth starts with. A criterion can have several
 # minima, and from here the one reached is nearly always mgcv's.
@@ -61,12 +63,18 @@ class Smoothness(NamedTuple):
 
 
 def choose_smoothness(
-    problem: PenalisedProblem, penalties: Floats, given: Floats, criterion: Criterion
+    problem: PenalisedProblem,
+    penalties: Floats,
+    given: Floats,
+    criterion: Criterion,
+    near: Smoothness | None = None,
 ) -> Smoothness:
-    """Each row of `penalties` is one diagonal. No two overlap. `given` is NaN where it is free."""
+    """Each row of `penalties` is one diagonal. `given` is NaN for each that is to be chosen."""
     free = np.isnan(given)
     first = np.where(free, _first_guess(problem, penalties), np.log(given))
-    at, score = first, _score(problem, penalties, first, criterion, None)
+    # A search that starts where the criterion has levelled off could not come back.
+    at = first if near is None else np.minimum(np.log(near.parameters), first + 2 * _LONGEST_STEP)
+    score = _score(problem, penalties, at, criterion, near and near.score.fit.coefficients)
     for steps in range(_MOST_STEPS):
         is_cornered = (np.abs(at - first) >= _REACH) & (score.gradient * (at - first) < 0)
         moving = free & ~is_cornered & (np.abs(score.gradient) > _FLAT)
@@ -86,6 +94,23 @@ def choose_smoothness(
             break
         at, score = at + step, trial
     return Smoothness(np.exp(at), score, steps, False)
+
+
+def choose_with_theta(
+    problem: PenalisedProblem, penalties: Floats, given: Floats, criterion: Criterion
+) -> tuple[PenalisedProblem, Smoothness]:
+    """For a negative binomial family whose theta is chosen by the same criterion."""
+    near: Smoothness | None = None
+
+    def fitted(theta: float) -> tuple[PenalisedProblem, Smoothness]:
+        nonlocal near
+        family = NegativeBinomial(problem.family.link, theta, is_dispersion_one=True)
+        own = PenalisedProblem(problem.x, family, problem.observed, problem.offset)
+        near = choose_smoothness(own, penalties, given, criterion, near)
+        return own, near
+
+    best = find_minimum(lambda log: fitted(math.exp(log))[1].score.value, *_LOG_THETAS, 1e-5)
+    return min(fitted(math.exp(best)), fitted(math.inf), key=lambda pair: pair[1].score.value)
 
 
 def _first_guess(problem: PenalisedProblem, penalties: Floats) -> Floats:
@@ -164,10 +189,11 @@ def _marginal_likelihood(at: _Point, volume: float, criterion: Criterion) -> Sco
         scale = math.exp(find_minimum(at_scale, math.log(scale) - 1, math.log(scale) + 1, 1e-9))
     value = at_scale(math.log(scale)) + (volume - float(np.log(ridge[ridge > 0]).sum())) / 2
     fitting = sizes / (2 * scale * gamma)
-    own = fitting + penalties @ inverse.diagonal() / 2
-    gradient = own + (at.through_weights(at.curvature, inverse) - (penalties > 0).sum(axis=1)) / 2
+    shares = penalties / np.where(ridge > 0, ridge, 1)
+    own = fitting + (penalties @ inverse.diagonal() - shares.sum(axis=1)) / 2
+    gradient = own + at.through_weights(at.curvature, inverse) / 2
     hessian = np.diag(own) + (penalties * coefficients) @ at.drift / (scale * gamma)
-    hessian -= penalties @ inverse**2 @ penalties.T / 2
+    hessian += (shares @ shares.T - penalties @ inverse**2 @ penalties.T) / 2
     if criterion.scale is None:
         hessian -= np.outer(fitting, sizes) / misfit
     return Score(value, value, gradient, hessian, at.fit, at.drift, scale)

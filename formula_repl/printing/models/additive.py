@@ -17,7 +17,7 @@ _EDFS_IN_A_LINE = 7
 
 
 def _heading(fit: AdditiveFit) -> list[str]:
-    family = ["", f"Family: {fit.family.name} ", f"Link function: {fit.link.name} ", ""]
+    family = ["", f"Family: {fit.family_name} ", f"Link function: {fit.link.name} ", ""]
     return [*family, "Formula:", formula_text(fit.formula)]
 
 

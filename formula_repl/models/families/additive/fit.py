@@ -7,28 +7,25 @@ from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.design import Design
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.submodels import design_of_terms
+from formula_repl.models.families.additive.as_values import parts_of
 from formula_repl.models.families.additive.basis_check import basis_findings
 from formula_repl.models.families.additive.smooths import Columns, Smooth, fill_columns
 from formula_repl.models.families.additive.uncertainty import Posterior, Search
-from formula_repl.models.family_values import family_record
 from formula_repl.models.inference.wald import NO_TERM, Estimates
 from formula_repl.models.likelihood import LogLikelihood
 from formula_repl.models.meaning import Finding, Meaning
 from formula_repl.models.protocol import Basis, HasLikelihood, HasLinearPredictor, Measures
 from formula_repl.numerics.additive.penalised import row_forms
 from formula_repl.numerics.additive.smoothness import Criterion
-from formula_repl.numerics.solver.families import Family, Observed
+from formula_repl.numerics.solver.families import Family, NegativeBinomial, Observed
 from formula_repl.numerics.solver.irls import Control, Problem, irls
 from formula_repl.numerics.solver.links import Link
 from formula_repl.syntax.nodes import variable_names
-from formula_repl.values.core import Floats, doubles, doubles_or_na
-from formula_repl.values.extract import elements_at
-from formula_repl.values.language import Language
-from formula_repl.values.record import Part, Wrappable
+from formula_repl.values.core import Floats
+from formula_repl.values.record import Part
 
 ResidualType = Literal["deviance", "pearson", "scaled.pearson", "working", "response"]
 
@@ -67,6 +64,16 @@ class AdditiveFit(HasLinearPredictor, HasLikelihood):
     @property
     def link(self) -> Link:
         return self.family.link
+
+    @property
+    def theta(self) -> float | None:
+        return self.family.theta if isinstance(self.family, NegativeBinomial) else None
+
+    @property
+    def family_name(self) -> str:
+        if not self.search.has_theta or self.theta in (None, math.inf):
+            return self.family.name
+        return f"Negative Binomial({round(self.theta or 0, 3):.10g})"
 
     @property
     def prior_weights(self) -> Floats:
@@ -189,7 +196,8 @@ class AdditiveFit(HasLinearPredictor, HasLikelihood):
             # The family takes its scale from the deviance, and this fit has its own estimate.
             deviance = (self.search.scale or self.dispersion) * float(weights.sum())
         value = self.family.log_likelihood(counted, self.fitted[rows], deviance)
-        return LogLikelihood(value, self.corrected_df + (self.criterion.scale is None), self.nobs)
+        others = (self.criterion.scale is None) + self.search.has_theta
+        return LogLikelihood(value, self.corrected_df + others, self.nobs)
 
     @property
     def likelihood_kind(self) -> str:
@@ -233,63 +241,9 @@ class AdditiveFit(HasLinearPredictor, HasLikelihood):
         return [Finding("Deviance explained", share), *curves]
 
     def parts(self) -> dict[str, Part]:
-        frame, search, names = self.frame, self.search, self.estimates.names
-        labels = [
-            smooth.label + (str(number + 1) if len(smooth.penalties) > 1 else "")
-            for smooth in self.smooths
-            for number in range(len(smooth.penalties))
-        ]
-        smoothing = doubles(search.parameters, labels)
-        return {
-            "coefficients": doubles_or_na(self.solution.coefficients, names),
-            "residuals": lambda: self.residuals_of("working"),
-            "fitted.values": self.fitted,
-            "family": lambda: family_record(self.family),
-            "linear.predictors": self.solution.linear_predictors,
-            "deviance": self.deviance,
-            "null.deviance": lambda: self.null_deviance,
-            "weights": lambda: self.working_weights,
-            "prior.weights": self.prior_weights,
-            "df.null": self.nobs - self.terms.has_intercept,
-            "y": self.observed.y,
-            "converged": search.converged,
-            "aic": lambda: (
-                self.log_likelihood.aic - 2 * (self.corrected_df - self.posterior.edf.sum())
-            ),
-            "rank": len(self.solution.ridge),
-            "sp": elements_at(smoothing, np.flatnonzero(search.is_estimated)),
-            "full.sp": smoothing,
-            "gcv.ubre": doubles([search.score], [self.criterion.method]),
-            "scale": self.dispersion,
-            "scale.estimated": self.criterion.scale is None,
-            "method": self.criterion.method,
-            "Vp": self.covariance,
-            "Ve": lambda: self.posterior.frequentist * self.dispersion,
-            "Vc": (lambda: self.unconditional_covariance) if self.has_marginal_likelihood else None,
-            "edf": doubles(self.posterior.edf, names),
-            "edf1": lambda: doubles(self.posterior.reference_df, names),
-            "edf2": (lambda: self.corrected_edf) if self.has_marginal_likelihood else None,
-            "hat": lambda: self.leverages,
-            "nsdf": len(self.recipe.names),
-            "sig2": self.dispersion,
-            "smooth": lambda: [_described(smooth) for smooth in self.smooths],
-            "formula": self.formula.to_value(),
-            "model": lambda: frame_value(frame),
-            "na.action": frame.omitted_rows(),
-            "terms": lambda: terms_value(self.terms, frame),
-            "xlevels": self.recipe.levels,
-            "offset": frame.offset,
-            "df.residual": self.df_residual,
-            "call": Language(self.call),
-        }
+        return parts_of(self)
 
     @property
     def leverages(self) -> Floats:
         x = self.columns_for(self.design, lambda names: [self.frame.coded[n] for n in names])
         return row_forms(x, self.posterior.unscaled) * self.working_weights
-
-
-def _described(smooth: Smooth) -> dict[str, Wrappable]:
-    term, places = smooth.term, smooth.places
-    ends = {"first.para": float(places.start + 1), "last.para": float(places.stop)}
-    return {"term": term.variables, "by": term.by or "NA", "label": smooth.label, **ends}

@@ -1,5 +1,6 @@
 """Fit an additive model: build its columns, turn them to make each penalty diagonal, and solve."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,7 +16,12 @@ from formula_repl.models.families.additive.smooths import Smooth, SmoothTerm, bu
 from formula_repl.models.families.additive.uncertainty import Search
 from formula_repl.models.families.glm.response import observed_response
 from formula_repl.numerics.additive.penalised import PenalisedProblem, inverse_and_log_volume
-from formula_repl.numerics.additive.smoothness import Criterion, Smoothness, choose_smoothness
+from formula_repl.numerics.additive.smoothness import (
+    Criterion,
+    Smoothness,
+    choose_smoothness,
+    choose_with_theta,
+)
 from formula_repl.numerics.arrays import Floats, Ints, Mask
 from formula_repl.numerics.solver.families import Family
 from formula_repl.syntax.nodes import Call
@@ -33,6 +39,7 @@ class Options(NamedTuple):
     smoothing: Floats | None
     knots: dict[str, Floats]
     can_select: bool
+    estimates_theta: bool
 
 
 def fit_additive(
@@ -52,11 +59,6 @@ def fit_additive(
     check_frame(frame.with_terms(replace(frame.terms, terms=used + frame.terms.terms)))
     observed, recipe = observed_response(frame, family), build_recipe(frame, contrasts)
     smooths, x = _columns(frame, Design.of(frame, recipe), terms, options)
-    if x.shape[1] > (count := np.count_nonzero(observed.weights)) and not all(
-        smooth.term.kind == "re" for smooth in smooths
-    ):
-        message = f"the model has {x.shape[1]} coefficients, but the data only {count} rows"
-        raise RxError(message, hint="Give the smooths a smaller k.")
     axes, penalties = _axes_and_penalties(smooths, x.shape[1])
     given = _given_smoothing(smooths, options.smoothing)
     active = penalties[given != 0]
@@ -64,8 +66,16 @@ def fit_additive(
     if not len(kept):
         raise RxError("the model has no coefficients")
     problem = PenalisedProblem(x @ axes, family, observed, frame.offset)
+    if len(active) and (free := int((~active[:, kept].any(axis=0)).sum())) >= problem.count:
+        raise RxError(
+            f"{free} coefficients have no penalty, and there are only {problem.count} rows"
+        )
+    arguments = active[:, kept], given[given != 0], options.criterion
     try:
-        found = choose_smoothness(problem, active[:, kept], given[given != 0], options.criterion)
+        if options.estimates_theta:
+            problem, found = choose_with_theta(problem, *arguments)
+        else:
+            found = choose_smoothness(problem, *arguments)
     except np.linalg.LinAlgError:
         hint = "Do the predictors separate the outcomes? Try fewer terms, or a smaller k."
         raise RxError("the fit broke down: its weights have vanished", hint=hint) from None
@@ -85,9 +95,10 @@ def fit_additive(
         axes @ score.drift[:, is_estimated[given != 0]],
         found.steps,
         found.converged and score.fit.converged,
+        options.estimates_theta,
     )
     fit = AdditiveFit(
-        call, frame, recipe, smooths, family, observed, options.criterion, solution, search
+        call, frame, recipe, smooths, problem.family, observed, options.criterion, solution, search
     )
     _warn_of_trouble(fit, lost)
     return fit
@@ -168,6 +179,8 @@ def _warn_of_trouble(fit: AdditiveFit, lost: Ints) -> None:
     if len(lost):
         names = listing(fit.recipe.names[place] for place in lost)
         advise(f"{names} cannot be estimated: the other columns determine it")
+    if fit.search.has_theta and fit.theta == math.inf:
+        warn("theta is infinite: the counts vary no more than Poisson ones, so this is that fit")
     (low, high), means = fit.family.mean_range, fit.fitted[fit.counted_rows]
     if fit.family.dispersion and min(means.min() - low, high - means.max()) < _AT_THE_LIMIT:
         warn(

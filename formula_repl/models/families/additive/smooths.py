@@ -12,6 +12,7 @@ from formula_repl.formula.design import level_codes
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.numerics.additive import bases
 from formula_repl.numerics.additive.bases import CubicSplines, Penalised, ThinPlates
+from formula_repl.numerics.additive.tensors import TensorProducts, tensor_product
 from formula_repl.values.coerce import as_floats, describe
 from formula_repl.values.core import Floats, Vector
 from formula_repl.values.factor import Factor, is_categorical
@@ -35,10 +36,13 @@ class SmoothTerm(NamedTuple):
     by: str | None = None
     is_unpenalised: bool = False
     smoothing: float | None = None
+    # "te" or "ti" for a tensor product, which has the kind and the size of each of its `margins`.
+    word: str = "s"
+    margins: tuple[tuple[str, int], ...] = ()
 
     @property
     def label(self) -> str:
-        return f"s({','.join(self.variables)})"
+        return f"{self.word}({','.join(self.variables)})"
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,7 @@ class Smooth:
     """
 
     term: SmoothTerm
-    functions: CubicSplines | ThinPlates | RandomEffects
+    functions: CubicSplines | ThinPlates | TensorProducts | RandomEffects
     axes: Floats
     penalties: Floats
     by_levels: list[str] | None = None
@@ -127,26 +131,43 @@ def build_smooths(
     """The term's smooths, and their columns on the fitted rows before `by` multiplies them."""
     columns = [frame.coded[name] for name in term.variables]
     by = None if term.by is None else frame.coded[term.by]
-    functions: CubicSplines | ThinPlates | RandomEffects
+    functions: CubicSplines | ThinPlates | TensorProducts | RandomEffects
+    # A curve that multiplies a number is not confounded with the intercept.
+    is_centred = by is None or is_categorical(by) or not np.ptp(as_floats(by))
     if term.kind == "re":
         pairs = zip(term.variables, columns, strict=True)
         functions = RandomEffects(
             {n: Factor.from_value(c).levels for n, c in pairs if is_categorical(c)}
         )
         x = functions.on(term.variables, columns, frame.nrow)
-        axes, sizes = np.eye(x.shape[1]), np.full(x.shape[1], np.abs(x).max() ** 2)
+        axes, penalties = np.eye(x.shape[1]), np.full((1, x.shape[1]), np.abs(x).max() ** 2)
+    elif term.margins:
+        points = _points(term.variables, columns)
+        margins = [
+            _curves(
+                SmoothTerm((name,), *own, word=term.word),
+                points[:, [place]],
+                knots,
+                term.word == "ti",
+            )[0]
+            for place, (name, own) in enumerate(zip(term.variables, term.margins, strict=True))
+        ]
+        functions, axes, penalties = tensor_product(
+            margins, points, is_centred and term.word == "te"
+        )
+        x = functions.at(points)
     else:
-        # A curve that multiplies a number is not confounded with the intercept.
-        is_centred = by is None or is_categorical(by) or not np.ptp(as_floats(by))
         (functions, penalty, free), x = _curves(
             term, _points(term.variables, columns), knots, is_centred
         )
         sizes, axes = np.linalg.eigh(penalty)
         sizes[:free] = 0
-    penalties = [] if term.is_unpenalised else [sizes]
-    if can_select and penalties and not sizes.all():
-        penalties.append(np.where(sizes > 0, 0.0, 1.0))
-    smooth = Smooth(term, functions, axes, np.reshape(penalties, (len(penalties), len(axes))))
+        penalties = sizes[None]
+    if term.is_unpenalised:
+        penalties = penalties[:0]
+    elif can_select and (is_free := ~penalties.any(axis=0)).any():
+        penalties = np.vstack([penalties, is_free])
+    smooth = Smooth(term, functions, axes, penalties)
     if by is None or not is_categorical(by):
         return [smooth], x
     _, levels, is_ordered = Factor.from_value(by)

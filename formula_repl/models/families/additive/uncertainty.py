@@ -30,6 +30,8 @@ class Search(NamedTuple):
     drift: Floats
     steps: int
     converged: bool
+    # Was the theta of a negative binomial family estimated with them?
+    has_theta: bool = False
 
 
 class SmoothTest(NamedTuple):
@@ -74,16 +76,18 @@ class Posterior:
 
     @cached_property
     def gram(self) -> Floats:
-        return self._back.T @ self._gram @ self._back
+        return np.asarray(self._back.T @ self._gram @ self._back)
 
     @cached_property
     def _penalties(self) -> list[tuple[Smooth, Floats]]:
         """Each penalty on its own smooth's coefficients, times its smoothing parameter."""
-        each = [(smooth, sizes) for smooth in self._smooths for sizes in smooth.penalties]
-        return [
-            (smooth, smooth.axes * (sizes * parameter) @ smooth.axes.T)
-            for (smooth, sizes), parameter in zip(each, self._search.parameters, strict=True)
-        ]
+        found, parameters = [], iter(self._search.parameters)
+        for smooth in self._smooths:
+            back = np.linalg.inv(smooth.axes)
+            found += [
+                (smooth, back.T * (own * next(parameters)) @ back) for own in smooth.penalties
+            ]
+        return found
 
     def smoothing_error(self, scale: float) -> Floats:
         """What doubt about the smoothing parameters adds to the covariance.

@@ -141,7 +141,7 @@ class CoxFit(HasLinearPredictor, HasScores, Refits):
 
     @property
     def scales(self) -> tuple[str, ...]:
-        return "lp", "risk", "expected", "survival"
+        return "survival", "expected", "lp", "risk"
 
     effect_scale = "survival"
     prediction_label = "Hazard ratio"
@@ -169,7 +169,7 @@ class CoxFit(HasLinearPredictor, HasScores, Refits):
     def columns_on(self, rows: NewRows) -> Floats:
         return (self.design if rows.data is None else rows.design(self.recipe)).block(slice(None))
 
-    def basis(self, rows: NewRows, reference: Reference = "sample") -> Basis:
+    def basis(self, rows: NewRows, reference: Reference = "zero") -> Basis:
         x, own, offset = self.columns_on(rows), self.sample, rows.offset
         if reference == "strata" and own.strata:
             totals = [np.bincount(own.strata.codes, own.weights * column) for column in own.x]
