@@ -185,6 +185,18 @@ def fixef_plm(
     return found.with_attr("df.residual", scalar(object.df_residual)).with_class("fixef", "numeric")
 
 
+@builtin("within_intercept")
+def within_intercept(object: PlmFit) -> Vector:
+    """The mean of a within fit's effects, which Stata reports as its constant.
+
+    > d <- transform(expand.grid(t = 1:4, id = 1:8), y = mtcars$mpg, x = mtcars$wt)
+    > attr(within_intercept(plm(y ~ x, d, index = c("id", "t"))), "se")
+    [1] 1.469872
+    """
+    value, error = plm_inference.overall_intercept(object)
+    return doubles([value], ["(overall_intercept)"]).with_attr("se", scalar(error))
+
+
 @builtin("print.fixef")
 def print_fixef(context: Context, x: Vector, digits: int | None = None) -> Invisible:
     """Show the effects."""
@@ -229,6 +241,18 @@ def vcov_hc_plm(
     return _served(x, plm_inference.white(x.stage, groups, method, type)).with_attr(
         "cluster", scalar(cluster)
     )
+
+
+@builtin("vcovDC")
+def vcov_dc(x: PlmFit, type: Correction = "HC0") -> Vector:
+    """Covariances clustered both by unit and by time.
+
+    > d <- transform(expand.grid(t = 1:4, id = 1:8), y = mtcars$mpg, x = mtcars$wt)
+    > vcovDC(plm(y ~ x, d, index = c("id", "t")))[[1]]
+    [1] 0.03788179
+    """
+    both = sum(plm_inference.white(x.stage, groups, "arellano", type) for groups in x.stage_shape)
+    return _served(x, both - plm_inference.white(x.stage, x.stage_shape.units, "white1", type))
 
 
 @builtin("vcovSCC")

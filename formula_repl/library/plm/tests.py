@@ -133,6 +133,20 @@ def pbgtest(
     return reported(fit, test, title, "serial correlation in idiosyncratic errors")
 
 
+@builtin("pwartest")
+def pwartest(context: Context, x: Value, *, dots: LazyDots) -> Vector:
+    """Wooldridge's test for serial correlation in the errors of a within fit.
+
+    > d <- transform(expand.grid(t = 1:4, id = 1:8), y = mtcars$mpg, x = mtcars$wt)
+    > pwartest(plm(y ~ x, d, index = c("id", "t")))$p.value[[1]]
+    [1] 0.06193682
+    """
+    fit = _fit(context, x, dots, "within")
+    title = "Wooldridge's test for serial correlation in FE panels"
+    name = "plm.model" if is_formula(x) else deparse(context.code_of("x") or fit.formula.node)
+    return reported(fit, plm_inference.wooldridge(fit), title, "serial correlation", data_name=name)
+
+
 @builtin("pcdtest")
 def pcdtest(x: PlmFit, test: Literal["cd", "lm", "sclm"] = "cd") -> Vector:
     """Tests that the units' errors are correlated: Pesaran's CD, or Breusch and Pagan's LM.

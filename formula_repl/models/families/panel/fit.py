@@ -228,7 +228,7 @@ class PanelFit(HasLinearPredictor, HasScores, HasLikelihood):
     def basis(self, rows: NewRows) -> Basis:
         """The effects are part of the offset: they are held at their estimates."""
         columns = self.regressors.at(self.listed)
-        x = np.reshape(columns.of(rows.design(columns.recipe)), (-1, rows.nrow)).T
+        x = np.reshape(columns.of(rows.design(columns.recipe)), (len(columns.places), rows.nrow)).T
         parts = self.effects_on(rows, self.effect_values) if self.absorbed else []
         parts += [] if self.offset is None or rows.offset is None else [rows.offset]
         return Basis(x, np.sum(parts, axis=0) if parts else None)

@@ -92,7 +92,7 @@ class RobustFit(PanelFit):
 
     @cached_property
     def diagnostics(self) -> Diagnostics:
-        if not self.has_diagnostics or not self.stage.endogenous:
+        if not self.has_diagnostics or not self.stage.endogenous or self.errors.label == "none":
             return {}
         tests = diagnostics_of(self, self.errors)
         if isinstance(self.errors, Clustered):
@@ -110,7 +110,9 @@ class RobustFit(PanelFit):
             "adj.r.squared": self.adjusted(self.r_squared),
         }
         tests: Measures = {"statistic": test.statistic, "p.value": test.p_value}
-        df = float(self.table.df[0]) if self.instruments is None else self.df_residual
+        df: float = self.df_residual
+        if self.instruments is None and len(self.table.df):
+            df = float(self.table.df[0])
         counts: Measures = {"df.residual": df, "nobs": self.nobs, "se_type": self.errors.label}
         if self.instruments is None:
             return shares | tests | counts

@@ -24,6 +24,7 @@ from formula_repl.models.families.panel.specification import Specification
 from formula_repl.models.protocol import Measures
 from formula_repl.numerics.absorption.effects import Effect
 from formula_repl.values.core import Floats, Ints, Vector, doubles, logicals
+from formula_repl.values.grouping import Groups
 from formula_repl.values.language import Language
 from formula_repl.values.record import Part, Record
 
@@ -81,6 +82,20 @@ class PlmFit(PanelFit):
     @cached_property
     def nobs(self) -> int:
         return self.stage.nrow
+
+    @cached_property
+    def counted_rows(self) -> Ints:
+        """The row of the frame that stands for each row of the regression."""
+        if self.setting.kind == "between":
+            groups = self.shape.along(self.setting.direction)[0]
+            return Groups(groups.codes, groups.size).first_rows()
+        return self.shape.later_rows if self.setting.kind == "fd" else np.arange(self.frame.nrow)
+
+    @property
+    def scores(self) -> Floats:
+        scores = np.zeros((self.frame.nrow, self.stage.rank))
+        scores[self.counted_rows] = super().scores
+        return scores
 
     @property
     def stage_shape(self) -> Shape:
@@ -142,9 +157,7 @@ class PlmFit(PanelFit):
             groups = self.shape.along(self.setting.direction)[0]
             absorbed = self.setting.identifiers[self.setting.direction == "time"]
             return doubles(self.residuals, absorbed.level_names(self.frame, groups))
-        labels = self.frame.row_labels
-        labels = labels.take(self.shape.later_rows) if self.setting.kind == "fd" else labels
-        return doubles(self.residuals, labels)
+        return doubles(self.residuals, self.frame.row_labels.take(self.counted_rows))
 
     def measures(self) -> Measures:
         test = self.slopes_test(math.inf if self.uses_z else self.df_residual)

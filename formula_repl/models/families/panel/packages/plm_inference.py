@@ -12,13 +12,14 @@ from formula_repl.models.diagnostics.auxiliary import PlainRows, Unweighted
 from formula_repl.models.families.panel.error_components import group_means
 from formula_repl.models.families.panel.fit import INTERCEPT
 from formula_repl.models.families.panel.packages.plm import PlmFit
-from formula_repl.models.families.panel.stage import Stage
+from formula_repl.models.families.panel.stage import Stage, solved_stage
 from formula_repl.models.families.panel.standard_errors import lagged_products
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.statistic import ChiSquareTest, FTest
 from formula_repl.numerics.absorption.clusters import clustered_products
 from formula_repl.numerics.absorption.effects import Effect
+from formula_repl.numerics.solver.least_squares import DEFAULT_TOL
 from formula_repl.syntax.deparse import deparse
 from formula_repl.values.core import Floats, Vector, doubles
 from formula_repl.values.limits import require_memory
@@ -69,7 +70,12 @@ def table_value(table: CoefficientTable) -> Vector:
 
 
 def reported(
-    fit: PlmFit, test: FTest | ChiSquareTest, method: str, alternative: str, name: str = "chisq"
+    fit: PlmFit,
+    test: FTest | ChiSquareTest,
+    method: str,
+    alternative: str,
+    name: str = "chisq",
+    data_name: str | None = None,
 ) -> Vector:
     parameter: dict[str, Wrappable] = {"df": test[1]}
     if isinstance(test, FTest):
@@ -79,7 +85,7 @@ def reported(
         p_value=test.p_value,
         parameter=parameter,
         method=method,
-        data_name=deparse(fit.formula.node),
+        data_name=data_name or deparse(fit.formula.node),
         alternative=alternative,
     )
 
@@ -159,6 +165,30 @@ def fixed_effects(
         values = values - np.average(values, weights=sizes)
     variances = fit.sigma**2 * own + np.sum(means * (fit.covariance.matrix @ means), axis=0)
     return names, values, None if direction == "twoways" else np.sqrt(variances)
+
+
+def overall_intercept(fit: PlmFit) -> tuple[float, float]:
+    """The mean of a within fit's effects over its rows, and its standard error."""
+    if fit.setting.kind != "within":
+        raise RxError("an overall intercept needs a within fit")
+    weights = np.ones(fit.nobs) if fit.stage.weights is None else fit.stage.weights
+    means = fit.given_regressors @ weights / weights.sum()
+    variance = fit.sigma**2 / weights.sum() + means @ fit.covariance.matrix @ means
+    return float(np.average(fit.summed_effects, weights=weights)), math.sqrt(variance)
+
+
+def wooldridge(fit: PlmFit) -> FTest:
+    """With no serial correlation, a within residual follows the last by -1 / (T - 1)."""
+    if fit.setting.kind != "within":
+        raise RxError("this test needs a within fit")
+    later = fit.shape.later_rows
+    columns = [np.ones(len(later)), fit.residuals[later - 1], fit.residuals[later]]
+    stage = solved_stage(columns, None, (), 0, [0, 1], None, DEFAULT_TOL)
+    if stage.rank < 2:
+        raise RxError("the units have too few rows for this test")
+    gap = stage.regression.coefficients[1] + 1 / (fit.shape.periods.size - 1)
+    variance = white(stage, fit.shape.units.at(later), "arellano", "HC0")[1, 1]
+    return FTest(float(gap**2 / variance), 1, stage.df_residual)
 
 
 def hausman(first: Estimates, second: Estimates) -> ChiSquareTest:
