@@ -3,7 +3,8 @@
     python benchmarks/fixed_effects.py [--pyfixest PYTHON]   PYTHON has pyfixest installed
     python benchmarks/fixed_effects.py --long                memory, up to ten million rows
 
-A program that is not installed gets a dash. Run this on a machine that is otherwise idle.
+A program that is not installed gets a dash, as does pyfixest after a minute without an answer.
+Run this on a machine that is otherwise idle.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from typing import NamedTuple
 from run import PYTHON, RX, R, megabytes, print_table, r_versions, run, seconds_text, timed
 from workloads import Script
 
+_PATIENCE = 60
 _R_DATA = """library(fixest); setFixest_nthreads(0); set.seed(1); n <- {rows}
 d <- data.frame(worker = sample(n / 20, n, TRUE), firm = sample(n / 500, n, TRUE),
                 year = sample(20, n, TRUE), x1 = rnorm(n), x2 = rnorm(n), z = rnorm(n))
@@ -91,8 +93,11 @@ def speed_row(job: Job, has_fixest: bool, pyfixest: str | None) -> list[str]:
         sys.exit(f"{job.title}: rx gives {timings[0].check} where fixest gives {timings[1].check}")
     if pyfixest:
         fit = f"pyfixest.{python_fit.replace('FORMULA', repr(job.formula))}.se()"
-        setup = f"import pyfixest\n{_PYTHON_DATA.format(rows=job.rows)}"
-        # It may give up on a panel that is poorly connected.
+        setup = f"import pyfixest, signal; signal.alarm({_PATIENCE})\n"
+        setup += _PYTHON_DATA.format(rows=job.rows)
+        # The first fit in a process pays for imports and compilation.
+        setup += "pyfixest.feols('y ~ x1 | year', d.head(1000), vcov={'CRV1': 'year'})\n"
+        # On a poorly connected panel it may run out of time.
         with contextlib.suppress(SystemExit):
             timings[2] = timed([pyfixest], Script(setup, f"[{fit} for _ in range({job.repeats})]"))
     fastest = min(timing.seconds for timing in timings if timing)

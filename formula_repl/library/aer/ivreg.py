@@ -1,20 +1,22 @@
 """Two-stage least squares, with tests of the instruments."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 from formula_repl.errors import RxError
+from formula_repl.formula.frame import RowOptions
+from formula_repl.formula.recipe import ContrastChoice
+from formula_repl.formula.terms import expand_formula
 from formula_repl.library.arguments.estimates import CovarianceSource, estimates_of
 from formula_repl.library.arguments.panels import column_names, solved_as_usual, two_part_sides
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.broom.glance import measures_row
 from formula_repl.library.stats.models.lm import statistics_style
 from formula_repl.library.stats.models.model_setup import formula_of, frame_of, row_options
+from formula_repl.models.families.linear.fit import fit_linear
 from formula_repl.models.families.panel.absorbed import nominal_count
 from formula_repl.models.families.panel.fit import PanelFit
-from formula_repl.models.families.panel.instruments import CLASSICAL, sargan
+from formula_repl.models.families.panel.instruments import CLASSICAL, CovarianceOf, sargan
 from formula_repl.models.families.panel.packages.ivreg import (
     IvregFit,
     IvregSummary,
@@ -23,47 +25,36 @@ from formula_repl.models.families.panel.packages.ivreg import (
 )
 from formula_repl.models.families.panel.specification import Specification
 from formula_repl.models.families.panel.stage import Stage
-from formula_repl.models.families.panel.standard_errors import Covariance, Errors
-from formula_repl.models.inference.wald import Estimates
 from formula_repl.printing.models.instrumental import ivreg_lines
 from formula_repl.printing.models.linear import estimate_lines
 from formula_repl.runtime.builtins.converters import Dots, NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse_lines
-from formula_repl.syntax.nodes import Call, call
+from formula_repl.syntax.nodes import Call, Constant, Name, call
 from formula_repl.values.coerce import as_vector, text_items
-from formula_repl.values.core import Value, Vector, doubles, strings
+from formula_repl.values.core import Floats, Value, Vector, doubles, strings
 from formula_repl.values.environment import Function, Promise
 from formula_repl.values.extract import member
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.language import Formula, is_formula
-from formula_repl.values.record import Record
+from formula_repl.values.record import Record, wrap
 
 
-class _Auxiliary(IvregFit):
-    """A regression behind a diagnostic test, as something that a covariance function can take."""
+def _by_function(context: Context, function: Function) -> CovarianceOf:
+    """Apply a covariance function to the `lm` behind each diagnostic test."""
 
-    cluster_correction = "HC1"
+    def covariance(stage: Stage) -> Floats:
+        columns = {"y": stage.columns[stage.response], "x": stage.design.T, "w": stage.weights}
+        formula = Formula(Name("y"), call("-", Name("x"), Constant(1.0)), context.env)
+        weights = None if stage.weights is None else Name("w")
+        frame = frame_of(
+            context, expand_formula(formula), wrap(columns), RowOptions(weights=weights)
+        )
+        model = fit_linear(call("lm", formula=formula.node), frame, ContrastChoice()).to_value()
+        return estimates_of(context, model, function).covariance
 
-    @cached_property
-    def estimates(self) -> Estimates:
-        names = [f"x{place}" for place in self.stage.regression.kept]
-        return Estimates(names, self.stage.regression.coefficients, self.covariance.matrix)
-
-
-@dataclass(frozen=True)
-class _ByFunction(Errors):
-    context: Context
-    function: Function
-    fit: IvregFit
-
-    def of(self, stage: Stage) -> Covariance:
-        fit = self.fit
-        own = fit.call, fit.frame, fit.recipe, (), fit.regressors, None, fit.response, None
-        model = _Auxiliary(*own, stage, CLASSICAL).to_value()
-        covariance = estimates_of(self.context, model, self.function).covariance
-        return Covariance(covariance, stage.df_residual, stage.rank)
+    return covariance
 
 
 @builtin("ivreg")
@@ -135,9 +126,9 @@ def summary_ivreg(
     estimates = estimates_of(context, context.value_of("object"), vcov__).without_aliased()
     table = None
     if diagnostics and object.stage.endogenous:
-        errors: Errors = CLASSICAL
-        if isinstance(vcov__, Function):
-            errors = _ByFunction("Custom", CLASSICAL.small_sample, context, vcov__, object)
+        errors = (
+            _by_function(context, vcov__) if isinstance(vcov__, Function) else CLASSICAL.matrix_of
+        )
         tests = {**diagnostics_of(object, errors), "Sargan": sargan(object.stage)}
         table = diagnostics_table(tests, ["df1", "df2", "statistic", "p-value"])
     freedom = object.df_residual if df is None else df if df > 0 else math.inf
@@ -198,7 +189,7 @@ def glance_ivreg(x: IvregFit, diagnostics: bool = False) -> Frame:
     if diagnostics and x.stage.endogenous:
         tests = {
             "Sargan": sargan(x.stage),
-            "Wu.Hausman": diagnostics_of(x, CLASSICAL)["Wu-Hausman"],
+            "Wu.Hausman": diagnostics_of(x, CLASSICAL.matrix_of)["Wu-Hausman"],
         }
         for name, test in tests.items():
             measures |= {f"statistic.{name}": test.statistic, f"p.value.{name}": test.p_value}

@@ -21,7 +21,7 @@ from formula_repl.library.broom.glance import measures_row
 from formula_repl.library.stats.models.confint import Level, wald_intervals
 from formula_repl.library.stats.models.model_setup import formula_of, frame_of, row_options
 from formula_repl.models.families.panel.absorbed import Absorbed, exact_count
-from formula_repl.models.families.panel.packages.estimatr import ErrorType, RobustFit, errors_of
+from formula_repl.models.families.panel.packages.estimatr import ErrorType, EstimatrFit, errors_of
 from formula_repl.models.families.panel.specification import Specification
 from formula_repl.models.inference.delta_method import prediction_errors
 from formula_repl.numerics.distributions.tails import t_multiplier
@@ -56,7 +56,7 @@ def robust_fit(
     diagnostics: bool = False,
     return_vcov: NoEffect[bool] = True,
     try_cholesky: NoEffect[bool] = False,
-) -> RobustFit:
+) -> EstimatrFit:
     """Least squares, or `y ~ regressors | instruments`, with HC2 errors or with clusters CR2.
 
     `se_type` may also be HC0, HC1, HC3, classical, CR0, stata or none.
@@ -92,24 +92,24 @@ def robust_fit(
     errors = errors_of(
         se_type, solved.stage, groups[0].effect(solved.frame.coded) if groups else None
     )
-    return RobustFit(context.matched_call(), *solved, errors, alpha, ci, diagnostics)
+    return EstimatrFit(context.matched_call(), *solved, errors, alpha, ci, diagnostics)
 
 
 @builtin("print.lm_robust", "print.iv_robust")
-def print_robust(context: Context, x: RobustFit, digits: int | None = None) -> Invisible:
+def print_robust(context: Context, x: EstimatrFit, digits: int | None = None) -> Invisible:
     """Show each coefficient with its test and interval."""
     context.write_lines(plain_lines(x.wide_table, style_with(context, digits)))
     return Invisible(context.value_of("x"))
 
 
 @builtin("summary.lm_robust", "summary.iv_robust")
-def summary_robust(object: RobustFit) -> Record:
+def summary_robust(object: EstimatrFit) -> Record:
     """The table of coefficients, with R squared and a robust F test."""
     return object.summary()
 
 
 @builtin("print.summary.lm_robust", "print.summary.iv_robust")
-def print_summary_robust(context: Context, x: RobustFit, digits: int | None = None) -> Invisible:
+def print_summary_robust(context: Context, x: EstimatrFit, digits: int | None = None) -> Invisible:
     """Show the summary of a fit with robust standard errors."""
     context.write_lines(robust_lines(x, style_with(context, digits, for_statistics=True)))
     return Invisible(context.value_of("x"))
@@ -117,14 +117,14 @@ def print_summary_robust(context: Context, x: RobustFit, digits: int | None = No
 
 @builtin("confint.lm_robust", "confint.iv_robust")
 def confint_robust(
-    object: RobustFit, parm: Vector | None = None, level: Level | None = None
+    object: EstimatrFit, parm: Vector | None = None, level: Level | None = None
 ) -> Vector:
     """Confidence intervals, by default at the level that the fit was given."""
     return wald_intervals(object.estimates, parm, level or 1 - object.alpha, object.table.df)
 
 
 @builtin("tidy.lm_robust", "tidy.iv_robust")
-def tidy_robust(x: RobustFit, conf_int: bool = True, conf_level: Level | None = None) -> Frame:
+def tidy_robust(x: EstimatrFit, conf_int: bool = True, conf_level: Level | None = None) -> Frame:
     """A data frame with a row for each coefficient."""
     fit, names = x if conf_level is None else replace(x, alpha=1 - conf_level), x.estimates.names
     columns = {n: doubles_or_na(c) for n, c in fit.columns.items() if conf_int or "conf" not in n}
@@ -134,7 +134,7 @@ def tidy_robust(x: RobustFit, conf_int: bool = True, conf_level: Level | None = 
 
 
 @builtin("glance.lm_robust", "glance.iv_robust")
-def glance_robust(x: RobustFit) -> Frame:
+def glance_robust(x: EstimatrFit) -> Frame:
     """A data frame of one row, with the measures of the fit."""
     row = measures_row(x.measures())
     return Frame.of(dict(row.items()), None if x.instruments is None else strings(["value"]))
@@ -143,7 +143,7 @@ def glance_robust(x: RobustFit) -> Frame:
 @builtin("predict.lm_robust", prepare=predictors_as_newdata)
 def predict_robust(
     context: Context,
-    object: RobustFit,
+    object: EstimatrFit,
     newdata: NewData | None = None,
     se_fit: bool = False,
     interval: Literal["none", "confidence", "prediction"] = "none",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from formula_repl.models.families.panel.fit import PanelFit
-from formula_repl.models.families.panel.packages.estimatr import RobustFit
+from formula_repl.models.families.panel.packages.estimatr import EstimatrFit
 from formula_repl.models.families.panel.packages.felm import FelmFit
 from formula_repl.models.families.panel.packages.ivreg import IvregSummary, diagnostics_table
 from formula_repl.models.statistic import FTest
@@ -57,7 +57,7 @@ def ivreg_lines(summary: IvregSummary, table: Vector, style: Style) -> Iterator[
     yield ""
 
 
-def robust_lines(fit: RobustFit, style: Style) -> Iterator[str]:
+def robust_lines(fit: EstimatrFit, style: Style) -> Iterator[str]:
     yield from call_lines(fit.call)
     weighted = "" if fit.prior_weights is None else "Weighted, "
     yield f"{weighted}Standard error type:  {fit.errors.label} "

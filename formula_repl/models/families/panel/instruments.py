@@ -1,14 +1,16 @@
 """Tests of instruments: their strength, whether they were needed, and whether they agree."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from formula_repl.models.families.panel.stage import Stage
-from formula_repl.models.families.panel.standard_errors import Classical, Errors, SmallSample
+from formula_repl.models.families.panel.standard_errors import Classical, SmallSample
 from formula_repl.models.statistic import ChiSquareTest, FTest
 from formula_repl.values.core import Floats
+
+CovarianceOf = Callable[[Stage], Floats]
 
 CLASSICAL = Classical("IID", SmallSample())
 
@@ -24,10 +26,10 @@ def wald_statistic(values: Floats, covariance: Floats) -> float:
     return float(np.mean((values / errors @ axes) ** 2 / shares))
 
 
-def joint_test(stage: Stage, places: Sequence[int], errors: Errors) -> FTest:
+def joint_test(stage: Stage, places: Sequence[int], errors: CovarianceOf) -> FTest:
     """Of the columns at these places, on the stage's residual degrees of freedom."""
     tested = [at for at, place in enumerate(stage.regression.kept) if place in places]
-    covariance = errors.of(stage).matrix[np.ix_(tested, tested)]
+    covariance = errors(stage)[np.ix_(tested, tested)]
     statistic = wald_statistic(stage.regression.coefficients[tested], covariance)
     return FTest(statistic, len(tested), stage.df_residual)
 
@@ -38,13 +40,13 @@ def excluded(stage: Stage) -> list[int]:
     return stage.reduced.independent([*stage.exogenous, *others])[len(stage.exogenous) :]
 
 
-def strength(stage: Stage, place: int, errors: Errors = CLASSICAL) -> FTest:
+def strength(stage: Stage, place: int, errors: CovarianceOf = CLASSICAL.matrix_of) -> FTest:
     """The first-stage F: of the excluded instruments alone, never the controls or the effects."""
     tested = excluded(stage)
     return joint_test(stage.regress(place, [*stage.exogenous, *tested]), tested, errors)
 
 
-def wu_hausman(stage: Stage, errors: Errors = CLASSICAL) -> FTest:
+def wu_hausman(stage: Stage, errors: CovarianceOf = CLASSICAL.matrix_of) -> FTest:
     """Do the first-stage predictions add anything to the regressors themselves?"""
     kept, width = stage.regression.kept, len(stage.columns)
     wider = stage.with_columns(stage.mixing[[kept.index(place) for place in stage.endogenous]])

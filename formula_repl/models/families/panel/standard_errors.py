@@ -77,6 +77,9 @@ class Errors(ABC):
     @abstractmethod
     def of(self, stage: Stage) -> Covariance: ...
 
+    def matrix_of(self, stage: Stage) -> Floats:
+        return self.of(stage).matrix
+
     def _served(
         self, stage: Stage, filling: Floats, parameters: int, groups: int | None = None
     ) -> Covariance:

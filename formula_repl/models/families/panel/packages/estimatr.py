@@ -61,7 +61,7 @@ def errors_of(kind: ErrorType | None, stage: Stage, clusters: Effect | None) -> 
 
 
 @dataclass(frozen=True)
-class RobustFit(PanelFit):
+class EstimatrFit(PanelFit):
     description: ClassVar[str] = "a fit from lm_robust() or iv_robust()"
 
     alpha: float
@@ -94,7 +94,7 @@ class RobustFit(PanelFit):
     def diagnostics(self) -> Diagnostics:
         if not self.has_diagnostics or not self.stage.endogenous or self.errors.label == "none":
             return {}
-        tests = diagnostics_of(self, self.errors)
+        tests = diagnostics_of(self, self.errors.matrix_of)
         if isinstance(self.errors, Clustered):
             df = self.errors.fewest - 1
             tests = {title: FTest(test.statistic, test[1], df) for title, test in tests.items()}

@@ -80,7 +80,7 @@ class FelmFit(PanelFit):
             ("excl instr.", self.excluded),
         ):
             if places:
-                test = instruments.joint_test(self.stage, places, self.errors)
+                test = instruments.joint_test(self.stage, places, self.errors.matrix_of)
                 tests[title] = test._replace(df_residual=df)
         return tests
 

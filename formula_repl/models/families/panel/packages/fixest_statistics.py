@@ -71,7 +71,7 @@ def wald(fit: FixestFit, names: list[str], df: float | None = None) -> Tested | 
 
 def _first_stage_test(fit: FixestFit, errors: Errors) -> FTest:
     tested = [place for place in fit.excluded if place in fit.stage.regression.kept]
-    return instruments.joint_test(fit.stage, tested, errors)._replace(
+    return instruments.joint_test(fit.stage, tested, errors.matrix_of)._replace(
         df_residual=fit.df_under_errors
     )
 

@@ -9,7 +9,6 @@ import numpy as np
 from formula_repl.formula.as_values import frame_value
 from formula_repl.models.families.panel import instruments
 from formula_repl.models.families.panel.fit import PanelFit
-from formula_repl.models.families.panel.standard_errors import Errors
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import Measures
@@ -69,7 +68,7 @@ class IvregFit(PanelFit):
         }
 
 
-def diagnostics_of(fit: PanelFit, errors: Errors) -> Diagnostics:
+def diagnostics_of(fit: PanelFit, errors: instruments.CovarianceOf) -> Diagnostics:
     """All but the test of the spare instruments, which each package names for itself."""
     names, stage = fit.endogenous_names, fit.stage
     titles = [f"Weak instruments ({n})" if len(names) > 1 else "Weak instruments" for n in names]
