@@ -13,9 +13,10 @@ from formula_repl.numerics.plotting_positions import by_rank
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.syntax.deparse import label
 from formula_repl.syntax.parser import parse
 from formula_repl.values.coerce import as_floats, as_text, as_vector, describe, text_items
-from formula_repl.values.core import Value, Vector, doubles, is_list
+from formula_repl.values.core import NULL, Value, Vector, doubles, is_list
 from formula_repl.values.environment import Environment, LazyDots
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.language import Formula
@@ -48,12 +49,13 @@ def plot_fit(context: Context, x: MixedFit, form: Formula | None = None, *, dots
             line or doubles([0]),
         )
         settings |= {"xlab": "Fitted values", "ylab": "Pearson residuals"}
+    data = {name: x.frame.pad(column) for name, column in fitted_data(x.frame).items()}
     if line is not None:
-        arguments = line if is_list(line) else wrap({"h" if len(line) == 1 else "coef": line})
+        way = "v" if data.get(label(form.response or form.right), NULL).inherits("factor") else "h"
+        arguments = line if is_list(line) else wrap({way if len(line) == 1 else "coef": line})
         scope = Environment(context.env, {"line": arguments})
         settings["panel"] = context.evaluate(parse(Source(_WITH_LINE))[0], scope)
     settings |= {name: value for name, value in dots.named.items() if name != "abline"}
-    data = {name: x.frame.pad(column) for name, column in fitted_data(x.frame).items()}
     return context.call("xyplot", _about(context, form), data, **settings)
 
 
@@ -80,15 +82,23 @@ def quantile_plot(
         context.call("qqline", as_vector(column).bare(), col="grey50")
 
 
-@builtin("lattice::dotplot", "lattice::qqmath", generic=True)
-def of_effects_only(context: Context, x: Value, dots: LazyDots) -> None:
+@builtin("lattice::dotplot", generic=True)
+def dotplot(x: Value, dots: LazyDots) -> None:
     """Draw the result of `ranef`: each group's effects with their 95% intervals.
 
     > dotplot(ranef(lmer(uptake ~ conc + (1 | Plant), CO2)))
     """
-    hint = "For other data, use dotchart(), qqnorm() or xyplot()."
+    raise RxError(f"dotplot() draws ranef(), not {describe(x)}", hint="Try dotchart() or xyplot().")
+
+
+@builtin("lattice::qqmath", generic=True)
+def qqmath(x: Value, dots: LazyDots) -> None:
+    """Draw a mixed model's residuals, or the result of `ranef`, against normal quantiles.
+
+    > qqmath(lmer(uptake ~ conc + (1 | Plant), CO2))
+    """
     raise RxError(
-        f"{context.generic}() draws mixed models and ranef(), not {describe(x)}", hint=hint
+        f"qqmath() draws a mixed model or ranef(), not {describe(x)}", hint="Try qqnorm()."
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.mixed.blocked import BlockedPlan
 from formula_repl.numerics.mixed.effects import Blocks, Effects
-from formula_repl.numerics.mixed.staged import MOST_UPDATES, UPDATE_COST, StagedPlan
+from formula_repl.numerics.mixed.staged import MOST_UPDATES, StagedPlan
 
 # So few effects beyond the largest grouping are always quickest as a dense matrix.
 _NARROW = 150
@@ -49,15 +49,16 @@ def plan_for(effects: Effects) -> Plan:
     if not effects.groupings:
         return _NoEffects()
     tail = effects.size - effects.starts[1]
-    if tail > _NARROW:
-        # Removing the first grouping by index costs at least this many updates.
-        links = sum(
-            g.width * len(effects.cells[0, h].first) for h, g in enumerate(effects.groupings)
-        )
-        first = effects.groupings[0]
-        updates = first.size * (links / first.levels) ** 2 / 2
-        if UPDATE_COST * updates < tail**3 and updates < MOST_UPDATES:
-            staged = StagedPlan(effects)
-            if staged.cost < tail**3:
-                return staged
+    if tail > _NARROW and _may_stay_sparse(effects, tail):
+        staged = StagedPlan(effects)
+        if staged.cost < tail**3:
+            return staged
     return BlockedPlan(effects)
+
+
+def _may_stay_sparse(effects: Effects, tail: int) -> bool:
+    """Removing the first grouping joins each pair of a level's neighbours. Are those pairs few?"""
+    first, widths = effects.groupings[0], [grouping.width for grouping in effects.groupings]
+    links = sum(width * len(effects.cells[0, place].first) for place, width in enumerate(widths))
+    pairs = first.size * (links / first.levels) ** 2 / 2
+    return pairs < min(tail**2 / 2, MOST_UPDATES)

@@ -19,7 +19,7 @@ from formula_repl.numerics.mixed.effects import Blocks, Effects, sums_by
 
 _DENSE_REST = 100
 # One update by index takes about as long as this many operations of a dense factorisation.
-UPDATE_COST = 600
+_UPDATE_COST = 600
 MOST_UPDATES = 15_000_000
 
 
@@ -82,7 +82,7 @@ class StagedPlan:
 
     @property
     def cost(self) -> float:
-        return UPDATE_COST * self.updates + float(len(self.rest)) ** 3
+        return _UPDATE_COST * self.updates + float(len(self.rest)) ** 3
 
     def _next_stage(self, places: _Places) -> Stage | None:
         """None once the dense factorisation of what is left would be quicker."""
@@ -92,7 +92,7 @@ class StagedPlan:
         degrees = np.bincount(np.concatenate(ends), minlength=self.size)
         is_pivot = np.zeros(self.size, dtype=bool)
         left = len(self.rest)
-        is_pivot[self.rest] = UPDATE_COST * degrees[self.rest] ** 2 < 3 * left**2
+        is_pivot[self.rest] = _UPDATE_COST * degrees[self.rest] ** 2 < 3 * left**2
         is_pivot &= degrees <= 2 * np.median(degrees[self.rest]) + 2
         # Of two neighbours the one with more links waits. Scattered ties keep chains short.
         ranks = degrees + np.arange(self.size) * 0.6180339887498949 % 1

@@ -11,6 +11,7 @@ from formula_repl.models.inference.anova_table import drops
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import HasLikelihood
 from formula_repl.numerics.distributions.tails import chi_square_upper, f_upper
+from formula_repl.syntax.deparse import deparse
 from formula_repl.values.core import Floats, Vector, doubles, doubles_or_na, integers, strings
 from formula_repl.values.frame import Frame
 
@@ -54,6 +55,7 @@ def comparison_columns(fits: Sequence[HasLikelihood], *, with_tests: bool) -> di
     likelihoods = [fit.log_likelihood for fit in fits]
     values, counts, _ = np.array(likelihoods, dtype=float).T
     columns = {
+        "call": strings(deparse(fit.call) for fit in fits),
         "Model": integers(range(1, len(fits) + 1)),
         "df": doubles(counts),
         "AIC": doubles(each.aic for each in likelihoods),

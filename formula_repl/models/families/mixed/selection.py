@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.formula.recipe import ContrastChoice
-from formula_repl.formula.scopes import droppable, formula_with
+from formula_repl.formula.scopes import droppable, formula_with, updated_formula
 from formula_repl.formula.terms import sum_of
 from formula_repl.models.families.mixed.bars import MixedFormula, RandomBar, effect_terms
 from formula_repl.models.families.mixed.design import MixedDesign
@@ -87,13 +87,16 @@ class Elimination:
     """Each table lists what was taken away, in order, and then the tests of what is left."""
 
     def __init__(self, fit: LmerFit, choice: ContrastChoice) -> None:
-        self._fit, self._choice = fit, choice
+        self._first, self._fit, self._choice = fit, fit, choice
         self._formula = MixedFormula.of(fit.formula)
 
     @property
     def formula(self) -> Formula:
+        if self._fit is self._first:
+            return self._first.formula
         fixed = formula_with(self._fit.terms, range(len(self._fit.terms.terms))).right
-        return self._formula._replace(fixed=fixed).with_bars(self._formula.bars)
+        left = self._formula._replace(fixed=fixed).with_bars(self._formula.bars)
+        return updated_formula(left, left)
 
     @property
     def has_random_terms(self) -> bool:

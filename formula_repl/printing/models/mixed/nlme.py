@@ -239,6 +239,8 @@ def test_lines(table: Frame, style: Style) -> Iterator[str]:
     """P-values have four decimals, each by itself, and a missing number is blank."""
     columns = []
     for name, column in table.items():
+        if name == "call":
+            continue
         if not column.is_numeric:
             columns.append(Column(name, text_items(column)))
             continue
