@@ -166,11 +166,6 @@ class Model(ABC):
         return self, ""
 
     @property
-    def restricted_to(self) -> Floats | None:
-        """For a restricted likelihood (REML), the fixed columns, as rows, that it leaves out."""
-        return None
-
-    @property
     def wald_df(self) -> float:
         """One number for all the coefficients, for tests under another covariance."""
         return self.df_residual

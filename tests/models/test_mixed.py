@@ -25,6 +25,7 @@ def session():
 @pytest.mark.parametrize(
     ("code", "message"),
     [
+        ("lmer(y ~ (I(x / 0) | g), d)", "infinite"),
         ("lmer(y ~ x, d)", "No random effects"),
         ("lmer(y ~ (1 | g), d[1:10, ])", "g is always 1"),
         ("lmer(y ~ (1 | x), d)", "a level for each row"),
@@ -51,15 +52,17 @@ def test_refusals_name_the_cause(session, code, message):
     ("code", "message"),
     [
         ("lmer(I(y - ave(y, g)) ~ (1 | g), d)", "In (1 | g), its variance is estimated as zero"),
-        ("lmer(I(rnorm(20)[g] * (5 + x) * 9 + sin(1:200)) ~ (x | f), d)", "singular"),
+        ("lmer(y ~ (x | arm), d)", "have a correlation of"),
         ("lmer(y ~ arm + (arm | g), d)", "arm2 never changes within a level of g"),
         ("lmer(y ~ g + (1 | g), d)", "both a fixed factor and the grouping"),
         ("lmer(y ~ (f || g), d)", "cannot split a factor"),
         ("lmer(I(as.integer(g)^2) ~ x + (1 | g), d)", "did not converge"),
         ("glmer(I(b * (f == 1)) ~ f + (1 | g), d, binomial)", "separation by f2"),
         ("glmer(I(b * (f == 1)) ~ f + (1 | g), d, poisson)", "separation by f2"),
-        ("AIC(m, update(m, . ~ . - x))", "refit by maximum likelihood"),
-        ("lmtest::lrtest(m, update(m, . ~ . - x))", "refit by maximum likelihood"),
+        ("AIC(m, update(m, . ~ . - x))", "refit it by maximum likelihood"),
+        ("lmtest::lrtest(m, update(m, . ~ . - x))", "refit it by maximum likelihood"),
+        ("AIC(g <- glmer(I(b + 1) ~ (1 | f), d, poisson), update(g, nAGQ = 5))", "saturated"),
+        ("gls(replace(y, 3, NA) ~ x, d, corAR1(), na.action = na.omit)", "as consecutive"),
         ("aov(y ~ f + Error(as.integer(g)), d)", "is a number"),
     ],
 )
@@ -88,6 +91,12 @@ def test_strata_give_the_estimates_of_the_mixed_model_in_a_balanced_design(sessi
     np.testing.assert_allclose(session.eval("vcov(strata)"), session.eval("vcov(m)"), 1e-5, 1e-9)
     within = session.eval("residuals(lm(y ~ g + arm * f, d))")
     np.testing.assert_allclose(session.eval("residuals(strata)"), within, atol=1e-10)
+
+
+def test_explain_gives_the_share_of_the_groups(session, capsys):
+    # R's performance::icc gives 0.589.
+    session.run("library(lme4); explain(lmer(Reaction ~ Days + (1 | Subject), sleepstudy))")
+    assert "That is 59% of the variance" in " ".join(capsys.readouterr().out.split())
 
 
 def test_python_gets_the_fixed_effects_as_coefficients(session):

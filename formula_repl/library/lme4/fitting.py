@@ -191,7 +191,7 @@ def reported(context: Context, fit: Fitted, settings: Control) -> Fitted:
     action = settings.actions.get("check.conv.singular", "message")
     if action != "ignore" and fit.is_singular():
         tell = {"stop": "stop", "warning": "warning"}.get(action, "message")
-        context.call(tell, "\n".join([diagnosis.SINGULAR_MESSAGE, *diagnosis.singular_terms(fit)]))
+        context.call(tell, "\n".join([diagnosis.SINGULAR_MESSAGE, *fit.singular_terms]))
     return fit
 
 

@@ -9,13 +9,13 @@ from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.lme4.fitting import showing_progress
 from formula_repl.library.lme4.prediction import bootstrap_fits
 from formula_repl.library.stats.models.confint import Level, chosen_coefficients, interval_matrix
-from formula_repl.models.families.mixed.fit import by_maximum_likelihood
+from formula_repl.models.families.mixed.fit import by_maximum_likelihood, is_restricted
 from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
 from formula_repl.models.families.mixed.profiles import Profiles, parameter_names, parameter_values
 from formula_repl.models.families.mixed.tables import comparison_table, sequential_table
 from formula_repl.models.inference.anova_table import AnovaTable
 from formula_repl.models.inference.coefficients import CoefficientTable
-from formula_repl.models.inference.comparable import advise_on_restricted, require_same_response
+from formula_repl.models.inference.comparable import advise_on_likelihoods, require_same_response
 from formula_repl.models.protocol import HasLikelihood
 from formula_repl.numerics.bootstrap import basic_ends, normal_ends, percentile_ends
 from formula_repl.runtime.builtins.converters import NoEffect, Strings
@@ -47,10 +47,10 @@ def anova(
     names, fits = named_fits(context, object, dots)
     if model_names is not None and len(model_names) != len(fits):
         raise RxError("'model.names' needs a name for each model")
-    if refit and any(fit.restricted_to is not None for fit in fits):
+    if refit and any(is_restricted(fit) for fit in fits):
         context.call("message", "refitting model(s) with ML (instead of REML)")
         fits = [by_maximum_likelihood(fit) for fit in fits]
-    advise_on_restricted(fits)
+    advise_on_likelihoods(fits)
     given = dict(object.call.args)
     preamble = [
         f"{name.title()}: {deparse(given[name])}" for name in ("data", "subset") if name in given

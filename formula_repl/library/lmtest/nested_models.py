@@ -19,7 +19,7 @@ from formula_repl.models.inference.anova_table import (
     f_tests,
     numbered_models,
 )
-from formula_repl.models.inference.comparable import advise_on_restricted, require_same_response
+from formula_repl.models.inference.comparable import advise_on_likelihoods, require_same_response
 from formula_repl.models.inference.likelihood_ratio import LikelihoodRatios
 from formula_repl.models.protocol import HasLikelihood, Model
 from formula_repl.models.regression import Regression
@@ -54,7 +54,7 @@ def lrtest(
     """
     models = _models(context, object, dots, Constant(1.0))
     fits = [fit_from(context, value, HasLikelihood) for value, _ in models]
-    advise_on_restricted(fits)
+    advise_on_likelihoods(fits)
     ratios = LikelihoodRatios.of([fit.log_likelihood for fit in fits])
     heading = ["Likelihood ratio test\n", _listed(context, models, name)]
     return AnovaTable(heading, _numbers(models), ratios.columns())

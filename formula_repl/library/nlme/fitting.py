@@ -100,7 +100,7 @@ def lme(
     start = context.matched_call(), design.frame, design.recipe, design, not_yet_optimised()
     with showing_progress("Fitting:"):
         fit = LmeFit(*start, method == "REML", residuals, levels).optimised()
-    for message in diagnosis.singular_terms(fit):
+    for message in fit.singular_terms:
         advise(f"singular fit. {message}")
     return fit
 
@@ -179,6 +179,12 @@ def _design(
             error.hint = "To leave out those rows, add na.action = na.omit."
         raise
     check_frame(frame)
+    serial = residuals.correlation
+    if serial and serial.kind != "corCompSymm" and not serial.positions and len(frame.omitted):
+        advise(
+            f"{serial.kind}() takes the rows that are left as consecutive, though some were left"
+            " out; name their times, as in form = ~ time | group"
+        )
     choice = contrast_choice(context, frame, contrasts)
     parts = [RandomPart.of(bar, frame, choice, "/") for bar in bars]
     design = MixedDesign.of(frame, build_recipe(frame, choice), parts)

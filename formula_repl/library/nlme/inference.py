@@ -8,6 +8,7 @@ from formula_repl.errors import RxError, listing, warn
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.lme4.inference import named_fits
 from formula_repl.library.stats.models.confint import Level, chosen_coefficients, interval_matrix
+from formula_repl.models.families.mixed.fit import is_restricted
 from formula_repl.models.families.mixed.nlme_fit import NlmeFit
 from formula_repl.models.families.mixed.nlme_intervals import (
     VarianceIntervals,
@@ -19,7 +20,6 @@ from formula_repl.models.families.mixed.nlme_tables import (
     term_columns,
 )
 from formula_repl.models.inference.coefficients import CoefficientTable
-from formula_repl.models.inference.comparable import have_same_restriction
 from formula_repl.printing.models.mixed.nlme import test_lines, variance_names
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
@@ -58,12 +58,12 @@ def anova(
     """F tests of one fit's terms, or of the combinations `L`; or the comparison of several fits."""
     if list(dots):
         names, fits = named_fits(context, object, dots)
-        if len({fit.restricted_to is None for fit in fits}) > 1:
+        if len({is_restricted(fit) for fit in fits}) > 1:
             hint = 'A fit from lm() is by maximum likelihood: use gls(), or method = "ML".'
             raise RxError(
                 "all fitted objects must be fit with the same estimation method", hint=hint
             )
-        if not have_same_restriction(fits):
+        if len({fit.likelihood_kind for fit in fits}) > 1:
             warn(
                 "fitted objects with different fixed effects. REML comparisons are not meaningful."
             )

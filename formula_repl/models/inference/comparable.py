@@ -10,7 +10,7 @@ from formula_repl.formula.frame import WEIGHTS, ModelFrame
 from formula_repl.models.protocol import HasLikelihood, Model
 from formula_repl.values.coerce import as_text
 from formula_repl.values.combine import match_positions
-from formula_repl.values.core import Floats, Ints, Vector, integers
+from formula_repl.values.core import Ints, Vector, integers
 from formula_repl.values.frame import rows_at
 
 _SAME_ROWS = "Fit each on the same rows, such as na.omit() of the columns that any of them uses."
@@ -56,27 +56,6 @@ def require_same_response(fits: Sequence[Model]) -> None:
     if len(responses := dict.fromkeys(fit.response_label for fit in fits)) > 1:
         raise RxError(f"fits to different responses cannot be compared: {listing(responses)}")
     require_same_rows(fits)
-
-
-def have_same_restriction(fits: Sequence[Model]) -> bool:
-    """A restricted likelihood is that of the residuals from its own fixed terms."""
-    first, *others = (fit.restricted_to for fit in fits)
-    return all(_are_same_columns(first, other) for other in others)
-
-
-def advise_on_restricted(fits: Sequence[Model]) -> None:
-    if not have_same_restriction(fits):
-        advise(
-            "likelihoods by REML can be compared only with others by REML that have the same fixed"
-            ' terms: refit by maximum likelihood, with REML = FALSE or method = "ML"'
-        )
-
-
-def _are_same_columns(first: Floats | None, other: Floats | None) -> bool:
-    if first is None or other is None:
-        return first is other
-    sizes, other_sizes = (np.sort((columns**2).sum(axis=1)) for columns in (first, other))
-    return first.shape == other.shape and np.allclose(sizes, other_sizes)
 
 
 def _have_same_response(first: Model, other: Model) -> bool:
@@ -143,3 +122,8 @@ def likelihood_mismatch(first: HasLikelihood, other: HasLikelihood) -> str | Non
     if first.likelihood_kind == other.likelihood_kind:
         return None
     return f"one likelihood is {first.likelihood_kind}, and the other {other.likelihood_kind}"
+
+
+def advise_on_likelihoods(fits: Sequence[HasLikelihood]) -> None:
+    if reason := next(filter(None, (likelihood_mismatch(fits[0], fit) for fit in fits)), None):
+        advise(f"a likelihood ratio cannot compare these fits: {reason}")

@@ -10,7 +10,6 @@ from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.inference.comparable import (
-    advise_on_restricted,
     data_mismatch,
     likelihood_mismatch,
 )
@@ -107,8 +106,6 @@ def _criteria(context: Context, first: Value, others: LazyDots, k: float | None)
 def _advise_if_incomparable(criterion: str, values: dict[str, Value]) -> None:
     found = {name: HasLikelihood.behind(v) for name, v in values.items()}
     fits = {name: fit for name, fit in found.items() if fit}
-    if fits:
-        advise_on_restricted([*fits.values()])
     for one, other in pairwise(fits):
         mismatch = data_mismatch(fits[one], fits[other])
         if reason := mismatch.reason if mismatch else likelihood_mismatch(fits[one], fits[other]):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, listing
+from formula_repl.formula.checks import check_columns
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import NewRows
@@ -81,7 +82,10 @@ class RandomPart:
     def of(
         cls, bar: RandomBar, frame: ModelFrame, choice: ContrastChoice, joiner: str
     ) -> "RandomPart":
-        recipe = build_recipe(part_of(frame, bar.left), replace(choice, chosen={}))
+        own = part_of(frame, bar.left)
+        if own.terms.terms:
+            check_columns(own)
+        recipe = build_recipe(own, replace(choice, chosen={}))
         if not recipe.names:
             raise RxError(f"{bar.text} has no effects", bar.left.span)
         return cls(bar, recipe, Groups.in_frame(frame, bar.group, joiner), joiner)

@@ -5,11 +5,11 @@ from collections.abc import Collection
 import numpy as np
 
 from formula_repl.errors import RxError, advise, listing
+from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import Recipe
-from formula_repl.models.families.mixed.components import correlations
 from formula_repl.models.families.mixed.design import MixedDesign, RandomPart
-from formula_repl.models.families.mixed.fit import SINGULAR, MixedFit
 from formula_repl.syntax.deparse import deparse
+from formula_repl.values.core import Floats
 
 SINGULAR_MESSAGE = "boundary (singular) fit: see help('isSingular')"
 
@@ -102,37 +102,23 @@ def _are_same_groups(first: RandomPart, second: RandomPart) -> bool:
     return bool((partner[first.groups.codes] == second.groups.codes).all())
 
 
-def singular_terms(fit: MixedFit) -> list[str]:
-    """For each term at the boundary, what is at fault and what to try."""
-    found, scale = [], fit.residual_deviation or 1.0
-    for part, rank, covariance in zip(
-        fit.matrices.random, fit.ranks(), fit.covariances, strict=True
-    ):
-        names, text = part.names, part.bar.text
-        if rank == len(names):
-            continue
-        sizes = np.sqrt(covariance.diagonal() * (part.columns(fit.frame) ** 2).mean(axis=1))
-        zero = [name for name, size in zip(names, sizes, strict=True) if size <= SINGULAR * scale]
-        if not rank:
-            what = "its variance is" if len(names) == 1 else "its variances are all"
-            found.append(
-                f"In {text}, {what} estimated as zero. Leaving it out changes no estimate."
-            )
-        elif zero:
-            found.append(
-                f"In {text}, the variance of {zero[0]} is estimated as zero. Try leaving it out."
-            )
-        elif len(names) == 2:
-            found.append(
-                f"In {text}, {names[0]} and {names[1]} have a correlation of"
-                f" {correlations(covariance)[0, 1]:+.0f}. Try {_simpler(part)}."
-            )
-        else:
-            found.append(
-                f"In {text}, the {len(names)} effects vary in only {rank}"
-                f" direction{'s' * (rank > 1)}. Try {_simpler(part)}."
-            )
-    return found
+def singularity(
+    part: RandomPart, frame: ModelFrame, rank: int, covariance: Floats, zero: float
+) -> str:
+    """What is at fault in a term that varies in only `rank` directions, and what to try."""
+    names, start = part.names, f"In {part.bar.text},"
+    if not rank:
+        what = "its variance is" if len(names) == 1 else "its variances are all"
+        return f"{start} {what} estimated as zero. Leaving it out changes no estimate."
+    sizes = np.sqrt(covariance.diagonal() * (part.columns(frame) ** 2).mean(axis=1))
+    if sizes.min() <= zero:
+        name = names[sizes.argmin()]
+        return f"{start} the variance of {name} is estimated as zero. Try leaving it out."
+    if len(names) == 2:
+        pair, value = " and ".join(names), "+1" if covariance[0, 1] > 0 else "-1"
+        return f"{start} {pair} have a correlation of {value}. Try {_simpler(part)}."
+    directions = f"{rank} direction{'s' * (rank > 1)}"
+    return f"{start} the {len(names)} effects vary in only {directions}. Try {_simpler(part)}."
 
 
 def _simpler(part: RandomPart) -> str:

@@ -12,9 +12,11 @@ from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.recipe import Recipe
 from formula_repl.models.families.mixed.components import Block, components
 from formula_repl.models.families.mixed.design import MixedDesign
+from formula_repl.models.families.mixed.diagnosis import singularity
 from formula_repl.models.inference.single_terms import Trial
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import LogLikelihood
+from formula_repl.models.meaning import Finding
 from formula_repl.models.protocol import Basis, HasLikelihood, HasLinearPredictor, Refits
 from formula_repl.models.random_effects import RandomEffects
 from formula_repl.numerics.mixed.covariance import Structure, lower_factor
@@ -109,8 +111,12 @@ class MixedFit(HasLinearPredictor, Refits):
         return True
 
     @property
-    def restricted_to(self) -> Floats | None:
-        return self.matrices.x if self.is_restricted else None
+    def likelihood_kind(self) -> str:
+        """A restricted likelihood is that of the residuals from its own fixed terms."""
+        if not self.is_restricted:
+            return "a density"
+        names = sorted(":".join(sorted(name.split(":"))) for name in self.matrices.names)
+        return f"by REML given {', '.join(names)} (refit it by maximum likelihood)"
 
     @property
     def log_likelihood(self) -> LogLikelihood:
@@ -222,6 +228,37 @@ class MixedFit(HasLinearPredictor, Refits):
         pairs = zip(self.ranks(tolerance), self.matrices.random, strict=True)
         return any(rank < len(part.names) for rank, part in pairs)
 
+    @property
+    def singular_terms(self) -> list[str]:
+        """For each term at the boundary, what is at fault and what to try."""
+        terms = zip(self.matrices.random, self.ranks(), self.covariances, strict=True)
+        zero = SINGULAR * (self.residual_deviation or 1.0)
+        return [
+            singularity(part, self.frame, rank, covariance, zero)
+            for part, rank, covariance in terms
+            if rank < len(part.names)
+        ]
+
+    def findings(self) -> list[Finding]:
+        findings, variances = [], self.term_variances
+        for group, places in self.matrices.by_group.items():
+            own = sum(variances[place] for place in places)
+            verdict = (
+                f"{self.matrices.level_counts[group]:,} levels, standard deviation {own**0.5:.4g}"
+            )
+            if not self.has_residual_variance:
+                findings.append(Finding(group, verdict, "It is on the scale of the link."))
+                continue
+            share = own / (sum(variances) + self.sigma**2)
+            findings.append(
+                Finding(
+                    group,
+                    verdict,
+                    f"That is {share:.0%} of the variance that the fixed terms leave.",
+                )
+            )
+        return findings + [Finding("Singular fit", "found", text) for text in self.singular_terms]
+
     @cached_property
     def conditional_covariances(self) -> list[Floats]:
         """For each term, (width, width, levels)."""
@@ -235,3 +272,7 @@ class MixedFit(HasLinearPredictor, Refits):
 
 def by_maximum_likelihood(fit: HasLikelihood) -> HasLikelihood:
     return fit.by_maximum_likelihood if isinstance(fit, MixedFit) else fit
+
+
+def is_restricted(fit: HasLikelihood) -> bool:
+    return isinstance(fit, MixedFit) and fit.is_restricted

@@ -14,7 +14,9 @@ from formula_repl.models.families.glm.separation import separated_rows, separati
 from formula_repl.models.families.mixed.design import MixedDesign
 from formula_repl.models.families.mixed.fit import Optimum, PenalisedSystem
 from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
+from formula_repl.models.meaning import Finding
 from formula_repl.models.regression import ResidualType
+from formula_repl.models.statistic import ChiSquareTest
 from formula_repl.numerics.mixed import generalised
 from formula_repl.numerics.mixed.covariance import Structure, standardised
 from formula_repl.numerics.mixed.laplace import Laplace, Mode
@@ -116,6 +118,30 @@ class GlmerFit(Lme4Fit):
     @property
     def is_restricted(self) -> bool:
         return False
+
+    @property
+    def likelihood_kind(self) -> str:
+        # The saturated model of responses that are 0 or 1 has a likelihood of one.
+        if self.specification.nodes > 1 and not self._is_binary:
+            return "relative to the saturated model's, as with any nAGQ above 1"
+        return "a density" if self.family.dispersion is None else "a probability"
+
+    def findings(self) -> list[Finding]:
+        findings = super().findings()
+        if (
+            self.family.name in ("poisson", "binomial")
+            and self.df_residual > 0
+            and not self._is_binary
+        ):
+            test = ChiSquareTest(float((self.residuals_of("pearson") ** 2).sum()), self.df_residual)
+            evidence = f"Pearson's statistic is {test.statistic / test.df:.3g} times its df"
+            advice = "Add a random intercept for each row, or for counts try glmer.nb()."
+            findings.append(Finding.of_test("Overdispersion", evidence, test.p_value, advice))
+        return findings
+
+    @property
+    def _is_binary(self) -> bool:
+        return self.family.name == "binomial" and bool(np.isin(self.response, (0, 1)).all())
 
     @property
     def has_residual_variance(self) -> bool:
