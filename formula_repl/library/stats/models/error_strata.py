@@ -120,16 +120,6 @@ def fitted(object: StrataFit) -> Vector:
     return object.frame.pad(object.by_row(numeric_response(object.frame) - object.residuals))
 
 
-@builtin("print.listof")
-def print_list(context: Context, x: Vector, dots: Dots) -> Invisible:
-    """Show each element of a list under its name."""
-    for place in range(len(x)):
-        context.write_lines([f"{x.names[place] if x.names else f'Component {place + 1}'} :"])
-        context.call_with("print", [(None, x.element(place)), *dots])
-        context.write_lines([""])
-    return Invisible(x)
-
-
 @builtin("model.tables.aovlist")
 def tables(
     context: Context,
