@@ -119,10 +119,10 @@ def test_each_kind_of_dropped_row_is_counted(session, capsys):
     ]
 
 
-def test_only_what_is_free_of_the_effects_has_a_standard_error(session):
+def test_what_leans_on_one_groups_effect_has_no_standard_error(session):
     session.run("m <- feols(y ~ x | id, d)")
     assert_same(session, "avg_slopes(m)$std.error", "se(m)", 1e-5)
-    assert session.eval("is.na(avg_predictions(m)$std.error)")
+    assert session.eval("is.na(predictions(m, newdata = d[1, ])$std.error)")
 
 
 @pytest.mark.parametrize(

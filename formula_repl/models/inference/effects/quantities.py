@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from formula_repl.errors import advise
 from formula_repl.models.inference.delta_method import errors_from
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.values.core import Floats, Ints, Mask
@@ -14,8 +13,6 @@ from formula_repl.values.grouping import Groups
 
 # A quantity cannot be estimated if more than this share of it lies where the data say nothing.
 _MOST_UNSEEN = 1e-6
-# Any more than rounding.
-_MOST_LEANING = 1e-11
 
 
 @dataclass(frozen=True)
@@ -30,8 +27,6 @@ class Quantities:
     slopes: Floats
     coefficients: Estimates
     unseen: Floats | None = None
-    # True if the next slope after the coefficients' says how far each leans on absorbed effects.
-    holds_effects: bool = False
 
     @classmethod
     def of(cls, estimates: Estimates) -> "Quantities":
@@ -119,25 +114,12 @@ class Quantities:
         return np.where(self.is_estimable, self.values, np.nan)
 
     @cached_property
-    def has_error(self) -> Mask:
-        """Absorbed effects have no standard errors, so nor has anything that depends on them."""
-        if not self.holds_effects:
-            return self.is_estimable
-        leans = np.abs(self.slopes[:, len(self.coefficients.values)]) > _MOST_LEANING
-        if leans.any():
-            advise(
-                "some standard errors are NA, since they depend on absorbed fixed effects, which"
-                " have none. Fit the effects as factors to get them."
-            )
-        return np.asarray(self.is_estimable & ~leans)
-
-    @cached_property
     def errors(self) -> Floats:
-        return np.where(self.has_error, errors_from(self.gradients, self.coefficients), np.nan)
+        return np.where(self.is_estimable, errors_from(self.gradients, self.coefficients), np.nan)
 
     @property
     def covariance(self) -> Floats:
-        gradients = np.where(self.has_error[:, None], self.gradients, np.nan)
+        gradients = np.where(self.is_estimable[:, None], self.gradients, np.nan)
         return np.asarray(gradients @ self.coefficients.covariance @ gradients.T)
 
     def independent(self) -> tuple["Quantities", bool]:
