@@ -34,9 +34,9 @@ def surv_split(
     """Cut each row at the times in `cut`, so that a predictor or its effect can change there.
 
     > survSplit(Surv(t, e) ~ ., data.frame(t = 12, e = 1), cut = 5, episode = "part")
-      tstart  t e part
-    1      0  5 0    1
-    2      5 12 1    2
+       t e tstart part
+    1  5 0      0    1
+    2 12 1      5    2
     """
     options = row_options(context, subset)._replace(na_action="na.pass", drop_unused_levels=False)
     frame = frame_of(context, expand_formula(formula, columns_of(data)), data, options)
