@@ -19,9 +19,9 @@ from formula_repl.library.stats.models.model_setup import (
     frame_of,
     row_options,
 )
-from formula_repl.models.families.additive.as_values import family_value
-from formula_repl.models.families.additive.fit import AdditiveFit, ResidualType
+from formula_repl.models.families.additive.fit import AdditiveFit
 from formula_repl.models.families.additive.fitting import Options, fit_additive
+from formula_repl.models.families.additive.model import ResidualType
 from formula_repl.models.families.additive.summary import AdditiveSummary, comparison
 from formula_repl.models.family_values import family_record
 from formula_repl.models.inference.anova_table import AnovaTable
@@ -188,7 +188,7 @@ def vcov_gam(
 @builtin("family.gam")
 def family_gam(object: AdditiveFit) -> Record:
     """The family of an additive fit."""
-    return family_value(object)
+    return object.family_value()
 
 
 @builtin("confint.gam")

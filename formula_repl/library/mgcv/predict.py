@@ -8,7 +8,8 @@ from formula_repl.errors import RxError, listing, suggestion
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.broom.augment import beside_fitted_rows, extended
-from formula_repl.models.families.additive.fit import AdditiveFit, ResidualType
+from formula_repl.models.families.additive.fit import AdditiveFit
+from formula_repl.models.families.additive.model import ResidualType
 from formula_repl.models.families.additive.smooths import fill_columns
 from formula_repl.numerics.additive.penalised import row_forms
 from formula_repl.runtime.builtins.converters import NoEffect, Strings

@@ -1,216 +1,27 @@
-"""The generalized additive model. See Wood (2017), Generalized Additive Models, chapter 6."""
+"""An additive fit as scripts and tables read it."""
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
-from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from formula_repl.formula.design import Design
-from formula_repl.formula.new_rows import NewRows
-from formula_repl.formula.submodels import design_of_terms
-from formula_repl.models.families.additive.as_values import parts_of
+from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.models.families.additive.basis_check import basis_findings
-from formula_repl.models.families.additive.smooths import Columns, Smooth, fill_columns
-from formula_repl.models.families.additive.uncertainty import Posterior, Search
-from formula_repl.models.inference.wald import NO_TERM, Estimates
-from formula_repl.models.likelihood import LogLikelihood
+from formula_repl.models.families.additive.model import AdditiveModel
+from formula_repl.models.families.additive.smooths import Smooth
+from formula_repl.models.family_values import family_record
 from formula_repl.models.meaning import Finding, Meaning
-from formula_repl.models.protocol import Basis, HasLikelihood, HasLinearPredictor, Measures
-from formula_repl.numerics.additive.penalised import row_forms
-from formula_repl.numerics.additive.smoothness import Criterion
-from formula_repl.numerics.solver.families import Family, NegativeBinomial, Observed
-from formula_repl.numerics.solver.irls import Control, Problem, irls
-from formula_repl.numerics.solver.links import Link
-from formula_repl.syntax.nodes import variable_names
-from formula_repl.values.core import Floats
-from formula_repl.values.record import Part
-
-ResidualType = Literal["deviance", "pearson", "scaled.pearson", "working", "response"]
-
-
-class AdditiveSolution(NamedTuple):
-    """The columns of `axes` turn the solver's coordinates into coefficients.
-
-    In those coordinates X'WX is `gram`, the penalty is the diagonal `ridge`, and `inverse` is that
-    of their sum.
-    """
-
-    coefficients: Floats
-    linear_predictors: Floats
-    axes: Floats
-    gram: Floats
-    ridge: Floats
-    inverse: Floats
+from formula_repl.models.protocol import Measures
+from formula_repl.values.coerce import as_vector
+from formula_repl.values.core import Value, doubles, doubles_or_na, scalar
+from formula_repl.values.environment import HostFunction
+from formula_repl.values.extract import elements_at
+from formula_repl.values.language import Language
+from formula_repl.values.record import Part, Record, Wrappable
 
 
 @dataclass(frozen=True)
-class AdditiveFit(HasLinearPredictor, HasLikelihood):
-    description: ClassVar[str] = "a fit from gam()"
-    wald_df = math.inf
-
-    smooths: list[Smooth]
-    family: Family
-    observed: Observed
-    criterion: Criterion
-    solution: AdditiveSolution
-    search: Search
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return "gam", "glm", "lm"
-
-    @property
-    def link(self) -> Link:
-        return self.family.link
-
-    @property
-    def theta(self) -> float | None:
-        return self.family.theta if isinstance(self.family, NegativeBinomial) else None
-
-    @property
-    def family_name(self) -> str:
-        if not self.search.has_theta or self.theta in (None, math.inf):
-            return self.family.name
-        return f"Negative Binomial({round(self.theta or 0, 3):.10g})"
-
-    @property
-    def prior_weights(self) -> Floats:
-        return self.observed.weights
-
-    @cached_property
-    def fitted(self) -> Floats:
-        return self.link.inverse(self.solution.linear_predictors)
-
-    @cached_property
-    def deviance(self) -> float:
-        return self.family.deviance(self.observed, self.fitted)
-
-    @cached_property
-    def null_deviance(self) -> float:
-        problem = Problem(self.family, self.observed, self.frame.offset, Control(1e-10, 100))
-        if self.terms.has_intercept and problem.offset is None:
-            mean = np.average(self.observed.y, weights=self.prior_weights)
-            return self.family.deviance(self.observed, np.full(self.frame.nrow, mean))
-        design = design_of_terms(self.frame, self.recipe, ())
-        return irls(design, problem, self.solution.linear_predictors).point.deviance
-
-    @cached_property
-    def posterior(self) -> Posterior:
-        return Posterior(*self.solution[2:], self.smooths, self.search)
-
-    @property
-    def df_residual(self) -> float:
-        return self.nobs - float(self.posterior.edf.sum())
-
-    @property
-    def scale_df(self) -> float:
-        """Those of the dispersion: infinite if it is known."""
-        return self.df_residual if self.criterion.scale is None else math.inf
-
-    def degrees_of_freedom(self, contrasts: Floats) -> Floats:
-        return np.full(len(contrasts), self.scale_df)
-
-    @cached_property
-    def dispersion(self) -> float:
-        """Pearson's estimate with Fletcher's (2012) correction, unless it is known."""
-        if self.criterion.scale is not None:
-            return self.criterion.scale
-        means, variance = self.fitted, self.family.variance
-        nudge = 1e-6 * np.abs(means) + np.finfo(float).tiny
-        slopes = (variance(means + nudge) - variance(means - nudge)) / (2 * nudge)
-        skew = np.mean((slopes * (self.observed.y - means) / variance(means))[self.counted_rows])
-        pearson = np.sum(self.residuals_of("pearson") ** 2) / self.df_residual
-        return float(pearson / (1 + max(float(skew), -0.9)))
-
-    def residuals_of(self, kind: ResidualType) -> Floats:
-        y, weights, _ = self.observed
-        if kind == "deviance":
-            shares = weights * self.family.unit_deviance(y, self.fitted)
-            return np.copysign(np.sqrt(np.maximum(shares, 0)), y - self.fitted)
-        if kind == "working":
-            return (y - self.fitted) / self.link.slope(self.solution.linear_predictors)
-        if kind == "response":
-            return y - self.fitted
-        scale = self.dispersion if kind == "scaled.pearson" else 1
-        return (y - self.fitted) * np.sqrt(weights / self.family.variance(self.fitted) / scale)
-
-    @property
-    def working_weights(self) -> Floats:
-        slopes = self.link.slope(self.solution.linear_predictors)
-        return self.prior_weights * slopes**2 / self.family.variance(self.fitted)
-
-    @cached_property
-    def covariance(self) -> Floats:
-        """The Bayesian one, with zeros for a coefficient that is aliased."""
-        return self.posterior.unscaled * self.dispersion
-
-    @property
-    def has_marginal_likelihood(self) -> bool:
-        return self.criterion.method in ("REML", "ML")
-
-    @cached_property
-    def unconditional_covariance(self) -> Floats:
-        """Allowing for error in the smoothing parameters, which only REML and ML can measure."""
-        if not self.has_marginal_likelihood:
-            return self.covariance
-        return self.covariance + self.posterior.smoothing_error(self.dispersion)
-
-    @cached_property
-    def corrected_edf(self) -> Floats:
-        """The degrees of freedom that AIC counts (Wood, Pya and Saefken, 2016)."""
-        posterior = self.posterior
-        added = (self.unconditional_covariance - self.covariance) / self.dispersion
-        found: Floats = posterior.edf + (added * posterior.gram).sum(axis=1)
-        return found if found.sum() < posterior.reference_df.sum() else posterior.reference_df
-
-    @property
-    def corrected_df(self) -> float:
-        return float(self.corrected_edf.sum())
-
-    @cached_property
-    def estimates(self) -> Estimates:
-        values, plain = self.solution.coefficients, self.recipe.names
-        curved = [name for smooth in self.smooths for name in smooth.names]
-        covariance = np.where(np.isnan(values + values[:, None]), np.nan, self.covariance)
-        terms = np.append(self.recipe.column_terms, np.full(len(curved), NO_TERM))
-        components = ["parametric"] * len(plain) + ["smooth"] * len(curved)
-        return Estimates([*plain, *curved], values, covariance, terms, components)
-
-    def columns_for(self, design: Design, columns: Columns) -> Floats:
-        x = np.empty((design.shape[0], len(self.solution.coefficients)))
-        x[:, : design.shape[1]] = design.block(slice(None))
-        fill_columns(x, self.smooths, columns)
-        return x
-
-    def basis(self, rows: NewRows) -> Basis:
-        return Basis(self.columns_for(rows.design(self.recipe), rows.columns), rows.offset)
-
-    @property
-    def log_likelihood(self) -> LogLikelihood:
-        rows, (y, weights, trials) = self.counted_rows, self.observed
-        counted = Observed(y[rows], weights[rows], None if trials is None else trials[rows])
-        deviance = self.deviance
-        if self.family.name == "Gamma":
-            # The family takes its scale from the deviance, and this fit has its own estimate.
-            deviance = (self.search.scale or self.dispersion) * float(weights.sum())
-        value = self.family.log_likelihood(counted, self.fitted[rows], deviance)
-        others = (self.criterion.scale is None) + self.search.has_theta
-        return LogLikelihood(value, self.corrected_df + others, self.nobs)
-
-    @property
-    def likelihood_kind(self) -> str:
-        return "a density" if self.family.likelihood_parameters else "a probability"
-
-    @property
-    def r_squared(self) -> float:
-        """Adjusted for the degrees of freedom."""
-        y, weights, _ = self.observed
-        roots, mean = np.sqrt(weights), np.average(y, weights=weights)
-        ratio = np.var(roots * (y - self.fitted)) / np.var(roots * (y - mean))
-        return float(1 - ratio * (self.nobs - 1) / self.df_residual)
-
+class AdditiveFit(AdditiveModel):
     def measures(self) -> Measures:
         return {
             "df": float(self.posterior.edf.sum()),
@@ -221,14 +32,6 @@ class AdditiveFit(HasLinearPredictor, HasLikelihood):
             "adj.r.squared": self.r_squared,
             "npar": len(self.solution.coefficients),
         }
-
-    @property
-    def predictors(self) -> list[str]:
-        terms = [smooth.term for smooth in self.smooths]
-        code = [self.frame.source.code[n] for t in terms for n in (*t.variables, t.by) if n]
-        return [
-            *dict.fromkeys([*super().predictors, *(n for c in code for n in variable_names(c))])
-        ]
 
     def meaning(self, component: str | None) -> Meaning | None:
         return None if component == "smooth" else super().meaning(component)
@@ -241,9 +44,68 @@ class AdditiveFit(HasLinearPredictor, HasLikelihood):
         return [Finding("Deviance explained", share), *curves]
 
     def parts(self) -> dict[str, Part]:
-        return parts_of(self)
+        frame, search, names = self.frame, self.search, self.estimates.names
+        labels = [
+            smooth.label + (str(number + 1) if len(smooth.penalties) > 1 else "")
+            for smooth in self.smooths
+            for number in range(len(smooth.penalties))
+        ]
+        smoothing = doubles(search.parameters, labels)
+        return {
+            "coefficients": doubles_or_na(self.solution.coefficients, names),
+            "residuals": lambda: self.residuals_of("working"),
+            "fitted.values": self.fitted,
+            "family": self.family_value,
+            "linear.predictors": self.solution.linear_predictors,
+            "deviance": self.deviance,
+            "null.deviance": lambda: self.null_deviance,
+            "weights": lambda: self.working_weights,
+            "prior.weights": self.prior_weights,
+            "df.null": self.nobs - self.terms.has_intercept,
+            "y": self.observed.y,
+            "converged": search.converged,
+            "aic": lambda: (
+                self.log_likelihood.aic - 2 * (self.corrected_df - self.posterior.edf.sum())
+            ),
+            "rank": len(self.solution.ridge),
+            "sp": elements_at(smoothing, np.flatnonzero(search.is_estimated)),
+            "full.sp": smoothing,
+            "gcv.ubre": doubles([search.score], [self.criterion.method]),
+            "scale": self.dispersion,
+            "scale.estimated": self.criterion.scale is None,
+            "method": self.criterion.method,
+            "Vp": self.covariance,
+            "Ve": lambda: self.posterior.frequentist * self.dispersion,
+            "Vc": (lambda: self.unconditional_covariance) if self.has_marginal_likelihood else None,
+            "edf": doubles(self.posterior.edf, names),
+            "edf1": lambda: doubles(self.posterior.reference_df, names),
+            "edf2": (lambda: self.corrected_edf) if self.has_marginal_likelihood else None,
+            "hat": lambda: self.leverages,
+            "nsdf": len(self.recipe.names),
+            "sig2": self.dispersion,
+            "smooth": lambda: [_described(smooth) for smooth in self.smooths],
+            "formula": self.formula.to_value(),
+            "model": lambda: frame_value(frame),
+            "na.action": frame.omitted_rows(),
+            "terms": lambda: terms_value(self.terms, frame),
+            "xlevels": self.recipe.levels,
+            "offset": frame.offset,
+            "df.residual": self.df_residual,
+            "call": Language(self.call),
+        }
 
-    @property
-    def leverages(self) -> Floats:
-        x = self.columns_for(self.design, lambda names: [self.frame.coded[n] for n in names])
-        return row_forms(x, self.posterior.unscaled) * self.working_weights
+    def family_value(self) -> Record:
+        record, theta = family_record(self.family), self.theta
+        if theta is None:
+            return record
+
+        def stated(trans: Value) -> Value:
+            return scalar(theta if as_vector(trans).items() == [True] else math.log(theta))
+
+        return record.with_part("getTheta", HostFunction(["trans"], stated))
+
+
+def _described(smooth: Smooth) -> dict[str, Wrappable]:
+    term, places = smooth.term, smooth.places
+    ends = {"first.para": float(places.start + 1), "last.para": float(places.stop)}
+    return {"term": term.variables, "by": term.by or "NA", "label": smooth.label, **ends}

@@ -11,7 +11,8 @@ from formula_repl.formula.checks import check_frame
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import ContrastChoice, build_recipe
-from formula_repl.models.families.additive.fit import AdditiveFit, AdditiveSolution
+from formula_repl.models.families.additive.fit import AdditiveFit
+from formula_repl.models.families.additive.model import AdditiveSolution
 from formula_repl.models.families.additive.smooths import Smooth, SmoothTerm, build_smooths
 from formula_repl.models.families.additive.uncertainty import Search
 from formula_repl.models.families.glm.response import observed_response

@@ -141,7 +141,7 @@ class CoxFit(HasLinearPredictor, HasScores, Refits):
 
     @property
     def scales(self) -> tuple[str, ...]:
-        return "survival", "expected", "lp", "risk"
+        return "lp", "risk", "expected", "survival"
 
     effect_scale = "survival"
     prediction_label = "Hazard ratio"
@@ -150,7 +150,7 @@ class CoxFit(HasLinearPredictor, HasScores, Refits):
         return "the baseline hazard" if scale in ("expected", "survival") else ""
 
     def uncentred_basis(self, rows: NewRows) -> Basis:
-        return Basis(self.columns_on(rows), rows.offset)
+        return self.basis(rows, "zero")
 
     @cached_property
     def means(self) -> Floats:
@@ -169,7 +169,7 @@ class CoxFit(HasLinearPredictor, HasScores, Refits):
     def columns_on(self, rows: NewRows) -> Floats:
         return (self.design if rows.data is None else rows.design(self.recipe)).block(slice(None))
 
-    def basis(self, rows: NewRows, reference: Reference = "zero") -> Basis:
+    def basis(self, rows: NewRows, reference: Reference = "sample") -> Basis:
         x, own, offset = self.columns_on(rows), self.sample, rows.offset
         if reference == "strata" and own.strata:
             totals = [np.bincount(own.strata.codes, own.weights * column) for column in own.x]
