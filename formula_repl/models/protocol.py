@@ -96,7 +96,11 @@ class Model(ABC):
         """The names whose effects are of interest: not those of groups, instruments or offsets."""
         terms = self.terms
         used = sorted({place for term in terms.terms for place in term})
-        return [*dict.fromkeys(n for place in used for n in variable_names(terms.variables[place]))]
+        return [
+            *dict.fromkeys(
+                n for place in used for n in variable_names(terms.variables[place], members=True)
+            )
+        ]
 
     @property
     def formula(self) -> Formula:

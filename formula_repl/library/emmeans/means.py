@@ -21,6 +21,7 @@ from formula_repl.models.inference.effects.grid import Variable
 from formula_repl.models.inference.effects.marginal import slopes_at
 from formula_repl.models.inference.effects.means import Inference, Means, Weighting
 from formula_repl.models.inference.effects.means_summary import term_tests
+from formula_repl.models.inference.effects.named_columns import names_by_term
 from formula_repl.models.inference.effects.quantities import Quantities
 from formula_repl.models.protocol import Predicts
 from formula_repl.runtime.builtins.converters import Dots, Doubles, Strings, choose
@@ -111,10 +112,11 @@ def _results(options: NamedOptions, grid: Means, specs: Value, name: str, title:
 
 
 def _note_interactions(options: NamedOptions, means: Means) -> None:
-    terms, shown = means.fit.terms, {*means.labels.names}
-    for term in terms.terms if options.word("msg.interaction") != "false" else ():
-        names = {n for place in term for n in variable_names(terms.variables[place])}
-        if len(term) > 1 and names & shown and names & {*means.averaged_over}:
+    shown = {*means.labels.names}
+    for names in (
+        names_by_term(means.fit.terms) if options.word("msg.interaction") != "false" else ()
+    ):
+        if names & shown and names & {*means.averaged_over}:
             text = "NOTE: Results may be misleading due to involvement in interactions"
             options.context.call("message", text)
             return

@@ -56,7 +56,8 @@ _TIDY_NAMES = {
 
 def summary_frame(table: Frame, estimate: str, by: Sequence[str], notes: Sequence[str]) -> Frame:
     attrs = {"class": strings(["summary_emm", "data.frame"]), "estName": strings([estimate])}
-    attrs |= {name: strings(own) for name, own in (("by.vars", by), ("mesg", notes)) if own}
+    stated = {"columns": table.names, "by.vars": by, "mesg": notes}
+    attrs |= {name: strings(own) for name, own in stated.items() if own}
     return Frame(table.names, table.columns, None, attrs)
 
 
@@ -150,7 +151,7 @@ def print_summary(context: Context, x: Frame, digits: int | None = None) -> Invi
      B    25.259 2.501 52
     """
     estimate, by, notes = (text_items(x.attrs.get(n, NULL)) for n in ("estName", "by.vars", "mesg"))
-    if not estimate or not {*estimate, *by} <= {*x.names} or not x.nrow:
+    if x.names != text_items(x.attrs.get("columns", NULL)) or not (estimate and x.nrow):
         context.call("print", Frame(x.names, x.columns, x.row_names), digits=digits)
         return Invisible(x)
     digits = digits or (context.style.digits if "digits" in x.attrs else None)
@@ -183,6 +184,12 @@ def part_of_summary(context: Context, x: Frame, dots: LazyDots) -> Value:
     if not isinstance(part, Vector) or part.names != x.names or not part.inherits("data.frame"):
         return part
     return part.with_attrs({**part.attrs, **x.attrs}).without("by.vars")
+
+
+@builtin("subset.summary_emm")
+def subset_of_summary(context: Context, x: Frame, dots: LazyDots) -> Value:
+    """Some rows or columns of a table of means, as a plain data frame."""
+    return context.call_with("subset", [(None, Frame(x.names, x.columns, x.row_names)), *dots])
 
 
 @builtin("as.data.frame.emmGrid")

@@ -24,7 +24,7 @@ from formula_repl.numerics.order_statistics import five_numbers
 from formula_repl.runtime.builtins.converters import Dots, Strings, choose
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.syntax.nodes import Arg, Call, Embedded, function_name
+from formula_repl.syntax.nodes import Arg, Call, Embedded, function_name, head_of
 from formula_repl.values.coerce import as_vector, describe, text_items
 from formula_repl.values.core import NULL, Value, Vector, integers, strings
 from formula_repl.values.environment import Function, Promise
@@ -33,6 +33,7 @@ from formula_repl.values.stacking import stack_frames
 
 # The attribute of a grid that names the variables which the user set.
 CHOSEN = "variables_datagrid"
+_FILTERS = ("subset", "filter")
 Typical = Callable[[Variable], Vector]
 
 
@@ -197,13 +198,18 @@ def whole_data(context: Context, inputs: Inputs) -> Frame:
 
 
 def rows_asked_for(context: Context, inputs: Inputs, newdata: Promise | None) -> Frame:
-    """A call of `datagrid` here need not name the model."""
+    """A call of `datagrid` here need not name the model, nor one of `subset` its data."""
     node = newdata and newdata.node
     if newdata and isinstance(node, Call) and function_name(node) == "datagrid":
         if not {"model", "newdata"} & {name for name, _ in node.args}:
             model = Arg("model", Embedded(context.value_of("model")))
             node = Call(node.function, (*node.args, model), node.span)
         return Frame.from_value(context.evaluate(node, newdata.env))
+    if newdata and isinstance(node, Call) and head_of(node) in _FILTERS and len(node.args) == 1:
+        own = Arg(None, Embedded(whole_data(context, inputs).to_value()))
+        return Frame.from_value(
+            context.evaluate(Call(node.function, (own, *node.args)), newdata.env)
+        )
     given: Value = newdata.force() if newdata else NULL
     if given is NULL:
         return whole_data(context, inputs)

@@ -9,6 +9,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, listing
 from formula_repl.library.arguments.estimates import CovarianceSource, covariance_of
+from formula_repl.library.emmeans.settings import SomeMeans
 from formula_repl.models.inference.effects import contrasts
 from formula_repl.models.inference.effects.linear_hypotheses import (
     COMPARISONS,
@@ -18,7 +19,7 @@ from formula_repl.models.inference.effects.linear_hypotheses import (
 from formula_repl.models.inference.effects.simultaneous import Side
 from formula_repl.models.inference.hypotheses import Hypothesis
 from formula_repl.models.protocol import Model
-from formula_repl.runtime.builtins.converters import Dots, Doubles, Numbers, choose
+from formula_repl.runtime.builtins.converters import Dots, Doubles, Numbers, choose, converter_for
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse
@@ -88,6 +89,37 @@ def _of_factor(effect: MainEffect, given: Value) -> tuple[str, _Stated]:
     return kind, found._replace(multipliers=effect.on_coefficients(found.multipliers))
 
 
+def _of_means(context: Context, arguments: Vector, count: int) -> _Stated:
+    named = zip(arguments.names or [""] * len(arguments), arguments.data, strict=True)
+    given = [(None, context.value_of("model")), *((name or None, value) for name, value in named)]
+    found = as_vector(context.call_with("emmeans::emmeans", given))
+    means = converter_for(SomeMeans)(
+        found.data[-1] if found.inherits("emm_list") else found, context.env
+    )
+    own = means.quantities
+    if (
+        means.by
+        or not own.is_estimable.all()
+        or own.gradients.shape[1] != count
+        or not np.allclose(own.gradients @ own.coefficients.values, own.values)
+    ):
+        hint = 'summary(emmeans(...), adjust = "mvt") makes the same tests.'
+        raise RxError("emm() needs one group of estimable means, with no offset", hint=hint)
+    names = [", ".join(texts) for texts in zip(*map(text_items, means.labels.columns), strict=True)]
+    return _Stated(names, own.gradients, np.zeros(len(names)))
+
+
+@builtin("emmeans::emm", "emmeans::lsm")
+def emm(dots: Dots) -> Vector:
+    """Give glht the marginal means, or their contrasts, that these arguments of emmeans describe.
+
+    > coef(glht(lm(breaks ~ wool + tension, warpbreaks), emm(pairwise ~ wool)))
+       A - B
+    5.777778
+    """
+    return list_of(dots.values, dots.names).with_class("emmlf")
+
+
 @builtin("glht")
 def glht(
     context: Context,
@@ -111,6 +143,8 @@ def glht(
     parts, factors, kinds, levels = [], [], [], []
     if linfct is None:
         parts.append(_Stated(own.names, np.eye(len(own.names)), np.zeros(len(own.names))))
+    elif linfct.inherits("emmlf"):
+        parts.append(_of_means(context, as_vector(linfct), len(own.names)))
     elif not linfct.inherits("mcp"):
         parts.append(_stated(linfct, own.names))
     else:

@@ -36,7 +36,7 @@ def means_lines(
         ]
     columns, keys = [], []
     for name, column in table.items():
-        side: Side = "right" if column.is_numeric else "left"
+        side: Side = "right" if column.is_numeric and column.kind != "logical" else "left"
         if name in by:
             keys.append([f"{name} = {text.rstrip()}" for text in pad_all(cells[name], side)])
         else:
@@ -66,7 +66,7 @@ def p_value_cells(p_values: Floats) -> list[str]:
 
 def _cells(name: str, column: Vector, style: Style, most: int, *, rounds_errors: bool) -> list[str]:
     if column.kind != "double" or column.classes:
-        return text_items(column)
+        return pad_all(text_items(column), "right" if column.is_numeric else "left")
     numbers = as_floats(column)
     if name == "p.value":
         return p_value_cells(numbers)

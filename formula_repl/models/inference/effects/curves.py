@@ -12,12 +12,12 @@ from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.effects.grid import Inputs, Variable, columns_of
 from formula_repl.models.inference.effects.marginal import Effects
 from formula_repl.models.inference.effects.means import Weighting
+from formula_repl.models.inference.effects.named_columns import names_by_term
 from formula_repl.models.inference.effects.predictor import Predictor, degrees_of_freedom
 from formula_repl.models.inference.effects.reference_grid import ReferenceGrid
 from formula_repl.models.inference.effects.scales import SCALES, Scale, response_scale, scale_of
 from formula_repl.models.inference.effects.simultaneous import Simultaneous
 from formula_repl.models.protocol import Model, Predicts
-from formula_repl.syntax.nodes import variable_names
 from formula_repl.values.core import Floats, Vector
 from formula_repl.values.environment import Evaluate
 from formula_repl.values.frame import Frame
@@ -107,10 +107,7 @@ class Curves:
 
     def partners(self, variable: Variable) -> list[Variable]:
         """The predictors that share a term with it."""
-        terms = self.fit.terms
-        named = [
-            {n for v in term for n in variable_names(terms.variables[v])} for term in terms.terms
-        ]
+        named = names_by_term(self.fit.terms)
         shared = {name for names in named if variable.name in names for name in names}
         return [own for own in self.predictors if own.name in shared - {variable.name}]
 

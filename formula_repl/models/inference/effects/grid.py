@@ -10,6 +10,7 @@ import numpy as np
 from formula_repl.errors import RxError, listing, suggestion
 from formula_repl.formula.frame import OFFSET
 from formula_repl.formula.new_rows import fitted_data
+from formula_repl.models.inference.effects.named_columns import names_in, with_plain_names
 from formula_repl.models.protocol import Model
 from formula_repl.numerics import sums
 from formula_repl.syntax.nodes import variable_names
@@ -106,7 +107,7 @@ class Variable:
             return values.without("names")
         known = as_text(self.levels)
         places = match_positions(as_text(values), known)
-        if len(new := as_text(values).take(places < 0).items()):
+        if len(new := as_text(values).take((places < 0) & ~values.missing()).items()):
             hint = f"Its levels are {listing(known.items())}."
             raise RxError(f"'{self.name}' has no level {listing(new)}", hint=hint)
         return rows_at(self.levels, places)
@@ -116,8 +117,8 @@ class Inputs:
     """The variables of a fit, on the rows that it used, or on the complete rows of other data."""
 
     def __init__(self, fit: Model, data: Frame | None = None) -> None:
-        self.fit, self.data = fit, fitted_data(fit.frame)
-        self.case_weights = fit.frame.weights
+        self.fit, self.frame = fit, with_plain_names(fit.frame)
+        self.data, self.case_weights = fitted_data(self.frame), fit.prior_weights
         if data is not None and not is_as_fitted(data, fit):
             own = columns_of(data, self.data.names)
             self.data = rows_of(own, np.flatnonzero(~incomplete_rows(own.to_value())))
@@ -133,7 +134,7 @@ class Inputs:
 
     @cached_property
     def responses(self) -> list[str]:
-        named = variable_names(self.fit.formula.response) if self.fit.formula.response else []
+        named = names_in(self.fit.formula.response) if self.fit.formula.response else []
         return [n for n in named if n in self.data.names and n not in self.predictors]
 
     @cached_property
@@ -142,7 +143,7 @@ class Inputs:
         frame = self.fit.frame
         nodes = [frame.terms.variables[place] for place in frame.terms.offsets]
         nodes += [frame.source.code[OFFSET]] if OFFSET in frame.source.code else []
-        named = dict.fromkeys(name for node in nodes for name in variable_names(node))
+        named = dict.fromkeys(name for node in nodes for name in names_in(node))
         return [n for n in named if n in self.data.names and n not in self.predictors]
 
     def __getitem__(self, name: str) -> Variable:
@@ -161,7 +162,7 @@ class Inputs:
         # What is left is a grouping, for which a value between two others means nothing.
         if name not in self.predictors:
             return True
-        frame = self.fit.frame
+        frame = self.frame
         return any(
             variable_names(frame.source.code[label]) == [name]
             and len(Factor.from_value(column).levels) == value_groups(values).size

@@ -21,10 +21,10 @@ from formula_repl.models.inference.effects.changes import (
     values_in,
 )
 from formula_repl.models.inference.effects.grid import Variable, beside, groups_by, rows_of
+from formula_repl.models.inference.effects.named_columns import names_by_term
 from formula_repl.models.inference.effects.predictor import Predictor
 from formula_repl.models.inference.effects.quantities import Quantities
 from formula_repl.models.inference.wald import NO_TERM
-from formula_repl.syntax.nodes import variable_names
 from formula_repl.values.core import Floats, integers, strings
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame
@@ -219,12 +219,8 @@ def _compared(population: Population, name: str, changes: Sequence[Change], kind
 
 def _unless_aliased(found: Quantities, predictor: Predictor, name: str) -> Quantities:
     """A variable with no estimated coefficient, as under fixed effects, has no known effect."""
-    terms, kept = predictor.fit.terms, predictor.coefficients.terms
-    uses = [
-        place
-        for place, term in enumerate(terms.terms)
-        if any(name in variable_names(terms.variables[own]) for own in term)
-    ]
+    kept = predictor.coefficients.terms
+    uses = [at for at, names in enumerate(names_by_term(predictor.fit.terms)) if name in names]
     if kept is None or not uses or np.isin(kept, [*uses, NO_TERM]).any():
         return found
     return found.shifted(np.nan)

@@ -13,8 +13,8 @@ from formula_repl.errors import RxError
 from formula_repl.models.inference.effects.contrasts import consecutive, interactions
 from formula_repl.models.inference.effects.grid import beside, columns_of, rows_of
 from formula_repl.models.inference.effects.means import Means
+from formula_repl.models.inference.effects.named_columns import names_by_term
 from formula_repl.models.inference.effects.simultaneous import Method, Simultaneous, f_tail
-from formula_repl.syntax.nodes import variable_names
 from formula_repl.values.core import Floats, Ints, doubles_or_na, strings
 from formula_repl.values.frame import Frame
 from formula_repl.values.stacking import stack_frames
@@ -229,10 +229,9 @@ def term_tests(grid: Means, by: Sequence[str]) -> tuple[Frame, list[str]]:
     """Tests of type III: for each term, that its interaction contrasts of means are zero."""
     grid.require(by)
     varying = [n for n in grid.labels.names if n not in by and grid.cells([n]).size > 1]
-    terms, subsets = grid.fit.terms, set()
+    subsets = set()
     outcomes = {name for name in varying if name not in grid.fit.predictors}
-    named = [{n for v in term for n in variable_names(terms.variables[v])} for term in terms.terms]
-    for names in [*named, *({name} for name in varying)]:
+    for names in [*names_by_term(grid.fit.terms), *({name} for name in varying)]:
         places = [place for place, name in enumerate(varying) if name in names | outcomes]
         subsets |= {own for size in range(len(places)) for own in combinations(places, size + 1)}
     parts, tests = [], []

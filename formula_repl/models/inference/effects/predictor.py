@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.formula.design import Design
+from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import NewRows, fitted_data
 from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
 from formula_repl.models.inference.delta_method import slopes_of
 from formula_repl.models.inference.effects.grid import rows_of
+from formula_repl.models.inference.effects.named_columns import with_plain_names
 from formula_repl.models.inference.effects.quantities import Quantities
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import Basis, HasLinearPredictor, Model, Predicts
@@ -126,12 +128,16 @@ class Predictor:
         has_aliased = bool(np.isnan(fit.estimates.values).any())
         if not has_aliased and isinstance(fit, HasLinearPredictor):
             # Some families leave aliased columns out of their estimates.
-            first = rows_of(fitted_data(fit.frame), [0])
+            first = rows_of(fitted_data(self._frame), [0])
             has_aliased = fit.basis(self.rows(first)).estimable is not None
         return Aliasing.of(fit) if has_aliased else None
 
+    @cached_property
+    def _frame(self) -> ModelFrame:
+        return with_plain_names(self.fit.frame)
+
     def rows(self, data: Frame | None) -> NewRows:
-        return NewRows(self.fit.frame, data, self.evaluate)
+        return NewRows(self.fit.frame if data is None else self._frame, data, self.evaluate)
 
     def at(self, data: Frame) -> Quantities:
         fit, rows, scale = self.fit, self.rows(data), self.scale_name
