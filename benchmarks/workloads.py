@@ -258,6 +258,10 @@ d = pd.DataFrame(dict(g=g, x=random.normal(size=n), t=random.random(n)))
 intercepts, slopes = random.normal(size=(2, 2000))
 d["y"] = 1 + d.x + intercepts[g] + slopes[g] / 2 * d.t + random.normal(size=n)
 """
+_ANSWERS = """set.seed(1); n <- 200000
+d <- data.frame(a = rnorm(n), b = runif(n), c = rexp(n), g = sample(letters, n, TRUE))
+d$y <- d$a + d$b * (d$g < "m") + rnorm(n); d$z <- as.numeric(d$y > 0.3)
+"""
 _RATINGS = """suppressMessages(library(lme4)); set.seed(1); n <- 75000
 d <- data.frame(rater = sample(3000, n, TRUE), item = sample(1000, n, TRUE), x = rnorm(n))
 d$y <- d$x + rnorm(3000, sd = 0.3)[d$rater] + rnorm(1000, sd = 0.5)[d$item] + rnorm(n)
@@ -282,6 +286,26 @@ WORKLOADS += [
         "binary",
         "`glmer`, 100,000 rows in 2,000 groups",
         Script(_SCHOOLS, "check <- round(AIC(glmer(z ~ x + t + (1 | g), d, binomial)))"),
+        None,
+        None,
+    ),
+    Workload(
+        "average-slopes",
+        "`avg_slopes` of a logistic fit with three predictors, 200,000 rows",
+        Script(
+            f"{_ANSWERS}library(marginaleffects); m <- glm(z ~ a * b + c, binomial, d)",
+            "check <- signif(sum(avg_slopes(m)$std.error), 3)",
+        ),
+        None,
+        None,
+    ),
+    Workload(
+        "pairs-of-means",
+        "`emmeans` and Tukey's 325 comparisons, 26 levels, 200,000 rows",
+        Script(
+            f"{_ANSWERS}library(emmeans); m <- lm(y ~ g * a + b, d)",
+            'check <- round(sum(summary(pairs(emmeans(m, "g")))$p.value), 3)',
+        ),
         None,
         None,
     ),

@@ -9,9 +9,11 @@ from pathlib import Path
 from record import run_r
 
 MODELS = Path(__file__).parents[1] / "models"
-# A consumer that R refuses, or that gives no numbers, is left out.
+# A consumer that R refuses, or that gives no numbers, is left out. Each runs in a fork, since some
+# of R's change the fit in place.
 REPORT = """
-answers <- lapply(consumers, function(f) tryCatch(numbers(f()), error = function(e) NULL))
+answer <- function(f) tryCatch(numbers(f()), error = function(e) NULL)
+answers <- lapply(consumers, function(f) parallel::mccollect(parallel::mcparallel(answer(f)))[[1]])
 lines <- vapply(Filter(length, answers), function(x) {
   paste(ifelse(is.na(x), "null", sub("Inf", "Infinity", sprintf("%.12g", x))), collapse = ", ")
 }, "")

@@ -12,24 +12,21 @@ from formula_repl.library.emmeans.settings import (
     method_named,
     with_settings,
 )
-from formula_repl.library.stats.models.confint import Level
-from formula_repl.models.inference.effects.grid import beside
 from formula_repl.models.inference.effects.means import Means, stacked
 from formula_repl.models.inference.effects.means_summary import (
     MeansSummary,
     joint_table,
     joint_tests_by_group,
 )
-from formula_repl.printing.models.means import means_lines
+from formula_repl.printing.models.means import grid_outline, means_lines
 from formula_repl.runtime.builtins.converters import Dot, Dots, NoEffect, converter_for
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_text, as_vector, text_items
+from formula_repl.values.coerce import as_vector, text_items
 from formula_repl.values.core import (
     NULL,
     Value,
     Vector,
-    doubles,
     doubles_or_na,
     integers,
     list_of,
@@ -40,18 +37,6 @@ from formula_repl.values.frame import Frame
 from formula_repl.values.matrix import matrix
 from formula_repl.values.record import Record
 from formula_repl.values.subscripts import select_within
-from formula_repl.values.tibble import as_tibble
-
-_TIDY_NAMES = {
-    **dict.fromkeys(("emmean", "lsmean", "prediction"), "estimate"),
-    **dict.fromkeys(("lower.CL", "asymp.LCL"), "conf.low"),
-    **dict.fromkeys(("upper.CL", "asymp.UCL"), "conf.high"),
-    **dict.fromkeys(("t.ratio", "z.ratio", "F.ratio"), "statistic"),
-    "SE": "std.error",
-    "df1": "num.df",
-    "df2": "den.df",
-    "model term": "term",
-}
 
 
 def summary_frame(table: Frame, estimate: str, by: Sequence[str], notes: Sequence[str]) -> Frame:
@@ -130,14 +115,17 @@ def test(
 def print_means(
     context: Context, x: SomeMeans, *, digits: int | None = None, dots: Dots
 ) -> Invisible:
-    """Print the summary of means.
+    """Print the summary of means, or the values that a reference grid crosses.
 
     > print(emmeans(lm(breaks ~ wool, warpbreaks), "wool"), infer = FALSE)
      wool emmean  SE df
      A      31.0 2.5 52
      B      25.3 2.5 52
     """
-    print_summary(context, summarised(context, as_asked(context, x, dots)), digits)
+    if len(dots) or x.inference.has_limits or x.inference.has_tests:
+        print_summary(context, summarised(context, as_asked(context, x, dots)), digits)
+    else:
+        context.write_lines(grid_outline(x, context.style))
     return Invisible(context.value_of("x"))
 
 
@@ -294,36 +282,3 @@ def vcov_means(object: SomeMeans) -> Vector:
     """
     names = [" ".join(parts) for parts in zip(*map(text_items, object.labels.columns), strict=True)]
     return matrix(object.quantities.covariance, names, names)
-
-
-@builtin("tidy.emmGrid")
-def tidy_means(
-    context: Context, x: SomeMeans, conf_int: bool = False, conf_level: Level = 0.95, *, dots: Dots
-) -> Frame:
-    """A row for each mean or contrast, with its test.
-
-    > names(tidy(emmeans(lm(breaks ~ wool, warpbreaks), "wool")))[1:3]
-    [1] "wool"      "estimate"  "std.error"
-    """
-    means = x.with_inference(has_limits=conf_int, has_tests=True, level=conf_level)
-    own = MeansSummary(as_asked(context, means, dots))
-    table = tidy_summary(own.table())
-    if own.is_adjusted:
-        table = Frame(["adj.p.value" if n == "p.value" else n for n in table.names], table.columns)
-    if x.compared is None or "contrast" not in table.names:
-        return as_tibble(table)
-    term = "*".join(name for name in x.compared.names if name not in x.by)
-    front = {name: table.column(name) for name in own.means.by}
-    front |= {"term": strings([term] * table.nrow), "contrast": table.column("contrast")}
-    return as_tibble(beside(Frame.of(front | {"null.value": doubles(own.nulls)}), table))
-
-
-@builtin("tidy.summary_emm")
-def tidy_summary(x: Frame) -> Frame:
-    """A table of means, under broom's names.
-
-    > names(tidy(joint_tests(lm(breaks ~ wool, warpbreaks))))
-    [1] "term"      "num.df"    "den.df"    "statistic" "p.value"
-    """
-    columns = [as_text(column) if column.inherits("factor") else column for column in x.columns]
-    return as_tibble(Frame([_TIDY_NAMES.get(name, name) for name in x.names], columns))

@@ -2,7 +2,6 @@
 
 from formula_repl.errors import RxError
 from formula_repl.library.ggplot2.estimate_plots import EstimatePlot
-from formula_repl.library.marginaleffects.effects import Request
 from formula_repl.library.marginaleffects.grids import (
     few_values,
     grid_of,
@@ -11,6 +10,7 @@ from formula_repl.library.marginaleffects.grids import (
     variables_of,
 )
 from formula_repl.library.marginaleffects.options import Options
+from formula_repl.library.marginaleffects.request import Request
 from formula_repl.models.inference.effects.grid import Inputs, beside
 from formula_repl.models.inference.effects.marginal import Slope
 from formula_repl.models.protocol import Predicts

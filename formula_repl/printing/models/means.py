@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from formula_repl.models.inference.effects.means import Means
 from formula_repl.numerics.rounding import round_to, zap_small
 from formula_repl.printing.layout import Column, Side, grid_lines, pad_all
 from formula_repl.printing.style import Style
 from formula_repl.values.coerce import as_floats, text_items
 from formula_repl.values.core import Floats, Vector, doubles_or_na
-from formula_repl.values.frame import Frame
+from formula_repl.values.frame import Frame, rows_at
 from formula_repl.values.grouping import Groups, row_groups
 
 _RATIOS = ("t.ratio", "z.ratio", "F.ratio", "T.square")
@@ -50,6 +51,24 @@ def means_lines(
         yield from grid_lines([""] * len(rows), part, style.width)
         yield ""
     yield from (f"{note} " for note in notes)
+
+
+def grid_outline(grid: Means, style: Style) -> Iterator[str]:
+    yield "'emmGrid' object with variables:"
+    for name, column in grid.labels.items():
+        levels = rows_at(column, grid.cells([name]).first_rows())
+        texts = text_items(levels)
+        if levels.kind == "double" and not levels.classes:
+            texts = pad_all(style.with_digits(5).numbers(levels.items()))
+        kind = "" if name in grid.fit.predictors else "multivariate response levels: "
+        yield f"    {name} = {kind}{', '.join(texts)}"
+    if grid.nesting:
+        nests = (f"{inner} %in% {'*'.join(outers)}" for inner, outers in grid.nesting.items())
+        yield f"Nesting structure:  {', '.join(nests)}"
+    if grid.scale:
+        yield f"Transformation: “{grid.scale.name}” "
+    if (unseen := grid.quantities.unseen) is not None:
+        yield f"Some things are non-estimable (null space dim = {unseen.shape[1]})"
 
 
 def useful_digits(table: Frame, estimate: str) -> int:

@@ -20,7 +20,13 @@ from formula_repl.models.inference.effects.changes import (
     usual_changes,
     values_in,
 )
-from formula_repl.models.inference.effects.grid import Variable, beside, groups_by, rows_of
+from formula_repl.models.inference.effects.grid import (
+    Variable,
+    beside,
+    columns_of,
+    groups_by,
+    rows_of,
+)
 from formula_repl.models.inference.effects.named_columns import names_by_term
 from formula_repl.models.inference.effects.predictor import Predictor
 from formula_repl.models.inference.effects.quantities import Quantities
@@ -125,7 +131,9 @@ class Population:
 
     def labelled(self, quantities: Quantities, labels: Mapping[str, str]) -> Effects:
         front = Frame.of({name: strings([text] * len(quantities)) for name, text in labels.items()})
-        return Effects(beside(front, self.labels), quantities)
+        first = [name for name in ("term", "group") if name in (*labels, *self.labels.names)]
+        whole = beside(front, self.labels)
+        return Effects(beside(columns_of(whole, first), whole), quantities)
 
 
 def predictions(population: Population) -> Effects:
