@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import integrate, linalg, optimize, stats
 
-from formula_repl.numerics.mixed import blocked
+from formula_repl.numerics.mixed import blocked, dense
 from formula_repl.numerics.mixed.blocked import BlockedPlan
 from formula_repl.numerics.mixed.covariance import RandomTerm, Structure, standardised
 from formula_repl.numerics.mixed.effects import sandwiched
@@ -41,6 +41,7 @@ def test_each_factorisation_agrees_with_the_dense_one(method, monkeypatch):
     if method == "sparse":
         monkeypatch.setattr(blocked, "_FEW_CELLS", 0)
         monkeypatch.setattr(blocked, "_DENSE_SHARE", 2)
+        monkeypatch.setattr(dense, "_WIDEST_FOR_NUMPY", 0)
     structure = Structure(TERMS)
     effects = structure.effects
     blocks = sandwiched(structure.factors(structure.start + 0.3), effects.cross_products())

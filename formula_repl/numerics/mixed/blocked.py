@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
+from formula_repl.numerics.mixed.dense import dense_factor
 from formula_repl.numerics.mixed.effects import Blocks, Effects, sums_by
 
 # Dense products beat sparse ones once this share of the numbers is not zero.
@@ -90,7 +91,7 @@ class BlockedFactor:
         complement = -(explained if plan.is_dense else explained.toarray())
         for pair, places in plan.corner.items():
             complement[places] += blocks[pair]
-        self._corner = DenseFactor(complement)
+        self._corner = dense_factor(complement)
         self.log_determinant += self._corner.log_determinant
 
     def solve(self, stacked: Floats) -> Floats:
@@ -124,32 +125,6 @@ class BlockedFactor:
                 middle = middle - sums_by(plan.effects.cells[pair].first, middle.shape[2], through)
         inverse[0, 0] = np.einsum("bal,bcl->acl", whitener, middle)
         return inverse
-
-
-class DenseFactor:
-    """The Cholesky factor of a matrix plus the identity. It reads, and overwrites, the top half."""
-
-    def __init__(self, matrix: Floats) -> None:
-        from scipy.linalg.lapack import dpotrf
-
-        matrix[np.diag_indices(len(matrix))] += 1
-        self._lower, failure = dpotrf(matrix.T, lower=True, overwrite_a=True)
-        if failure:
-            raise np.linalg.LinAlgError
-        self.log_determinant = 2 * float(np.log(self._lower.diagonal()).sum())
-
-    def solve(self, rows: Floats) -> Floats:
-        from scipy.linalg.lapack import dpotrs
-
-        return np.asarray(dpotrs(self._lower, rows.T, lower=True)[0].T) if rows.size else rows
-
-    def inverse(self) -> Floats:
-        from scipy.linalg.lapack import dpotri
-
-        half = dpotri(self._lower, lower=True)[0] if self._lower.size else self._lower
-        whole = np.add(half, half.T, order="C")
-        np.fill_diagonal(whole, half.diagonal())
-        return np.asarray(whole)
 
 
 def _inverse_cholesky(blocks: Floats) -> tuple[Floats, float]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats, Ints, Mask
-from formula_repl.numerics.mixed.blocked import DenseFactor
+from formula_repl.numerics.mixed.dense import dense_factor
 from formula_repl.numerics.mixed.effects import Blocks, Effects, sums_by
 
 _DENSE_REST = 100
@@ -143,7 +143,7 @@ class StagedFactor:
             self.log_determinant += float(np.log(pivots).sum())
         corner = np.zeros((len(plan.rest),) * 2)
         corner[plan.corner] = values[plan.corner_places]
-        self._corner = DenseFactor(corner)
+        self._corner = dense_factor(corner)
         self.log_determinant += self._corner.log_determinant
 
     def solve(self, stacked: Floats) -> Floats:
