@@ -37,7 +37,7 @@ from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.families.panel.packages.fixest import FixestFit
 from formula_repl.models.tables.column import ModelColumn
 from formula_repl.models.tables.table import ModelTable, Star, stars_at
-from formula_repl.printing.layout import pad_all
+from formula_repl.printing.layout import Column, grid_lines
 from formula_repl.printing.tables import formats
 from formula_repl.printing.tables.grid import Grid
 from formula_repl.printing.tables.layouts import etable as layout
@@ -47,8 +47,10 @@ from formula_repl.runtime.builtins.converters import Dot, Dots, Integers, String
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import SessionState
-from formula_repl.syntax.nodes import Name
+from formula_repl.syntax.deparse import label
+from formula_repl.syntax.nodes import Call, Name, Node, head_of
 from formula_repl.values.coerce import as_floats, as_vector, text_items
+from formula_repl.values.combine import make_unique
 from formula_repl.values.core import NULL, Value, Vector, doubles, strings
 from formula_repl.values.frame import Frame
 from formula_repl.values.language import Formula
@@ -138,9 +140,8 @@ def etable(context: Context, dots: Dots) -> Value | None:
     )
     if not is_tex:
         texts = layout.console_columns(table, look, foot)
-        frame = Frame(
-            [" ", *(column.title for column in columns)], [*map(strings, texts)]
-        ).to_value()
+        titles = map(layout.fitted_title, make_unique([c.title for c in columns]), texts[1:])
+        frame = Frame([" ", *titles], [*map(strings, texts)]).to_value()
         cutoffs = doubles([star.below for star in table.stars], [star.mark for star in table.stars])
         return frame.with_class("etable_df", "data.frame").with_attr("signif", cutoffs)
     grid = layout.paper_grid(table, look, foot, options.title or options.caption, options.notes)
@@ -162,11 +163,12 @@ def etable(context: Context, dots: Dots) -> Value | None:
 def print_etable(context: Context, x: Frame) -> Invisible:
     """Show a table from `etable`."""
     given = as_vector(context.value_of("x"))
-    columns = [
-        pad_all([name, *text_items(column)], "right" if at else "left")
-        for at, (name, column) in enumerate(x.items())
-    ]
-    context.write_lines(" ".join(row) for row in zip(*columns, strict=True))
+    if not x.names:
+        raise RxError("'x' must be the result of etable()")
+    labels, *columns = (Column(name, text_items(column)) for name, column in x.items())
+    for at, line in enumerate(grid_lines(labels.cells, columns, context.style.width)):
+        starts_next_panel = at > 0 and at % (x.nrow + 1) == 0
+        context.write_lines(["", line] if starts_next_panel else [line])
     if (cutoffs := as_vector(given.attrs.get("signif", NULL))).names:
         stars = [*map(Star, cutoffs.names, as_floats(cutoffs).tolist())]
         context.write_lines(["---", layout.legend(stars)])
@@ -211,13 +213,18 @@ def _holds_fits(value: Value) -> bool:
     return any(isinstance(each.value, Record) for each in flattened(value))
 
 
+def _title_of(node: Node) -> str:
+    is_code = isinstance(node, Name | Call) and head_of(node) != "list"
+    return label(node) if is_code and label(node) != "..." else ""
+
+
 def _titled(context: Context, objects: list[Dot]) -> Iterator[Listed]:
     nodes = [
         node
         for name, node in context.node.args
         if name is None or any(name == d.name for d in objects)
     ]
-    codes = [node.name if isinstance(node, Name) and node.name != "..." else "" for node in nodes]
+    codes = map(_title_of, nodes)
     count = 0
     for (name, value), code in zip(objects, chain(codes, repeat("")), strict=False):
         fits, stem = flattened(value), name or code

@@ -6,15 +6,12 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.arguments.fits import fit_from
-from formula_repl.library.catalogue import entry_for
 from formula_repl.models.families.panel.packages.fixest import FixestFit
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.syntax.nodes import Name
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import NULL, Value, Vector, doubles_or_na, integers, list_of, strings
-from formula_repl.values.environment import Promise
 from formula_repl.values.frame import Frame
 from formula_repl.values.matrix import Matrix
 from formula_repl.values.subscripts import select_within
@@ -54,13 +51,12 @@ def models(x: Vector) -> Frame:
 def print_several(context: Context, x: Vector, *, dots: Dots) -> Invisible:
     """Show several fits side by side, or the stages of one fit in turn."""
     keys = _keys(x)
-    if entry_for("etable") and not any("iv" in own for own in keys):
-        table = context.call_with("etable", [(None, Promise.of(x, context.env, Name("x"))), *dots])
+    if not any("iv" in own for own in keys):
+        table = context.call_with("etable", [("x", x), *dots])
         context.call("print", table)
         return Invisible(x)
     for place, (own, fit) in enumerate(zip(keys, x.data, strict=True)):
-        title = "; ".join(f"{name.replace('iv', 'IV')}: {text}" for name, text in own.items())
-        context.write_lines([""] * bool(place) + [title])
+        context.write_lines([""] * bool(place) + [f"IV: {own['iv']}"])
         context.call("print", fit)
     return Invisible(x)
 

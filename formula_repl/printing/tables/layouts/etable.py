@@ -23,6 +23,8 @@ from formula_repl.printing.tables.grid import (
 )
 from formula_repl.printing.tables.markup import PLAIN, written
 
+_LEAST_TITLE = 15
+
 
 class Rounding(NamedTuple):
     """So many decimals, or so many figures of a number above 1."""
@@ -134,6 +136,14 @@ def _on_points(texts: list[str]) -> list[str]:
     return [*map(str.__add__, before, after)]
 
 
+def fitted_title(title: str, texts: Sequence[str]) -> str:
+    """A long title is cut to its column, but keeps the number of a fit among several."""
+    room = max(widest(texts), _LEAST_TITLE)
+    number = title.rpartition(".")[2]
+    ending = ".." + (number if number.isdigit() else "")
+    return title if len(title) <= room else title[: room - len(ending)] + ending
+
+
 def console_columns(table: ModelTable, look: EtableLook, foot: Foot) -> list[list[str]]:
     """The titles of the rows, and then each fit's texts. A rule is as wide as its column."""
     count = len(table.columns)
@@ -160,7 +170,7 @@ def console_columns(table: ModelTable, look: EtableLook, foot: Foot) -> list[lis
     rows += [[title, *(text or "--" for text in own)] for title, *own in foot.measures]
     for place, kind in enumerate(["", *_error_kinds(table)]):
         title = table.columns[place - 1].title if place else ""
-        room = widest([title, *(row[place] for row in rows)])
+        room = widest([title[:_LEAST_TITLE], *(row[place] for row in rows)])
         if place:
             kinds[place] = _short_kind(kind, room)
             dashes[place] = "-" * (room := max(room, len(kinds[place])))
