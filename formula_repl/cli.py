@@ -24,7 +24,7 @@ _DOCUMENT_SUFFIXES = (".rmd", ".qmd")
 _OTHER_COMMANDS = """\
 other commands:
   rx FILE WORD...          run a script, which gets the words from commandArgs()
-  rx check FILE            list the functions that FILE calls and rx lacks
+  rx check FILE            list the functions, arguments and data that rx lacks for FILE
   rx render FILE [-o OUT]  make an HTML page from an .Rmd or .qmd file
 
 example:
@@ -126,7 +126,7 @@ def _run_source(session: Session, source: Source) -> None:
 def _check(argv: list[str]) -> int:
     from formula_repl.library.coverage import shortfalls
 
-    description = "List, without running anything, the functions that a file calls and rx lacks."
+    description = "List, without running a file, the functions, arguments and data that it lacks."
     parser = argparse.ArgumentParser(prog="rx check", description=description)
     parser.add_argument("files", nargs="+", metavar="FILE", help="a script, .Rmd or .qmd file")
     status = 0
@@ -137,10 +137,9 @@ def _check(argv: list[str]) -> int:
             found = shortfalls(document_statements(source))
         else:
             found = shortfalls(parse(source))
-        for use, stands_in in found:
-            fault = f"only stands in: it {stands_in}" if stands_in else "is not available"
-            print(f"{use.span.place if use.span else source.name}: {use.name} {fault}")
-        lacking = not all(one.stands_in for one in found)
+        for span, message, _ in found:
+            print(f"{span.place if span else source.name}: {message}")
+        lacking = any(one.stops for one in found)
         if not lacking:
             print(f"{source.name}: every function that it calls is available")
         status = FAILED if lacking else status

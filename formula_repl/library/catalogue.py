@@ -17,6 +17,8 @@ from typing import NamedTuple
 
 from formula_repl.datasets.packaged import packages_with
 from formula_repl.datasets.shipped import load_shipped, shipped_names
+from formula_repl.errors import closest
+from formula_repl.library.origins import homes_of, origin
 from formula_repl.runtime.builtins.declaration import Builtin, declaration_of
 from formula_repl.values.core import Value
 from formula_repl.values.environment import Environment
@@ -57,6 +59,8 @@ class Library(Environment):
     def __init__(self) -> None:
         super().__init__(None)
         self._data_sets = set(shipped_names())
+        # Each package that the script has asked for, and whether we have any of it.
+        self.requested: dict[str, bool] = {}
 
     def binding(self, name: str) -> Value | None:
         found = self.variables.get(name)
@@ -70,11 +74,19 @@ class Library(Environment):
         owners = packages_with(name)
         # A short or lower-case name is more likely a slip than a forgotten data set.
         is_distinctive = len(name) > 3 and not name.islower()
-        return (
-            f"For the data set, first call library({owners[0]})."
-            if owners and is_distinctive
-            else ""
-        )
+        if owners and is_distinctive:
+            return f"For the data set, first call library({owners[0]})."
+        # A function may be passed by name, as in sapply(d, skewness).
+        is_loaded = not self.requested.keys().isdisjoint(homes_of(name))
+        return origin(name, self.requested) if is_loaded else ""
+
+    def hint_for_function(self, name: str) -> str:
+        if known := origin(name, self.requested):
+            return known
+        lacking = [package for package, is_provided in self.requested.items() if not is_provided]
+        if not lacking or closest(name, self.names(), likeness=0.9):
+            return ""
+        return f"It may belong to {' or '.join(lacking)}, which formula-repl does not provide."
 
     def names(self) -> Iterable[str]:
         return {**_index().entries, **dict.fromkeys(self._data_sets), **self.variables}

@@ -16,7 +16,7 @@ from formula_repl.report.options import ChunkOptions, options_of
 from formula_repl.runtime.console import captured_output
 from formula_repl.runtime.interpreter import Interpreter
 from formula_repl.syntax.deparse import deparse
-from formula_repl.syntax.nodes import Call, Name, Node, walk
+from formula_repl.syntax.nodes import Call, Constant, Name, Node, call, walk
 from formula_repl.syntax.parser import parse
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import NULL
@@ -84,7 +84,7 @@ def _read(name: str, chunk: Chunk, interpreter: Interpreter) -> Source:
 
 
 def document_statements(source: Source) -> list[Node]:
-    """All of a document's R code, but for chunks that do not parse and need not."""
+    """The R code that a document may run. That of a chunk with `error = TRUE` is inside `try`."""
     return list(_statements(Document(source)))
 
 
@@ -162,7 +162,14 @@ def _statements(document: Document) -> Iterator[Node]:
             if condition is None or deparse(condition) in ("TRUE", "T"):
                 raise
             continue
-        yield from statements
+        if condition is not None and deparse(condition) in ("FALSE", "F"):
+            continue
+        options = part.options if isinstance(part, Chunk) else {}
+        if options.keys() & {"child", "code", "file"}:
+            # Code from elsewhere, which may define anything.
+            yield call("source", Constant(""))
+        may_fail = "error" in options and deparse(options["error"]) in ("TRUE", "T")
+        yield from (call("try", one) if may_fail else one for one in statements)
         usual_eval = _eval_set_by(statements) or usual_eval
 
 

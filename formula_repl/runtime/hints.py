@@ -1,5 +1,8 @@
 """What to tell a user whose name for a variable or a function is not found."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 from formula_repl.errors import listing, suggestion
 from formula_repl.values.environment import Environment
 
@@ -21,6 +24,7 @@ _NUMPY_NAMES = {
     "std": "sd",
     "arctan": "atan",
 }
+_LONG_NAME = 10
 _FILE_ENDINGS = (".csv", ".tsv", ".txt", ".xlsx")
 
 
@@ -30,8 +34,20 @@ def function_hint(name: str, env: Environment) -> str:
         ours = _NUMPY_NAMES.get(bare, bare)
         cure = f"{ours}()" if env.find_function(ours) else "R's function, or arithmetic in I()"
         return f"This is R code, with no Python modules: write {cure}."
+    """A function of R's that we lack is named as that, and never taken for a slip."""
+    hints = (_HABITS.get(name), *(scope.hint_for_function(name) for scope in env.chain()))
     names = (known for scope in env.chain() for known in scope.names())
-    return _HABITS.get(name) or suggestion(name, names)
+    return next(filter(None, hints), "") or slip_hint(name, names)
+
+
+def slip_hint(name: str, functions: Iterable[str]) -> str:
+    """Among thousands of functions, only a name a keystroke or two away is worth offering."""
+    return suggestion(name, (known for known in functions if _is_slip(name.lower(), known.lower())))
+
+
+def _is_slip(typed: str, meant: str) -> bool:
+    extra, lost = Counter(typed) - Counter(meant), Counter(meant) - Counter(typed)
+    return max(extra.total(), lost.total()) <= (1 if len(typed) < _LONG_NAME else 2)
 
 
 def variable_hint(name: str, env: Environment) -> str:

@@ -57,6 +57,10 @@ class Environment(Value):
         """What to tell a user who asked for a name that no environment has."""
         return ""
 
+    def hint_for_function(self, name: str) -> str:
+        """The same, for a name that was called."""
+        return ""
+
     def chain(self) -> Iterator["Environment"]:
         environment: Environment | None = self
         while environment is not None:

@@ -8,8 +8,9 @@ from formula_repl.datasets.packaged import (
     refusal,
     require_collection,
 )
-from formula_repl.errors import RxError, advise, install_hint, suggestion
+from formula_repl.errors import RxError, advise, install_hint
 from formula_repl.library.catalogue import (
+    Library,
     contested_names,
     entry_for,
     load,
@@ -17,10 +18,12 @@ from formula_repl.library.catalogue import (
     packages,
     stated,
 )
+from formula_repl.library.origins import homes_of, is_package_of_r, origin
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.hints import slip_hint
 from formula_repl.syntax.nodes import Name, Node
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Value
@@ -73,12 +76,12 @@ def _attach(context: Context, package: str) -> bool:
         is_known = is_provided(owner) or owner in _KNOWN_FOR_DATA
         if is_known and owner not in attached_packages(context):
             workspace.parent = Attached(owner, workspace.parent)
+    if isinstance(provided := context.evaluator.library, Library):
+        provided.requested[package] = package in (*packages(), *STANDARD_PACKAGES)
     if package in attached_packages(context):
         return True
-    hint = (
-        suggestion(package, [*packages(), *_KNOWN_FOR_DATA])
-        or "The script stops only if it needs it."
-    )
+    slip = "" if is_package_of_r(package) else slip_hint(package, [*packages(), *_KNOWN_FOR_DATA])
+    hint = slip or "The script stops only if it needs it."
     advise(f"the package '{package}' is not part of formula-repl. {hint}")
     return False
 
@@ -150,7 +153,11 @@ def from_package(context: Context, pkg: Promise, name: Promise) -> Value:
     # The shipped data sets serve a package whose own collection is not installed.
     if (found := provided.get(wanted)) is not None:
         return found
+    if package in homes_of(wanted):
+        hint = origin(wanted, [package])
+        raise RxError(f"{package}::{wanted} is not part of formula-repl", hint=hint)
     if package in _KNOWN_FOR_DATA and not has_collection():
         require_collection(f"{package}::{wanted} is not one of our functions. As a data set, it")
-    hint = suggestion(wanted, [*provided.names(), *packaged_names(package)])
+    own = (name for name in provided.names() if entry_for(f"{package}::{name}"))
+    hint = slip_hint(wanted, [*own, *packaged_names(package)])
     raise RxError(f"{package}::{wanted} is not part of formula-repl", hint=hint)
