@@ -134,6 +134,8 @@ def test_a_script_stays_open_and_a_plot_is_sketched_and_updated():
         ("confint(m, lev|", "level = "),
         ("m$coe|", "coefficients"),
         ("m$qr$ra|", "rank"),
+        ("x <- summary(m)$r.s|", "r.squared"),
+        ("sqrt(anova(m)$Me|", "`Mean Sq`"),
         ("my_data$|", "`rain mm`"),
         ("lm(mpg ~ dis|, data = mtcars)", "disp"),
         ("lm(yield ~ log(ra|", "`rain mm`"),

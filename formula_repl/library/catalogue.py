@@ -17,9 +17,9 @@ from typing import NamedTuple
 
 from formula_repl.datasets.packaged import packages_with
 from formula_repl.datasets.shipped import load_shipped, shipped_names
-from formula_repl.errors import closest
 from formula_repl.library.origins import homes_of, origin
 from formula_repl.runtime.builtins.declaration import Builtin, declaration_of
+from formula_repl.runtime.hints import slip_hint
 from formula_repl.values.core import Value
 from formula_repl.values.environment import Environment
 from formula_repl.values.record import wrap
@@ -84,7 +84,7 @@ class Library(Environment):
         if known := origin(name, self.requested):
             return known
         lacking = [package for package, is_provided in self.requested.items() if not is_provided]
-        if not lacking or closest(name, self.names(), likeness=0.9):
+        if not lacking or slip_hint(name, self.names()):
             return ""
         return f"It may belong to {' or '.join(lacking)}, which formula-repl does not provide."
 

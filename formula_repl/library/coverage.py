@@ -15,7 +15,7 @@ from formula_repl.library.origins import homes_of
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.compiler.rules import SYNTAX
-from formula_repl.runtime.console import Console
+from formula_repl.runtime.console import SilentConsole
 from formula_repl.runtime.hints import function_hint, variable_hint
 from formula_repl.runtime.interpreter import Interpreter
 from formula_repl.runtime.matching import plan_for
@@ -78,11 +78,6 @@ class _Place(NamedTuple):
     in_call: bool = False
 
 
-class _Silent(Console):
-    def write_message(self, text: str) -> None:
-        pass
-
-
 def shortfalls(statements: Sequence[Node]) -> list[Shortfall]:
     """The first place of each thing that is lacking."""
     checker, found = _Checker(statements), dict[str, Shortfall]()
@@ -94,7 +89,7 @@ def shortfalls(statements: Sequence[Node]) -> list[Shortfall]:
 
 class _Checker:
     def __init__(self, statements: Sequence[Node]) -> None:
-        self.interpreter = Interpreter(Library(), _Silent())
+        self.interpreter = Interpreter(Library(), SilentConsole())
         self.workspace = self.interpreter.workspace
         self.functions = {*SYNTAX, *_defined_names(statements, set())}
         calls = [node for one in statements for node in walk(one) if isinstance(node, Call)]
@@ -182,7 +177,7 @@ class _Checker:
         if self.hides_variables or place.is_masked:
             return
         uses = [value for name, value in node.args if name in ("data", "newdata")]
-        may_be_column = place.in_call or (self.attaches and node.head not in ("$", "attach"))
+        may_be_column = (place.in_call or self.attaches) and node.head not in ("$", "attach")
         if not may_be_column and function_name(node) in _TAKE_DATA_FIRST:
             uses += node.operands[:1]
         elif not may_be_column and _assigns(node):

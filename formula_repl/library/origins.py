@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 _MOST_PACKAGES_NAMED = 3
+_USUALLY_A_SLIP = {"sumary"}
 _INSTEAD = {
     "rmarkdown::render": "To make a page, run: rx render FILE",
     "knitr::knit": "To make a page, run: rx render FILE",
@@ -27,7 +28,7 @@ def origin(name: str, loaded: Collection[str] = ()) -> str:
     """A sentence that names the function's package, best one that was loaded; or ""."""
     homes = homes_of(name)
     homes = [home for home in homes if home in loaded] or homes[:_MOST_PACKAGES_NAMED]
-    if not homes:
+    if not homes or (name in _USUALLY_A_SLIP and homes[0] not in loaded):
         return ""
     owner = "base R" if homes == ["base"] else f"R's {' or '.join(homes)} package"
     instead = _INSTEAD.get(f"{homes[0]}::{name}", "")

@@ -1,4 +1,4 @@
-"""Tab completion and the signature in the toolbar. They look values up, and never run code."""
+"""Tab completion and the signature in the toolbar. They never run the user's code."""
 
 import os
 import re
@@ -8,11 +8,15 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion, Path
 from prompt_toolkit.document import Document
 
 from formula_repl.datasets.shipped import shipped_names
+from formula_repl.errors import RxError
 from formula_repl.formula.new_rows import row_inputs
+from formula_repl.library.catalogue import Library
 from formula_repl.models.protocol import Model
 from formula_repl.repl.cursor import Cursor, OpenCall, names_in
 from formula_repl.runtime.builtins.declaration import Builtin
+from formula_repl.runtime.console import SilentConsole
 from formula_repl.runtime.dispatch import find_method
+from formula_repl.runtime.interpreter import Interpreter
 from formula_repl.runtime.matching import DOTS
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.literals import backtick, is_syntactic
@@ -22,10 +26,14 @@ from formula_repl.values.collation import text_key
 from formula_repl.values.core import Value, Vector, is_list
 from formula_repl.values.environment import Closure, Environment, Promise
 from formula_repl.values.frame import is_frame
+from formula_repl.values.record import Record
 from formula_repl.working_folder import WorkingFolder
 
 _NAME = r"(?:`[^`]+`|[\w.]+)"
-_TYPED = re.compile(rf"(?P<path>(?:{_NAME}\$)*)(?P<word>`[^`]*|[\w.]*)$")
+_CALL = rf"(?P<function>[\w.]+)\(\s*(?P<subject>(?:{_NAME}\$)*{_NAME})\s*\)\$"
+_TYPED = re.compile(rf"(?:{_CALL})?(?P<path>(?:{_NAME}[$@])*)(?P<word>`[^`]*|[\w.]*)$")
+# Quick to work out from a fit, and with no effects, so their parts can be offered.
+_DESCRIBE_A_FIT = {"summary", "anova", "tidy", "glance", "family", "model.frame", "ranef", "coef"}
 _TAKE_PREDICTORS = {"predict", "residuals", "resid", "mse", "rmse"}
 
 
@@ -44,8 +52,12 @@ class WorkspaceCompleter(Completer):
         if cursor.in_comment or typed is None:
             return
         word, offered = typed["word"], set[str]()
-        if typed["path"]:
-            candidates = self._members(names_in(typed["path"]))
+        path = names_in(typed["path"])
+        if typed["function"]:
+            subject = self._reach(names_in(typed["subject"]))
+            candidates = _members(_part(_described(typed["function"], subject), path))
+        elif path:
+            candidates = _members(self._reach(path))
         else:
             candidates = self._candidates(cursor, document.text, word)
         for name, suffix, kind in candidates:
@@ -79,12 +91,8 @@ class WorkspaceCompleter(Completer):
                 shown = names if scope is self.workspace else filter(is_syntactic, names)
                 yield from ((name, "", "") for name in shown)
 
-    def _members(self, path: list[str]) -> Iterator[tuple[str, str, str]]:
-        value = self._look_up(path[0])
-        for name in path[1:]:
-            value = value.get(name) if isinstance(value, Vector) and is_list(value) else None
-        if isinstance(value, Vector) and is_list(value):
-            yield from ((name, "", "") for name in value.names or () if name)
+    def _reach(self, path: list[str]) -> Value | None:
+        return _part(self._look_up(path[0]), path[1:])
 
     def _frames(self, entry: str, in_formula: bool) -> list[Vector]:
         """The data frames that the entry names; in a formula with none yet, those it could mean."""
@@ -133,3 +141,25 @@ class WorkspaceCompleter(Completer):
     def _look_up(self, name: str) -> Value | None:
         binding = self.workspace.peek(name)
         return binding.value if isinstance(binding, Promise) else binding
+
+
+def _part(value: Value | None, path: list[str]) -> Value | None:
+    for name in path:
+        value = value.get(name) if isinstance(value, Vector) and is_list(value) else None
+    return value
+
+
+def _members(value: Value | None) -> Iterator[tuple[str, str, str]]:
+    if isinstance(value, Vector) and is_list(value):
+        yield from ((name, "", "") for name in value.names or () if name)
+
+
+def _described(function: str, fit: Value | None) -> Value | None:
+    """Worked out in a session of its own, so that the user's sees no warning and no change."""
+    if function not in _DESCRIBE_A_FIT or not isinstance(fit, Record):
+        return None
+    try:
+        with Interpreter(Library(), SilentConsole()).running() as context:
+            return context.call(function, fit)
+    except RxError:
+        return None

@@ -52,6 +52,16 @@ class Console:
         self.write_message(text)
 
 
+class SilentConsole(Console):
+    """For code that is run only to look at its result."""
+
+    def write(self, text: str) -> None:
+        pass
+
+    def write_message(self, text: str) -> None:
+        pass
+
+
 class _HasConsole(Protocol):
     console: Console
 

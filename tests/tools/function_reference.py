@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from formula_repl.library.catalogue import entries, load
-from formula_repl.library.utils.help import usage
+from formula_repl.library.utils.help.pages import usage
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.values.collation import text_key
 

@@ -4,15 +4,18 @@ from textwrap import fill
 
 from formula_repl.datasets.about import data_page
 from formula_repl.datasets.shipped import shipped_names
-from formula_repl.errors import advise, suggestion
-from formula_repl.library.catalogue import builtins, entries, load
+from formula_repl.errors import advise
+from formula_repl.library.catalogue import entries, load
+from formula_repl.library.origins import origin
+from formula_repl.library.utils.help.fits import ASSETS, fit_lines
+from formula_repl.library.utils.help.search import topic_lines
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import Builtin, builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.hints import slip_hint
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.literals import backtick
 from formula_repl.syntax.nodes import Call
-from formula_repl.values.collation import text_key
 from formula_repl.values.environment import Promise
 from formula_repl.values.frame import Frame, is_frame
 
@@ -21,7 +24,7 @@ m <- lm(HighTemp ~ LowTemp, data = weather)   fit a model
 summary(m); explain(m); plot(m, "fit")        look at it
 predict(m, LowTemp = 12)                      use it
 d <- read.csv("file.csv"); data()             read your data, or list the shipped sets
-?lm; help.search("residual"); q()             read about a function, look for one, or leave"""
+?lm; ?formula; ??outlier; q()                 read a page, search the pages, or leave"""
 
 
 def usage(function: Builtin, width: int = 80) -> str:
@@ -45,6 +48,9 @@ def help_(context: Context, topic: Promise | None = None, package: Promise | Non
         context.write_lines([_OVERVIEW])
         return
     node = topic.node
+    if isinstance(node, Call) and node.head == "?" and node.args:
+        context.call("help.search", name_in(node.operands[0]) or deparse(node.operands[0]))
+        return
     if isinstance(node, Call) and node.head != "::":
         node = node.function
     name, library = name_in(node) or deparse(node), context.evaluator.library
@@ -55,7 +61,11 @@ def help_(context: Context, topic: Promise | None = None, package: Promise | Non
     if name != bare or not isinstance(found, Builtin):
         found = library.get(name) or library.get(bare) or found
     name = bare
-    if isinstance(found, Builtin):
+    if name in ("formula", "~"):
+        lesson = (ASSETS / "formula.txt").read_text(encoding="utf-8")
+        context.write(lesson + "\n" * isinstance(found, Builtin))
+        context.write_lines(_page(context, found) if isinstance(found, Builtin) else [])
+    elif isinstance(found, Builtin):
         context.write_lines(_page(context, found))
     elif name in shipped_names():
         context.write_lines(data_page(name, context.style.width))
@@ -63,25 +73,17 @@ def help_(context: Context, topic: Promise | None = None, package: Promise | Non
         frame = Frame.from_value(found)
         context.write_lines([f"{name}: a data frame of {frame.nrow} rows.", ""])
         context.call("str", frame)
+    elif not origin(name) and (lines := [*topic_lines(name, context.style.width)]):
+        context.write_lines(lines)
     else:
-        advise(f"there is no help for '{name}'. {suggestion(name, library.names())}".strip())
-
-
-@builtin("help.search")
-def help_search(context: Context, pattern: str) -> None:
-    """List the functions whose name or description holds some text.
-
-    > if (FALSE) help.search("residual")
-    """
-    for name, function in sorted(builtins().items(), key=lambda item: text_key(item[0])):
-        text = function.documentation.text
-        if function.documentation.example and pattern.lower() in f"{name} {text}".lower():
-            context.write_lines([f"{name:16} {text.splitlines()[0]}"])
+        hint = origin(name) or slip_hint(name, library.names())
+        advise(f"there is no help for '{name}'. {hint}".strip())
 
 
 def _page(context: Context, function: Builtin) -> list[str]:
     text, example = function.documentation
     lines = [usage(function, context.style.width), "", text]
+    lines += fit_lines(function.name, function.signature.formals.names, context.style.width)
     if example:
         lines += ["", example]
     if function.is_generic:
