@@ -30,6 +30,7 @@ _PACKAGE = re.compile(rb'\nPACKAGE = "([^"]+)"')
 # Whose function a name is when several packages have one, and none of them is attached.
 DEFAULT_OWNERS = {
     "between": "dplyr",
+    "filter": "dplyr",
     "lag": "dplyr",
     "lmer": "lme4",
     "lead": "dplyr",

@@ -34,3 +34,21 @@ def within_groups(values: Floats, groups: Ints, longest: int) -> Floats:
         is_pair = groups[lag:] == groups[: len(groups) - lag]
         means.append((values[lag:] * values[: len(values) - lag])[is_pair].mean())
     return np.asarray(np.array(means) / means[0])
+
+
+def moving_sums(columns: Floats, weights: Floats, lead: int, *, circular: bool) -> Floats:
+    """The first weight goes on the row `lead` ahead, and the others on the rows before that."""
+    room = ((len(weights) - 1 - lead, lead), (0, 0))
+    padded = (
+        np.pad(columns, room, "wrap") if circular else np.pad(columns, room, constant_values=np.nan)
+    )
+    return np.column_stack([np.convolve(column, weights, "valid") for column in padded.T])
+
+
+def recursive_filter(columns: Floats, weights: Floats, before: Floats) -> Floats:
+    """`before` has the results ahead of the first row, latest first."""
+    from scipy.signal import lfilter, lfiltic
+
+    feedback = np.append(1, -weights)
+    states = np.column_stack([lfiltic([1], feedback, own) for own in before.T])
+    return np.asarray(lfilter([1], feedback, columns, axis=0, zi=states)[0])

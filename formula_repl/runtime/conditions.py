@@ -1,5 +1,6 @@
 """Warnings, messages and errors as R conditions, and the stack of their handlers."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from formula_repl.values.language import Language
 ADVICE, NOTE = "rxAdvice", "rxNote"
 # From this value of `options(warn = )`, a warning is an error.
 _FATAL = 2
+_MOST_WARNINGS_KEPT = 50
 
 
 class Jump(Exception):
@@ -65,6 +67,9 @@ class Conditions:
         self.is_signalling = False
         # The calls that the last error which nothing caught had ended, innermost first.
         self.last_calls: list[object] = []
+        # For `geterrmessage` and `warnings`.
+        self.last_error = ""
+        self.last_warnings: deque[str] = deque(maxlen=_MOST_WARNINGS_KEPT)
         self._advised: set[tuple[str, Span | None]] = set()
         self._diverted: list[str] | None = None
 
@@ -106,6 +111,7 @@ class Conditions:
     def signal_warning(self, condition: Value) -> None:
         if self.signal(condition):
             self._show_warning(condition_message(condition))
+            self.last_warnings.append(condition_message(condition))
 
     def warn(self, message: str) -> None:
         self.signal_warning(make_condition(message, self.call, "simpleWarning", "warning"))

@@ -34,6 +34,9 @@ QuickRoute = Callable[..., Held | None]
 class SessionState:
     """Something a library topic keeps for the length of a session, such as the random stream."""
 
+    # Whether others may still need it as they close.
+    closes_last = False
+
     def after_run(self) -> None:
         """A script, a chunk or an entry at the prompt has ended, perhaps with an error."""
 

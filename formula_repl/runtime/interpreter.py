@@ -69,7 +69,7 @@ class Interpreter(Evaluator):
     def close(self) -> None:
         """Finish whatever is still open, such as a plot's file."""
         with self.running():
-            for state in list(self.states.values()):
+            for state in sorted(self.states.values(), key=lambda state: state.closes_last):
                 state.close()
 
     @contextmanager

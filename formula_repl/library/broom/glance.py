@@ -2,14 +2,13 @@
 
 import math
 
-import numpy as np
-
 from formula_repl.library.broom.tidy import tibble_of, tidy_anova
 from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.families.linear.summary import LinearSummary
 from formula_repl.models.protocol import Measures, Model
 from formula_repl.runtime.builtins.declaration import builtin
-from formula_repl.values.core import na_vector
+from formula_repl.runtime.context import Context
+from formula_repl.values.core import Value, Vector, na_vector
 from formula_repl.values.frame import Frame
 
 
@@ -40,12 +39,25 @@ def glance_aov(x: LinearFit) -> Frame:
 
 @builtin("glance.anova")
 def glance_anova(x: Frame) -> Frame:
-    """The residual sum of squares of the best of the linear models compared."""
+    """The residual sum of squares of the last of the linear models compared."""
     table = tidy_anova(x)
     if not {"rss", "df.residual"} <= set(table.names) or not table.nrow:
         return tibble_of({})
-    deviance, df = (np.nanmin(table.column(name).data) for name in ("rss", "df.residual"))
+    deviance, df = (table.column(name).data[-1] for name in ("rss", "df.residual"))
     return tibble_of({"deviance": deviance, "df.residual": df})
+
+
+@builtin("glance.coeftest")
+def glance_coeftest(context: Context, x: Vector) -> Value:
+    """The likelihood of the fit that was tested, or all its measures if it was saved."""
+    if (fit := x.attrs.get("object")) is not None:
+        return context.call("glance", fit)
+    if (likelihood := x.attrs.get("logLik")) is None:
+        return tibble_of({"nobs": x.attrs.get("nobs", na_vector("integer"))}).to_value()
+    criteria = {name: context.call(name, likelihood) for name in ("AIC", "BIC")}
+    return tibble_of(
+        {"logLik": likelihood.with_attrs({}), **criteria, "nobs": x.attrs.get("nobs")}
+    ).to_value()
 
 
 def measures_row(measures: Measures) -> Frame:

@@ -7,6 +7,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.stats.models.confint import Level
+from formula_repl.models.families.linear.multivariate import Criterion
 from formula_repl.models.families.linear.several_responses import SeveralFits
 from formula_repl.models.families.linear.summary import LinearSummary
 from formula_repl.models.protocol import Model
@@ -185,6 +186,18 @@ def tidy_aov(context: Context, x: Value, intercept: bool = False) -> Frame:
     """A row for each term of an analysis of variance."""
     tables = context.call("summary.aov", x, intercept=intercept)
     return tidy_anova(Frame.from_value(as_vector(tables).element(0)))
+
+
+@builtin("tidy.manova")
+def tidy_manova(context: Context, x: SeveralFits, test: Criterion = "Pillai") -> Frame:
+    """A row for the multivariate test of each term."""
+    summary = context.call("summary.manova", x, test=test)
+    numbers, terms, _ = Matrix.from_value(member(summary, "stats"))
+    own = "hl" if test == "Hotelling-Lawley" else test.lower()
+    names = "df", own, "statistic", "num.df", "den.df", "p.value"
+    return tibble_of(
+        {"term": terms, **dict(zip(names, map(doubles_or_na, numbers.T), strict=True))}
+    )
 
 
 @builtin("tidy.aovlist")

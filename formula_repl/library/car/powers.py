@@ -4,7 +4,6 @@ from typing import Literal
 
 import numpy as np
 
-from formula_repl.errors import RxError
 from formula_repl.library.arguments.fits import linear_fit_of
 from formula_repl.library.stats.tests.htest import data_name
 from formula_repl.models.families.linear.box_cox_estimate import PowerEstimate
@@ -14,33 +13,12 @@ from formula_repl.runtime.builtins.converters import Numbers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import Constant, Name
-from formula_repl.values.coerce import as_floats
-from formula_repl.values.core import Value, Vector, doubles, doubles_or_na, integers, strings
+from formula_repl.values.core import Value, Vector, doubles, integers, strings
 from formula_repl.values.extract import member
 from formula_repl.values.frame import Frame
 from formula_repl.values.language import Formula
 from formula_repl.values.matrix import matrix
 from formula_repl.values.record import Record, wrap
-
-
-@builtin("bcPower")
-def bc_power(
-    U: Numbers, lambda_: float, jacobian_adjusted: bool = False, gamma: float = 0
-) -> Vector:
-    """(U^lambda - 1) / lambda, which is the logarithm when lambda is 0. `gamma` is added first.
-
-    > bcPower(c(1, 4, 9), 0.5)
-    [1] 0 2 4
-    """
-    if len(U.dim or ()) > 1:
-        raise RxError("bcPower() takes one variable at a time")
-    if ((shifted := as_floats(U) + gamma) <= 0).any():
-        raise RxError("First argument must be strictly positive.")
-    logs = np.log(shifted)
-    result = (shifted**lambda_ - 1) / lambda_ if abs(lambda_) > 1e-6 else logs
-    if jacobian_adjusted and len(known := logs[~np.isnan(logs)]):
-        result = result * np.exp(known.mean() * (1 - lambda_))
-    return doubles_or_na(result, U.name_vector)
 
 
 @builtin("powerTransform", generic=True)

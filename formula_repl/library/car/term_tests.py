@@ -194,7 +194,7 @@ def _robust_source(
     return Matrix.from_value(_white_covariance(fit, "hc3" if adjustment is True else adjustment))
 
 
-@builtin("linearHypothesis", "lht", generic=True)
+@builtin("linearHypothesis", "lht", "linearHypothesis.default", generic=True)
 def linear_hypothesis(
     context: Context,
     model: Estimated,

@@ -1,8 +1,9 @@
 """Likelihood-ratio and Wald comparisons of nested fits."""
 
 from collections.abc import Sequence
+from functools import partial, reduce
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from formula_repl.errors import RxError, listing
 from formula_repl.formula.scopes import term_node
 from formula_repl.formula.terms import formula_text
 from formula_repl.library.arguments.estimates import CovarianceSource, estimates_of
-from formula_repl.library.arguments.fits import fit_from
+from formula_repl.library.arguments.fits import fit_from, linear_fit_of
 from formula_repl.library.stats.models.update import refitted
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.inference.anova_table import (
     AnovaTable,
     Columns,
@@ -90,6 +92,47 @@ def waldtest(
     else:
         columns |= {"Chisq": statistics, "Pr(>Chisq)": chi_square_upper(statistics, np.abs(df))}
     return AnovaTable(["Wald test\n", _listed(context, models, name)], _numbers(models), columns)
+
+
+@builtin("encomptest")
+def encomptest(
+    context: Context,
+    formula1: LinearFit | Formula,
+    formula2: LinearFit | Formula,
+    data: Value | None = None,
+    vcov__: Function | None = None,
+) -> AnovaTable:
+    """Test each of two linear models, neither within the other, against one with all their terms.
+
+    > encomptest(mpg ~ wt, mpg ~ hp, mtcars)$F
+    [1] 12.38133 37.56091
+    """
+    first, second = (
+        linear_fit_of(context, m, data) if isinstance(m, Formula) else m
+        for m in (formula1, formula2)
+    )
+    require_same_response([first, second])
+    added = [term_node(second.terms, place) for place in range(len(second.terms.terms))]
+    whole = first.formula_after(
+        Formula(None, reduce(partial(call, "+"), added, cast(Node, Name("."))), context.env)
+    )
+    both = (
+        linear_fit_of(context, whole, data).to_value()
+        if isinstance(formula1, Formula)
+        else refitted(context, first, whole)
+    )
+    largest = _Model(both, fit_from(context, both, Model))
+    require_same_response([first, largest.fit])
+    statistics = np.array(
+        [_wald(context, [_Model(fit.to_value(), fit), largest], vcov__) for fit in (first, second)]
+    )
+    residual_df = np.full(2, float(largest.fit.df_residual))
+    df = residual_df - [first.df_residual, second.df_residual]
+    ratios, p_values = f_tests(statistics, -df, 1, residual_df)
+    models = numbered_models([formula_text(first.formula), formula_text(second.formula)])
+    heading = ["Encompassing test\n", f"{models}\nModel E: {formula_text(largest.fit.formula)}"]
+    columns: Columns = {"Res.Df": residual_df, "Df": df, "F": ratios, "Pr(>F)": p_values}
+    return AnovaTable(heading, ["M1 vs. ME", "M2 vs. ME"], columns)
 
 
 def _wald(context: Context, pair: Sequence[_Model], vcov: CovarianceSource | None) -> float:

@@ -38,7 +38,7 @@ def read_fwf(
     if max(sizes, default=0) <= 0 or not sep:
         raise RxError("'widths' must have a positive width, and 'sep' a character")
     ends = accumulate(map(abs, sizes))
-    places = [slice(end - size, end) for size, end in zip(sizes, ends, strict=True) if size > 0]
+    places = [slice(end - size, end) for size, end in zip(sizes, ends, strict=True) if size >= 0]
     lines = text_items(context.call("readLines", file))[max(skip, 0) :]
     lines = [line.partition(comment_char)[0] if comment_char else line for line in lines]
     lines = [line for line in lines if line.strip()]

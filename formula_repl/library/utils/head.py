@@ -27,7 +27,7 @@ def head(context: Context, x: Value, n: Doubles | None = None) -> Value:
 
 
 @builtin("tail", generic=True)
-def tail(context: Context, x: Value, n: Doubles | None = None) -> Value:
+def tail(context: Context, x: Value, n: Doubles | None = None, *, keepnums: bool = True) -> Value:
     """The last n elements or rows, six by default. A negative n drops that many from the start.
 
     > tail(1:10, 3)
@@ -35,7 +35,12 @@ def tail(context: Context, x: Value, n: Doubles | None = None) -> Value:
     """
     places = [integers(np.arange(size - count, size) + 1) for count, size in _counts(x, n)]
     part = _part(context, x, places)
-    if isinstance(part, Vector) and len(part.dim or ()) == 2 and part.dimnames[0] is None:
+    if (
+        keepnums
+        and isinstance(part, Vector)
+        and len(part.dim or ()) == 2
+        and part.dimnames[0] is None
+    ):
         numbers = pad_all([f"[{row},]" for row in places[0].items()])
         return shaped(part, part.dim or (), numbers, part.dimnames[1])
     return part

@@ -1,27 +1,25 @@
 """Tests of counts and proportions."""
 
-import math
-
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.models.classical.exact_counts import (
+    AS_LIKELY,
+    TiltedCount,
+    exact_p_value,
+    first_cell_chances,
+)
 from formula_repl.models.classical.htest import Question, htest
-from formula_repl.numerics.arrays import EPSILON
 from formula_repl.numerics.distributions.exact_tables import chance_of_no_likelier
 from formula_repl.numerics.distributions.laws import (
     BETA,
     BINOMIAL,
     CHI_SQUARED,
-    HYPERGEOMETRIC,
     NORMAL,
 )
-from formula_repl.numerics.line_search import Curve, find_root
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats, Vector, doubles
 from formula_repl.values.limits import require_memory
-
-# Outcomes whose chances differ by rounding alone count as equally likely.
-_AS_LIKELY = 1 + 1e-7
 
 
 def goodness_of_fit(
@@ -61,15 +59,26 @@ def independence(
     )
 
 
-def exact_independence(counts: Floats, question: Question) -> Vector:
+def exact_independence(counts: Floats, question: Question, simulated: Floats | None) -> Vector:
     """Fisher's test for a table larger than 2 by 2, which has no direction."""
     if question.alternative != "two.sided":
         raise RxError("a one-sided test needs a 2 by 2 table")
     tall = counts if len(counts) >= counts.shape[1] else counts.T
+    method = "Fisher's Exact Test for Count Data"
+    if simulated is None:
+        p_value = chance_of_no_likelier(tall.astype(int).tolist())
+    else:
+        from scipy.special import gammaln
+
+        rarities = gammaln(simulated + 1).sum(axis=1) * AS_LIKELY
+        p_value = (1 + np.count_nonzero(rarities >= gammaln(counts + 1).sum())) / (
+            1 + len(rarities)
+        )
+        method += f" with simulated p-value\n\t (based on {len(rarities)} replicates)"
     return htest(
-        p_value=chance_of_no_likelier(tall.astype(int).tolist()),
+        p_value=p_value,
         alternative=question.alternative,
-        method="Fisher's Exact Test for Count Data",
+        method=method,
         data_name=question.data_name,
     )
 
@@ -107,7 +116,7 @@ def _chi_squared_test(
     else:
         statistic = float((excess**2 / expected.data).sum())
         others = ((simulated - expected.data) ** 2 / expected.data).sum(axis=1)
-        p_value = (1 + np.count_nonzero(others * _AS_LIKELY >= statistic)) / (1 + len(others))
+        p_value = (1 + np.count_nonzero(others * AS_LIKELY >= statistic)) / (1 + len(others))
         method += f" with simulated p-value\n\t (based on {len(others)} replicates)"
     return htest(
         statistic={"X-squared": statistic},
@@ -150,7 +159,7 @@ def one_proportion(x: float, n: float, p: float, question: Question, *, correct:
         null_value={"p": p},
         conf_int=question.interval(end(-1), end(1), (0, 1)),
         alternative=question.alternative,
-        method=f"1-sample proportions test {_with_or_without(yates)}",
+        method=f"1-sample proportions test {with_or_without(yates)}",
         data_name=question.data_name,
     )
 
@@ -183,12 +192,12 @@ def several_proportions(
         null_value=None if p is None else doubles(p, names),
         conf_int=interval,
         alternative=question.alternative,
-        method=f"{k}-sample test for {aim} proportions {_with_or_without(yates)}",
+        method=f"{k}-sample test for {aim} proportions {with_or_without(yates)}",
         data_name=question.data_name,
     )
 
 
-def _with_or_without(yates: float) -> str:
+def with_or_without(yates: float) -> str:
     return f"{'with' if yates else 'without'} continuity correction"
 
 
@@ -201,7 +210,7 @@ def binomial_test(x: float, n: float, p: float, question: Question) -> Vector:
     return htest(
         statistic={"number of successes": x},
         parameter={"number of trials": n},
-        p_value=_exact_p_value(chances, int(x), question),
+        p_value=exact_p_value(chances, int(x), question),
         conf_int=question.interval(low, high, (0, 1)),
         estimate={"probability of success": x / n},
         null_value={"probability of success": p},
@@ -211,53 +220,16 @@ def binomial_test(x: float, n: float, p: float, question: Question) -> Vector:
     )
 
 
-def _exact_p_value(chances: Floats, seen: int, question: Question) -> float:
-    """Two-sided, it is the chance of any outcome no more likely than the one seen."""
-    if question.alternative == "two.sided":
-        return min(1.0, float(chances[chances <= chances[seen] * _AS_LIKELY].sum()))
-    return question.p_value(chances[: seen + 1].sum(), chances[seen:].sum())
-
-
 def fisher_test(counts: Floats, odds: float, question: Question, *, interval: bool) -> Vector:
     """For a 2 by 2 table. Given the margins, its first cell decides the rest."""
-    (white, black), drawn = counts.sum(axis=0), counts[0].sum()
-    require_memory(10 * min(white, drawn), "a table of chances")
-    possible = np.arange(max(0, drawn - black), min(drawn, white) + 1)
-    central = HYPERGEOMETRIC.density(possible, *np.array([[white, black, drawn]]).T, log=True)
-    seen = int(counts[0, 0] - possible[0])
-
-    def chances(ratio: float) -> Floats:
-        if ratio in (0, math.inf):
-            return np.where(possible == possible[-1 if ratio else 0], 1.0, 0.0)
-        logs = central + math.log(ratio) * possible
-        weights = np.exp(logs - logs.max())
-        return np.asarray(weights / weights.sum())
-
-    def ratio_where(rising: Curve, *, low_end: bool = True, high_end: bool = True) -> float:
-        if low_end and seen == 0:
-            return 0.0
-        return math.inf if high_end and seen == len(possible) - 1 else _odds_ratio_root(rising)
-
-    ends = {}
-    if interval:
-        share = question.tail_share
-        low = ratio_where(lambda r: chances(r)[seen:].sum() - share, high_end=False)
-        high = ratio_where(lambda r: share - chances(r)[: seen + 1].sum(), low_end=False)
-        ends["conf_int"] = question.interval(low, high, (0, math.inf))
+    possible, central = first_cell_chances(counts)
+    law = TiltedCount(possible, central, int(counts[0, 0] - possible[0]))
     return htest(
-        p_value=_exact_p_value(chances(odds), seen, question),
-        **ends,
-        estimate={"odds ratio": ratio_where(lambda r: chances(r) @ possible - counts[0, 0])},
+        p_value=law.p_value(odds, question),
+        **({"conf_int": law.interval(question)} if interval else {}),
+        estimate={"odds ratio": law.estimate()},
         null_value={"odds ratio": float(odds)},
         alternative=question.alternative,
         method="Fisher's Exact Test for Count Data",
         data_name=question.data_name,
     )
-
-
-def _odds_ratio_root(rising: Curve) -> float:
-    """Search within (0, 1) for the ratio or its reciprocal, only as closely as R does."""
-    if (at_one := rising(1)) >= 0:
-        return find_root(rising, (0, rising(0)), (1, at_one), EPSILON**0.25).x
-    start = EPSILON, rising(1 / EPSILON)
-    return 1 / find_root(lambda t: rising(1 / t), start, (1, at_one), EPSILON**0.25).x

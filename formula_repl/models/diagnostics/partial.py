@@ -37,6 +37,14 @@ def added_variable(fit: Regression, column: int) -> tuple[Floats, Floats]:
     return left, fit.residuals_of("working") + solution.coefficients[solution.kept[column]] * left
 
 
+def added_by_term(fit: Regression, term: int) -> Floats:
+    """How the fitted values change when a term joins all the others."""
+    solution, own = fit.solution, fit.estimated_terms == term
+    directions = solution.inverse_triangle[own]
+    along = np.linalg.lstsq(directions, solution.coefficients[solution.kept][own])[0]
+    return np.concatenate([solution.orthonormal(x) @ along for _, x in fit.design.blocks()])
+
+
 def t_for_adding(fit: LinearFit, column: Floats) -> float:
     """The t statistic that a further column would have. NaN if the fit spans it already."""
     roots = np.sqrt(1.0 if fit.prior_weights is None else fit.prior_weights)

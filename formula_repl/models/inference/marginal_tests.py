@@ -56,7 +56,7 @@ class MarginalTests(NamedTuple):
         df, amounts = np.zeros(len(terms)), np.full(len(terms), np.nan)
         for row, term in enumerate(terms):
             if len(own := np.flatnonzero(owners == term)):
-                before = np.flatnonzero(np.isin(owners, self._left_out(term)))
+                before = np.flatnonzero(np.isin(owners, self.left_out(term)))
                 shares = estimates.at(np.concatenate([before, own])).sequential_chi_squares()
                 df[row], amounts[row] = len(own), shares[len(before) :].sum()
         return TermTests(["(Intercept)"] * -first + self.fit.terms.labels, df, amounts)
@@ -70,7 +70,7 @@ class MarginalTests(NamedTuple):
 
         rows = []
         for term in range(len(self.fit.terms.terms)):
-            left_out = frozenset(self._left_out(term))
+            left_out = frozenset(self.left_out(term))
             rows.append(np.subtract(without(left_out | {term}), without(left_out)))
         lost_rank, saved, _ = np.reshape(rows, (-1, len(Trial._fields))).T
         amounts = np.where(lost_rank == 0, nothing, np.maximum(saved, 0))
@@ -119,7 +119,7 @@ class MarginalTests(NamedTuple):
                 ' options(contrasts = c("contr.sum", "contr.poly")), or use type = 2'
             )
 
-    def _left_out(self, term: int) -> list[int]:
+    def left_out(self, term: int) -> list[int]:
         if self.kind == "III":
             return []
         terms = self.fit.terms.terms

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from formula_repl.models.families.linear.anova import SumsOfSquares, has_orthogonal_columns
 from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.models.families.linear.several_responses import SeveralFits
 from formula_repl.numerics.rounding import zap_small
 from formula_repl.printing.layout import Column, grid_lines, pad_all
 from formula_repl.printing.models.linear import missingness_text
@@ -12,11 +15,17 @@ from formula_repl.syntax.deparse import deparse_lines
 from formula_repl.syntax.nodes import Node
 
 
-def aov_lines(fit: LinearFit, call: Node, style: Style, *, intercept: bool) -> Iterator[str]:
+def aov_lines(
+    model: LinearFit | SeveralFits, call: Node, style: Style, *, intercept: bool
+) -> Iterator[str]:
     first, *rest = deparse_lines(call, 70)
     yield from ("Call:", f"   {first}", *rest, "")
+    fit = model.fits[0] if isinstance(model, SeveralFits) else model
     sums = SumsOfSquares.of(fit, intercept=intercept)
-    yield from term_lines(sums, fit.sigma if fit.df_residual else None, style)
+    if isinstance(model, SeveralFits):
+        yield from _response_lines(model, style, intercept=intercept)
+    else:
+        yield from term_lines(sums, fit.sigma if fit.df_residual else None, style)
     if sums.without_empty_residuals().labels != ["Residuals"]:
         yield from estimability_lines(len(fit.names), fit.rank, has_orthogonal_columns(fit))
     if fit.omitted_count:
@@ -39,3 +48,19 @@ def estimability_lines(count: int, rank: int, is_balanced: bool) -> Iterator[str
     if count > rank:
         yield f"{count - rank} out of {count} effects not estimable"
     yield f"Estimated effects {'are balanced' if is_balanced else 'may be unbalanced'}"
+
+
+def _response_lines(model: SeveralFits, style: Style, *, intercept: bool) -> Iterator[str]:
+    tables = [
+        SumsOfSquares.of(fit, intercept=intercept).without_empty_residuals() for fit in model.fits
+    ]
+    sums = np.array([table.sums for table in tables]).T
+    texts = np.reshape(
+        pad_all(style.numbers(zap_small(sums.ravel(), style.digits).tolist())), sums.shape
+    )
+    cells = zip(tables[0].labels, texts.tolist(), tables[0].df.tolist(), strict=True)
+    columns = [Column(label, [*own, f"{count:.0f}"]) for label, own, count in cells]
+    names = model.headers or [f"resp {place + 1}" for place in range(len(tables))]
+    yield from ("Terms:", *grid_lines([*names, "Deg. of Freedom"], columns, style.width), "")
+    if model.df_residual:
+        yield "Residual standard errors: " + " ".join(style.number(fit.sigma) for fit in model.fits)

@@ -91,7 +91,9 @@ def missingness_lines(omitted: int) -> list[str]:
     return [f"  ({missingness_text(omitted)})"] if omitted else []
 
 
-def correlation_lines(correlation: Floats, names: list[str], style: Style) -> Iterator[str]:
+def correlation_lines(
+    correlation: Floats, names: list[str], style: Style, of: str = "Coefficients"
+) -> Iterator[str]:
     """The lower triangle, to two decimals."""
     size = len(names)
     cells = pad_all(style.numbers(round_to(correlation.ravel(), 2).tolist(), nsmall=2))
@@ -99,7 +101,7 @@ def correlation_lines(correlation: Floats, names: list[str], style: Style) -> It
         Column(names[j], [cells[i * size + j] if i > j else "" for i in range(1, size)], "left")
         for j in range(size - 1)
     ]
-    yield from ("", "Correlation of Coefficients:", *grid_lines(names[1:], columns, style.width))
+    yield from ("", f"Correlation of {of}:", *grid_lines(names[1:], columns, style.width))
 
 
 def _residual_lines(summary: LinearSummary, style: Style) -> Iterator[str]:

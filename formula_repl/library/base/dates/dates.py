@@ -17,10 +17,10 @@ from formula_repl.printing.values.formatting import Justify
 from formula_repl.printing.values.vectors import vector_lines
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.converters import NoEffect, Strings
-from formula_repl.runtime.builtins.declaration import Invisible, builtin
+from formula_repl.runtime.builtins.declaration import Invisible, builtin, constant
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_text, describe, text_items
-from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, scalar, strings
+from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, scalar, strings
 from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.spans import Period
 from formula_repl.values.times import (
@@ -311,3 +311,13 @@ def calendar_name(context: Context, x: Vector, abbreviate: bool = False) -> Vect
         return map_text(lambda month: f"Q{(int(month) + 2) // 3}", time_texts(x, "%m"))
     directive = "%A" if context.name == "weekdays" else "%B"
     return time_texts(x, directive.lower() if abbreviate else directive)
+
+
+@constant(".leap.seconds")
+def leap_seconds() -> Value:
+    """The moments just after each leap second, as the IERS has announced them."""
+    january = (*range(1973, 1981), 1988, 1990, 1991, 1996, 1999, 2006, 2009, 2017)
+    july = (1972, 1981, 1982, 1983, 1985, 1992, 1993, 1994, 1997, 2012, 2015)
+    months = np.array([*(f"{y}-01" for y in january), *(f"{y}-07" for y in july)], "datetime64[s]")
+    moments = doubles(np.sort(months).astype(float)).with_class("POSIXct", "POSIXt")
+    return moments.with_attr("tzone", scalar("GMT"))

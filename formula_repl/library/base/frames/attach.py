@@ -69,7 +69,7 @@ def search(context: Context) -> list[str]:
     > attach(cars); search()[1:2]
     [1] ".GlobalEnv" "cars"
     """
-    packages = [f"package:{name}" for name in STANDARD_PACKAGES]
+    packages = [f"package:{name}" for name in STANDARD_PACKAGES if name != "base"]
     layers = [layer.label for layer in _attached(context)]
     return [".GlobalEnv", *layers, *packages, "Autoloads", "package:base"]
 

@@ -10,9 +10,10 @@ from formula_repl.runtime.builtins.converters import NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Builtin, Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
+from formula_repl.values.coerce import text_items
 from formula_repl.values.collation import text_key
 from formula_repl.values.core import NULL, Value, Vector, list_of, strings
-from formula_repl.values.environment import Closure, Environment, Function, LazyDots
+from formula_repl.values.environment import Closure, Environment, Function, LazyDots, Promise
 from formula_repl.values.likeness import mode_of
 
 
@@ -129,14 +130,23 @@ def get0(
 
 @builtin("mget")
 def mget(
-    context: Context, x: Strings, envir: Place | None = None, *, inherits: bool = False
+    context: Context,
+    x: Strings,
+    envir: Place | None = None,
+    *,
+    ifnotfound: Vector | None = None,
+    inherits: bool = False,
 ) -> Vector:
     """Several variables, as a named list.
 
     > a <- 1; names(mget("a"))
     [1] "a"
     """
-    return list_of((get(context, name, envir, inherits=inherits) for name in x), x)
+    if ifnotfound is None or not len(ifnotfound):
+        return list_of((get(context, name, envir, inherits=inherits) for name in x), x)
+    spares = (ifnotfound.element(place % len(ifnotfound)) for place in range(len(x)))
+    pairs = zip(x, spares, strict=True)
+    return list_of((get0(context, name, envir, "any", inherits, spare) for name, spare in pairs), x)
 
 
 @builtin("assign")
@@ -150,6 +160,62 @@ def assign(
     """
     _writable(context, pos or envir or context.env).set(x, value)
     return Invisible(value)
+
+
+@builtin("delayedAssign")
+def delayed_assign(
+    context: Context,
+    x: str,
+    value: Promise,
+    eval_env: Environment | None = None,
+    assign_env: Environment | None = None,
+) -> None:
+    """Set a variable to code that runs when it is first read.
+
+    > delayedAssign("b", a + 1); a <- 2; b
+    [1] 3
+    """
+    delayed = Promise(value.node, eval_env or context.env, context.evaluator.evaluate)
+    _writable(context, assign_env or context.env).set(x, delayed)
+
+
+@builtin("eapply")
+def eapply(
+    context: Context,
+    env: Environment,
+    FUN: Function,
+    *,
+    dots: LazyDots,
+    all_names: bool = False,
+    USE_NAMES: bool = True,
+) -> Value:
+    """Call a function on each variable of an environment, in the order of their names.
+
+    > eapply(list2env(list(a = 1:3)), mean)$a
+    [1] 2
+    """
+    variables = mget(context, text_items(ls(context, env, all_names=all_names)), env)
+    named = variables if USE_NAMES else variables.bare()
+    return context.call_with("lapply", [(None, named), (None, FUN), *dots])
+
+
+@builtin("utils::ls.str")
+def list_structures(
+    context: Context,
+    pos: Place | None = None,
+    *,
+    envir: Place | None = None,
+    all_names: bool = False,
+) -> None:
+    """Show the structure of each variable.
+
+    > a <- 1:2; ls.str()
+    a :  int [1:2] 1 2
+    """
+    scope = pos or envir or context.env
+    for name in text_items(ls(context, scope, all_names=all_names)):
+        context.write(f"{name} : ")
+        context.call_with("str", [(None, scope.get(name)), ("max.level", 1), ("give.attr", False)])
 
 
 @builtin("new.env")

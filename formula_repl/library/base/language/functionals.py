@@ -9,7 +9,7 @@ from formula_repl.library.base.vectors.apply import elements_of, mapply, simplif
 from formula_repl.runtime.builtins.converters import Dot, Dots, Strings
 from formula_repl.runtime.builtins.declaration import Builtin, builtin
 from formula_repl.runtime.context import OWN_VALUE, Context
-from formula_repl.runtime.evaluator import Dispatch, Evaluator, Primitive, formals_of
+from formula_repl.runtime.evaluator import Dispatch, Evaluator, Primitive
 from formula_repl.runtime.matching import DOTS
 from formula_repl.syntax.nodes import (
     EMPTY,
@@ -24,10 +24,11 @@ from formula_repl.syntax.nodes import (
 )
 from formula_repl.syntax.parser import parse
 from formula_repl.values.coerce import as_kind, as_vector
-from formula_repl.values.core import NULL, Value, list_of, na_vector, scalar
+from formula_repl.values.core import NULL, Value, Vector, list_of, na_vector, scalar
 from formula_repl.values.environment import Argument, Closure, Environment, Function
+from formula_repl.values.extract import elements_at
 from formula_repl.values.held import bare
-from formula_repl.values.language import quoted
+from formula_repl.values.language import as_node, quoted
 
 
 @dataclass
@@ -138,14 +139,14 @@ def vectorize(
     > Vectorize(function(n) sum(1:n))(1:3)
     [1] 1 3 6
     """
-    if not isinstance(FUN, Closure):
+    parameters = _parameters(FUN)
+    if not (names := [name for name, _ in parameters if name and name != DOTS]):
         return FUN
-    names = [name for name in formals_of(FUN).names if name != DOTS]
     if strangers := set(vectorize_args or ()) - set(names):
         raise RxError(f"the function has no argument called {listing(sorted(strangers))}")
     mapper = _Mapper(FUN, names if vectorize_args is None else vectorize_args, SIMPLIFY, USE_NAMES)
     body = Call(Embedded(mapper), ())
-    return Closure(Lambda(FUN.definition.parameters, body), context.evaluator.library)
+    return Closure(Lambda(parameters, body), context.evaluator.library)
 
 
 @builtin("formals")
@@ -178,6 +179,58 @@ def body(fun: Function) -> Value:
     x^2
     """
     return quoted(fun.definition.body) if isinstance(fun, Closure) else NULL
+
+
+@builtin("formals<-")
+def set_formals(fun: Closure, value: Vector) -> Closure:
+    """Change a function's parameters, or their defaults.
+
+    > f <- function(x, n = 2) x^n; formals(f)$n <- 3; f(2)
+    [1] 8
+    """
+    names = value.names or []
+    if len(set(names) - {""}) != len(value):
+        raise RxError("each parameter needs a name of its own")
+    parameters = tuple(Arg(name, as_node(value.element(i))) for i, name in enumerate(names))
+    return Closure(Lambda(parameters, fun.definition.body), fun.env)
+
+
+@builtin("body<-")
+def set_body(fun: Closure, value: Value) -> Closure:
+    """Change a function's code.
+
+    > f <- function(x) x; body(f) <- quote(x^2); f(3)
+    [1] 9
+    """
+    code = as_vector(value).element(0) if value.inherits("expression") and len(value) else value
+    return Closure(Lambda(fun.definition.parameters, as_node(code)), fun.env)
+
+
+@builtin("as.function")
+def as_function(
+    context: Context, x: Function | Vector, envir: Environment | None = None
+) -> Function:
+    """A function from a list of its parameters and, last, its code.
+
+    > as.function(alist(x = , x + 1))(2)
+    [1] 3
+    """
+    if isinstance(x, Function):
+        return x
+    if not len(x):
+        raise RxError("the list needs at least the function's code")
+    bare_function = Closure(Lambda((), as_node(x.element(len(x) - 1))), envir or context.env)
+    return set_formals(bare_function, elements_at(x, np.arange(len(x) - 1)))
+
+
+@builtin("methods::formalArgs")
+def formal_args(def_: Function) -> list[str]:
+    """The names of a function's parameters.
+
+    > formalArgs(function(x, n = 2) x^n)
+    [1] "x" "n"
+    """
+    return [name or "" for name, _ in _parameters(def_)]
 
 
 def _parameters(function: Function) -> tuple[Arg, ...]:

@@ -8,7 +8,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import formals_of
 from formula_repl.syntax.nodes import EMPTY, Arg, Call, Embedded, Name
 from formula_repl.values.coerce import describe, text_items
-from formula_repl.values.core import NULL, Value, Vector
+from formula_repl.values.core import NULL, Value, Vector, strings
 from formula_repl.values.environment import Argument, Environment, Function, LazyDots, Promise
 from formula_repl.values.language import Language, as_node
 from formula_repl.values.record import Wrappable
@@ -114,6 +114,8 @@ def match_arg(
         return choices if several_ok else choices[:1]
     if len(given) > 1 and not several_ok:
         raise RxError("'arg' must be of length 1")
+    if several_ok:
+        given = [t for t in given if t and any(choice.startswith(t) for choice in choices)] or given
     try:
         return [choose(text, tuple(choices)) for text in given]
     except RxError:
@@ -122,7 +124,13 @@ def match_arg(
 
 
 @builtin("do.call", keeps_visibility=True)
-def do_call(context: Context, what: Value, args: Vector, envir: Environment | None = None) -> Value:
+def do_call(
+    context: Context,
+    what: Value,
+    args: Vector,
+    quote: bool = False,
+    envir: Environment | None = None,
+) -> Value:
     """Call a function with the arguments in a list.
 
     > do.call(paste, list("a", "b", sep = "-"))
@@ -138,7 +146,7 @@ def do_call(context: Context, what: Value, args: Vector, envir: Environment | No
     given = [Arg(name or None, as_node(part)) for name, part in zip(names, parts, strict=True)]
     call = Call(function, tuple(given), context.node.span)
     found = what if isinstance(what, Function) else env.find_function(call.head)
-    if found is None or any(isinstance(part, Language) for part in parts):
+    if found is None or (not quote and any(isinstance(part, Language) for part in parts)):
         return context.evaluate(call, env)
     # Values need no compiling.
     arguments = [
@@ -204,6 +212,30 @@ def dots_length(context: Context) -> int:
     [1] 2
     """
     return len(context.evaluator.dots(context.env))
+
+
+@builtin("...elt")
+def dots_element(context: Context, n: int) -> Value:
+    """One of the arguments that `...` holds.
+
+    > (function(...) ...elt(2))(5, 6)
+    [1] 6
+    """
+    arguments = list(context.evaluator.dots(context.env))
+    if not 1 <= n <= len(arguments):
+        raise RxError(f"the ... list has no element {n}")
+    return arguments[n - 1].promise.force()
+
+
+@builtin("...names")
+def dots_names(context: Context) -> Value:
+    """The names of the arguments that `...` holds.
+
+    > (function(...) ...names())(a = 1, 2)
+    [1] "a" ""
+    """
+    names = [name or "" for name, _ in context.evaluator.dots(context.env)]
+    return strings(names) if any(names) else NULL
 
 
 @builtin("Recall", keeps_visibility=True)

@@ -1,17 +1,27 @@
 """Code as data: quoting it, filling it in, running it and writing it out."""
 
 from formula_repl.errors import RxError, Source
+from formula_repl.library.base.language.environments import parent_frame
 from formula_repl.library.base.system.text_files import write_text
 from formula_repl.printing.values.any_value import closure_lines
-from formula_repl.runtime.builtins.converters import Dots, Strings
+from formula_repl.runtime.builtins.converters import Dots, NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
 from formula_repl.syntax import parser
 from formula_repl.syntax.deparse import deparse_lines
-from formula_repl.syntax.nodes import EMPTY, Arg, Call, Name, Node, replace_names, variable_names
-from formula_repl.values.coerce import as_vector
-from formula_repl.values.core import NULL, Value, Vector, list_of
+from formula_repl.syntax.nodes import (
+    EMPTY,
+    Arg,
+    Call,
+    Lambda,
+    Name,
+    Node,
+    replace_names,
+    variable_names,
+)
+from formula_repl.values.coerce import as_vector, text_items
+from formula_repl.values.core import NULL, Value, Vector, is_list, list_of
 from formula_repl.values.environment import Closure, Environment, LazyDots, Promise
 from formula_repl.values.language import Language, as_node, call_from_parts, quoted
 
@@ -58,6 +68,9 @@ def bquote(context: Context, expr: Promise) -> Value:
     """
 
     def fill(node: Node) -> Node:
+        if isinstance(node, Lambda):
+            parameters = tuple(Arg(name, fill(default)) for name, default in node.parameters)
+            return Lambda(parameters, fill(node.body))
         if not isinstance(node, Call):
             return node
         if node.head == "." and len(node.args) == 1:
@@ -83,14 +96,47 @@ def eval_(
     return result
 
 
+@builtin("evalq", keeps_visibility=True)
+def evalq(
+    context: Context, expr: Promise, envir: Value | None = None, enclos: Environment | None = None
+) -> Value:
+    """Like `eval`, with the code written as it is.
+
+    > evalq(a + 1, list(a = 1))
+    [1] 2
+    """
+    return eval_(context, quoted(expr.node), envir, enclos)
+
+
+@builtin("eval.parent", keeps_visibility=True)
+def eval_parent(context: Context, expr: Value, n: int = 1) -> Value:
+    """Run quoted code where the current function was called.
+
+    > f <- function() eval.parent(quote(a)); (function(a) f())(3)
+    [1] 3
+    """
+    return eval_(context, expr, parent_frame(context, n))
+
+
 @builtin("local", keeps_visibility=True)
-def local(context: Context, expr: Promise) -> Value:
-    """Run code with variables of its own.
+def local(context: Context, expr: Promise, envir: Value | None = None) -> Value:
+    """Run code with variables of its own, or with those of `envir`.
 
     > local({ a <- 2; a^3 })
     [1] 8
     """
-    return context.evaluate(expr.node, Environment(expr.env))
+    scope = Environment(expr.env) if envir is None else data_mask(envir, expr.env)
+    return context.evaluate(expr.node, scope)
+
+
+@builtin("as.expression")
+def as_expression(x: Value) -> Vector:
+    """Quoted code, or a list of it, as an expression.
+
+    > as.expression(quote(a + b))
+    expression(a + b)
+    """
+    return (as_vector(x) if is_list(x) else list_of([x])).with_class("expression")
 
 
 @builtin("expression")
@@ -115,13 +161,29 @@ def alist(dots: LazyDots) -> Vector:
 
 
 @builtin("parse")
-def parse(*, text: Strings) -> Vector:
-    """Read text as R code.
+def parse(
+    context: Context,
+    file: Vector | None = None,
+    n: int | None = None,
+    text: Strings | None = None,
+    *,
+    keep_source: NoEffect[bool] = False,
+) -> Vector:
+    """Read text, or a file, as R code: all of it, or the first n statements.
 
     > eval(parse(text = "1 + 2"))
     [1] 3
     """
-    statements = parser.parse(Source("\n".join(text), "<text>"))
+    if text is not None:
+        source = Source("\n".join(text), "<text>")
+    elif file is not None:
+        name = text_items(file)[0] if file.kind == "character" and len(file) else "<text>"
+        source = Source("\n".join(text_items(context.call("readLines", file))), name)
+    elif context.code_of("text"):
+        source = Source("", "<text>")
+    else:
+        raise RxError("parse() needs 'text' or a 'file'")
+    statements = parser.parse(source)[: None if n is None or n < 0 else n]
     return list_of(map(quoted, statements)).with_class("expression")
 
 
@@ -215,7 +277,31 @@ def all_vars(expr: Value) -> list[str]:
     > all.vars(log(y) ~ x + I(x^2))
     [1] "y" "x"
     """
-    return variable_names(expr.to_syntax(), members=True)
+    nodes = (
+        map(as_node, as_vector(expr).data) if expr.inherits("expression") else [expr.to_syntax()]
+    )
+    return variable_names(
+        Call(Name("list"), tuple(Arg(None, node) for node in nodes)), members=True
+    )
+
+
+@builtin("all.names")
+def all_names(expr: Value, functions: bool = True, *, unique: bool = False) -> list[str]:
+    """The names in some code, those of functions included.
+
+    > all.names(quote(sin(x + x)))
+    [1] "sin" "+"   "x"   "x"
+    """
+
+    def names_in(node: Node) -> list[str]:
+        if not isinstance(node, Call):
+            return [node.name] if isinstance(node, Name) and node is not EMPTY else []
+        parts = [node.function, *node.operands] if functions else node.operands
+        return [name for part in parts for name in names_in(part)]
+
+    pieces = as_vector(expr).data if expr.inherits("expression") else [expr]
+    found = [name for piece in pieces for name in names_in(piece.to_syntax())]
+    return list(dict.fromkeys(found)) if unique else found
 
 
 @builtin("print.expression")

@@ -1,9 +1,11 @@
 """Solving linear systems; and the Cholesky, eigen and singular value decompositions."""
 
+import math
+
 import numpy as np
 from scipy import linalg
 
-from formula_repl.errors import RxError
+from formula_repl.errors import RxError, warn
 from formula_repl.library.arguments.matrices import (
     AnyMatrix,
     FiniteMatrix,
@@ -18,7 +20,7 @@ from formula_repl.runtime.builtins.converters import Dots, Numbers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_vector
-from formula_repl.values.core import NULL, Floats, Value, Vector
+from formula_repl.values.core import NULL, Floats, Value, Vector, integers, scalar
 from formula_repl.values.extract import member
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import Matrix, matrix
@@ -82,7 +84,7 @@ def triangular_solve(
 
 
 @builtin("chol", "chol.default", generic=True)
-def chol(x: FiniteMatrix) -> Matrix:
+def chol(x: FiniteMatrix, pivot: bool = False, *, tol: float = -1) -> Value:
     """The upper triangle R for which t(R) %*% R is the positive definite matrix x.
 
     > chol(matrix(c(4, 2, 2, 10), 2))
@@ -91,10 +93,17 @@ def chol(x: FiniteMatrix) -> Matrix:
     [2,]    0    3
     """
     require_square(x.numbers, "x")
+    if pivot:
+        triangle, order, rank, _ = linalg.lapack.dpstrf(np.triu(x.numbers), tol=tol)
+        if rank < len(triangle):
+            warn("the matrix is either rank-deficient or not positive definite")
+        triangle[rank:] = 0
+        factor = matrix(np.triu(triangle), None, x.columns and x.columns.take(order - 1))
+        return factor.with_attr("pivot", integers(order)).with_attr("rank", scalar(int(rank)))
     triangle, failed_at = linalg.lapack.dpotrf(x.numbers)
     if failed_at:
         raise RxError(f"the leading minor of order {failed_at} is not positive")
-    return x._replace(numbers=triangle)
+    return x._replace(numbers=triangle).to_value()
 
 
 @builtin("chol2inv")
@@ -164,13 +173,26 @@ def svd(x: FiniteMatrix, nu: int | None = None, nv: int | None = None) -> dict[s
 
 
 @builtin("kappa")
-def kappa(context: Context, z: Value, exact: bool = False) -> float:
+def kappa(
+    context: Context,
+    z: Value,
+    exact: bool = False,
+    norm: str = "2",
+    *,
+    inv_z: FiniteMatrix | None = None,
+) -> float:
     """The largest singular value of a matrix or fit over its smallest. Only `exact` is exact.
 
     > kappa(diag(c(8, 2)), exact = TRUE)
     [1] 4
     """
     numbers = context.call("qr.R", member(z, "qr")) if z.inherits("lm") else z
+    if norm != "2" and exact:
+        inverse = context.call("solve", numbers) if inv_z is None else inv_z
+        sizes = (as_vector(context.call("norm", own, norm)).data[0] for own in (numbers, inverse))
+        return float(math.prod(sizes))
+    if norm not in ("2", "1", "O"):
+        raise RxError("this norm needs exact = TRUE")
     if not exact:
         cells = matrix_of(numbers).numbers
         if not z.inherits("lm"):

@@ -1,11 +1,14 @@
 """The names of the rows and columns of matrices and data frames."""
 
+from itertools import cycle, islice
+from string import ascii_uppercase
+
 from formula_repl.errors import RxError
 from formula_repl.library.base.vectors.attributes import set_attribute
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_vector
-from formula_repl.values.core import NULL, Value, list_of, strings
+from formula_repl.values.coerce import as_vector, text_items
+from formula_repl.values.core import NULL, Value, Vector, is_list, list_of, strings
 from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.frame_build import checked_row_names
 from formula_repl.values.matrix import row_count
@@ -77,6 +80,28 @@ def set_colnames(context: Context, x: Value, value: Value) -> Value:
     [1,] 1 2
     """
     return context.call("names<-", x, value=value) if is_frame(x) else _with_labels(x, 1, value)
+
+
+@builtin("provideDimnames")
+def provide_dimnames(
+    context: Context, x: Vector, sep: str = "", base: Vector | None = None, unique: bool = True
+) -> Value:
+    """Label each dimension that has no labels, from the vectors in the list `base`, in turn.
+
+    > rownames(provideDimnames(diag(2)))
+    [1] "A" "B"
+    """
+    sources = (
+        [text_items(item) for item in base.data] if base and is_list(base) else [[*ascii_uppercase]]
+    )
+    if not sources or not all(sources) or (base is not None and not is_list(base)):
+        raise RxError("'base' must be a list of labels")
+    for axis, (size, labels) in enumerate(zip(x.dim or (), x.dimnames, strict=True)):
+        if labels is None and size:
+            new: Value = strings(islice(cycle(sources[axis % len(sources)]), size))
+            new = context.call("make.unique", new, sep=sep) if unique else new
+            x = as_vector(_with_labels(x, axis, new))
+    return x
 
 
 def _with_labels(x: Value, axis: int, labels: Value) -> Value:

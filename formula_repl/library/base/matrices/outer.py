@@ -11,7 +11,7 @@ from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arrays import as_column, permuted, titled, titles_of
-from formula_repl.values.coerce import as_floats, as_kind, as_vector
+from formula_repl.values.coerce import as_floats, as_kind, as_vector, text_items
 from formula_repl.values.combine import concatenate
 from formula_repl.values.core import Value, Vector, integers, list_of
 from formula_repl.values.environment import Function
@@ -48,7 +48,9 @@ def outer(
 
 
 @builtin("kronecker", "%x%")
-def kronecker(context: Context, X: Vector, Y: Vector, FUN: Function | None = None) -> Vector:
+def kronecker(
+    context: Context, X: Vector, Y: Vector, FUN: Function | None = None, make_dimnames: bool = False
+) -> Vector:
     """A block matrix, with each cell of X times the whole of Y.
 
     > kronecker(diag(2), t(1:2))
@@ -61,7 +63,15 @@ def kronecker(context: Context, X: Vector, Y: Vector, FUN: Function | None = Non
     products = outer(context, as_column(X), as_column(Y), FUN, dots=Dots([]))
     x_rows, x_columns, y_rows, y_columns = products.dim or ()
     dim = (x_rows * y_rows, x_columns * y_columns) if X.dim or Y.dim else (len(products),)
-    return shaped(permuted(products, (2, 0, 3, 1)), dim)
+    cells = permuted(products, (2, 0, 3, 1))
+    if not make_dimnames:
+        return shaped(cells, dim)
+    sides = zip(products.dimnames, products.dim or (), strict=True)
+    labels = [text_items(own) if own else [""] * size for own, size in sides]
+    joined = (
+        [f"{a}:{b}" for a in labels[axis] for b in labels[axis + 2]] for axis in range(len(dim))
+    )
+    return shaped(cells, dim, *joined)
 
 
 @builtin("utils::combn")

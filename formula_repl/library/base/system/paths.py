@@ -23,6 +23,8 @@ from formula_repl.working_folder import current_folder, locate, working_folder
 class Scratch(SessionState):
     """The session's temporary folder, made on first use and removed at the end."""
 
+    closes_last = True
+
     @cached_property
     def folder(self) -> tempfile.TemporaryDirectory[str]:
         return tempfile.TemporaryDirectory(prefix="rx-")

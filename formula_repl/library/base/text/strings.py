@@ -20,7 +20,7 @@ from formula_repl.syntax.literals import escape
 from formula_repl.syntax.literals import quote as quoted
 from formula_repl.values.coerce import as_floats, as_kind, as_text, text_items
 from formula_repl.values.combine import make_unique, recycle
-from formula_repl.values.core import Value, Vector, logicals, masked, scalar, strings
+from formula_repl.values.core import FALSE, Value, Vector, logicals, masked, scalar, strings
 from formula_repl.values.frame_build import make_name, make_names
 from formula_repl.values.limits import require_memory
 
@@ -268,20 +268,21 @@ def strwrap(
 
 
 @builtin("sQuote", "dQuote")
-def put_in_quotes(context: Context, x: Value, q: bool = True) -> Vector:
+def put_in_quotes(context: Context, x: Value, q: bool | None = None) -> Vector:
     """Put single quotes, or with dQuote double ones, around text. They curl unless q = FALSE.
 
     > sQuote("x", FALSE)
     [1] "'x'"
     """
     curly, straight = ("‘’", "''") if context.name == "sQuote" else ("“”", '""')
-    left, right = tuple(curly if q else straight)
+    is_curly = text_items(context.option("useFancyQuotes")) != ["FALSE"] if q is None else q
+    left, right = tuple(curly if is_curly else straight)
     return strings(left + text + right for text in text_items(text_of(context, x)))
 
 
 @builtin("encodeString")
 def encode_string(
-    x: Vector, width: int | None = 0, quote: str = "", *, justify: Side = "left"
+    x: Vector, width: Numbers = FALSE, quote: str = "", *, justify: Side = "left"
 ) -> Vector:
     """Spell out escapes as print does, with optional quotes and padding.
 
@@ -293,7 +294,8 @@ def encode_string(
         gap if text is None else quoted(text, quote) if quote else escape(text)
         for text in as_text(x).items()
     ]
-    field = widest(texts) if width is None else width
+    given = as_kind(width, "integer").items()
+    field = given[0] if given and given[0] is not None else widest(texts)
     return strings(pad(text, field, justify) for text in texts).with_attrs(x.only(*_SHAPE))
 
 

@@ -124,6 +124,9 @@ def set_na(context: Context, x: Vector, value: Vector) -> Value:
     > x <- 1:3; is.na(x) <- 2; x
     [1]  1 NA  3
     """
+    if x.inherits("factor"):
+        # Assigning NA would choose a level that is NA, if there is one.
+        return set_na(context, x.without("class"), value).with_attrs(x.attrs)
     return context.call("[<-", x, value, value=na_vector("logical"))
 
 

@@ -147,7 +147,7 @@ def print_rle(context: Context, x: Value) -> Invisible:
 
 
 @builtin("sequence")
-def sequence(nvec: Integers) -> Ints:
+def sequence(nvec: Integers, from_: Integers | None = None, by: Integers | None = None) -> Ints:
     """1 to n for each n, joined.
 
     > sequence(c(2, 3))
@@ -156,4 +156,7 @@ def sequence(nvec: Integers) -> Ints:
     if (nvec < 0).any():
         raise RxError("a length cannot be negative")
     require_memory(total := int(nvec.sum()))
-    return np.arange(1, total + 1) - np.repeat(np.cumsum(nvec) - nvec, nvec)
+    first, step = (
+        np.repeat(np.resize(1 if v is None else v, len(nvec)), nvec) for v in (from_, by)
+    )
+    return np.asarray(first + step * (np.arange(total) - np.repeat(np.cumsum(nvec) - nvec, nvec)))

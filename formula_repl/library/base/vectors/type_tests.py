@@ -17,6 +17,9 @@ _TESTS: dict[str, Callable[[Value], bool]] = {
     "is.matrix": lambda x: len(x.dim or ()) == 2,
     "is.array": lambda x: x.dim is not None,
     "is.function": lambda x: isinstance(x, Function),
+    "is.recursive": lambda x: (
+        x.type_name in ("list", "language", "environment") or isinstance(x, Function)
+    ),
     "is.object": lambda x: bool(x.classes),
     "is.name": lambda x: x.type_name == "symbol",
     "is.call": lambda x: x.type_name == "language",
@@ -58,7 +61,7 @@ def is_of_type(context: Context, x: Value) -> bool:
 
 @builtin(
     "is.atomic", "is.matrix", "is.array", "is.function", "is.object", "is.name", "is.call",
-    "is.language", "is.expression",
+    "is.language", "is.expression", "is.recursive",
 )  # fmt: skip
 def is_of_form(context: Context, x: Value) -> bool:
     """Does the value have this form?

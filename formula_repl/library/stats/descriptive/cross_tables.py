@@ -1,6 +1,7 @@
 """Tables from a formula, tables with margins, and flat tables."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -17,11 +18,11 @@ from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.base.vectors.factors import factor_of
 from formula_repl.library.stats.descriptive.aggregate import formula_columns
 from formula_repl.printing.values.flat_tables import flat_table_lines
-from formula_repl.runtime.builtins.converters import Numbers
+from formula_repl.runtime.builtins.converters import Numbers, Strings, converter_for
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import label
-from formula_repl.syntax.nodes import Name, variable_names
+from formula_repl.syntax.nodes import Call, Name, Node, variable_names
 from formula_repl.values.arrays import has_titles, titled, titles_of
 from formula_repl.values.coerce import as_floats, as_kind, as_vector, class_of
 from formula_repl.values.combine import concatenate
@@ -32,6 +33,7 @@ from formula_repl.values.core import (
     Vector,
     doubles_or_na,
     integers,
+    is_list,
     list_of,
     strings,
 )
@@ -90,10 +92,12 @@ def add_margins(
     context: Context,
     A: Numbers,
     margin: Vector | None = None,
-    FUN: Function | None = None,
+    FUN: Function | Vector | None = None,
     quiet: bool = False,
 ) -> Vector:
     """Add totals to a table, along every dimension or along those in `margin`.
+
+    `FUN` may be a list with a function, or a list of functions, for each of those dimensions.
 
     > c(addmargins(table(mtcars$am)))
       0   1 Sum
@@ -103,13 +107,13 @@ def add_margins(
         raise RxError("'A' must be an array or table")
     axes = list(range(len(A.dim))) if margin is None else axes_of(A, margin)
     titles, labels = titles_of(A) if has_titles(A) else None, list(A.dimnames)
-    name = label(context.code_of("FUN") or Name("Sum"))
+    summaries = _summaries(context, FUN, len(axes))
     if FUN is not None and len(axes) > 1 and not quiet:
         order = [f"{turn}: {titles[axis] if titles else ''}" for turn, axis in enumerate(axes, 1)]
         context.write_lines(["Margins computed over dimensions", "in the following order:", *order])
 
-    def summary(numbers: Floats) -> float:
-        result = as_vector(context.call(FUN or "sum", doubles_or_na(numbers)))
+    def summary(numbers: Floats, function: Function | str) -> float:
+        result = as_vector(context.call(function, doubles_or_na(numbers)))
         if len(result) != 1:
             raise RxError("'FUN' of addmargins() must give one number")
         return float(as_floats(result)[0])
@@ -117,13 +121,42 @@ def add_margins(
     if not len(A):
         raise RxError("an empty table has no margins")
     cells = as_floats(A).reshape(A.dim, order="F")
-    for axis in axes:
-        labels[axis] = concatenate([labels[axis] or strings([""] * A.dim[axis]), strings([name])])
-        edge = np.expand_dims(np.apply_along_axis(summary, axis, cells), axis)
-        cells = np.concatenate([cells, edge], axis)
+    for axis, own in zip(axes, summaries, strict=True):
+        labels[axis] = concatenate([labels[axis] or strings([""] * A.dim[axis]), strings(own)])
+        edges = (np.apply_along_axis(summary, axis, cells, function) for function in own.values())
+        cells = np.concatenate([cells, *(np.expand_dims(edge, axis) for edge in edges)], axis)
     attrs = {"dim": integers(cells.shape), "dimnames": list_of((n or NULL for n in labels), titles)}
     result = doubles_or_na(cells.ravel("F")).with_attrs(attrs)
     return result.with_class("table", *class_of(result)) if A.inherits("table") else result
+
+
+def _summaries(
+    context: Context, given: Function | Vector | None, count: int
+) -> list[dict[str, Function | str]]:
+    """For each margin, its functions under their names."""
+    code, as_function = context.code_of("FUN") or Name("Sum"), converter_for(Function)
+    if not isinstance(given, Vector):
+        return [{label(code): given or "sum"}] * count
+
+    def named(items: Vector, node: Node) -> Iterator[tuple[str, Value, Node]]:
+        nodes = (
+            node.operands
+            if isinstance(node, Call) and len(node.args) == len(items)
+            else [node] * len(items)
+        )
+        for place, (name, own) in enumerate(
+            zip(items.names or [""] * len(items), nodes, strict=True)
+        ):
+            yield name or label(own), items.element(place), own
+
+    if len(given) not in (1, count):
+        raise RxError("'FUN' needs a function, or a list of them, for each margin")
+    groups = [
+        named(as_vector(item), node) if is_list(item) else [(name, item, node)]
+        for name, item, node in named(given, code)
+    ]
+    found = [{name: as_function(item, context.env) for name, item, _ in group} for group in groups]
+    return found * (count // len(found))
 
 
 @builtin("ftable", generic=True)
@@ -132,6 +165,7 @@ def ftable(
     dots: LazyDots,
     row_vars: Vector | None = None,
     col_vars: Vector | None = None,
+    dnn: Strings | None = None,
 ) -> Vector:
     """Lay out a table of several dimensions flat, with the last, or a formula's left, on top.
 
@@ -141,16 +175,25 @@ def ftable(
     first = dots.arguments[0].promise.force() if len(dots) else NULL
     if is_formula(first):
         x, row_vars, col_vars = _by_formula(context, Formula.from_value(first), dots)
+    elif first.inherits("ftable"):
+        x = ftable_as_table(as_vector(first))
     else:
         x = as_vector(first) if len(dots) == 1 and first.dim else table(context, dots)
+    if dnn is not None:
+        if len(dnn) != len(x.dimnames):
+            raise RxError("'dnn' must name each dimension")
+        x = titled(x, x.dim or (), x.dimnames, dnn)
     dim = x.dim or ()
     down, across = (axes_of(x, v) if v else None for v in (row_vars, col_vars))
     if across is None:
         across = [len(dim) - 1] if down is None else [a for a in range(len(dim)) if a not in down]
     if down is None:
         down = [axis for axis in range(len(dim)) if axis not in across]
-    if sorted(down + across) != list(range(len(dim))):
-        raise RxError("'row.vars' and 'col.vars' must use each dimension once")
+    if len({*down, *across}) < len(down + across):
+        raise RxError("'row.vars' and 'col.vars' can use each dimension only once")
+    if len(kept := down + across) < len(dim):
+        x = as_vector(context.call("marginSums", x, np.array(kept) + 1))
+        dim, down, across = x.dim or (), [*range(len(down))], [*range(len(down), len(kept))]
     places = np.arange(len(x)).reshape(dim, order="F").transpose(across + down).ravel()
     titles, labels = titles_of(x), as_table(x).dimnames
     attrs: dict[str, Value] = {
@@ -180,6 +223,12 @@ def _by_formula(
 @builtin("as.data.frame.ftable")
 def ftable_as_frame(x: Vector) -> Frame:
     """A flat table as a data frame with a row for each cell."""
+    return as_long_frame(ftable_as_table(x))
+
+
+@builtin("as.table.ftable")
+def ftable_as_table(x: Vector) -> Vector:
+    """A flat table with a dimension for each variable again."""
     down, across = (x.attr(name) for name in ("row.vars", "col.vars"))
     if down is None or across is None:
         raise RxError("'x' must be an \"ftable\" object")
@@ -189,7 +238,7 @@ def ftable_as_frame(x: Vector) -> Frame:
     places = np.arange(len(x)).reshape([len(labels[axis]) for axis in order], order="F")
     cells = x.take(places.transpose(order).ravel("F"))
     titles = [*(down.names or ()), *(across.names or ())]
-    return as_long_frame(titled(cells, [len(levels) for levels in labels], labels, titles))
+    return titled(cells, [len(levels) for levels in labels], labels, titles).with_class("table")
 
 
 @builtin("print.ftable")

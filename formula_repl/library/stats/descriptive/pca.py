@@ -25,7 +25,7 @@ def prcomp(
     retx: bool = True,
     center: Numbers = TRUE,
     scale__: Numbers = FALSE,
-    *,
+    tol: float | None = None,
     rank__: int | None = None,
 ) -> Value:
     """The uncorrelated combinations of some columns that vary most. Their signs are arbitrary.
@@ -41,6 +41,8 @@ def prcomp(
         hint = "Drop incomplete rows with na.omit(), and constant columns before scaling."
         raise RxError("infinite or missing values in 'x'", hint=hint)
     _, singular_values, axes = np.linalg.svd(numbers, full_matrices=False)
+    if tol is not None:
+        axes = axes[singular_values > tol * singular_values[0]]
     rotation = axes[:rank__].T
     names = _component_names(rotation.shape[1])
     parts: dict[str, Wrappable] = {

@@ -19,6 +19,12 @@ from formula_repl.library.stats.models.model_setup import (
 )
 from formula_repl.models.families.linear.anova import Split, SumsOfSquares
 from formula_repl.models.families.linear.fit import LinearFit, fit_linear
+from formula_repl.models.families.linear.several_responses import (
+    SeveralFits,
+    fit_each,
+    has_several_responses,
+)
+from formula_repl.numerics.solver.least_squares import DEFAULT_TOL
 from formula_repl.printing.models.anova import anova_lines
 from formula_repl.printing.models.aov import aov_lines
 from formula_repl.printing.models.linear import missingness_text
@@ -27,7 +33,7 @@ from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import head_of
 from formula_repl.values.coerce import as_kind, as_vector
-from formula_repl.values.core import NULL, Value, Vector, is_list
+from formula_repl.values.core import NULL, Value, Vector, is_list, list_of
 from formula_repl.values.environment import Promise
 from formula_repl.values.extract import member
 from formula_repl.values.frame import Frame
@@ -52,11 +58,10 @@ def aov(
     > summary(aov(weight ~ group, PlantGrowth))[[1]]$`F value`
     [1] 4.846088       NA
     """
-    if data is None and (given := LinearFit.behind(formula)):
+    if data is None and (given := LinearFit.behind(formula) or SeveralFits.behind(formula)):
         if contrasts or subset or weights or na_action or offset:
             raise RxError("a fit keeps its own rows, weights and contrasts", hint="Give a formula.")
-        fit = replace(given, call=context.matched_call())
-        return fit.to_value().with_class("aov", "lm")
+        return _as_aov(replace(given, call=context.matched_call()))
     terms = terms_of(context, formula, data)
     refuse_random_effects(terms)
     options = row_options(context, subset, weights, offset, na_action)
@@ -64,8 +69,15 @@ def aov(
         whole = formula_of(formula, context.env)
         return stratified(context, whole, data, options, contrasts).to_value()
     frame = frame_of(context, terms, data, options)
-    fit = fit_linear(context.matched_call(), frame, contrast_choice(context, frame, contrasts))
-    return fit.to_value().with_class("aov", "lm")
+    call, coding = context.matched_call(), contrast_choice(context, frame, contrasts)
+    if has_several_responses(frame):
+        return _as_aov(fit_each(call, frame, coding, DEFAULT_TOL))
+    return _as_aov(fit_linear(call, frame, coding))
+
+
+def _as_aov(fit: LinearFit | SeveralFits) -> Record:
+    own = ("maov", "aov") if isinstance(fit, SeveralFits) else ("aov",)
+    return fit.to_value().with_class(*own, *fit.classes)
 
 
 @builtin("coef.aov")
@@ -76,7 +88,11 @@ def coef_aov(object: Value, complete: bool = False) -> Value:
 
 @builtin("print.aov")
 def print_aov(
-    context: Context, x: LinearFit, digits: int | None = None, *, intercept: bool = False
+    context: Context,
+    x: LinearFit | SeveralFits,
+    digits: int | None = None,
+    *,
+    intercept: bool = False,
 ) -> Invisible:
     """Show each term's sum of squares and degrees of freedom."""
     record = context.value_of("x")
@@ -86,7 +102,9 @@ def print_aov(
 
 
 @builtin("summary.aov")
-def summary_aov(object: LinearFit, intercept: bool = False, split: Vector | None = None) -> Vector:
+def summary_aov(
+    object: LinearFit | SeveralFits, intercept: bool = False, split: Vector | None = None
+) -> Vector:
     """The sequential table of F tests, as the one element of a list.
 
     `split = list(dose = list(linear = 1, rest = 2:3))` adds a row for each set of contrasts.
@@ -94,6 +112,11 @@ def summary_aov(object: LinearFit, intercept: bool = False, split: Vector | None
     > summary.aov(lm(weight ~ group, PlantGrowth))[[1]]$Df
     [1]  2 27
     """
+    if isinstance(object, SeveralFits):
+        headers = object.headers or [""] * len(object.fits)
+        names = [f" Response {name or place}" for place, name in enumerate(headers, 1)]
+        each = [summary_aov(fit, intercept, split) for fit in object.fits]
+        return list_of(own.element(0) for own in each).with_attrs(each[0].attrs).with_names(names)
     sums = SumsOfSquares.of(object, intercept=intercept)
     if split is not None:
         sums = sums.with_parts(object, _contrast_sets(object, split))
@@ -118,9 +141,14 @@ def print_summary_aov(
     context: Context, x: Vector, digits: int | None = None, *, signif_stars: bool | None = None
 ) -> Invisible:
     """Show the table of an analysis of variance."""
+    if len(x) > 1:
+        digits = digits or max(3, context.style.digits - 2)
     style = statistics_style(context, digits, signif_stars)
     for place in range(len(x)):
-        context.write_lines(anova_lines(Frame.from_value(x.element(place)), style))
+        lines = anova_lines(Frame.from_value(x.element(place)), style)
+        context.write_lines(
+            [f"{x.names[place]} :", *lines, ""] if x.names and len(x) > 1 else lines
+        )
     if omitted := len(x.attrs.get("na.action", NULL)):
         context.write_lines([missingness_text(omitted)])
     return Invisible(x)

@@ -1,6 +1,5 @@
 """Methods for a linear fit with several responses."""
 
-from formula_repl.errors import RxError
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.base.text.printing import style_with
@@ -13,7 +12,6 @@ from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse
 from formula_repl.values.core import Value, Vector, doubles, list_of
-from formula_repl.values.environment import LazyDots
 from formula_repl.values.extract import member
 from formula_repl.values.language import Language
 from formula_repl.values.matrix import matrix
@@ -61,12 +59,3 @@ def spread_mlm(context: Context, object: SeveralFits) -> Vector:
     """Each response's residual standard error, or its residual sum of squares."""
     is_sigma = context.name == "sigma.mlm"
     return doubles([f.sigma if is_sigma else f.residual_ss for f in object.fits], object.headers)
-
-
-@builtin("anova.mlm", "Anova.mlm")
-def anova_mlm(object: SeveralFits, dots: LazyDots) -> Value:
-    """Multivariate tests are refused."""
-    raise RxError(
-        f"each model must be a fit of one response, not {object.description}",
-        hint="Fit and test each response in turn.",
-    )

@@ -1,7 +1,10 @@
 """The terms and the model frame of a formula or a fit."""
 
 from dataclasses import replace
+from functools import partial, reduce
 from typing import Literal
+
+import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.formula.as_values import frame_value, terms_value
@@ -20,11 +23,13 @@ from formula_repl.library.stats.models.model_setup import (
 from formula_repl.library.stats.models.update import frame_like
 from formula_repl.models.protocol import Model
 from formula_repl.models.regression import Regression
+from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.converters import Integers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import Constant, Name, Node, call
-from formula_repl.values.coerce import as_kind, describe, text_items
+from formula_repl.values.arithmetic import binary
+from formula_repl.values.coerce import as_kind, as_vector, describe, text_items
 from formula_repl.values.core import NULL, Value, Vector, is_list, strings
 from formula_repl.values.environment import Environment, Promise
 from formula_repl.values.extract import member
@@ -188,6 +193,51 @@ def model_response(
     if response.dim is None:
         return response.with_names(data.row_labels)
     return shaped(response, response.dim, data.row_labels, response.dimnames[-1])
+
+
+@builtin("model.weights", "model.offset")
+def model_weights(context: Context, x: Frame) -> Value:
+    """The weights in a model frame, or the sum of its offsets.
+
+    > model.offset(model.frame(dist ~ offset(speed), cars[1:2, ]))
+    [1] 4 4
+    """
+    if context.name == "model.weights":
+        return dict(x.items()).get("(weights)", NULL)
+    offsets = [own for name, own in x.items() if name == "(offset)" or name.startswith("offset(")]
+    return reduce(partial(binary, "+"), offsets) if offsets else NULL
+
+
+@builtin("model.extract")
+def model_extract(context: Context, frame: Frame, component: Promise) -> Value:
+    """The "response", "weights" or "offset" of a model frame, named after its rows.
+
+    > model.extract(model.frame(dist ~ speed, cars[1:2, ]), "response")
+     1  2
+     2 10
+    """
+    if (name := name_in(component.node)) == "response":
+        return model_response(context, frame)
+    found = (
+        context.call("model.offset", frame)
+        if name == "offset"
+        else dict(frame.items()).get(f"({name})")
+    )
+    return found.with_names(frame.row_labels) if isinstance(found, Vector) else NULL
+
+
+@builtin("[.terms")
+def some_terms(context: Context, termobj: Value, i: Integers) -> Language:
+    """The terms at some positions, with the response."""
+    places = np.arange(len(terms_of(context, termobj, None).terms)) + 1
+    kept = as_vector(context.call("[", places, i)).data
+    return drop_terms(context, termobj, np.setdiff1d(places, kept), keep_response=True)
+
+
+@builtin("labels.terms")
+def term_labels(object: Value) -> Value:
+    """The labels of the terms."""
+    return object.attrs.get("term.labels", NULL)
 
 
 @builtin("base::labels", generic=True)

@@ -69,7 +69,7 @@ def uniroot(
     upper: float | None = None,
     f_lower: float | None = None,
     f_upper: float | None = None,
-    extendInt: Literal["no"] = "no",
+    extendInt: Literal["no", "yes", "downX", "upX"] = "no",
     check_conv: bool = False,
     tol: float = TOLERANCE,
     maxiter: int = 1000,
@@ -86,6 +86,14 @@ def uniroot(
         (x, float(objective.numbers(x)[0]) if known is None else known)
         for x, known in zip(_ends(interval, lower, upper), (f_lower, f_upper), strict=True)
     )
+    widenings, step = 0, 0.01 * max(1e-4, abs(low[0]), abs(high[0]))
+    while extendInt != "no" and np.sign(low[1]) * np.sign(high[1]) > 0 and widenings < maxiter:
+        is_root_below = (low[1] > 0) == (extendInt == "upX")
+        if extendInt == "yes" or is_root_below:
+            low = low[0] - step, float(objective.numbers(low[0] - step)[0])
+        if extendInt == "yes" or not is_root_below:
+            high = high[0] + step, float(objective.numbers(high[0] + step)[0])
+        widenings, step = widenings + 1, 2 * step
     if not np.sign(low[1]) * np.sign(high[1]) <= 0:
         hint = f"They are {low[1]:.4g} and {high[1]:.4g}. Try a wider interval."
         raise RxError("f() values at end points not of opposite sign", hint=hint)
@@ -98,8 +106,8 @@ def uniroot(
     return {
         "root": root.x,
         "f.root": objective.value(root.x),
-        "iter": root.steps,
-        "init.it": integers([None]),
+        "iter": root.steps + widenings,
+        "init.it": integers([widenings or None]),
         "estim.prec": doubles_or_na(np.array([root.precision])),
     }
 

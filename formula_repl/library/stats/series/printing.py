@@ -14,21 +14,28 @@ _MONTHS = [month[:3] for month in MONTHS]
 
 @builtin("print.ts")
 def print_series(
-    context: Context, x: Vector, digits: int | None = None, *, dots: NoEffect[Dots]
+    context: Context,
+    x: Vector,
+    digits: int | None = None,
+    *,
+    calendar: bool | None = None,
+    dots: NoEffect[Dots],
 ) -> Invisible:
     """Show a series with its times."""
     series, digits = Series.from_value(x), digits or context.style.digits
-    calendar = series.calendar if series.frequency in (4, 12) else None
-    if calendar is None:
+    periods = (
+        series.calendar if (series.frequency in (4, 12) if calendar is None else calendar) else None
+    )
+    if periods is None:
         context.write_lines(_heading(context, series))
     shown = series.values
-    if len(shown) > series.nrow or (shown.dim and calendar is None):
+    if len(shown) > series.nrow or (shown.dim and periods is None):
         titles = text_items(context.call("colnames", shown)) or None
-        shown = shaped(shown, shown.dim or (), _row_labels(context, series, calendar), titles)
-    elif calendar is not None:
+        shown = shaped(shown, shown.dim or (), _row_labels(context, series, periods), titles)
+    elif periods is not None:
         texts = text_items(context.call("format", shown.bare(), digits=digits))
-        shown = _as_calendar(texts, *calendar, round(series.frequency))
-    context.call("print", shown, digits=digits, quote=False, right=calendar is not None)
+        shown = _as_calendar(texts, *periods, round(series.frequency))
+    context.call("print", shown, digits=digits, quote=False, right=periods is not None)
     return Invisible(x)
 
 
@@ -44,7 +51,7 @@ def _heading(context: Context, series: Series) -> list[str]:
 
 
 def _row_labels(context: Context, series: Series, calendar: tuple[Ints, Ints] | None) -> Vector:
-    if calendar is None:
+    if calendar is None or series.frequency not in (4, 12):
         return as_vector(context.call("format", doubles(series.times)))
     if series.frequency == 4:
         return strings(f"{year} Q{quarter}" for year, quarter in zip(*calendar, strict=True))
@@ -53,7 +60,8 @@ def _row_labels(context: Context, series: Series, calendar: tuple[Ints, Ints] | 
 
 def _as_calendar(texts: list[str], years: Ints, periods: Ints, frequency: int) -> Vector:
     """A row for each year. A series within one year shows only its own periods."""
-    names = _MONTHS if frequency == 12 else ["Qtr1", "Qtr2", "Qtr3", "Qtr4"]
+    prefix = "Qtr" if frequency == 4 else "p"
+    names = _MONTHS if frequency == 12 else [f"{prefix}{n + 1}" for n in range(frequency)]
     cells = dict(zip(zip(years.tolist(), periods.tolist(), strict=True), texts, strict=True))
     rows = sorted(set(years.tolist()))
     columns = periods.tolist() if len(rows) == 1 else range(1, frequency + 1)

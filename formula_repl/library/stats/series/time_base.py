@@ -13,7 +13,7 @@ from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import Floats, Value, Vector, doubles
 from formula_repl.values.environment import LazyDots
 from formula_repl.values.extract import extract
-from formula_repl.values.frame import is_frame
+from formula_repl.values.frame import is_frame, rows_at
 from formula_repl.values.matrix import shaped
 from formula_repl.values.series import SLACK, Series
 
@@ -161,7 +161,12 @@ def _moment(series: Series, row: int) -> Vector:
 
 @builtin("window", generic=True)
 def window(
-    x: Vector, start: Doubles | None = None, end: Doubles | None = None, *, extend: bool = False
+    x: Vector,
+    start: Doubles | None = None,
+    end: Doubles | None = None,
+    frequency: float | None = None,
+    deltat: float | None = None,
+    extend: bool = False,
 ) -> Vector:
     """The stretch of a series between two times. `extend` pads it with NA.
 
@@ -183,7 +188,14 @@ def window(
         stop = series.nrow
     if first >= stop:
         raise RxError("'start' cannot be after 'end'")
-    return series.rows(first, stop).to_value()
+    kept = series.rows(first, stop)
+    if frequency is None and deltat is None:
+        return kept.to_value()
+    step = series.frequency * deltat if deltat else series.frequency / (frequency or math.inf)
+    if not 1 - SLACK < step < math.inf or abs(step - round(step)) > SLACK:
+        raise RxError("the new frequency must divide the series' own")
+    thinned = rows_at(kept.values, np.arange(0, kept.nrow, round(step)))
+    return Series(thinned, kept.start, series.frequency / round(step)).to_value()
 
 
 @builtin("[.ts")

@@ -11,7 +11,7 @@ from formula_repl.models.classical import count_tests
 from formula_repl.models.classical.htest import Alternative, Question
 from formula_repl.numerics.distributions.law import is_fractional
 from formula_repl.numerics.random.random_tables import random_table
-from formula_repl.runtime.builtins.converters import Doubles, Numbers
+from formula_repl.runtime.builtins.converters import Doubles, NoEffect, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector
@@ -80,6 +80,9 @@ def fisher_test(
     alternative: Alternative = "two.sided",
     conf_int: bool = True,
     conf_level: float = 0.95,
+    workspace: NoEffect[float] = 200000,
+    simulate_p_value: bool = False,
+    B: int = 2000,
 ) -> Vector:
     """Test exactly for independence, or whether the odds ratio of a 2 by 2 table is `or`.
 
@@ -94,7 +97,10 @@ def fisher_test(
     question = Question(data_name(context, "x", "y"), alternative, conf_level)
     counts = _whole(Matrix.from_value(observed).numbers)
     if dim != (2, 2):
-        return count_tests.exact_independence(counts, question)
+        if simulate_p_value and B < 1:
+            raise RxError("'B' must be at least 1")
+        tables = _random_tables(context, observed, B) if simulate_p_value else None
+        return count_tests.exact_independence(counts, question, tables)
     return count_tests.fisher_test(counts, or_, question, interval=conf_int)
 
 

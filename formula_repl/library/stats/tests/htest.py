@@ -8,17 +8,18 @@ from formula_repl.errors import RxError
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.stats.models.model_setup import frame_of, row_options, terms_of
 from formula_repl.printing.models.htest import htest_lines
-from formula_repl.runtime.builtins.converters import Dots
+from formula_repl.runtime.builtins.converters import Dots, Doubles
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import label
-from formula_repl.syntax.nodes import Name
+from formula_repl.syntax.nodes import Name, head_of
 from formula_repl.values.coerce import as_floats, as_vector, describe, text_items
-from formula_repl.values.core import Floats, Value, Vector, doubles, scalar
+from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, scalar
 from formula_repl.values.environment import Promise
 from formula_repl.values.extract import member
 from formula_repl.values.factor import Factor
 from formula_repl.values.language import Formula
+from formula_repl.values.matrix import Matrix, matrix
 from formula_repl.values.record import Wrappable, wrap
 from formula_repl.values.replace import replace_member
 
@@ -117,7 +118,11 @@ def by_formula(
         raise RxError("cannot use 'paired' in formula method", hint="Give the two vectors instead.")
     columns = formula_columns(context, formula, data, subset, na_action)
     samples, levels = _samples_for(test, list(columns.values()), formula.response is not None)
-    result = run_test(context, test, samples, dots)
+    options: list[tuple[str | None, Wrappable]] = [*dots]
+    if head_of(formula.response or Name("")) == "Pair" and len(samples) == 1:
+        samples = [*map(doubles_or_na, Matrix.from_value(samples[0]).numbers.T)]
+        options.append(("paired", True))
+    result = run_test(context, test, samples, options)
     joint = " and " if test == "cor.test" else " by "
     result = replace_member(result, "data.name", scalar(joint.join(columns)))
     if test == "ks.test":
@@ -126,6 +131,18 @@ def by_formula(
         wording = " ".join(names.get(word, word) for word in words)
         return replace_member(result, "alternative", scalar(wording))
     return _with_group_names(result, levels) if test == "t.test" and levels else result
+
+
+@builtin("Pair")
+def pair(x: Doubles, y: Doubles) -> Vector:
+    """Paired samples, for the left side of a test's formula.
+
+    > t.test(Pair(speed, dist) ~ 1, cars)$method
+    [1] "Paired t-test"
+    """
+    if len(x) != len(y):
+        raise RxError("'x' and 'y' must have the same length")
+    return matrix(np.column_stack([x, y]), None, ["x", "y"])
 
 
 def _samples_for(

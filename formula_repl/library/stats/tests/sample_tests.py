@@ -16,6 +16,7 @@ from formula_repl.library.stats.tests.htest import (
 )
 from formula_repl.models.classical import normal_tests, rank_tests
 from formula_repl.models.classical.htest import Alternative, Question, htest, require_observations
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.numerics.association import Method
 from formula_repl.numerics.distributions.null_distributions import shapiro_wilk
 from formula_repl.numerics.sums import variance
@@ -89,8 +90,8 @@ def _samples(x: Floats, y: Floats | None, paired: bool) -> tuple[Floats, Floats 
 @builtin("var.test", "var.test.default", generic=True)
 def var_test(
     context: Context,
-    x: Doubles,
-    y: Doubles,
+    x: Doubles | LinearFit,
+    y: Doubles | LinearFit,
     ratio: float = 1,
     alternative: Alternative = "two.sided",
     conf_level: float = 0.95,
@@ -102,12 +103,16 @@ def var_test(
     """
     if not 0 < ratio < math.inf:
         raise RxError("'ratio' must be a single positive number")
-    x, y = x[np.isfinite(x)], y[np.isfinite(y)]
-    require_observations("x", x, 2)
-    require_observations("y", y, 2)
     question = Question(data_name(context, "x", "y"), alternative, conf_level)
-    variances, df = (variance(x), variance(y)), (len(x) - 1, len(y) - 1)
-    return normal_tests.variance_ratio_test(variances, df, ratio, question)
+    (first, df_first), (second, df_second) = _variance_and_df("x", x), _variance_and_df("y", y)
+    return normal_tests.variance_ratio_test((first, second), (df_first, df_second), ratio, question)
+
+
+def _variance_and_df(name: str, sample: Floats | LinearFit) -> tuple[float, int]:
+    if isinstance(sample, LinearFit):
+        return sample.sigma**2, sample.df_residual
+    require_observations(name, finite := sample[np.isfinite(sample)], 2)
+    return variance(finite), len(finite) - 1
 
 
 @builtin("cor.test", "cor.test.default", generic=True)

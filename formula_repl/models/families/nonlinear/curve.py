@@ -20,7 +20,7 @@ from formula_repl.values.core import Floats, Value, Vector, doubles
 from formula_repl.values.environment import Environment, Evaluate
 from formula_repl.values.frame import rows_at
 from formula_repl.values.language import Formula
-from formula_repl.values.matrix import row_count
+from formula_repl.values.matrix import Matrix, row_count
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,8 @@ class Curve:
     variables: list[str]
     # How many numbers each parameter holds: more than one for `a[group]`.
     sizes: dict[str, int]
+    # If `code` gives columns, these further parameters are their multiples.
+    multiples: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -38,19 +40,30 @@ class Curve:
             f"{name}{place + 1}" if size > 1 else name
             for name, size in self.sizes.items()
             for place in range(size)
-        ]
+        ] + [*self.multiples]
 
-    def on(self, rows: NewRows) -> Callable[[Floats], Floats]:
+    def evaluator(self, rows: NewRows) -> Callable[[Floats], Value]:
+        """What `code` gives on some rows, at any values of the parameters that it names."""
         columns: dict[str, Value] = dict(
             zip(self.variables, rows.columns(self.variables), strict=True)
         )
         scope = Environment(rows.frame.terms.formula.env, columns)
         ends = np.cumsum(list(self.sizes.values()))[:-1]
 
-        def values_at(parameters: Floats) -> Floats:
+        def value_at(parameters: Floats) -> Value:
             for name, numbers in zip(self.sizes, np.split(parameters, ends), strict=True):
                 scope.set(name, doubles(numbers))
-            value = rows.evaluate(self.code, scope)
+            return rows.evaluate(self.code, scope)
+
+        return value_at
+
+    def on(self, rows: NewRows) -> Callable[[Floats], Floats]:
+        value_at, count = self.evaluator(rows), sum(self.sizes.values())
+
+        def values_at(parameters: Floats) -> Floats:
+            value = value_at(parameters[:count])
+            if self.multiples:
+                return Matrix.from_value(value).numbers @ parameters[count:]
             if not (
                 isinstance(value, Vector) and value.is_numeric and len(value) in (1, rows.nrow)
             ):

@@ -1,7 +1,7 @@
 """A fit by nonlinear least squares."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -17,13 +17,21 @@ from formula_repl.models.meaning import Finding
 from formula_repl.models.protocol import HasLikelihood, HasScores, Measures, Predicts
 from formula_repl.numerics.association import as_correlation
 from formula_repl.numerics.distributions.tails import t_multiplier
-from formula_repl.numerics.gauss_newton import Control, Residuals, Solution, gauss_newton
+from formula_repl.numerics.gauss_newton import (
+    Control,
+    Residuals,
+    Solution,
+    Tracer,
+    gauss_newton,
+    linear_part,
+    within_bounds,
+)
 from formula_repl.syntax.nodes import Call, Name, Node, call, replace_names, variable_names
-from formula_repl.values.coerce import as_floats
-from formula_repl.values.core import Floats, doubles, integers, scalar
+from formula_repl.values.coerce import as_floats, text_items
+from formula_repl.values.core import Floats, Vector, doubles, integers, scalar
 from formula_repl.values.environment import Evaluate
 from formula_repl.values.language import Formula, Language, quoted
-from formula_repl.values.matrix import matrix
+from formula_repl.values.matrix import Matrix, matrix
 from formula_repl.values.record import Part, Record, present
 
 _STEPS_TO_REACH = 4
@@ -40,6 +48,8 @@ class NonlinearFit(HasLikelihood, Predicts, HasScores):
     control: Control
     solution: Solution
     fitted: Floats
+    # A row of lower limits on the parameters, and one of upper limits.
+    bounds: Floats | None = None
 
     @property
     def response(self) -> Floats:
@@ -106,7 +116,7 @@ class NonlinearFit(HasLikelihood, Predicts, HasScores):
     def measures(self) -> Measures:
         return {
             "sigma": self.sigma,
-            "isConv": True,
+            "isConv": not self.solution.problem,
             "finTol": self.solution.offset,
             **self.log_likelihood.measures(),
             "deviance": self.deviance,
@@ -117,12 +127,18 @@ class NonlinearFit(HasLikelihood, Predicts, HasScores):
     @property
     def convergence(self) -> Measures:
         return {
-            "isConv": True,
+            "isConv": not self.solution.problem,
             "finIter": self.solution.steps,
             "finTol": self.solution.offset,
-            "stopCode": 0,
-            "stopMessage": "converged",
+            "stopCode": self._stop_code,
+            "stopMessage": self.solution.problem or "converged",
         }
+
+    @property
+    def _stop_code(self) -> int:
+        if not self.solution.problem:
+            return 0
+        return 2 if self.solution.steps < self.control.maxiter else 3
 
     def findings(self) -> list[Finding]:
         correlations = np.abs(np.tril(as_correlation(self.solution.unscaled_covariance), -1))
@@ -161,6 +177,12 @@ class NonlinearSummary:
     description: ClassVar[str] = "the summary of a fit from nls()"
 
     fit: NonlinearFit
+    shows_correlation: bool = False
+
+    @property
+    def correlation(self) -> Vector:
+        names = self.fit.curve.names
+        return matrix(as_correlation(self.fit.solution.unscaled_covariance), names, names)
 
     def to_value(self) -> Record:
         fit, names = self.fit, self.fit.curve.names
@@ -175,18 +197,67 @@ class NonlinearSummary:
             "na.action": fit.frame.omitted_rows(),
             "coefficients": fit.table,
             "parameters": fit.table,
+            "correlation": self.correlation if self.shows_correlation else None,
         }
         return Record(self, present(parts), ["summary.nls"])
 
 
 def fit_nonlinear(
-    call: Call, rows: NewRows, curve: Curve, start: Floats, control: Control
+    call: Call,
+    rows: NewRows,
+    curve: Curve,
+    start: Floats,
+    control: Control,
+    bounds: Floats | None = None,
+    trace: Tracer | None = None,
 ) -> NonlinearFit:
-    if np.count_nonzero(_roots(rows)) <= len(start):
-        raise RxError("there must be more complete rows than parameters")
-    solution = gauss_newton(_residual_function(curve, rows), start, control)
+    _require_rows(rows, len(start))
+    solution = _solve(_residual_function(curve, rows), start, bounds, control, trace)
     fitted = curve.on(rows)(solution.parameters)
-    return NonlinearFit(call, rows.frame, curve, control, solution, fitted)
+    return NonlinearFit(call, rows.frame, curve, control, solution, fitted, bounds)
+
+
+def fit_partly_linear(
+    call: Call, rows: NewRows, curve: Curve, start: Floats, control: Control, trace: Tracer | None
+) -> NonlinearFit:
+    """The curve gives columns, whose multiples are solved for (Golub and Pereyra, 1973)."""
+    value_at, roots = curve.evaluator(rows), _roots(rows)
+    first, response = Matrix.from_value(value_at(start)), roots * numeric_response(rows.frame)
+    count, width = first.numbers.shape
+    if count != rows.nrow:
+        raise RxError("the right side must give a number, or a row of a matrix, for each row")
+    _require_rows(rows, len(start) + width)
+
+    def solved(parameters: Floats) -> tuple[Floats, Floats]:
+        columns = Matrix.from_value(value_at(parameters)).numbers
+        return linear_part(roots[:, None] * columns, response)
+
+    found = gauss_newton(lambda parameters: solved(parameters)[1], start, control, trace)
+    headers = enumerate(text_items(first.columns) if first.columns else [""] * width, 1)
+    names = [
+        f".lin.{name}" if name else f".lin{place if width > 1 else ''}" for place, name in headers
+    ]
+    curve = replace(curve, multiples=tuple(names))
+    best = np.concatenate([found.parameters, solved(found.parameters)[0]])
+    solution = Solution.at(_residual_function(curve, rows), best, found.steps, found.problem)
+    return NonlinearFit(call, rows.frame, curve, control, solution, curve.on(rows)(best))
+
+
+def _require_rows(rows: NewRows, parameters: int) -> None:
+    if np.count_nonzero(_roots(rows)) <= parameters:
+        raise RxError("there must be more complete rows than parameters")
+
+
+def _solve(
+    residuals_at: Residuals,
+    start: Floats,
+    bounds: Floats | None,
+    control: Control,
+    trace: Tracer | None = None,
+) -> Solution:
+    if bounds is None:
+        return gauss_newton(residuals_at, start, control, trace)
+    return within_bounds(residuals_at, start, bounds, control, trace)
 
 
 def profile_limits(fit: NonlinearFit, place: int, level: float, evaluate: Evaluate) -> Floats:
@@ -201,14 +272,18 @@ def profile_limits(fit: NonlinearFit, place: int, level: float, evaluate: Evalua
     reach, error = t_multiplier(level, fit.df_residual), math.sqrt(covariance[place, place])
     # The other parameters at each value tried: the nearest is where the next refit starts.
     trail = {best[place]: np.delete(best, place)}
+    bounds = None if fit.bounds is None else np.delete(fit.bounds, place, axis=1)
+    control = fit.control._replace(warn_only=False)
 
     def shortfall(value: float) -> float:
         def held(others: Floats) -> Floats:
             return residuals_at(np.insert(others, place, value))
 
+        if fit.bounds is not None and not fit.bounds[0, place] <= value <= fit.bounds[1, place]:
+            raise RxError("the parameter is out of its bounds")
         others = trail[min(trail, key=lambda tried: abs(tried - value))]
         if len(others):
-            others = trail[value] = gauss_newton(held, others, fit.control).parameters
+            others = trail[value] = _solve(held, others, bounds, control).parameters
         residuals = held(others)
         return reach - math.sqrt(max(float(residuals @ residuals) - fit.deviance, 0)) / fit.sigma
 

@@ -1,0 +1,3 @@
+"""psych: tables of descriptive statistics."""
+
+PACKAGE = "psych"
