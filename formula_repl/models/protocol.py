@@ -29,6 +29,7 @@ from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import Criterion, LogLikelihood
 from formula_repl.models.meaning import Finding, Meaning, meaning_under
 from formula_repl.models.random_effects import RandomEffects
+from formula_repl.numerics.solver.families import Family
 from formula_repl.numerics.solver.links import Link
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Call, variable_names
@@ -133,6 +134,15 @@ class Model(ABC):
     def further_measures(self) -> dict[str, float]:
         """For a table: what `measures` lacks, such as "within.r.squared"."""
         return {}
+
+    def smooth_tests(self) -> dict[str, tuple[float, float, float]]:
+        """For a table: each smooth's effective and reference degrees of freedom, and p-value."""
+        return {}
+
+    @property
+    def response_family(self) -> Family | None:
+        """The distribution of the response, if it is one of a glm's."""
+        return None
 
     @property
     def response_residuals(self) -> Floats | None:

@@ -61,6 +61,10 @@ class Regression(HasLinearPredictor, HasScores, Refits):
     def dispersion(self) -> float: ...
 
     @property
+    def response_family(self) -> Family:
+        return self.family
+
+    @property
     def response_residuals(self) -> Floats:
         return self.response - self.fitted
 

@@ -151,3 +151,14 @@ def test_stargazer_gives_the_log_likelihood_that_loglik_does():
 def test_a_mistake_is_named(code, message):
     with pytest.raises(RxError, match=message):
         Session().run(f"fit <- lm(dist ~ speed, cars); {code}")
+
+
+def test_a_mixed_logit_is_shown_as_odds_ratios():
+    fit = "glmer(case ~ spontaneous + (1 | stratum), infert, binomial)"
+    assert "Odds Ratios" in printed(f"tab_model({fit})")
+
+
+def test_a_smooth_is_one_row_with_its_test():
+    """mgcv gives 3.43 effective degrees of freedom, and p < 0.001."""
+    text = printed('stargazer(gam(mpg ~ wt + s(hp), data = mtcars), type = "text", digits = 2)')
+    assert re.findall(r"s\(hp\).*?(\S+) *$", text, re.MULTILINE) == ["3.43***"]

@@ -263,7 +263,9 @@ def _columns(context: Context, given: list[Listed], options: Options) -> list[Mo
                 (each for each in (request, options.cluster, options.se) if each is not NULL), NULL
             )
             columns += (
-                under_covariance(context, before, fit, request).without("smooth").by_outcome()
+                under_covariance(context, before, fit, request)
+                .with_smooths_summed_up()
+                .by_outcome()
             )
     return columns
 

@@ -71,8 +71,8 @@ def sample_rows(columns: list[ModelColumn]) -> list[list[str]]:
 
 def family_name(column: ModelColumn) -> str:
     family, link = column.measures.family
-    if not family:
-        return "OLS" if column.measures.has("r.squared") else "".join(column.classes[:1])
+    if not family or column.measures.has("r.squared"):
+        return "OLS" if column.measures.has("sigma") else "".join(column.classes[:1])
     return link.title() if family == "binomial" else family.title()
 
 

@@ -38,7 +38,7 @@ from formula_repl.printing.tables.layouts.modelsummary import (
 )
 from formula_repl.printing.tables.markup import MARKDOWN, PLAIN, written
 from formula_repl.printing.tables.table import SIDES
-from formula_repl.runtime.builtins.converters import NoEffect, Strings
+from formula_repl.runtime.builtins.converters import Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse
@@ -92,7 +92,7 @@ def modelsummary(
     align: str | None = None,
     notes: Vector | None = None,
     title: str = "",
-    escape: NoEffect[bool] = True,
+    escape: bool = True,
 ) -> Value | Frame | None:
     """Set fits side by side. Errors, intervals and stars all follow `vcov`.
 
@@ -136,6 +136,7 @@ def modelsummary(
     if output in ("data.frame", "dataframe"):
         return _as_frame(table, rows)
     grid = summary_grid(table, look, rows)
+    grid = grid.without_markup() if escape else grid
     if align is not None:
         if len(align) != grid.width or not set(align) <= set("lcrd"):
             raise RxError(f"'align' needs one of l, c, r or d for each of {grid.width} columns")

@@ -110,7 +110,7 @@ def tab_model(context: Context, dots: Dots) -> Record | None:
             plain = ratio if is_ratio and ratio else "Estimates"
         elif ratio and "transform" not in dots.named:
             column, plain = column.exponentiated(), ratio
-        columns += (parts := column.without("smooth").by_outcome())
+        columns += (parts := column.with_smooths_summed_up().by_outcome())
         scales += [plain] * len(parts)
     for place, title in enumerate(options.dv_labels[: len(columns)]):
         columns[place] = replace(columns[place], title=title)

@@ -67,8 +67,8 @@ def stargazer(context: Context, dots: Dots) -> Invisible:
     the words. It also takes `style`, `ci`, `report`, `digits`, `star.cutoffs`, `single.row`,
     `no.space`, `apply.coef`, and for data `summary`, `summary.stat` and `flip`.
 
-    > stargazer(cars, type = "text", summary.stat = c("n", "mean"), header = FALSE)[4:6]
-    [1] "-------------------" "speed     50 15.400" "dist      50 42.980"
+    > capture.output(stargazer(cars, type = "text", summary.stat = c("n", "mean")))[5:6]
+    [1] "speed     50 15.400" "dist      50 42.980"
     """
     dots = Dots([_lowered(dot) if dot.name in ("type", "style") else dot for dot in dots])
     shared = settings_of(context, Shared, dots)
@@ -164,7 +164,8 @@ def _model_lines(
     columns, intervals, added = list[ModelColumn](), list[bool](), list[Sequence[str]]()
     for place, (fit, is_interval) in enumerate(zip(fits, cycle(options.ci))):
         column = with_given_numbers(context, column_of(context, fit), place, numbers)
-        parts = column.without("smooth", *["threshold"] * (not options.ord_intercepts)).by_outcome()
+        column = column if options.ord_intercepts else column.without("threshold")
+        parts = column.with_smooths_summed_up().by_outcome()
         columns += parts
         intervals += [is_interval] * len(parts)
         # As in R, fit$AIC <- AIC(fit) brings that row to any fit.

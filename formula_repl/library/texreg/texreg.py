@@ -158,10 +158,11 @@ def _table(context: Context, models: Value, dots: Dots) -> tuple[Grid, TexregLoo
     for place, (column, is_forced) in enumerate(
         zip(columns_of(context, flattened(models)), cycle(options.ci_force))
     ):
-        hidden = ["smooth", *["threshold"] * (not switches.get("thresholds", True))]
-        column = _overridden(column, place, options, is_forced).without(*hidden)
+        column = _overridden(column, place, options, is_forced)
+        column = column if switches.get("thresholds", True) else column.without("threshold")
         has_own = column.choice_by_class({"lm_robust": True, "iv_robust": True}, False)
         intervals.append(bool(column.given_limits) or (has_own and switches.get("ci", True)))
+        column = column.with_smooths_summed_up("EDF: {}", has_df=True)
         columns.append(
             column.renamed(lambda n: n.replace(":", ": ", 1)) if column.outcomes else column
         )
@@ -279,7 +280,10 @@ def _head(columns: list[ModelColumn], options: Contents) -> list[Row]:
         ]
         used = places[-1]
     spanning += [Cell()] * (len(columns) - used)
-    return [*[spanning] * bool(used), [Cell(), *(cell(label(title)) for title in titles)]]
+    return [
+        *[spanning] * bool(used),
+        [Cell(), *(cell(label(t) if options.custom_model_names else t) for t in titles)],
+    ]
 
 
 def _own_rows(options: Contents, count: int, look: TexregLook) -> list[Row]:

@@ -117,26 +117,42 @@ def _marked(x: Vector, name: str, value: Value, count: int | None = None) -> Vec
 
 @builtin("caption<-")
 def set_caption(x: Vector, value: Strings | None) -> Vector:
-    """Set the caption of an `xtable`."""
+    """Set the caption of an `xtable`.
+
+    > x <- xtable(cars); caption(x) <- "Cars"; caption(x)
+    [1] "Cars"
+    """
     return _marked(x, "caption", strings(value) if value else NULL)
 
 
 @builtin("label<-")
 def set_label(x: Vector, value: str | None) -> Vector:
-    """Set the LaTeX label of an `xtable`."""
+    """Set the LaTeX label of an `xtable`.
+
+    > x <- xtable(cars); label(x) <- "tab:cars"; label(x)
+    [1] "tab:cars"
+    """
     return _marked(x, "label", NULL if value is None else strings([value]))
 
 
 @builtin("align<-")
 def set_align(x: Vector, value: Strings) -> Vector:
-    """Set how the columns of an `xtable` are aligned."""
+    """Set how the columns of an `xtable` are aligned.
+
+    > x <- xtable(cars); align(x) <- "lcc"; align(x)
+    [1] "l" "c" "c"
+    """
     parts: Sequence[str] = split_alignment(value[0]) if len(value) == 1 else value
     return _marked(x, "align", strings(parts), sum(part != "|" for part in parts))
 
 
 @builtin("digits<-")
 def set_digits(x: Vector, value: Vector) -> Vector:
-    """Set the decimals of each column or cell of an `xtable`; below 0 means E notation."""
+    """Set the decimals of each column or cell of an `xtable`; below 0 means E notation.
+
+    > x <- xtable(cars); digits(x) <- 1; digits(x)
+    [1] 1 1 1
+    """
     if not value.is_numeric or value.missing().any() or (np.abs(value.data) > 30).any():
         raise RxError("'digits' must be whole numbers from -30 to 30")
     value = doubles([float(value.data[0])] * (len(x) + 1)) if len(value) == 1 else value
@@ -145,7 +161,11 @@ def set_digits(x: Vector, value: Vector) -> Vector:
 
 @builtin("display<-")
 def set_display(x: Vector, value: Strings) -> Vector:
-    """Set the format of each column of an `xtable`, as for `formatC`."""
+    """Set the format of each column of an `xtable`, as for `formatC`.
+
+    > x <- xtable(cars); display(x) <- c("s", "d", "e"); display(x)
+    [1] "s" "d" "e"
+    """
     return _marked(x, "display", strings(value), len(value))
 
 

@@ -123,15 +123,25 @@ class ModelColumn:
             given_limits=limits and (limits[0][rows], limits[1][rows]),
         )
 
-    def followed_by(self, numbers: Mapping[str, float]) -> Self:
-        """With further rows that have no error and no test."""
-        blank = np.full(len(numbers), np.nan)
-        added = [np.array([*numbers.values()]), blank, blank, blank, blank]
+    def followed_by(self, rows: Mapping[str, tuple[float, float, float]]) -> Self:
+        """With further rows that have no interval: a number, one below it, and a p-value."""
+        blank = np.full(len(rows), np.nan)
+        above, below, p_values = np.reshape([*rows.values()], (-1, 3)).T
+        added = [above, below, blank, p_values, blank]
         joined = (np.append(old, new) for old, new in zip(self.tests[1:], added, strict=True))
         low, high = (np.append(limit, blank) for limit in self.limits)
-        tests = CoefficientTable([*self.names, *numbers], *joined)
-        components = self.components and [*self.components, *[""] * len(numbers)]
+        tests = CoefficientTable([*self.names, *rows], *joined)
+        components = self.components and [*self.components, *[""] * len(rows)]
         return replace(self, tests=tests, components=components, given_limits=(low, high))
+
+    def with_smooths_summed_up(self, pattern: str = "{} (edf)", *, has_df: bool = False) -> Self:
+        """A smooth's columns give way to one row: its effective degrees of freedom and test."""
+        tests = self.fit.smooth_tests() if self.fit else {}
+        rows = {
+            pattern.format(name): (edf, reference if has_df else math.nan, p_value)
+            for name, (edf, reference, p_value) in tests.items()
+        }
+        return self.without("smooth").followed_by(rows) if rows else self
 
     def names_in(self, *components: str) -> list[str]:
         pairs = zip(self.names, self.components or (), strict=False)

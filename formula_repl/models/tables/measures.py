@@ -11,8 +11,7 @@ from formula_repl.models.diagnostics.explained import variance_shares
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import HasLikelihood, Model
 from formula_repl.values.coerce import as_floats, text_items
-from formula_repl.values.core import NULL, Value, Vector
-from formula_repl.values.extract import member
+from formula_repl.values.core import Value, Vector
 from formula_repl.values.record import wrap
 
 
@@ -62,14 +61,11 @@ class TableMeasures:
         """A part that is a word, such as "method"."""
         return "".join(text_items(self.part(name)))
 
-    @cached_property
+    @property
     def family(self) -> tuple[str, str]:
         """The names of the response's distribution and of the link, or "" if it has none."""
-        found = self.part("family")
-        if not (isinstance(found, Vector) and found.kind == "list"):
-            return "", ""
-        name, link = ("".join(text_items(member(found, key) or NULL)) for key in ("family", "link"))
-        return name, link
+        family = self.fit.response_family if self.fit else None
+        return (family.name, family.link.name) if family else ("", "")
 
     @cached_property
     def slopes(self) -> Estimates:

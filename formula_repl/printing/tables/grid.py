@@ -93,3 +93,15 @@ class Grid(NamedTuple):
 
     def side(self, place: int) -> Side:
         return self.sides[place] if self.sides else "centre" if place else "left"
+
+    def without_markup(self) -> "Grid":
+        """With the author's labels taken as text."""
+
+        def plain(runs: Rich) -> Rich:
+            return tuple(Run(run.text) if run.kind == "label" else run for run in runs)
+
+        def plain_rows(rows: Sequence[Row]) -> list[Row]:
+            return [[each._replace(runs=plain(each.runs)) for each in row] for row in rows]
+
+        sections, notes = [*map(plain_rows, self.sections)], [*map(plain, self.notes)]
+        return Grid(plain_rows(self.head), sections, notes, plain(self.caption), self.sides)

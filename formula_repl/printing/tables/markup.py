@@ -15,14 +15,13 @@ from formula_repl.printing.tables.kable import LATEX_ESCAPES
 Dialect: TypeAlias = Mapping[RunKind, Callable[[str], str]]
 
 _TAGS: dict[str, RunKind] = {
-    **dict.fromkeys(("sup", "$^", "^", "\\textsuperscript"), "sup"),
-    **dict.fromkeys(("sub", "$_", "_", "\\textsubscript"), "sub"),
+    **dict.fromkeys(("sup", "\\textsuperscript"), "sup"),
+    **dict.fromkeys(("sub", "\\textsubscript"), "sub"),
     **dict.fromkeys(("em", "i", "\\textit", "\\emph"), "em"),
     **dict.fromkeys(("strong", "b", "\\textbf"), "strong"),
 }
 _MARKED = re.compile(
     r"<(sup|sub|em|i|strong|b)>(.*?)</\1>"
-    r"|(\$[_^])(?:\{([^{}]*)\}|([^{$]))\$"
     r"|(\\(?:textit|emph|textbf|textsuperscript|textsubscript))\{([^{}]*)\}"
 )
 _MATHS = re.compile(r"(?<!\\)(\$(?=\S)[^$]*[^\s$\\]\$(?!\d))")
@@ -47,17 +46,23 @@ def spelled_out(runs: Rich) -> Iterator[Run]:
         if run.kind != "label":
             yield run
             continue
-        start = 0
-        for found in _MARKED.finditer(run.text):
+        start, text = 0, _MATHS.sub(_without_maths, run.text)
+        for found in _MARKED.finditer(text):
             tag, *inner = filter(None, found.groups())
-            yield Run(_unmarked(run.text[start : found.start()]))
+            yield Run(_unmarked(text[start : found.start()]))
             yield Run(_unmarked("".join(inner)), _TAGS[tag])
             start = found.end()
-        yield Run(_unmarked(run.text[start:]))
+        yield Run(_unmarked(text[start:]))
+
+
+def _without_maths(found: re.Match[str]) -> str:
+    text = found[0].replace(r"\times", "×").replace(r"\%", "%")
+    for mark, tag in ((r"\^", "sup"), ("_", "sub")):
+        text = re.sub(rf"{mark}(\{{[^{{}}]*\}}|\w)", rf"<{tag}>\1</{tag}>", text)
+    return re.sub(r"[$\\{}]", "", text)
 
 
 def _unmarked(text: str) -> str:
-    text = _MATHS.sub(lambda found: re.sub(r"[$\\{}]", "", found[0].replace(r"\times", "×")), text)
     text = re.sub(r"&#?\w+;", lambda entity: unescape(entity[0]), text)
     return re.sub(r"\\([%&_#$])", r"\1", re.sub(r"<br ?/?>|\\\\", " ", text))
 
@@ -83,6 +88,8 @@ def latex_label(text: str) -> str:
     """With a backslash, it is the author's LaTeX. Otherwise only $...$ is."""
     if "\\" in text:
         return text
+    if _MARKED.search(text):
+        return written(tuple(spelled_out((Run(text, "label"),))), LATEX)
     pieces = _MATHS.split(text)
     return "".join(piece if at % 2 else latex_text(piece) for at, piece in enumerate(pieces))
 
@@ -123,7 +130,9 @@ LATEX: Dialect = {
     "indent": lambda _: r"\quad ",
     "number": lambda text: re.sub(r"(?<![e\d])-", "$-$", text.replace("<", "$<$")),
     "stars": _wrapping("$^{@}$", lambda marks: re.sub(r"(?<!\\)([#%&$])", r"\\\1", marks)),
-    "sup": lambda text: f"$^{{{text}}}$",
+    "sup": lambda text: (
+        f"$^{{{text}}}$" if text.isalnum() else rf"\textsuperscript{{{latex_text(text)}}}"
+    ),
     "sub": _wrapping(r"\textsubscript{@}", latex_text),
     "em": lambda text: rf"\textit{{{latex_text(text)}}}",
     "strong": _wrapping(r"\textbf{@}", latex_text),

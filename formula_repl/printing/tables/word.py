@@ -3,18 +3,33 @@
 from pathlib import Path
 from typing import Any
 
+from formula_repl.printing.tables.formats import column_widths
 from formula_repl.printing.tables.grid import Grid, Rich, placed
 from formula_repl.printing.tables.markup import one_line, spelled_out
+
+_PAGE_POINTS = 432
+# In letters, and of a letter as a share of the type's size.
+_PADDING, _LETTER_WIDTH = 3, 0.6
 
 
 def write_word(grid: Grid, path: Path) -> None:
     from docx import Document
+    from docx.shared import Pt
 
     document = Document()
     document.core_properties.author = document.core_properties.comments = ""
     if grid.caption:
         _fill(document.add_paragraph(style="Caption"), grid.caption)
     table = document.add_table(0, grid.width)
+    widths = [
+        count + _PADDING for count in column_widths([*grid.head, *grid.body], grid.width, _PADDING)
+    ]
+    # The type shrinks, so far as it stays legible, to keep each cell on one line.
+    size = min(max(_PAGE_POINTS / (sum(widths) * _LETTER_WIDTH), 7), 11)
+    points = min(size * _LETTER_WIDTH, _PAGE_POINTS / sum(widths))
+    document.styles["Normal"].font.size = Pt(int(2 * size) / 2)
+    for column, count in zip(table.columns, widths, strict=True):
+        column.width = Pt(count * points)
     for number, section in enumerate(filter(None, (grid.head, *grid.sections))):
         for count, row in enumerate(section, 1):
             boxes = table.add_row().cells

@@ -1,6 +1,7 @@
 """Log-likelihoods and information criteria."""
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -73,7 +74,7 @@ def aic(context: Context, object: Value, dots: LazyDots, *, k: float = 2) -> Vec
     > AIC(lm(dist ~ speed, cars))
     [1] 419.1569
     """
-    return _criteria(context, object, dots, k)
+    return criteria(context, object, dots, "AIC", lambda one: one.penalised(k))
 
 
 @builtin("BIC", generic=True)
@@ -83,14 +84,20 @@ def bic(context: Context, object: Value, dots: LazyDots) -> Vector | Frame:
     > BIC(lm(dist ~ speed, cars))
     [1] 424.8929
     """
-    return _criteria(context, object, dots, None)
+    return criteria(context, object, dots, "BIC", lambda one: one.penalised(np.log(one.nobs)))
 
 
-def _criteria(context: Context, first: Value, others: LazyDots, k: float | None) -> Vector | Frame:
+def criteria(
+    context: Context,
+    first: Value,
+    others: LazyDots,
+    name: str,
+    score: Callable[[LogLikelihood], float],
+) -> Vector | Frame:
+    """One fit's criterion, or a table of several fits'."""
     fits = [first, *(promise.force() for _, promise in others)]
     likelihoods = [_likelihood_of(context, fit) for fit in fits]
-    scores = [one.penalised(np.log(one.nobs) if k is None else k) for one in likelihoods]
-    values = doubles_or_na(np.array(scores))
+    values = doubles_or_na(np.array([*map(score, likelihoods)]))
     if len(fits) == 1:
         return values
     code = [context.code_of("object") or first.to_syntax(), *(p.node for _, p in others)]
@@ -99,7 +106,7 @@ def _criteria(context: Context, first: Value, others: LazyDots, k: float | None)
         warn("models are not all fitted to the same number of observations")
     else:
         _advise_if_incomparable(context.name, dict(zip(names, fits, strict=True)))
-    columns = {"df": doubles(one.df for one in likelihoods), "BIC" if k is None else "AIC": values}
+    columns = {"df": doubles(one.df for one in likelihoods), name: values}
     return Frame.of(columns, strings(names))
 
 

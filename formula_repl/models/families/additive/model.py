@@ -120,6 +120,15 @@ class AdditiveModel(HasLinearPredictor, HasLikelihood):
         pearson = np.sum(self.residuals_of("pearson") ** 2) / self.df_residual
         return float(pearson / (1 + max(float(skew), -0.9)))
 
+    @property
+    def response_family(self) -> Family:
+        return self.family
+
+    def smooth_tests(self) -> dict[str, tuple[float, float, float]]:
+        values, test = self.solution.coefficients, self.posterior.test
+        each = {s.label: test(s, values, self.dispersion, self.scale_df) for s in self.smooths}
+        return {name: (own.edf, own.reference_df, own.p_value) for name, own in each.items()}
+
     def residuals_of(self, kind: ResidualType) -> Floats:
         y, weights, _ = self.observed
         if kind == "deviance":

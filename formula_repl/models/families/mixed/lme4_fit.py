@@ -36,6 +36,10 @@ class Lme4Fit(MixedFit):
     def family(self) -> Family: ...
 
     @property
+    def response_family(self) -> Family:
+        return self.family
+
+    @property
     @abstractmethod
     def title(self) -> str: ...
 

@@ -107,6 +107,10 @@ class RobustFit(HasLinearPredictor, HasScores, HasLikelihood):
         """As in R, that of normal errors at these coefficients."""
         return self.as_linear.log_likelihood
 
+    @property
+    def response_residuals(self) -> Floats:
+        return self.as_linear.residuals
+
     def basis(self, rows: NewRows) -> Basis:
         return Basis(rows.design(self.recipe).block(slice(None)), rows.offset)
 

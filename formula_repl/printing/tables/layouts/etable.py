@@ -84,7 +84,7 @@ def _spread(entry: Entry, look: EtableLook) -> str:
     if look.beside == "confint":
         return f"[{look.rounding.text(entry.low)}; {look.rounding.text(entry.high)}]"
     number = {"se": entry.error, "tstat": entry.statistic, "pvalue": entry.p_value}[look.beside]
-    return f"({look.rounding.text(number)})"
+    return "" if math.isnan(number) else f"({look.rounding.text(number)})"
 
 
 def _term_rows(table: ModelTable, look: EtableLook, times: str) -> list[Row]:

@@ -89,9 +89,11 @@ def prepared(table: ModelTable, *, splits_outcomes: bool = True) -> ModelTable:
     columns = []
     for number, column in enumerate(table.columns, 1):
         title = column.title or f"({number})"
-        column = replace(column.without("smooth"), title=title)
+        column = replace(column.with_smooths_summed_up(), title=title)
         if random := column.fit and column.fit.random_effects:
-            column = column.followed_by({_component_name(c): c.value for c in random.components})
+            column = column.followed_by(
+                {_component_name(c): (c.value, math.nan, math.nan) for c in random.components}
+            )
         if splits_outcomes and column.outcomes:
             columns += [replace(c, title=f"{title} / {c.response}") for c in column.by_outcome()]
         else:

@@ -216,6 +216,7 @@ def tab_grid(
         terms.append(row)
     random = _lined_up([dict(_random_rows(c, look, digits)) for c in table.columns], span)
     if random:
+        random.sort(key=lambda row: "στρIN".index(row[0].runs[0].text[0]))
         random.insert(0, [cell(Run("Random Effects", "strong"), span=len(head[1]))])
     measures = _lined_up([dict(_measure_rows(c, look, digits)) for c in table.columns], span)
     note = [

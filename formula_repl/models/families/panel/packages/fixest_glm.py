@@ -33,6 +33,10 @@ class FixestGlmFit(FixestFit):
         return "Poisson estimation" if self.family_label is None else named
 
     @property
+    def response_family(self) -> Family:
+        return self.family
+
+    @property
     def link(self) -> Link:
         return self.family.link
 

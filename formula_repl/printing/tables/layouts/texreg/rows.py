@@ -69,6 +69,7 @@ _MEASURES = {
     "adjproj": Measure("adjrs", "Adj. R^2 (proj model)", "adj.within.r.squared"),
     "adjlfe": Measure("adjrs", "Adj. R^2 (proj model)", "adj.projected.r.squared"),
 }
+_NO_NUMBER = Cell((Run("", "number"),))
 SWITCHES = *_MEASURES, "groups", "variance", "thresholds", "intercept", "ci", "proj.stats"
 _LINEAR, _LIKELIHOOD = "rsquared adjrs nobs", "aic bic loglik deviance nobs"
 # One with a question mark is shown only if it is asked for.
@@ -121,12 +122,12 @@ def measure_rows(
     for place, column in enumerate(table.columns, 1):
         for title, value, is_count in _measures(column, switches):
             heading = Cell(squared(title)) if "R^2" in title and ":" not in title else cell(title)
-            row = rows.setdefault(title, [heading, *[Cell()] * len(table.columns)])
-            row[place] = cell(Run(number(value, 0 if is_count else digits, look), "number"))
+            row = rows.setdefault(title, [heading, *[_NO_NUMBER] * len(table.columns)])
+            row[place] = Cell((Run(number(value, 0 if is_count else digits, look), "number"),))
     return [
         row
         for title, row in rows.items()
-        if title in ("AIC", "BIC", "Log Likelihood") or any(c.runs for c in row[1:])
+        if title in ("AIC", "BIC", "Log Likelihood") or set(row[1:]) != {_NO_NUMBER}
     ]
 
 
@@ -172,7 +173,7 @@ def term_rows(
 ) -> list[Row]:
     titles = []
     for term in table.terms:
-        name = re.sub(r"^I\((.*)\)$", r"\1", term).replace("`", "")
+        name = re.sub(r"(?<![^:])I\((.*?)\)(?![^:])", r"\1", term).replace("`", "")
         title = label(table.labels[term]) if term in table.labels else Run(name, "name")
         titles += [cell(title), *[Cell()] * (not look.single_row)]
     each = zip(table.columns, intervals, strict=True)

@@ -1,0 +1,4 @@
+"""The AICcmodavg package: the criterion for small samples."""
+
+PACKAGE = "AICcmodavg"
+PASSES_ON = ("MuMIn::AICc",)

@@ -1,0 +1,3 @@
+"""The MuMIn package: the criterion for small samples."""
+
+PACKAGE = "MuMIn"
