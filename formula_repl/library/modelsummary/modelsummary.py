@@ -1,7 +1,7 @@
 """`modelsummary`: fits side by side, for the console, a page, LaTeX or Word."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, TypeVar
 
@@ -18,6 +18,7 @@ from formula_repl.library.arguments.tables import (
 )
 from formula_repl.library.base.text.paste import texts_of
 from formula_repl.library.modelsummary.covariances import under_covariance
+from formula_repl.library.modelsummary.number_formats import NumberFormat, formatter
 from formula_repl.library.modelsummary.rows import (
     added_rows,
     chosen_measures,
@@ -27,7 +28,7 @@ from formula_repl.library.modelsummary.rows import (
 from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.tables.table import ModelTable, Star
 from formula_repl.printing.tables import formats
-from formula_repl.printing.tables.grid import Grid, decimals
+from formula_repl.printing.tables.grid import Cell, Grid
 from formula_repl.printing.tables.layouts.modelsummary import (
     USUAL_STARS,
     SummaryLook,
@@ -36,7 +37,7 @@ from formula_repl.printing.tables.layouts.modelsummary import (
     summary_grid,
     summary_rows,
 )
-from formula_repl.printing.tables.markup import MARKDOWN, PLAIN, written
+from formula_repl.printing.tables.markup import HTML, MARKDOWN, PLAIN, written
 from formula_repl.printing.tables.table import SIDES
 from formula_repl.runtime.builtins.converters import Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
@@ -51,7 +52,7 @@ from formula_repl.values.record import Record
 
 Item = TypeVar("Item")
 # The packages that R could hand the table to all give the one look.
-_BOXED = "default tinytable gt kableExtra flextable huxtable DT jupyter".split()
+_BOXED = "default tinytable gt flextable huxtable DT jupyter".split()
 _WRITERS: dict[str, Callable[[Grid], list[str]]] = {
     **dict.fromkeys(_BOXED, lambda grid: ["", *formats.boxed_text(grid)]),
     "markdown": lambda grid: ["", *formats.boxed_text(grid, MARKDOWN)],
@@ -74,7 +75,7 @@ def modelsummary(
     context: Context,
     models: Value,
     output: str = "default",
-    fmt: Digits | str | Function = 3,
+    fmt: Digits | str | NumberFormat | Function = 3,
     estimate: Strings = ["estimate"],  # noqa: B006
     statistic: Strings = ["std.error"],  # noqa: B006
     vcov: Elements | None = None,
@@ -124,7 +125,7 @@ def modelsummary(
     look = SummaryLook(
         _for_each(estimate, len(table.columns), "estimate"),
         statistic,
-        _formatter(context, fmt),
+        formatter(context, fmt),
         chosen_measures(context, gof_map),
         matcher(gof_omit or (), perl=True),
         title,
@@ -141,9 +142,10 @@ def modelsummary(
         if len(align) != grid.width or not set(align) <= set("lcrd"):
             raise RxError(f"'align' needs one of l, c, r or d for each of {grid.width} columns")
         grid = grid._replace(sides=[SIDES.get(letter, "right") for letter in align])
+    if output == "kableExtra":
+        return _as_kable(context, grid, escape)
     if output in _WRITERS:
-        classes = ["tinytable", *["knitr_kable"] * (output == "kableExtra")]
-        return Record(ShownTable(grid, output), {"lines": _WRITERS[output](grid)}, classes)
+        return Record(ShownTable(grid, output), {"lines": _WRITERS[output](grid)}, ["tinytable"])
     if "." not in output:
         raise RxError(f"'output' must be a file's name, or one of {listing([*_WRITERS][::-1])}")
     save_grid(grid, output)
@@ -198,12 +200,19 @@ def _splits(shape: Formula | None) -> bool:
     return down <= {"term", "statistic"}
 
 
-def _formatter(context: Context, fmt: int | str | Function) -> Callable[[float], str]:
-    if isinstance(fmt, int):
-        return lambda number: decimals(number, fmt)
-    if isinstance(fmt, str):
-        return lambda number: "".join(text_items(context.call("sprintf", fmt, number)))
-    return lambda number: "".join(text_items(context.call(fmt, number)))
+def _as_kable(context: Context, grid: Grid, escape: bool) -> Value:
+    """For kableExtra's functions to work on."""
+
+    def texts(cells: Iterable[Cell]) -> list[str]:
+        return [written(each.runs, PLAIN if escape else HTML) for each in cells]
+
+    columns = [strings(texts(row[at] for row in grid.body)) for at in range(grid.width)]
+    frame = Frame([title or " " for title in texts(grid.head[0])], columns)
+    sides = "".join(grid.side(place)[0] for place in range(grid.width))
+    caption = written(grid.caption, PLAIN) or None
+    table = context.call("kable", frame, "html", align=sides, caption=caption, escape=escape)
+    notes = [written(note, PLAIN) for note in grid.notes]
+    return context.call("footnote", table, general=notes, general_title="") if notes else table
 
 
 def _as_frame(table: ModelTable, rows: list[SummaryRow]) -> Frame:

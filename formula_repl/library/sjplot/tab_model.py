@@ -177,6 +177,7 @@ def _level_names(column: ModelColumn) -> dict[str, str]:
 
 
 def _chosen(table: ModelTable, options: Options) -> ModelTable:
+    table = table.without_aliased()
     is_kept, is_dropped = matcher(options.keep or [""], perl=True), matcher(options.drop, perl=True)
     removed = {*options.rm_terms, *[INTERCEPT] * (not options.show_intercept)}
     table = table.keeping(

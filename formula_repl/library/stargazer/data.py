@@ -14,6 +14,7 @@ from formula_repl.printing.tables.layouts.stargazer.data import (
 from formula_repl.printing.tables.layouts.stargazer.look import Line, Look
 from formula_repl.printing.tables.table import Sheet, holds_plain_numbers
 from formula_repl.runtime.context import Context
+from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import Vector
 from formula_repl.values.frame import Frame, is_frame
 
@@ -35,6 +36,9 @@ def _summary_codes(options: ForData) -> list[str]:
 def lines_of_data(
     context: Context, x: Vector, summarises: bool, shared: Shared, options: ForData, look: Look
 ) -> list[Line]:
+    if x.inherits("ftable") or len(x.dim or ()) > 2:
+        x = as_vector(context.call("as.data.frame", x))
+        summarises = False
     if is_frame(x):
         sheet = Sheet.of_frame(Frame.from_value(x))
     else:

@@ -6,8 +6,11 @@ from formula_repl.library.arguments.tables import (
     matcher,
 )
 from formula_repl.library.stargazer.options import Shared
+from formula_repl.models.tables.column import INTERCEPT
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Vector
+
+_SHOWN = {INTERCEPT: "Constant"}
 
 
 def _chosen(names: list[str], choice: Vector, argument: str, perl: bool) -> list[str]:
@@ -15,7 +18,9 @@ def _chosen(names: list[str], choice: Vector, argument: str, perl: bool) -> list
     if choice.is_numeric:
         return at_places(names, choice, argument)
     tests = (matcher([pattern], perl=perl) for pattern in text_items(choice))
-    return [*dict.fromkeys(name for fits in tests for name in names if fits(name))]
+    return [
+        *dict.fromkeys(name for fits in tests for name in names if fits(_SHOWN.get(name, name)))
+    ]
 
 
 def arranged(names: list[str], options: Shared) -> list[str]:

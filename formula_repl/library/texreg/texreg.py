@@ -166,7 +166,7 @@ def _table(context: Context, models: Value, dots: Dots) -> tuple[Grid, TexregLoo
         columns.append(
             column.renamed(lambda n: n.replace(":", ": ", 1)) if column.outcomes else column
         )
-    table = _chosen(ModelTable.of(columns, _stars(options)), options)
+    table = _chosen(ModelTable.of(columns, _stars(options)).without_aliased(), options)
     table = table.keeping(lambda term: term != INTERCEPT or switches.get("intercept", True))
     terms = rows.term_rows(table, intervals, options.digits, look)
     terms = rows.grouped(terms, _places(options.groups, "groups", len(table.terms)), look)

@@ -80,6 +80,8 @@ def _needed_digits(column: Vector) -> int:
 
 def _as_frame(context: Context, x: Value) -> tuple[Frame, bool, bool]:
     """And is it a table of coefficients, or an analysis of variance?"""
+    if x.inherits("ftable"):
+        raise RxError("xtable() cannot label an ftable", hint="Use xtable(as.data.frame(x)).")
     if x.inherits("aov"):
         x = context.call("summary", x)
     if x.inherits("summary.aov"):

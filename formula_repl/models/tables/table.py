@@ -81,8 +81,8 @@ class ModelTable:
     def row(self, term: str) -> list[Entry | None]:
         return [column.entries.get(term) for column in self.columns]
 
-    def is_estimated(self, term: str) -> bool:
-        return any(self.row(term))
+    def without_aliased(self) -> Self:
+        return self.keeping(lambda term: any(self.row(term)))
 
     def stars_for(self, p_value: float) -> str:
         earned = [star for star in self.stars if p_value < star.below]

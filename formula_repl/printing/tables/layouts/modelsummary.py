@@ -101,7 +101,7 @@ def prepared(table: ModelTable, *, splits_outcomes: bool = True) -> ModelTable:
     lined_up = replace(ModelTable.of(columns, table.stars), extra_rows=table.extra_rows)
     lined_up = lined_up.with_first(name for c in columns for name in c.names_in("threshold"))
     terms = sorted(lined_up.terms, key=lambda term: term.startswith(("SD (", "Cor (")))
-    return replace(lined_up, terms=terms)
+    return replace(lined_up, terms=terms).without_aliased()
 
 
 def _component_name(component: Component) -> str:

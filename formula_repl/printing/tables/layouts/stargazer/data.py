@@ -6,7 +6,7 @@ import numpy as np
 
 from formula_repl.numerics.sums import quantiles
 from formula_repl.printing.tables.grid import Cell, Row, cell, label
-from formula_repl.printing.tables.layouts.stargazer.look import Line, Look
+from formula_repl.printing.tables.layouts.stargazer.look import NOTHING, Line, Look
 from formula_repl.printing.tables.table import holds_plain_numbers
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats, Vector
@@ -48,8 +48,12 @@ def value_cells(column: Vector, texts: Sequence[str], look: Look) -> Row:
         return [
             cell("" if lost else text) for text, lost in zip(texts, column.missing(), strict=True)
         ]
-    numbers = as_floats(column).tolist()
-    return [cell(look.figure(number, 0 if number % 1 == 0 else None)) for number in numbers]
+    numbers = as_floats(column)
+    are_whole = np.isclose(numbers, np.round(numbers), rtol=0, atol=NOTHING)
+    pairs = zip(
+        np.where(are_whole, np.round(numbers) + 0, numbers).tolist(), are_whole, strict=True
+    )
+    return [cell(look.figure(number, 0 if is_whole else None)) for number, is_whole in pairs]
 
 
 def data_lines(

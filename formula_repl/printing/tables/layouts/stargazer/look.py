@@ -8,8 +8,10 @@ from formula_repl.digits import format_number
 from formula_repl.printing.tables.grid import Row, Run, decimals
 
 # Smaller than this, a number counts as zero and gets no further digits.
-_NOTHING = 1.5e-8
+NOTHING = 1.5e-8
 
+# Inside `Look`, `float` is one of the options.
+Number: TypeAlias = float
 LineKind: TypeAlias = Literal[
     "double",
     "rule",
@@ -70,7 +72,7 @@ class Look:
     sentence: Literal["tight", "rising", "falling", "percent"] = "tight"
     numbering: str = "({})"
 
-    def number(self, value: "Any", digits: int | None = None, *, rounds_up: bool = False) -> str:
+    def number(self, value: Number, digits: int | None = None, *, rounds_up: bool = False) -> str:
         """One that would show as zero gets up to `digits_extra` more digits."""
         digits = self.digits if digits is None else digits
         if not math.isfinite(value):
@@ -78,7 +80,7 @@ class Look:
         if digits is None:
             text = format_number(value, scipen=100)
         else:
-            most = digits + self.digits_extra * (abs(value) > _NOTHING)
+            most = digits + self.digits_extra * (abs(value) > NOTHING)
             digits = next((count for count in range(digits, most) if round(value, count)), most)
             if rounds_up and value >= 10 ** -(digits + 1):
                 value = math.ceil(round(value * 10**digits, 9)) / 10**digits
@@ -87,7 +89,7 @@ class Look:
             text = text.replace("0", "", 1)
         return text.translate({ord(","): self.digit_separator, ord("."): self.decimal_mark})
 
-    def figure(self, value: "Any", digits: int | None = None) -> Run:
+    def figure(self, value: Number, digits: int | None = None) -> Run:
         return Run(self.number(value, digits), "number")
 
 

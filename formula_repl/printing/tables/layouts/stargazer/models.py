@@ -18,6 +18,7 @@ from formula_repl.models.tables.table import ModelTable
 from formula_repl.printing.tables.grid import Cell, Row, Run, cell, label, labelled_row, merged
 from formula_repl.printing.tables.layouts.stargazer.look import Line, Look
 from formula_repl.printing.tables.layouts.stargazer.measures import model_name
+from formula_repl.syntax.deparse import deparse
 
 
 class Wording(NamedTuple):
@@ -74,7 +75,7 @@ def _slanted(text: str) -> Run:
 def _response_lines(table: ModelTable, look: Look, labels: Sequence[str]) -> Iterator[Line]:
     # Survival times go by the name of their first variable.
     names = (re.sub(r"^Surv\((\w[\w.$]*),.*", r"\1", column.response) for column in table.columns)
-    cells = [cell(name_run(name)) for name in names]
+    cells = [cell(_name_run(table, name)) for name in names]
     cells = merged(cells) if look.multicolumn else cells
     for place, text in enumerate(labels[: len(cells)]):
         cells[place] = cell(label(text), span=cells[place].span)
@@ -106,7 +107,12 @@ def _column_label_lines(labels: Sequence[tuple[str, int]], count: int) -> Iterat
         yield Line("subheader", [Cell(), *cells, *[Cell()] * left])
 
 
-def name_run(name: str) -> Run:
+def _name_run(table: ModelTable, name: str) -> Run:
+    """Without the name of the data, where a formula has d$x."""
+    if "$" in name:
+        formulas = (deparse(column.fit.formula.node) for column in table.columns if column.fit)
+        for source in set(re.findall(r"[\w.]+\$", " ".join(formulas))):
+            name = re.sub(rf"(?<![\w.]){re.escape(source)}", "", name)
     return Run("Constant" if name == INTERCEPT else name.replace("`", ""), "name")
 
 
@@ -114,7 +120,7 @@ def _term_lines(table: ModelTable, term: str, look: Look, wording: Wording) -> I
     # A star goes with the letter before it. On a single row, so does the error.
     report = look.report.replace("v", "")
     groups = re.findall(r"c\*?s\*?|.\*?" if look.single_row else r".\*?", report)
-    name = label(table.labels[term]) if term in table.labels else name_run(term)
+    name = label(table.labels[term]) if term in table.labels else _name_run(table, term)
     for number, letters in enumerate(groups):
         cells = [
             cell(*_reported(table, entry, letters, look, is_interval)) if entry else Cell()
