@@ -87,3 +87,10 @@ def test_rerunning_a_cell_that_loads_a_frame_starts_it_afresh(cell):
 def test_a_fits_plot_shows_without_pyplot(cell):
     cell("%%rx -o line\nline <- lm(dist ~ speed, cars)")
     assert "image/png" in cell("line.plot()")
+
+
+@pytest.mark.parametrize("call", ["modelsummary(m)", "tab_model(m)", "stargazer(m, type = 'html')"])
+def test_a_table_of_models_is_shown_as_a_table(cell, call):
+    page = cell(f"%%rx\nm <- lm(x ~ ., d); {call}")["text/html"]
+    assert page.startswith("<table")
+    assert "&lt;b&gt;" in page

@@ -162,3 +162,8 @@ def test_a_smooth_is_one_row_with_its_test():
     """mgcv gives 3.43 effective degrees of freedom, and p < 0.001."""
     text = printed('stargazer(gam(mpg ~ wt + s(hp), data = mtcars), type = "text", digits = 2)')
     assert re.findall(r"s\(hp\).*?(\S+) *$", text, re.MULTILINE) == ["3.43***"]
+
+
+def test_kableextra_can_restyle_a_modelsummary():
+    code = 'modelsummary(lm(dist ~ speed, cars), "kableExtra", stars = TRUE) |> kable_styling()'
+    assert "3.932***" in printed(code)

@@ -85,7 +85,7 @@ def _scored(context: Context, dots: LazyDots) -> Scored:
     given |= dict(zip(free, unnamed, strict=False))
     given = {name: given[name] for name in (*order, "subset") if name in given}
     if method == "formula":
-        named: dict[str, Wrappable] = {name: p for name, p in given.items() if name != "formula"}  # type: ignore[misc]
+        named: dict[str, Wrappable] = {name: p for name, p in given.items() if name != "formula"}
         table = context.call("model.frame", given["formula"], **named, **{"na.action": "na.pass"})
         frame = Frame.from_value(table)
         if len(frame.columns) != 2:

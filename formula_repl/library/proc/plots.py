@@ -61,9 +61,8 @@ def draw_curve(context: Context, roc: Roc, dots: Dots) -> None:
     """As in pROC, the x axis is specificity, and falls from left to right."""
     options, scale = settings_of(context, Options, dots), roc.scale
     given: dict[str, Wrappable] = {name or "": value for name, value in other_than(dots, _OWN)}
-    line: dict[str, Wrappable] = {"lwd": 2, "col": "black"} | {
-        n: given.pop(n) for n in _OF_LINE if n in given
-    }
+    line: dict[str, Wrappable] = {"lwd": 2, "col": "black"}
+    line |= {name: given.pop(name) for name in _OF_LINE if name in given}
     x, y = scale * roc.curve.points.specificities, scale * roc.curve.points.sensitivities
     if not options.add:
         _frame(context, scale, options, given)
@@ -184,7 +183,7 @@ def ggroc(context: Context, data: Vector, *, legacy_axes: bool = False, dots: Do
     )
     mapping = context.call(
         "aes", **{key: Promise.of(NULL, context.env, Name(n)) for key, n in mapped.items()}
-    )  # type: ignore[arg-type]
+    )
     plot = context.call(
         "+", context.call("ggplot", table, mapping), context.call_with("geom_path", dots)
     )

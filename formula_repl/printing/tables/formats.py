@@ -134,6 +134,7 @@ def html(grid: Grid) -> list[str]:
         tag = "th" if scope else "td"
         attributes = f' scope="{scope}"' * bool(scope) + f' colspan="{each.span}"' * (each.span > 1)
         style = f"{_CELL_STYLE}text-align:{_ALIGNMENTS[grid.side(place)]};{rule}"
+        style += "white-space:nowrap;" * (not scope)
         style += "border-bottom:1px solid;" * each.is_underlined
         return f'<{tag}{attributes} style="{style}">{written(each.runs, HTML)}</{tag}>'
 
@@ -171,5 +172,5 @@ _TABLE = (
     ' style="border-collapse:collapse;border-top:2px solid;margin:0 auto">'
 )
 _ROW = '<tr style="border:0;background:none">'
-_CELL_STYLE = "border:0;padding:0.12em 0.7em;font-weight:normal;white-space:nowrap;"
+_CELL_STYLE = "border:0;padding:0.12em 0.6em;font-weight:normal;"
 _NOTE_STYLE = "border:0;padding:0.12em 0.8em;text-align:left;font-size:0.85em"

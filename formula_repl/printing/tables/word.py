@@ -9,7 +9,7 @@ from formula_repl.printing.tables.markup import one_line, spelled_out
 
 _PAGE_POINTS = 432
 # In letters, and of a letter as a share of the type's size.
-_PADDING, _LETTER_WIDTH = 3, 0.6
+_PADDING, _LETTER_WIDTH = 5, 0.6
 
 
 def write_word(grid: Grid, path: Path) -> None:
