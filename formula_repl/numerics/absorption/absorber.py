@@ -12,7 +12,7 @@ import numpy as np
 
 from formula_repl.numerics.absorption.complement import Complement
 from formula_repl.numerics.absorption.effects import Effect
-from formula_repl.numerics.absorption.regression import spread_norms
+from formula_repl.numerics.absorption.regression import dot, spread_norms
 from formula_repl.numerics.absorption.strands import Strand, strands_of
 from formula_repl.numerics.arrays import Floats
 
@@ -57,11 +57,11 @@ class Absorber:
             # Centred first, so that a column far from zero keeps its digits.
             if has_constant:
                 means[place] = (
-                    values.sum() if weights is None else weights @ values
+                    values.sum() if weights is None else dot(weights, values)
                 ) / total_weight
             np.subtract(values, means[place], out=column)
             weighted = column if weights is None else np.multiply(column, weights, out=scratch)
-            squares[place] = weighted @ column
+            squares[place] = dot(weighted, column)
             for strand, total in zip(strands, totals, strict=True):
                 total[:, place] = strand.totals(weighted)
         multipliers = self._solve(totals, squares)

@@ -123,11 +123,16 @@ def triangle_of(columns: Floats, weights: Floats | None) -> Floats:
 
 
 def cross_products(columns: Floats) -> Floats:
-    """BLAS is slow on a few long columns, unless it is asked for one pair at a time."""
+    """A few long columns are quicker one pair at a time."""
     if len(columns) > 6:
         return columns @ columns.T
     products = np.empty((len(columns), len(columns)))
     for i, column in enumerate(columns):
         for j in range(i + 1):
-            products[i, j] = products[j, i] = column @ columns[j]
+            products[i, j] = products[j, i] = dot(column, columns[j])
     return products
+
+
+def dot(first: Floats, second: Floats) -> float:
+    """Not by BLAS, whose threads gain nothing here, and wait for each other on a busy machine."""
+    return float(np.einsum("i,i", first, second))
