@@ -99,6 +99,13 @@ def test_predict_notes_data_far_outside_the_fitted_range(call, is_far, capsys):
     assert ("is far outside the fitted" in capsys.readouterr().err) == is_far
 
 
+def test_that_note_writes_dates_as_dates(capsys):
+    value("""d <- data.frame(y = c(1, 3, 2), t = as.Date("2020-01-01") + 0:2)
+    predict(lm(y ~ t, d), data.frame(t = as.Date("2021-01-01")))""")
+    expected = "t = 2021-01-01 is far outside the fitted 2020-01-01 to 2020-01-03"
+    assert expected in capsys.readouterr().err
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -2,13 +2,15 @@
 
 from typing import Annotated
 
-from formula_repl.errors import RxError, listing, suggestion
+from formula_repl.digits import format_number
+from formula_repl.errors import RxError, advise, listing, suggestion
 from formula_repl.formula.new_rows import row_inputs
-from formula_repl.models.extrapolation import advise_if_far_outside
+from formula_repl.models.extrapolation import far_outside
 from formula_repl.models.protocol import Model, Predicts
+from formula_repl.printing.values.calendar import readable_texts
 from formula_repl.runtime.matching import Formals
 from formula_repl.values.coerce import as_vector
-from formula_repl.values.core import Value, is_list
+from formula_repl.values.core import Value, Vector, is_list
 from formula_repl.values.environment import Argument, Environment, Promise
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.frame_build import build_frame
@@ -40,8 +42,18 @@ def predictors_as_newdata(arguments: list[Argument], formals: Formals) -> list[A
     if (given := named or unnamed) and isinstance(fit, Predicts) and not given[0].is_empty:
         newdata = given[0].force()
         if fit.keeps_rows and is_list(newdata):
-            advise_if_far_outside(fit, as_vector(newdata))
+            _advise_of(far_outside(fit, as_vector(newdata)))
     return arguments
+
+
+def _advise_of(far: dict[str, Vector]) -> None:
+    reasons = []
+    for name, numbers in far.items():
+        plain = (format_number(number, 6) for number in numbers.items())
+        value, low, high = readable_texts(numbers) if numbers.classes else plain
+        reasons.append(f"{name} = {value} is far outside the fitted {low} to {high}")
+    if reasons:
+        advise(f"this prediction extrapolates: {'; '.join(reasons)}")
 
 
 def _gathered(

@@ -15,6 +15,7 @@ from formula_repl.plotting.devices.picture import Picture
 from formula_repl.plotting.labels import plain_text
 from formula_repl.plotting.models.teaching import put_titles
 from formula_repl.plotting.settings import own_settings
+from formula_repl.printing.values.calendar import readable_texts
 from formula_repl.values.coerce import as_floats, text_items
 from formula_repl.values.core import Floats, Ints
 from formula_repl.values.grouping import Groups
@@ -75,7 +76,7 @@ def _draw_rug(axes: Axes, variable: Variable) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     if variable.values.inherits("Date") or variable.values.inherits("POSIXt"):
         ticks = np.linspace(seen[0], seen[-1], 3).round()
-        _name_ticks(axes, ticks, text_items(variable.holding(ticks)))
+        _name_ticks(axes, ticks, readable_texts(variable.holding(ticks)))
 
 
 def _name_ticks(axes: Axes, places: Floats | Ints, names: Sequence[str]) -> None:

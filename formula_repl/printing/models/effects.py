@@ -7,6 +7,7 @@ import numpy as np
 from formula_repl.printing.layout import Column, grid_lines, pad_all
 from formula_repl.printing.models.coefficients import p_value_texts
 from formula_repl.printing.style import Style
+from formula_repl.printing.values.calendar import readable_texts
 from formula_repl.values.coerce import as_floats, text_items
 from formula_repl.values.core import Vector
 from formula_repl.values.frame import Frame
@@ -66,7 +67,7 @@ def effect_lines(
 
 def _cells(name: str, column: Vector, style: Style, p_eps: float) -> Sequence[str]:
     if column.kind not in ("double", "integer") or column.classes:
-        return pad_all(text_items(column), "right" if column.kind == "logical" else "left")
+        return pad_all(readable_texts(column), "right" if column.kind == "logical" else "left")
     if name.startswith("p.value"):
         return p_value_texts(column.items(), style, p_eps)
     if name == "s.value":

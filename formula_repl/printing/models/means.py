@@ -8,7 +8,8 @@ from formula_repl.models.inference.effects.means import Means
 from formula_repl.numerics.rounding import round_to, zap_small
 from formula_repl.printing.layout import Column, Side, grid_lines, pad_all
 from formula_repl.printing.style import Style
-from formula_repl.values.coerce import as_floats, text_items
+from formula_repl.printing.values.calendar import readable_texts
+from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats, Vector, doubles_or_na
 from formula_repl.values.frame import Frame, rows_at
 from formula_repl.values.grouping import Groups, row_groups
@@ -57,7 +58,7 @@ def grid_outline(grid: Means, style: Style) -> Iterator[str]:
     yield "'emmGrid' object with variables:"
     for name, column in grid.labels.items():
         levels = rows_at(column, grid.cells([name]).first_rows())
-        texts = text_items(levels)
+        texts = readable_texts(levels)
         if levels.kind == "double" and not levels.classes:
             texts = pad_all(style.with_digits(5).numbers(levels.items()))
         kind = "" if name in grid.fit.predictors else "multivariate response levels: "
@@ -85,7 +86,7 @@ def p_value_cells(p_values: Floats) -> list[str]:
 
 def _cells(name: str, column: Vector, style: Style, most: int, *, rounds_errors: bool) -> list[str]:
     if column.kind != "double" or column.classes:
-        return pad_all(text_items(column), "right" if column.is_numeric else "left")
+        return pad_all(readable_texts(column), "right" if column.is_numeric else "left")
     numbers = as_floats(column)
     if name == "p.value":
         return p_value_cells(numbers)

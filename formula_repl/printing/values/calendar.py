@@ -9,9 +9,18 @@ import numpy as np
 from formula_repl.printing.layout import pad_all
 from formula_repl.printing.style import Style
 from formula_repl.values.calendar import Civil
+from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Floats, Vector, doubles, masked, object_array
 from formula_repl.values.distinct import Distinct
-from formula_repl.values.times import DAY, clock_at, moment_at, seconds_of, units_of, zone_of
+from formula_repl.values.times import (
+    DAY,
+    clock_at,
+    is_moment,
+    moment_at,
+    seconds_of,
+    units_of,
+    zone_of,
+)
 
 MONTHS = tuple(
     "January February March April May June July August September October November December".split()
@@ -75,6 +84,11 @@ def time_texts(x: Vector, template: str = "", zone: str | None = None) -> Vector
 
 def _shortest_template(x: Vector, clock: Floats) -> str:
     return "%F" if x.inherits("Date") or not (np.floor(clock) % DAY).any() else "%F %T"
+
+
+def readable_texts(x: Vector) -> list[str]:
+    """As `text_items`, but a date or a time is written as one."""
+    return text_items(time_texts(x) if is_moment(x) else x)
 
 
 def _field_texts(directive: str, seconds: Floats, clock: Floats, zone: tzinfo | None) -> list[str]:

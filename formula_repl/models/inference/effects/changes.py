@@ -1,6 +1,7 @@
 """The changes of a variable that a comparison is about: between levels, or by some amount."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import combinations, pairwise, product
 from typing import NamedTuple
 
@@ -54,10 +55,7 @@ def usual_changes(variable: Variable) -> list[Change]:
 
 def named_changes(variable: Variable, name: str) -> list[Change]:
     if variable.is_categorical or (variable.is_binary and name in PAIRING_NAMES):
-        levels = variable.levels
-        return [
-            between(variable, rows_at(levels, np.array(p))) for p in pairs_named(name, len(levels))
-        ]
+        return _among(variable, variable.levels, pairs_named(name, len(variable.levels)))
     numbers = variable.numbers
     about_mean = numbers.mean() + np.array([-1, 1]) * numbers.std(ddof=1) / 2
     ends: dict[str, tuple[str, Floats]] = {
@@ -73,12 +71,14 @@ def named_changes(variable: Variable, name: str) -> list[Change]:
 
 
 def between(variable: Variable, ends: Vector) -> Change:
-    low, high = (rows_at(ends, np.array([place])) for place in (0, 1))
-    return Change(
-        (text_items(low)[0], text_items(high)[0]),
-        lambda data: with_value(data, variable.name, low),
-        lambda data: with_value(data, variable.name, high),
-    )
+    return _among(variable, ends, [(0, 1)])[0]
+
+
+def _among(variable: Variable, values: Vector, pairs: Pairs) -> list[Change]:
+    texts = text_items(values)
+    each = (rows_at(values, np.array([place])) for place in range(len(texts)))
+    settings = [partial(with_value, name=variable.name, value=value) for value in each]
+    return [Change((texts[a], texts[b]), settings[a], settings[b]) for a, b in pairs]
 
 
 def step(variable: Variable, size: float) -> Change:

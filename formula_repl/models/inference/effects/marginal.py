@@ -6,7 +6,7 @@ slopes(Population(predictor, inputs.data, by=[]), [inputs["wt"]]).quantities.err
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.models.inference.effects.changes import (
     Change,
+    Setting,
     moved,
     small_steps,
     together,
@@ -123,11 +124,14 @@ class Population:
             return each(self.data)
         return self.predictor.averaged(each, self.data, self._grouping[0], self._shares)
 
+    @cached_property
+    def _under(self) -> Callable[[Setting], Quantities]:
+        """A level that is in several comparisons is predicted once."""
+        return cache(lambda setting: self.summarised(lambda data: self.predictor.at(setting(data))))
+
     def compared(self, change: Change, comparison: Comparison) -> Quantities:
         """A ratio of averages, rather than an average of ratios."""
-        high = self.summarised(lambda data: self.predictor.at(change.after(data)))
-        low = self.summarised(lambda data: self.predictor.at(change.before(data)))
-        return comparison.of(high, low)
+        return comparison.of(self._under(change.after), self._under(change.before))
 
     def labelled(self, quantities: Quantities, labels: Mapping[str, str]) -> Effects:
         front = Frame.of({name: strings([text] * len(quantities)) for name, text in labels.items()})

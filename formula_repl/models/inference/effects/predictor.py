@@ -136,6 +136,10 @@ class Predictor:
     def _frame(self) -> ModelFrame:
         return with_plain_names(self.fit.frame)
 
+    @cached_property
+    def _has_groups(self) -> bool:
+        return self.fit.random_effects is not None
+
     def rows(self, data: Frame | None) -> NewRows:
         return NewRows(self.fit.frame if data is None else self._frame, data, self.evaluate)
 
@@ -145,7 +149,7 @@ class Predictor:
         is_linked = not fit.outcomes and scale in ("link", "response")
         if isinstance(fit, HasLinearPredictor) and is_linked:
             eta = self.linear(fit.basis(rows), rows)
-            if self.includes_groups and "link" in fit.scales:
+            if self.includes_groups and self._has_groups:
                 eta = replace(eta, values=fit.predict(rows, "link", own))
             if scale == "link" or fit.link.name == "identity":
                 return eta
