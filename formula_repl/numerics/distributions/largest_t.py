@@ -2,7 +2,7 @@
 
 Normals are a direction times a radius, and given the direction the chance that the largest passes a
 bound is an F tail (Deák, 1980; Somerville, 1997). Directions come from a fixed lattice, so results
-repeat, and are good to about 1e-4. A singular correlation matrix only makes the sphere smaller.
+repeat, and are good to about 3e-4. A singular correlation matrix only makes the sphere smaller.
 """
 
 import numpy as np
