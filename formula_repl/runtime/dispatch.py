@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from formula_repl.runtime.evaluator import Dispatch
 from formula_repl.values.core import Value
-from formula_repl.values.environment import Environment, Function
+from formula_repl.values.environment import Closure, Environment, Function
 
 Method = tuple[Function, Dispatch]
 
@@ -18,6 +18,12 @@ def find_method(
         if (method := env.find_function(name)) is not None:
             return method, Dispatch(generic, classes[position + 1 :])
     return None
+
+
+def has_script_method(generic: str, x: Value, env: Environment) -> bool:
+    """Has R code given x a method, which functions built on that generic must then obey?"""
+    found = "class" in x.attrs and find_method(generic, x.classes, env)
+    return bool(found and isinstance(found[0], Closure))
 
 
 @lru_cache(maxsize=1024)

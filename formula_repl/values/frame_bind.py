@@ -17,6 +17,7 @@ from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.frame_build import build_frame, make_names
 from formula_repl.values.matrix import row_count
 from formula_repl.values.stacking import stack_vectors
+from formula_repl.values.times import in_unit_of
 
 
 def bind_frames(pieces: Sequence[Piece], *, make_row_names: bool = True) -> Frame:
@@ -50,6 +51,7 @@ def _stack_columns(parts: Sequence[Vector], model: Vector, add_levels: Sequence[
         parts = [_as_days(part) if part.kind == "character" else part for part in parts]
     if "labels" in model.attrs or fields_of(model):
         return stack_vectors(parts)
+    parts = [in_unit_of(part, model) for part in parts]
     joined = concatenate([as_text(part) if part.inherits("factor") else part for part in parts])
     return joined.with_attrs({**model.only("label"), **element_attributes(model)})
 

@@ -29,6 +29,7 @@ from formula_repl.values.subscripts import (
     select,
     select_one,
 )
+from formula_repl.values.times import in_unit_of
 
 _UNEVEN = "number of items to replace is not a multiple of replacement length"
 
@@ -64,6 +65,7 @@ def replace_at(x: Vector, selection: Selection, value: Vector) -> Vector:
         value = _level_codes(x, value)
     elif value.kind == "character" and (x.inherits("Date") or x.inherits("POSIXt")):
         raise RxError("text cannot go into a column of dates", hint="Convert it with as.Date().")
+    value = in_unit_of(value, x)
     kind = common_kind((x.kind, value.kind))
     length = max(len(x), int(positions.max()) + 1 if len(positions) else 0)
     result = lengthen(as_kind(x, kind), length, selection.new_names)

@@ -12,6 +12,15 @@ from formula_repl.values.extract import element_attributes, elements_at, fields_
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.matrix import row_count, shaped
+from formula_repl.values.times import (
+    from_clock,
+    in_one_unit,
+    in_unit_of,
+    is_moment,
+    seconds_of,
+    times,
+    zone_name,
+)
 
 Stack = Callable[[Sequence[Vector]], Vector]
 
@@ -27,6 +36,7 @@ def stack_vectors(pieces: Sequence[Vector]) -> Vector:
         return pieces[0]
     if not any(piece.attrs for piece in pieces):
         return concatenate(pieces)
+    pieces = in_one_unit(_dates_as_times(pieces))
     typed = [piece for piece in pieces if not is_untyped(piece)] or pieces
     if all(map(is_frame, pieces)):
         return stack_frames([Frame.from_value(piece) for piece in pieces]).to_value()
@@ -59,13 +69,30 @@ def with_filler(column: Vector, filler: Vector) -> Vector:
         raise RxError(f"a value to fill in with must be single, not {row_count(filler)} values")
     if column.kind == "integer" and filler.kind == "double" and filler.data[0] % 1 == 0:
         filler = as_kind(filler, "integer")
-    return stack_alike([column, filler])
+    if column.kind == "logical" and filler.is_numeric and not is_untyped(column):
+        filler = as_kind(filler, "logical") if filler.data[0] in (0, 1) else filler
+    if column.inherits("factor") and filler.kind == "character":
+        own = Factor.from_value(column)
+        if filler.data[0] in own.levels:
+            filler = Factor.from_value(filler).with_levels(own.levels).to_value()
+    return stack_alike([column, in_unit_of(filler, column)])
+
+
+def _dates_as_times(pieces: Sequence[Vector]) -> Sequence[Vector]:
+    """Among times, a date is its midnight in their zone."""
+    zone = next((zone_name(piece) for piece in pieces if piece.inherits("POSIXct")), None)
+    if zone is None:
+        return pieces
+    return [
+        times(from_clock(seconds_of(piece), zone), zone) if piece.inherits("Date") else piece
+        for piece in pieces
+    ]
 
 
 def _sort_of(piece: Vector) -> str:
     if piece.kind == "character" or piece.inherits("factor"):
         return "text"
-    return "lists" if piece.kind == "list" else "dates" if piece.inherits("Date") else "numbers"
+    return "lists" if piece.kind == "list" else "dates" if is_moment(piece) else "numbers"
 
 
 def stack_frames(frames: Sequence[Frame], stack: Stack = stack_vectors) -> Frame:

@@ -1,7 +1,7 @@
 """Dates (days since 1970), times (seconds since then, and a zone) and lengths of time."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Literal
 
@@ -14,6 +14,7 @@ from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, scala
 DAY = 86400
 Unit = Literal["secs", "mins", "hours", "days", "weeks"]
 UNIT_SECONDS = {"secs": 1, "mins": 60, "hours": 3600, "days": DAY, "weeks": 7 * DAY}
+_UNIT_ATTRIBUTES = ("class", "units", "tzone")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -46,6 +47,36 @@ def units_of(x: Value) -> str:
     if units not in UNIT_SECONDS:
         raise RxError("a time difference needs units of secs, mins, hours, days or weeks")
     return units
+
+
+def in_unit_of(x: Vector, model: Value) -> Vector:
+    """A date, time or length of time, counted as `model` is. Anything else is left alone."""
+    if "class" not in x.attrs:
+        return x
+    if x.inherits("difftime") and model.inherits("difftime") and units_of(x) != units_of(model):
+        amounts = seconds_of(x) / UNIT_SECONDS[units_of(model)]
+    elif x.inherits("Date") and model.inherits("POSIXt"):
+        amounts = seconds_of(x)
+    elif x.inherits("POSIXt") and model.inherits("Date"):
+        amounts = np.floor(seconds_of(x) / DAY)
+    else:
+        return x
+    unit = {name: model.attrs[name] for name in _UNIT_ATTRIBUTES if name in model.attrs}
+    return doubles_or_na(amounts).with_attrs({**x.without(*_UNIT_ATTRIBUTES).attrs, **unit})
+
+
+def in_one_unit(parts: Sequence[Vector]) -> Sequence[Vector]:
+    """Parts that can be joined: unlike lengths of time in seconds, and moments as the first is."""
+    timed = [part for part in parts if "class" in part.attrs and _has_unit(part)]
+    if len(timed) < 2:
+        return parts
+    is_mixed = len({units_of(part) for part in timed if part.inherits("difftime")}) > 1
+    model = durations(scalar(0.0), "secs") if is_mixed else timed[0]
+    return [in_unit_of(part, model) for part in parts]
+
+
+def _has_unit(x: Value) -> bool:
+    return is_moment(x) or x.inherits("difftime")
 
 
 def zone_name(x: Value) -> str:

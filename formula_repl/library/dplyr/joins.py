@@ -63,6 +63,7 @@ class _Keys:
             raise RxError("the tables have no column in common", hint="Name the keys in `by`.")
         sides = [x.column(n) for n in self.left_names], [y.column(n) for n in self.right_names]
         self.columns, (codes, size) = shared_keys(*sides, stack_alike)
+        self.columns = list(map(_coded_as, self.columns, *sides))
         if na_matches == "never":
             codes = np.where(np.any([key.missing() for key in self.columns], axis=0), -1, codes)
         self.left, self.right = Groups(codes[: x.nrow], size), Groups(codes[x.nrow :], size)
@@ -79,6 +80,15 @@ class _Keys:
         ):
             if allowed == "one" and (own[other > 0] > 1).any():
                 raise RxError(f"a row has several partners, so the join is not {relationship}")
+
+
+def _coded_as(key: Vector, left: Vector, right: Vector) -> Vector:
+    """A factor keeps the contrasts that it has in both tables."""
+    ours, theirs = left.attr("contrasts"), right.attr("contrasts")
+    if ours is None or theirs is None or ours.items() != theirs.items():
+        return key
+    is_alike = text_items(left.attrs["levels"]) == text_items(right.attrs["levels"])
+    return key.with_attr("contrasts", ours) if is_alike else key
 
 
 @builtin("left_join", "inner_join", "right_join", "full_join", snake_case=True)

@@ -29,6 +29,7 @@ from formula_repl.values.factor import Factor
 from formula_repl.values.language import Formula, is_formula
 from formula_repl.values.stacking import stack_alike
 from formula_repl.values.tibble import common_size, sized
+from formula_repl.values.times import in_unit_of
 
 
 def first_that_holds(
@@ -152,7 +153,7 @@ def na_if(x: Vector, y: Vector) -> Vector:
     """
     if is_list(x) or is_list(y):
         raise RxError("na_if() works on one column", hint="Try mutate(across(...)).")
-    left, right = (as_text(v) if v.inherits("factor") else v.bare() for v in (x, y))
+    left, right = (as_text(v) if v.inherits("factor") else v.bare() for v in (x, in_unit_of(y, x)))
     right = sized(right, len(x), "y")
     is_equal = binary("==", left, right).data | (left.missing() & right.missing())
     return masked(x.kind, x.data, is_equal if x.na is None else is_equal | x.na, x.attrs)

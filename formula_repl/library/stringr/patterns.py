@@ -13,7 +13,7 @@ from formula_repl.library.base.text.regex_dialects import (
     Match,
     Pattern,
     compile_pattern,
-    replacer,
+    stringr_replacer,
     suited_to,
 )
 from formula_repl.library.base.text.text_vectors import map_text, shaped_text, text_of
@@ -263,7 +263,7 @@ def replace(
     def substitute(compiled: Pattern, own: Vector, template: str | None) -> Vector:
         if template is None:
             return map_text(lambda text: None if compiled.search(text) else text, own)
-        new = computed if isinstance(replacement, Function) else replacer(template)
+        new = computed if isinstance(replacement, Function) else stringr_replacer(template)
         return map_text(partial(compiled.sub, new), own, scalar(limit))
 
     if replacement is not None:

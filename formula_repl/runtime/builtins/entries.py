@@ -230,7 +230,9 @@ class DispatchingEntry(Entry):
         classes = dispatch_classes(value)
         if ahead := self.default.declaration.ahead:
             classes = [*ahead(list(map(Argument, self.labels, promises))), *classes]
-        return find_method(self.generic, classes, env, self.group)
+        # R knows as.numeric by its other name, so that is how scripts name their methods.
+        other = "as.double" if self.generic == "as.numeric" else self.group
+        return find_method(self.generic, classes, env, other)
 
 
 def _subject(first: str, args: Written) -> int | None:

@@ -9,6 +9,7 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text, as_vector, text_items
 from formula_repl.values.collation import sorted_codes
+from formula_repl.values.combine import concatenate
 from formula_repl.values.core import Ints, Value, Vector, scalar, strings
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, RowNumbers, is_frame, rows_at
@@ -113,7 +114,7 @@ def _matched(
     sources = np.where(left_rows < 0, right_rows + left.nrow, left_rows)
     if sort:
         distinct = [rows_at(key, groups.first_rows()) for key in keys]
-        ranks = _ranks(distinct, as_labels=not (all_left or all_right))
+        ranks = _ranks(distinct, as_labels=not (len(our_alone) or len(their_alone)))
         order = Groups(ranks.codes[groups.codes[sources]], ranks.size).order()
         left_rows, right_rows, sources = left_rows[order], right_rows[order], sources[order]
     if not len(their_alone):
@@ -144,14 +145,16 @@ def _is_text(key: Vector) -> bool:
 
 
 def _ranks(keys: list[Vector], *, as_labels: bool) -> Groups:
-    """The order of the keys. An inner join sorts factors, and several keys, as text."""
+    """The order of the keys. If every row is matched, factors and several keys sort as text."""
     groupings = []
     for key in keys:
         is_text = as_labels and (len(keys) > 1 or key.inherits("factor"))
         distinct, codes = sorted_codes(key)
         if is_text and not key.inherits("Date"):
             labels = as_text(distinct.with_attrs(key.only("levels", "class")))
-            codes = np.append(sorted_codes(labels)[1], -1)[codes]
+            # Among several keys, a missing one sorts as the letters NA.
+            gap = strings(["NA" if len(keys) > 1 else None])
+            codes = sorted_codes(concatenate([labels, gap]))[1][codes]
         groupings.append(Groups(np.where(codes < 0, len(distinct), codes), len(distinct) + 1))
     return combinations(groupings, len(keys[0]))
 

@@ -7,6 +7,7 @@ from formula_repl.library.base.frames.groups import index_list, piece_at, unit_c
 from formula_repl.library.base.vectors.factors import crossed, factor_of
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.dispatch import has_script_method
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.combine import concatenate
 from formula_repl.values.core import (
@@ -20,6 +21,7 @@ from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.grouping import Groups
 from formula_repl.values.ragged import Ragged
 from formula_repl.values.stacking import stack_frames
+from formula_repl.values.times import in_unit_of
 
 
 def _splitting_factor(
@@ -51,6 +53,8 @@ def split(
     if length % max(len(factor.codes), 1):
         warn("data length is not a multiple of split variable")
     groups = Groups(np.resize(factor.codes, length), len(factor.levels))
+    if not is_frame(x) and has_script_method("[", x, context.env):
+        return list_of((context.call("[", x, rows + 1) for rows in groups.rows()), factor.labels)
     if not x.attrs and x.kind != "list":
         return Ragged(x.take(groups.order()), groups.segments()).with_names(factor.labels)
     return list_of((piece_at(x, rows) for rows in groups.rows()), factor.labels)
@@ -91,6 +95,7 @@ def unsplit(context: Context, value: Vector, f: Value, drop: bool = False) -> Ve
     places = np.full(len(groups.codes), -1)
     places[groups.order()] = np.arange(groups.counts().sum())
     if not all(map(is_frame, pieces)):
+        pieces = [in_unit_of(piece, pieces[0]) for piece in pieces]
         return concatenate(pieces).take_or_na(places).with_attrs(element_attributes(pieces[0]))
     frames = [Frame.from_value(piece) for piece in pieces]
     joined = stack_frames(frames).take_rows(places, renumber=True)

@@ -6,10 +6,11 @@ from formula_repl.runtime.context import Context
 from formula_repl.runtime.dispatch import find_method
 from formula_repl.runtime.evaluator import CallFrame, Dispatch, Return, formals_of
 from formula_repl.runtime.matching import DOTS
+from formula_repl.syntax.nodes import Name
 from formula_repl.values.arithmetic import ARITHMETIC, COMPARISONS
 from formula_repl.values.coerce import class_of, dispatch_classes
 from formula_repl.values.core import NULL, Value
-from formula_repl.values.environment import Argument, Function, LazyDots
+from formula_repl.values.environment import Argument, Function, LazyDots, Promise
 from formula_repl.values.held import bare
 
 
@@ -54,8 +55,18 @@ def next_method(
     if not isinstance(method, Function):
         raise RxError(f"there is no further method for '{generic}'")
     overridden = {name for name, _ in dots if name}
-    arguments: list[Argument] = [a for a in frame.arguments if a.name not in overridden]
+    arguments = [a for a in _as_they_now_stand(context, frame) if a.name not in overridden]
     return context.evaluator.apply(method, [*arguments, *dots], frame.call, frame.caller, dispatch)
+
+
+def _as_they_now_stand(context: Context, frame: CallFrame) -> list[Argument]:
+    """The call's arguments, with whatever the method has since assigned to its parameters."""
+    arguments = frame.arguments
+    for name, place in frame.plan.places.items():
+        label, given = arguments[place]
+        if frame.variables.get(name, given) is not given:
+            arguments[place] = Argument(label, Promise(Name(name), frame, context.evaluate))
+    return arguments
 
 
 def _first_argument(frame: CallFrame) -> Value:

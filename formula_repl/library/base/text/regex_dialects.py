@@ -138,6 +138,17 @@ def replacer(template: str, *, perl: bool = False, fixed: bool = False) -> Repla
     return recased
 
 
+def stringr_replacer(template: str) -> Replacement:
+    """As `replacer`, but `\\0` is the whole match."""
+    starts = [m.start() for m in _REPLACEMENT_PART.finditer(template) if m[0] == "\\0"]
+    if not starts:
+        return replacer(template)
+    before, after = replacer(template[: starts[0]]), stringr_replacer(template[starts[0] + 2 :])
+    return lambda match: match[0].join(
+        p if isinstance(p, str) else p(match) for p in (before, after)
+    )
+
+
 def _can_be_empty(pattern: Pattern) -> bool:
     return bool(pattern.match("") or _CONTEXT.search(pattern.pattern))
 

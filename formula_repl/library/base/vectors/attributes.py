@@ -9,6 +9,7 @@ from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.dispatch import has_script_method
 from formula_repl.values.arrays import extents_of
 from formula_repl.values.coerce import KIND_RANK, as_kind, as_text, as_vector, class_of, text_items
 from formula_repl.values.collation import text_key
@@ -50,6 +51,13 @@ def length(x: Value) -> int:
     > length(c(4, 8, 15))
     [1] 3
     """
+    return len(x)
+
+
+def length_of(context: Context, x: Value) -> int:
+    """The length, as any method of the script's has it."""
+    if has_script_method("length", x, context.env):
+        return int(as_vector(context.call("length", x)).data[0])
     return len(x)
 
 
@@ -132,43 +140,47 @@ def set_dim(x: Value, value: Value) -> Value:
 
 
 @builtin("nrow", only_measures=True, quick=quick.row_count)
-def nrow(x: Value) -> Wrappable:
+def nrow(context: Context, x: Value) -> Wrappable:
     """The number of rows; NULL for a plain vector.
 
     > nrow(cars)
     [1] 50
     """
+    if has_script_method("dim", x, context.env):
+        return context.call("[", context.call("dim", x), 1)
     return row_count(x) if x.dim or is_frame(x) else NULL
 
 
 @builtin("ncol", only_measures=True, quick=quick.column_count)
-def ncol(x: Value) -> Wrappable:
+def ncol(context: Context, x: Value) -> Wrappable:
     """The number of columns; NULL for a plain vector.
 
     > ncol(cars)
     [1] 2
     """
+    if has_script_method("dim", x, context.env):
+        return context.call("[", context.call("dim", x), 2)
     return NULL if (shape := dim(x)) is NULL else as_vector(shape).take_or_na(np.array([1]))
 
 
 @builtin("NROW", only_measures=True)
-def any_nrow(x: Value) -> int:
+def any_nrow(context: Context, x: Value) -> int:
     """The number of rows, counting a vector as one column.
 
     > NROW(1:3)
     [1] 3
     """
-    return row_count(x)
+    return row_count(x) if x.dim or is_frame(x) else length_of(context, x)
 
 
 @builtin("NCOL", only_measures=True)
-def any_ncol(x: Value) -> Wrappable:
+def any_ncol(context: Context, x: Value) -> Wrappable:
     """The number of columns, counting a vector as one.
 
     > NCOL(1:3)
     [1] 1
     """
-    return ncol(x) if len(dim(x)) > 1 else int(x is not NULL)
+    return ncol(context, x) if len(dim(x)) > 1 else int(x is not NULL)
 
 
 @builtin("class")

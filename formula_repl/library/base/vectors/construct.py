@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.dates.dates import like_moment
 from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin, constant
@@ -29,10 +30,11 @@ from formula_repl.values.factor import Factor
 from formula_repl.values.limits import require_memory
 from formula_repl.values.ragged import is_ragged
 from formula_repl.values.stacking import stack_vectors
+from formula_repl.values.times import in_one_unit, is_moment, zone_name
 
 
-@builtin("c", quick=quick.joined)
-def c(context: Context, dots: Dots, recursive: bool = False, use_names: bool = True) -> Value:
+@builtin("c", generic=True, quick=quick.joined)
+def c(dots: Dots, recursive: bool = False, use_names: bool = True) -> Value:
     """Join values into one vector, converting them to a common type.
 
     > c(1, TRUE, NA)
@@ -40,8 +42,9 @@ def c(context: Context, dots: Dots, recursive: bool = False, use_names: bool = T
     """
     values = [value for value in dots.values if value is not NULL]
     parts = dots.values
-    if values and values[0].inherits("Date"):
-        parts = [context.call("as.Date", v) if v.type_name == "character" else v for v in parts]
+    if values and (is_moment(values[0]) or values[0].inherits("difftime")):
+        parts = _in_step([as_vector(part) for part in parts], as_vector(values[0]))
+        values = [part for part in parts if len(part) or part.attrs]
     result = combine(parts, dots.names, recursive=recursive)
     if values and isinstance(result, Vector) and "class" in values[0].attrs:
         result = _with_shared_class(result, values)
@@ -143,6 +146,15 @@ def _blank(kind: Kind, length: int) -> Vector:
     if kind in ("character", "list"):
         return Vector(kind, na_vector(kind, length).data)
     return Vector(kind, np.zeros(length, DTYPES[kind]))
+
+
+def _in_step(parts: list[Vector], first: Vector) -> list[Value]:
+    """Dates, times or lengths of time in one unit. Times from several zones keep none."""
+    if is_moment(first):
+        parts = [like_moment(p, first) if p.kind == "character" else p for p in parts]
+    if len({zone_name(part) for part in parts if part.inherits("POSIXct")}) > 1:
+        parts = [part.without("tzone") for part in parts]
+    return list(in_one_unit(parts))
 
 
 def _with_shared_class(joined: Vector, values: list[Value]) -> Vector:

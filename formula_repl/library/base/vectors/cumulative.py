@@ -29,6 +29,7 @@ from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import row_count, shaped
 from formula_repl.values.ordering import sort_key
 from formula_repl.values.segmented import segments_of, window
+from formula_repl.values.times import in_unit_of
 
 _RUNNING: dict[str, Callable[[Floats], Floats]] = {
     "cumsum": running_total,
@@ -115,6 +116,7 @@ def parallel_extreme(context: Context, dots: Dots, na_rm: bool = False) -> Vecto
     parts = [as_vector(value) for value in dots.values]
     if not parts or any(part.kind == "list" or part.inherits("factor") for part in parts):
         raise RxError(f"{context.name}() needs vectors of numbers, dates or text")
+    parts = [in_unit_of(part, parts[0]) for part in parts]
     length = max(map(len, parts)) if all(map(len, parts)) else 0
     if length and any(length % len(part) for part in parts):
         warn("an argument will be fractionally recycled")

@@ -6,6 +6,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.library.base.vectors import quick
+from formula_repl.library.base.vectors.attributes import length_of
 from formula_repl.library.base.vectors.factors import crossed
 from formula_repl.runtime.builtins.converters import Integers
 from formula_repl.runtime.builtins.declaration import builtin
@@ -90,13 +91,13 @@ def seq_len(length_out: float) -> Vector:
 
 
 @builtin("seq_along", only_measures=True)
-def seq_along(along_with: Value) -> Vector:
+def seq_along(context: Context, along_with: Value) -> Vector:
     """The positions of a vector's elements.
 
     > seq_along(c("a", "b"))
     [1] 1 2
     """
-    return seq_len(len(along_with))
+    return seq_len(length_of(context, along_with))
 
 
 @builtin("rep", "rep.int", generic=True, quick=quick.repeated)

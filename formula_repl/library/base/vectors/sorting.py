@@ -10,6 +10,7 @@ from formula_repl.numerics.segments import Segments, Whole
 from formula_repl.runtime.builtins.converters import Dots, Integers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.dispatch import has_script_method
 from formula_repl.values.coerce import as_floats, as_kind, as_vector
 from formula_repl.values.core import (
     NULL,
@@ -73,7 +74,7 @@ def sort(
     if is_frame(x):
         raise RxError("cannot sort a data frame", hint="Order its rows: d[order(d$x), ].")
     vector = as_vector(x)
-    positions = order_positions([_key(vector, method)], [decreasing], na_last)
+    positions = order_positions([_key(context, vector, method)], [decreasing], na_last)
     ordered = _rearranged(context, x if partial is None else x.without("names"), positions)
     if index_return:
         return {"x": ordered, "ix": np.cumsum(~vector.missing())[positions]}
@@ -82,6 +83,7 @@ def sort(
 
 @builtin("order")
 def order(
+    context: Context,
     dots: Dots,
     na_last: Placement = True,
     decreasing: Integers | None = None,
@@ -92,7 +94,7 @@ def order(
     > order(c(2, 1, 2), c(9, 5, 7))
     [1] 2 3 1
     """
-    keys = [_key(as_vector(value), method) for value in dots.values]
+    keys = [_key(context, as_vector(value), method) for value in dots.values]
     directions = [False] if decreasing is None else (decreasing != 0).tolist()
     if not keys:
         return np.zeros(0, dtype=np.int64)
@@ -179,10 +181,12 @@ def _rearranged(context: Context, x: Value, positions: Ints) -> Value:
     return context.call("[", x, positions + 1)
 
 
-def _key(vector: Vector, method: Method) -> Vector:
+def _key(context: Context, vector: Vector, method: Method) -> Vector:
     """The radix method alone sorts text by code point."""
     if is_frame(vector) and len(vector) == 1:
-        return _key(as_vector(vector.element(0)), method)
+        return _key(context, as_vector(vector.element(0)), method)
+    if has_script_method("xtfrm", vector, context.env):
+        return as_vector(context.call("xtfrm", vector))
     if method == "radix" and vector.kind == "character":
         return masked("integer", np.unique(vector.data, return_inverse=True)[1], vector.na)
     return vector

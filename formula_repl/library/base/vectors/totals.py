@@ -10,7 +10,7 @@ from formula_repl.numerics.segments import Segments
 from formula_repl.runtime.builtins.converters import Dot, Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_floats, as_vector, describe
+from formula_repl.values.coerce import as_floats, as_vector, describe, text_items
 from formula_repl.values.collation import sorted_codes
 from formula_repl.values.combine import combine, concatenate
 from formula_repl.values.core import (
@@ -25,6 +25,7 @@ from formula_repl.values.core import (
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.frame import is_frame
 from formula_repl.values.segmented import Known, reduction
+from formula_repl.values.times import in_one_unit
 
 
 def pooled(dots: Dots, function: str) -> Vector:
@@ -37,6 +38,9 @@ def pooled(dots: Dots, function: str) -> Vector:
         is_ordered = part.inherits("ordered") and function in ("min", "max", "range")
         if part.kind == "list" or (part.inherits("factor") and not is_ordered):
             raise RxError(f"‘{function}’ is not meaningful for {describe(part)}")
+    if len({tuple(text_items(p.attrs["levels"])) for p in parts if p.inherits("ordered")}) > 1:
+        raise RxError(f"‘{function}’ needs ordered factors with the same levels")
+    parts = list(in_one_unit(parts))
     joined = parts[0].bare() if len(parts) == 1 else concatenate(parts)
     return joined.with_attrs(element_attributes(parts[0].without("contrasts")) if parts else {})
 

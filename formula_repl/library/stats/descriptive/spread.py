@@ -25,6 +25,7 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.segmented import Known, reduction, segments_of
+from formula_repl.values.times import is_moment
 
 # How far outside [0, 1] rounding may push a probability.
 _SLACK = 100 * np.finfo(float).eps
@@ -179,12 +180,13 @@ def weighted_mean(x: Numbers, w: Doubles | None = None, *, na_rm: bool = False) 
     weights = np.ones(len(x)) if w is None else w
     if len(weights) != len(x):
         raise RxError("'x' and 'w' must have the same length")
+    attrs = element_attributes(x) if is_moment(x) or x.inherits("difftime") else {}
     counted = (weights != 0) & ~(x.missing() & na_rm)
     segments = segments_of(x).where(counted)
     x, weights = x.take(counted), weights[counted]
     unknown = segments.count(np.isnan(weights) if x.na is None else np.isnan(weights) | x.na) > 0
     means = segments.totals(as_floats(x) * weights) / segments.totals(weights)
-    return masked("double", means, unknown)
+    return masked("double", means, unknown, attrs)
 
 
 def _percentages(probs: Floats, digits: int) -> list[str]:

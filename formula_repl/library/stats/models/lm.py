@@ -10,6 +10,7 @@ from formula_repl.library.stats.models.extractors import vcov
 from formula_repl.library.stats.models.model_setup import (
     contrast_choice,
     frame_of,
+    from_model_frame,
     row_options,
     terms_of,
 )
@@ -29,7 +30,7 @@ from formula_repl.values.core import Value, Vector
 from formula_repl.values.dataset import Dataset
 from formula_repl.values.environment import Promise
 from formula_repl.values.extract import member
-from formula_repl.values.frame import is_frame
+from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.record import Record
 
 Summary = TypeVar("Summary")
@@ -80,6 +81,8 @@ def lm(
     terms = terms_of(context, formula, data)
     refuse_random_effects(terms)
     options = row_options(context, subset, weights, offset, na_action)
+    if data is formula and "terms" in formula.attrs:
+        terms, options = from_model_frame(terms, Frame.from_value(formula), options)
     if isinstance(data, Dataset):
         # Imported here to keep the start of a small script quick.
         from formula_repl.library.stats.models.streaming import surveyed

@@ -1,16 +1,25 @@
 """Least squares on a design matrix that the user has built."""
 
+from typing import cast
+
+import numpy as np
+
+from formula_repl.errors import RxError
 from formula_repl.library.arguments.matrices import FiniteMatrix
 from formula_repl.library.base.matrices.qr import Decomposition, qr, qr_coef
 from formula_repl.runtime.builtins.converters import Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.core import strings
+from formula_repl.values.arithmetic import binary
+from formula_repl.values.coerce import as_floats
+from formula_repl.values.core import Vector, doubles, strings
 from formula_repl.values.record import Wrappable
 
 
 @builtin("lm.fit")
-def lm_fit(context: Context, x: FiniteMatrix, y: Numbers, *, tol: float = 1e-7) -> Wrappable:
+def lm_fit(
+    context: Context, x: FiniteMatrix, y: Numbers, *, tol: float = 1e-7
+) -> dict[str, Wrappable]:
     """Regress y on the columns of x, adding no intercept.
 
     > lm.fit(cbind(1, cars$speed), cars$dist)$coefficients
@@ -32,3 +41,26 @@ def lm_fit(context: Context, x: FiniteMatrix, y: Numbers, *, tol: float = 1e-7) 
         "qr": factored,
         "df.residual": nrow - parts.factors.rank,
     }
+
+
+@builtin("lm.wfit")
+def weighted_lm_fit(
+    context: Context, x: FiniteMatrix, y: Numbers, w: Numbers, *, tol: float = 1e-7
+) -> dict[str, Wrappable]:
+    """As `lm.fit`, with a weight for each row.
+
+    > lm.wfit(cbind(1, 1:3), c(1, 3, 4), c(1, 1, 2))$df.residual
+    [1] 1
+    """
+    weights = as_floats(w)
+    if y.dim or not len(x.numbers) == len(y) == len(weights):
+        raise RxError("'y' and 'w' must be vectors with a number for each row of 'x'")
+    if not (weights >= 0).all():
+        raise RxError("missing or negative weights not allowed")
+    used = weights > 0
+    roots = np.sqrt(weights[used])
+    scaled = x._replace(numbers=x.numbers[used] * roots[:, None], rows=None)
+    fit = lm_fit(context, scaled, doubles(as_floats(y)[used] * roots), tol=tol)
+    coefficients = np.nan_to_num(as_floats(cast(Vector, fit["coefficients"])))
+    fitted = doubles(x.numbers @ coefficients).with_attrs(y.attrs)
+    return fit | {"residuals": binary("-", y, fitted), "fitted.values": fitted, "weights": w}

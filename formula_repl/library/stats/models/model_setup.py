@@ -6,13 +6,21 @@ from typing import cast, get_args
 from formula_repl.errors import RxError, Source
 from formula_repl.formula.as_values import terms_from
 from formula_repl.formula.design import level_codes
-from formula_repl.formula.frame import ModelFrame, NaAction, RowOptions, model_frame
+from formula_repl.formula.frame import (
+    OFFSET,
+    WEIGHTS,
+    ModelFrame,
+    NaAction,
+    RowOptions,
+    model_frame,
+)
 from formula_repl.formula.recipe import ContrastChoice
 from formula_repl.formula.terms import Terms, expand_formula, sum_of
 from formula_repl.models.protocol import Model
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
+from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Name, head_of
 from formula_repl.syntax.parser import parse
 from formula_repl.values.coerce import describe, text_items
@@ -75,6 +83,15 @@ def frame_of(context: Context, terms: Terms, data: Value | None, options: RowOpt
     scope = data_mask(data, terms.formula.env)
     row_names = data.attr("row.names") if data is not None else None
     return model_frame(terms, scope, context.evaluator.evaluate, options, row_names)
+
+
+def from_model_frame(terms: Terms, data: Frame, options: RowOptions) -> tuple[Terms, RowOptions]:
+    """A model frame holds each variable ready, and its weights and offset."""
+    weights, offset = (Name(name) if name in data.names else None for name in (WEIGHTS, OFFSET))
+    ready = replace(terms, predvars=tuple(Name(label(node)) for node in terms.variables))
+    return ready, options._replace(
+        weights=options.weights or weights, offset=options.offset or offset
+    )
 
 
 def row_options(
