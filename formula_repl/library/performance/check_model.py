@@ -225,6 +225,8 @@ def check_model(
 
     > check_model(lm(mpg ~ wt + hp, mtcars), check = c("linearity", "qq"))
     """
+    if x.df_residual <= 0:
+        raise RxError("the fit has no residual degrees of freedom, so it cannot be checked")
     asked = {*_CHECKS} if check is None or "all" in check else {_SYNONYMS.get(c, c) for c in check}
     if unknown := asked - _CHECKS.keys():
         raise RxError(f"'{min(unknown)}' names no check", hint=f"Use {listing(_CHECKS, 9)}.")

@@ -7,23 +7,31 @@ from formula_repl.printing.tables.formats import column_widths
 from formula_repl.printing.tables.grid import Grid, Rich, placed
 from formula_repl.printing.tables.markup import one_line, spelled_out
 
-_PAGE_POINTS = 432
+_PAGE_POINTS = 504
+_CENTRE = 1
+_WIDE_TABLE, _LEAST_FOR_NAMES = 80, 18
 # In letters, and of a letter as a share of the type's size.
 _PADDING, _LETTER_WIDTH = 5, 0.6
 
 
 def write_word(grid: Grid, path: Path) -> None:
     from docx import Document
+    from docx.enum.table import WD_TABLE_ALIGNMENT
     from docx.shared import Pt
 
     document = Document()
     document.core_properties.author = document.core_properties.comments = ""
+    [page] = document.sections
+    page.left_margin = page.right_margin = Pt(54)
     if grid.caption:
-        _fill(document.add_paragraph(style="Caption"), grid.caption)
+        _fill(document.add_paragraph(style="Caption"), grid.caption, _CENTRE)
     table = document.add_table(0, grid.width)
+    table.alignment = WD_TABLE_ALIGNMENT.CENTER
     widths = [
         count + _PADDING for count in column_widths([*grid.head, *grid.body], grid.width, _PADDING)
     ]
+    # A long name may wrap, which a number must not.
+    widths[0] = min(widths[0], max(_WIDE_TABLE - sum(widths[1:]), _LEAST_FOR_NAMES))
     # The type shrinks, so far as it stays legible, to keep each cell on one line.
     size = min(max(_PAGE_POINTS / (sum(widths) * _LETTER_WIDTH), 7), 11)
     points = min(size * _LETTER_WIDTH, _PAGE_POINTS / sum(widths))
@@ -43,7 +51,7 @@ def write_word(grid: Grid, path: Path) -> None:
                     ("left", "centre", "right").index(grid.side(place)),
                 )
     for note in grid.notes:
-        _fill(document.add_paragraph(), note)
+        _fill(document.add_paragraph(), note, _CENTRE)
     document.save(str(path))
 
 

@@ -26,7 +26,7 @@ _LIFT = r"\\[-1.8ex]"
 
 
 def _width(lines: Sequence[Line]) -> int:
-    return max(1, *(sum(each.span for each in line.cells) for line in lines))
+    return max([1, *(sum(each.span for each in line.cells) for line in lines)])
 
 
 def _side(line: Line, place: int, look: Look) -> Side:
