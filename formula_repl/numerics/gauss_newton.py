@@ -131,7 +131,7 @@ def within_bounds(
     )
     best = np.choose(found.active_mask + 1, [bounds[0], found.x, bounds[1]])
     problem = "" if found.success else "function evaluation limit reached without convergence"
-    solution = Solution.at(residuals_at, best, found.njev - 1, problem)
+    solution = Solution.at(residuals_at, best, (found.njev or 1) - 1, problem)
     return _stopped(solution, control) if problem else solution
 
 

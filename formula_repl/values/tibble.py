@@ -8,7 +8,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, advise
 from formula_repl.values.coerce import describe, text_items
-from formula_repl.values.core import NULL, Ints, Value, Vector, scalar, strings
+from formula_repl.values.core import NULL, Ints, Mask, Value, Vector, is_list, scalar, strings
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, RowNumbers, annotated_rows_at, rows_at
 from formula_repl.values.grouping import Groups, cells_of, grid_places, row_groups
@@ -143,3 +143,8 @@ class Grouping(NamedTuple):
         places = grid_places([len(factor.levels) for factor in factors])
         keys = [f._replace(codes=at).to_value() for f, at in zip(factors, places, strict=True)]
         return cls(cells_of(factors), Frame(names, reversed(keys)))
+
+
+def gaps_in(x: Vector) -> Mask:
+    """What the tidyverse counts as missing: in a list, NULL rather than NA."""
+    return np.array([item is NULL for item in x.data], bool) if is_list(x) else x.missing()

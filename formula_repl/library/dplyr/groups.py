@@ -284,3 +284,13 @@ def under_keys(grouping: Grouping, tables: list[Value]) -> Frame:
     keys = grouping.keys.take_rows(np.repeat(np.arange(len(frames)), [f.nrow for f in frames]))
     result = Frame.of(dict(without_columns(keys, joined.names).items()) | dict(joined.items()))
     return grouped_by(result, keys.names) if keys.names else joined
+
+
+@builtin("group_indices")
+def group_numbers(x: Frame) -> Vector:
+    """The number of each row's group.
+
+    > group_indices(group_by(head(mtcars, 4), cyl))
+    [1] 2 2 1 2
+    """
+    return integers(Grouping.of(x).groups.codes + 1)

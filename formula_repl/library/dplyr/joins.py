@@ -7,20 +7,18 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, note, warn
+from formula_repl.library.dplyr.join_conditions import compared, comparisons_of
 from formula_repl.library.tibble.building import (
     NameRepair,
     repaired_as,
     tibble_of,
     with_first_column,
 )
-from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.syntax.nodes import Call
 from formula_repl.values.coerce import as_vector, describe, text_items
-from formula_repl.values.core import NULL, Value, Vector, is_list, strings
-from formula_repl.values.environment import LazyDots
+from formula_repl.values.core import NULL, Ints, Value, Vector, is_list, strings
 from formula_repl.values.frame import Frame, RowNumbers, annotated_rows_at, is_frame
 from formula_repl.values.frame_index import without_columns
 from formula_repl.values.grouping import Groups
@@ -30,23 +28,6 @@ from formula_repl.values.tibble import common_size, has_class, repaired, rows_of
 
 NaMatches = Literal["na", "never"]
 Relationship = Literal["one-to-one", "one-to-many", "many-to-one", "many-to-many"]
-
-
-@builtin("join_by")
-def join_by(dots: LazyDots) -> Vector:
-    """Name a join's keys, as id or as id == code.
-
-    > left_join(tibble(id = 1), tibble(code = 1, x = 5), join_by(id == code))$x
-    [1] 5
-    """
-    pairs = []
-    for _, promise in dots:
-        node = promise.node
-        sides = node.operands if isinstance(node, Call) and node.head == "==" else [node]
-        pairs.append([name_in(side) or "" for side in sides])
-        if not all(pairs[-1]):
-            raise RxError("join_by() supports only equal keys, as in id == code", node.span)
-    return strings((pair[-1] for pair in pairs), (pair[0] for pair in pairs))
 
 
 class _Keys:
@@ -59,6 +40,11 @@ class _Keys:
         self.right_names = text_items(by)
         given = zip(by.names or self.right_names, self.right_names, strict=True)
         self.left_names = [left or right for left, right in given]
+        self.comparisons, self._tables = comparisons_of(by), (x, y)
+        if self.comparisons and not self.left_names:
+            self.columns: list[Vector] = []
+            self.left, self.right = Groups.whole(x.nrow), Groups.whole(y.nrow)
+            return
         if not self.left_names:
             raise RxError("the tables have no column in common", hint="Name the keys in `by`.")
         sides = [x.column(n) for n in self.left_names], [y.column(n) for n in self.right_names]
@@ -68,7 +54,25 @@ class _Keys:
             codes = np.where(np.any([key.missing() for key in self.columns], axis=0), -1, codes)
         self.left, self.right = Groups(codes[: x.nrow], size), Groups(codes[x.nrow :], size)
 
+    def pairs(self, *, keep_unmatched: bool) -> tuple[Ints, Ints]:
+        if not self.comparisons:
+            return paired_rows(self.left.codes, self.right, keep_unmatched=keep_unmatched)
+        left, right = compared(
+            *self._tables, paired_rows(self.left.codes, self.right), self.comparisons
+        )
+        alone = np.setdiff1d(np.arange(len(self.left.codes)), left) if keep_unmatched else left[:0]
+        places = np.searchsorted(left, alone)
+        return np.insert(left, places, alone), np.insert(right, places, -1)
+
     def check(self, relationship: Relationship | None) -> None:
+        if self.comparisons:
+            pairs = self.pairs(keep_unmatched=False) if relationship else ()
+            for rows, allowed in zip(
+                pairs, reversed((relationship or "").split("-to-")), strict=False
+            ):
+                if allowed == "one" and len(np.unique(rows)) < len(rows):
+                    raise RxError(f"a row has several partners, so the join is not {relationship}")
+            return
         left, right = self.left.counts(), self.right.counts()
         if relationship is None:
             if (left[right > 0] > 1).any() and (right[left > 0] > 1).any():
@@ -117,7 +121,7 @@ def join(
     if multiple == "all" or relationship:
         keys.check(relationship)
     keeps_left = context.name in ("left_join", "full_join")
-    left_rows, right_rows = paired_rows(keys.left.codes, keys.right, keep_unmatched=keeps_left)
+    left_rows, right_rows = keys.pairs(keep_unmatched=keeps_left)
     if multiple != "all":
         ends = np.diff(left_rows, prepend=-1, append=-1) != 0
         chosen = ends[1:] if multiple == "last" else ends[:-1]
@@ -177,7 +181,10 @@ def filtering_join(
     [1] 48
     """
     keys = _Keys(x, y, by, na_matches)
-    is_matched = has_partner(keys.left.codes, keys.right)
+    if keys.comparisons:
+        is_matched = np.isin(np.arange(x.nrow), keys.pairs(keep_unmatched=False)[0])
+    else:
+        is_matched = has_partner(keys.left.codes, keys.right)
     return rows_of(x, np.flatnonzero(is_matched == (context.name == "semi_join")))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
 
@@ -28,8 +29,10 @@ from formula_repl.values.extract import elements_at
 from formula_repl.values.factor import Factor
 from formula_repl.values.language import Formula, is_formula
 from formula_repl.values.stacking import stack_alike
-from formula_repl.values.tibble import common_size, sized
+from formula_repl.values.tibble import common_size, gaps_in, sized
 from formula_repl.values.times import in_unit_of
+
+Unmatched = Literal["default", "error"]
 
 
 def first_that_holds(
@@ -46,7 +49,7 @@ def first_that_holds(
     return elements_at(stack_alike(values), np.broadcast_to(chosen, size))
 
 
-def _condition(value: Value, size: int) -> Vector:
+def condition_of(value: Value, size: int) -> Vector:
     if not isinstance(value, Vector) or value.kind != "logical":
         raise RxError(f"a condition must be TRUE or FALSE, not {describe(value)}")
     return sized(value.bare(), size, "condition")
@@ -59,12 +62,12 @@ def if_else(condition: Value, true: Vector, false: Vector, missing: Vector | Non
     > if_else(c(TRUE, FALSE, NA), "yes", "no", missing = "unknown")
     [1] "yes"     "no"      "unknown"
     """
-    test = _condition(condition, len(condition))
+    test = condition_of(condition, len(condition))
     cases = [(test.data, true), (~test.data & ~test.missing(), false)]
     return first_that_holds(cases, missing, len(test))
 
 
-def _sides(context: Context, dots: Dots) -> list[tuple[Vector, Vector]]:
+def sides_of(context: Context, dots: Dots) -> list[tuple[Vector, Vector]]:
     sides = []
     for value in (value for value in dots.values if value is not NULL):
         formula = Formula.from_value(value) if is_formula(value) else None
@@ -78,15 +81,26 @@ def _sides(context: Context, dots: Dots) -> list[tuple[Vector, Vector]]:
 
 
 @builtin("case_when", snake_case=True)
-def case_when(context: Context, dots: Dots, _default: Vector | None = None) -> Vector:
+def case_when(
+    context: Context, dots: Dots, _default: Vector | None = None, _unmatched: Unmatched = "default"
+) -> Vector:
     """For each element, the right side of the first formula whose left side is TRUE.
 
     > x <- c(1, 5, 9); case_when(x < 3 ~ "low", x < 7 ~ "middle", .default = "high")
     [1] "low"    "middle" "high"
     """
-    sides = _sides(context, dots)
+    sides = sides_of(context, dots)
     size = common_size([side.bare() for pair in sides for side in pair])
-    return first_that_holds([(_condition(t, size).data, v) for t, v in sides], _default, size)
+    cases = [(condition_of(test, size).data, value) for test, value in sides]
+    require_matched(cases, size, _unmatched)
+    return first_that_holds(cases, _default, size)
+
+
+def require_matched(cases: Sequence[tuple[Mask, Vector]], size: int, rule: Unmatched) -> None:
+    if rule == "error":
+        is_matched = np.any([np.zeros(size, bool), *(test for test, _ in cases)], axis=0)
+        if len(left := np.flatnonzero(~is_matched)):
+            raise RxError(f"no case matches element {left[0] + 1}")
 
 
 @builtin("case_match", snake_case=True)
@@ -96,7 +110,7 @@ def case_match(context: Context, _x: Vector, dots: Dots, _default: Vector | None
     > case_match(c(4, 6, 8), c(4, 6) ~ "small", 8 ~ "large")
     [1] "small" "small" "large"
     """
-    cases = [(match_positions(_x, old) >= 0, new) for old, new in _sides(context, dots)]
+    cases = [(match_positions(_x, old) >= 0, new) for old, new in sides_of(context, dots)]
     return first_that_holds(cases, _default, len(_x))
 
 
@@ -141,7 +155,7 @@ def coalesce(dots: Dots) -> Vector:
     """
     vectors = [as_vector(value).without("dim") for value in dots.values if value is not NULL]
     size = common_size(vectors)
-    return first_that_holds([(~vector.missing(), vector) for vector in vectors], None, size)
+    return first_that_holds([(~gaps_in(vector), vector) for vector in vectors], None, size)
 
 
 @builtin("na_if")

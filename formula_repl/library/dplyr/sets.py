@@ -5,9 +5,10 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.core import Vector
+from formula_repl.values.core import Value, Vector
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.grouping import row_groups
+from formula_repl.values.matrix import row_count
 from formula_repl.values.stacking import stack_alike, stack_frames
 
 
@@ -40,3 +41,19 @@ def combine_rows(context: Context, x: Frame, y: Frame) -> Frame:
         rows = rows[(rows < x.nrow) & (is_in_y == (operation == "intersect"))]
     kept = both.take_rows(rows, renumber=True)
     return Frame(kept.names, kept.columns, kept.row_names, x.attrs)
+
+
+@builtin("symdiff")
+def symmetric_difference(context: Context, x: Vector, y: Vector) -> Value:
+    """The rows, or the elements, that are in one but not both.
+
+    > symdiff(1:3, 2:4)
+    [1] 1 4
+    """
+    return context.call("union", context.call("setdiff", x, y), context.call("setdiff", y, x))
+
+
+@builtin("setequal.data.frame")
+def have_same_rows(context: Context, x: Vector, y: Vector) -> bool:
+    """Do two tables hold the same rows, whatever the order and the repeats?"""
+    return not row_count(symmetric_difference(context, x, y))

@@ -1,6 +1,7 @@
 """`map` and its relatives."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from formula_repl.errors import RxError
 from formula_repl.library.dplyr.joins import bind_rows
@@ -127,19 +128,25 @@ def keep(context: Context, _x: Vector, _p: Value, dots: Dots) -> Value:
 
 @builtin("reduce", snake_case=True)
 def reduce(
-    context: Context, _x: Vector, _f: Value, dots: Dots, _init: Value | None = None
+    context: Context,
+    _x: Vector,
+    _f: Value,
+    dots: Dots,
+    _init: Value | None = None,
+    _dir: Literal["forward", "backward"] = "forward",
 ) -> Value:
-    """Combine the elements into one, two at a time from the left.
+    """Combine the elements into one, two at a time from the left, or "backward" from the right.
 
     > reduce(1:4, `*`)
     [1] 24
     """
-    items = [*([_init] if _init else []), *(element_at(_x, place) for place in range(len(_x)))]
+    order = slice(None, None, 1 if _dir == "forward" else -1)
+    items = [*([_init] if _init else []), *(element_at(_x, i) for i in range(len(_x))[order])]
     if not items:
         raise RxError("`.x` is empty, and no `.init` is given")
     function, result = as_function(context, _f), items[0]
     for item in items[1:]:
-        result = context.call_with(function, [(None, result), (None, item), *dots])
+        result = context.call_with(function, [*[(None, result), (None, item)][order], *dots])
     return result
 
 

@@ -1,6 +1,6 @@
 """stringr's functions of a pattern. Patterns follow Perl's dialect, and NA gives NA."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from typing import cast
 
@@ -27,8 +27,6 @@ from formula_repl.values.core import (
     Ints,
     Value,
     Vector,
-    integers,
-    list_of,
     masked,
     na_vector,
     scalar,
@@ -38,17 +36,25 @@ from formula_repl.values.distinct import for_distinct
 from formula_repl.values.environment import Function
 from formula_repl.values.extract import elements_at
 from formula_repl.values.grouping import row_groups
-from formula_repl.values.matrix import shaped
 
 
 @builtin("fixed", "regex", snake_case=True)
-def pattern_kind(context: Context, pattern: Vector, ignore_case: bool = False) -> Vector:
+def pattern_kind(
+    context: Context,
+    pattern: Vector,
+    ignore_case: bool = False,
+    multiline: bool = False,
+    *,
+    dotall: bool = False,
+) -> Vector:
     """Mark a pattern as plain text, or with regex as a regular expression.
 
     > str_detect(c("a.b", "acb"), fixed("."))
     [1]  TRUE FALSE
     """
     marked = as_text(pattern).with_class(f"stringr_{context.name}", "stringr_pattern")
+    flags = ("m" if multiline else "") + ("s" if dotall else "")
+    marked = marked.with_attr("flags", scalar(flags) if flags else None)
     return marked.with_attr("ignore_case", TRUE if ignore_case else None)
 
 
@@ -61,6 +67,8 @@ def compiled_pattern(source: str, marks: Value) -> Pattern:
     """`marks` is the argument that the source came from, which `fixed` may have marked."""
     if marks.inherits("stringr_fixed"):
         source = regex.escape(source)
+    if flags := marks.attr("flags"):
+        source = f"(?{text_items(flags)[0]}){source}"
     # For stringr, symbols such as $ and + are not punctuation.
     source = source.replace("[:punct:]", r"\p{P}")
     return compile_pattern(source, ignore_case="ignore_case" in marks.attrs, perl=True)
@@ -162,61 +170,6 @@ def extract(context: Context, string: Value, pattern: Vector, group: int = 0) ->
         return map_text(lambda text: (match := find(text)) and match[group], texts)
 
     return search(firsts, shaped_text(context, string), pattern)
-
-
-def _one_pattern(context: Context, pattern: Vector, texts: Vector) -> Pattern:
-    if len(pattern) != 1 or pattern.na is not None:
-        raise RxError(f"{context.name}() takes one pattern, which is not NA")
-    return suited_to(compiled_pattern(text_items(pattern)[0], pattern), texts)
-
-
-def _group_matrix(compiled: Pattern, matches: "Iterable[Match | None]") -> Vector:
-    """A row for each match: all of it, and then each group."""
-    width = compiled.groups + 1
-    rows = [[None] * width if match is None else [match[0], *match.groups()] for match in matches]
-    cells = strings(row[column] for column in range(width) for row in rows)
-    titles = {number: name for name, number in compiled.groupindex.items()}
-    names = [titles.get(number, "") for number in range(width)] if titles else None
-    return shaped(cells, (len(rows), width), None, names)
-
-
-@builtin("str_match")
-def match_groups(context: Context, string: Value, pattern: Vector) -> Vector:
-    """A matrix of the first match in each string, and then of each of its groups.
-
-    > str_match("12 kg", "([0-9]+) (.*)")[1, ]
-    [1] "12 kg" "12"    "kg"
-    """
-    compiled = _one_pattern(context, pattern, texts := text_of(context, string))
-    return _group_matrix(
-        compiled, (None if t is None else compiled.search(t) for t in texts.items())
-    )
-
-
-@builtin("str_match_all")
-def all_match_groups(context: Context, string: Value, pattern: Vector) -> Vector:
-    """For each string, a matrix of its matches and their groups.
-
-    > str_match_all("a1 b2", "[a-z]([0-9])")[[1]][, 2]
-    [1] "1" "2"
-    """
-    compiled = _one_pattern(context, pattern, texts := text_of(context, string))
-    found = ([None] if text is None else compiled.finditer(text) for text in texts.items())
-    return list_of(_group_matrix(compiled, matches) for matches in found)
-
-
-@builtin("str_locate")
-def locate(context: Context, string: Value, pattern: Vector) -> Vector:
-    """A matrix of where the first match in each string starts and ends.
-
-    > str_locate("slope", "op")[1, ]
-    start   end
-        3     4
-    """
-    compiled = _one_pattern(context, pattern, texts := text_of(context, string))
-    matches = [None if text is None else compiled.search(text) for text in texts.items()]
-    cells = [*(m and m.start() + 1 for m in matches), *(m and m.end() for m in matches)]
-    return shaped(integers(cells), (len(texts), 2), None, ["start", "end"])
 
 
 @builtin("word")

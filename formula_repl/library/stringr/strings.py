@@ -13,7 +13,7 @@ from formula_repl.printing.layout import display_width
 from formula_repl.runtime.builtins.converters import Dots, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_kind
+from formula_repl.values.coerce import as_kind, as_text, text_items
 from formula_repl.values.core import NULL, Value, Vector, scalar, strings
 from formula_repl.values.limits import require_memory
 
@@ -191,3 +191,45 @@ def truncate(
         return text[:before] + ellipsis + text[len(text) - room + before :]
 
     return map_text(shortened, shaped_text(context, string))
+
+
+@builtin("str_sub<-")
+def set_substring(
+    context: Context, string: Value, start: int = 1, end: int = -1, *, value: Vector
+) -> Vector:
+    """Replace the characters from `start` to `end`.
+
+    > x <- "slope"; str_sub(x, 1, 2) <- "R"; x
+    [1] "Rope"
+    """
+
+    def replaced(text: str, new: str) -> str:
+        first, last = (
+            max(place + len(text) + 1, 0) if place < 0 else place for place in (start, end)
+        )
+        return text[: max(first - 1, 0)] + new + text[max(last, first - 1) :]
+
+    return _along(replaced, shaped_text(context, string), as_text(value))
+
+
+@builtin("str_replace_na")
+def replace_missing(context: Context, string: Value, replacement: str = "NA") -> Vector:
+    """Put some text in place of NA.
+
+    > str_replace_na(c("a", NA))
+    [1] "a"  "NA"
+    """
+    return strings(text_items(text_of(context, string), replacement))
+
+
+@builtin("str_flatten_comma")
+def flatten_with_commas(
+    context: Context, string: Value, last: str | None = None, na_rm: bool = False
+) -> Vector:
+    """Join the strings with commas. Between only two, `last` loses its comma.
+
+    > str_flatten_comma(c("a", "b"), ", and ")
+    [1] "a and b"
+    """
+    ending = last.removeprefix(",") if last and len(string) == 2 else last
+    return flatten(context, string, ", ", ending, na_rm)

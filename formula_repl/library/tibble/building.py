@@ -1,4 +1,4 @@
-"""Making tibbles, and moving row names in and out of columns."""
+"""Making tibbles."""
 
 import re
 from collections.abc import Mapping
@@ -8,20 +8,22 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.frames.frames import as_long_frame, plain_frame
-from formula_repl.library.rlang.quoting import codes_of
+from formula_repl.library.base.frames.frames import as_long_frame
+from formula_repl.library.rlang.quoting import as_function, codes_of
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
 from formula_repl.syntax.deparse import label
-from formula_repl.values.coerce import as_text
-from formula_repl.values.core import NULL, Value, Vector, integers, is_list, list_of
-from formula_repl.values.environment import LazyDots
+from formula_repl.values.coerce import as_text, text_items
+from formula_repl.values.core import NULL, Value, Vector, integers, is_list, list_of, strings
+from formula_repl.values.environment import Function, LazyDots
+from formula_repl.values.extract import element_at
 from formula_repl.values.frame import Frame, RowNumbers, is_frame
-from formula_repl.values.frame_build import checked_row_names, matrix_as_frame
-from formula_repl.values.frame_index import without_columns
+from formula_repl.values.frame_build import matrix_as_frame
+from formula_repl.values.frame_index import columns_at
 from formula_repl.values.language import Formula, is_formula
+from formula_repl.values.record import wrap
 from formula_repl.values.stacking import stack_alike, stack_frames
 from formula_repl.values.tibble import as_tibble, common_size, extended, repaired, sized
 
@@ -56,8 +58,10 @@ def repaired_as(names: list[str], repair: NameRepair) -> list[str]:
     return repaired(names)
 
 
-@builtin("tibble", "data_frame")
-def tibble(context: Context, dots: LazyDots) -> Frame:
+@builtin("tibble", "data_frame", snake_case=True)
+def tibble(
+    context: Context, dots: LazyDots, _name_repair: NameRepair | Function | Formula = "check_unique"
+) -> Frame:
     """A data frame that prints briefly. Each column may use those before it.
 
     > tibble(x = 1:2, y = x / 3)
@@ -67,17 +71,30 @@ def tibble(context: Context, dots: LazyDots) -> Frame:
     1     1 0.333
     2     2 0.667
     """
-    frame = tibble_of({})
+    names: list[str] = []
+    columns: list[Vector] = []
     for code in codes_of(context, dots):
-        if code.name in (".rows", ".name_repair", ".before", ".after"):
+        if code.name in (".rows", ".before", ".after"):
             raise RxError(f"`{code.name}` of {context.name}() is not supported")
-        value = context.evaluate(code.node, data_mask(frame.to_value(), code.env))
+        so_far = Frame(names, columns, RowNumbers(common_size(columns))).to_value()
+        value = context.evaluate(code.node, data_mask(so_far, code.env))
+        if value is NULL:
+            continue
         is_spliced = is_frame(value) and not code.name
         added = dict(Frame.from_value(value).items()) if is_spliced else {code.title: value}
-        if repeated := added.keys() & frame.names:
+        if _name_repair == "check_unique" and (repeated := added.keys() & names):
             raise RxError(f"the column name '{repeated.pop()}' is used twice")
-        frame = frame if value is NULL else tibble_of({**dict(frame.items()), **added})
-    return frame
+        names, parts = [*names, *added], [*columns, *added.values()]
+        size = common_size(parts)
+        columns = [sized(part, size, name) for name, part in zip(names, parts, strict=True)]
+    if isinstance(_name_repair, str):
+        names = repaired_as(names, _name_repair)
+    else:
+        renamed = text_items(context.call(as_function(context, wrap(_name_repair)), strings(names)))
+        if len(renamed) != len(names):
+            raise RxError("`.name_repair` must give a name for each column")
+        names = renamed
+    return as_tibble(Frame(names, columns, RowNumbers(common_size(columns))))
 
 
 @builtin("tribble")
@@ -130,6 +147,45 @@ def to_tibble(
     return as_tibble(with_first_column(frame, rownames, frame.row_labels) if rownames else frame)
 
 
+@builtin("as_tibble_row", snake_case=True)
+def as_row(x: Vector, _name_repair: NameRepair = "check_unique") -> Frame:
+    """A named vector, such as a fit's coefficients, as a tibble of one row.
+
+    > names(as_tibble_row(c(a = 1, b = 2)))
+    [1] "a" "b"
+    """
+    names = repaired_as(x.names or [""] * len(x), _name_repair)
+    cells = [sized(element_at(x, place), 1, name) for place, name in enumerate(names)]
+    return as_tibble(Frame(names, cells, RowNumbers(1)))
+
+
+@builtin("as_tibble_col", snake_case=True)
+def as_column(x: Vector, column_name: str = "value") -> Frame:
+    """A vector as a tibble of one column.
+
+    > names(as_tibble_col(1:3))
+    [1] "value"
+    """
+    return tibble_of({column_name: x})
+
+
+@builtin("tibble_row")
+def tibble_row(context: Context, dots: LazyDots) -> Frame:
+    """A tibble of one row. What is not a vector, such as a fit, goes into a list.
+
+    > class(tibble_row(fit = lm(dist ~ speed, cars))$fit)
+    [1] "list"
+    """
+    cells: dict[str, Value] = {}
+    for code in codes_of(context, dots):
+        value = context.evaluate(code.node, data_mask(wrap(cells), code.env))
+        is_object = not isinstance(value, Vector) or (
+            is_list(value) and value.classes and not is_frame(value)
+        )
+        cells[code.title] = list_of([value]) if is_object else sized(value, 1, code.title)
+    return tibble_of(cells)
+
+
 @builtin("is_tibble")
 def is_tibble(x: Value) -> bool:
     """Is this a tibble?
@@ -164,58 +220,29 @@ def deframe(x: Frame) -> Vector:
     return x.columns[-1].with_names(as_text(x.columns[0])) if x.columns[1:] else x.columns[0]
 
 
-@builtin("rownames_to_column", snake_case=True)
-def rownames_to_column(_data: Frame, var: str = "rowname") -> Frame:
-    """Move the row names into a first column.
-
-    > rownames_to_column(mtcars, "model")$model[1]
-    [1] "Mazda RX4"
-    """
-    return with_first_column(_data, var, _data.row_labels)
-
-
-@builtin("rowid_to_column", snake_case=True)
-def rowid_to_column(_data: Frame, var: str = "rowid") -> Frame:
-    """Number the rows in a first column.
-
-    > names(rowid_to_column(cars))
-    [1] "rowid" "speed" "dist"
-    """
-    return with_first_column(_data, var, integers(np.arange(_data.nrow) + 1))
-
-
-@builtin("column_to_rownames", snake_case=True)
-def column_to_rownames(_data: Frame, var: str = "rowname") -> Frame:
-    """Make one column the row names of a plain data frame.
-
-    > column_to_rownames(tibble(id = "a", x = 1), "id")
-      x
-    a 1
-    """
-    names = checked_row_names(_data.column(var), _data.nrow)
-    rest = plain_frame(without_columns(_data, [var]))
-    return Frame(rest.names, rest.columns, names)
-
-
-@builtin("remove_rownames", snake_case=True)
-def remove_rownames(_data: Frame) -> Frame:
-    """Number the rows afresh.
-
-    > rownames(remove_rownames(mtcars))[1]
-    [1] "1"
-    """
-    return Frame(_data.names, _data.columns, RowNumbers(_data.nrow), _data.attrs)
-
-
 @builtin("add_column", snake_case=True)
-def add_column(context: Context, _data: Frame, dots: LazyDots) -> Frame:
-    """Add columns at the end.
+def add_column(
+    context: Context,
+    _data: Frame,
+    dots: LazyDots,
+    _before: int | str | None = None,
+    _after: int | str | None = None,
+) -> Frame:
+    """Add columns at the end, or before or after a given one.
 
     > names(add_column(cars, id = 1:50))
     [1] "speed" "dist"  "id"
     """
     added = tibble(context, dots).items()
-    return extended(_data, [(name, sized(column, _data.nrow, name)) for name, column in added])
+    result = extended(_data, [(name, sized(column, _data.nrow, name)) for name, column in added])
+    if (beside := _after if _before is None else _before) is None:
+        return result
+    if isinstance(beside, str):
+        _data.column(beside)
+        beside = _data.names.index(beside) + 1
+    old = range(len(_data.names))
+    start = max(beside if _before is None else beside - 1, 0)
+    return columns_at(result, [*old[:start], *range(len(old), len(result.names)), *old[start:]])
 
 
 @builtin("add_row", snake_case=True)

@@ -1,5 +1,7 @@
 """Every combination of some values."""
 
+from typing import Literal
+
 import numpy as np
 
 from formula_repl.errors import RxError
@@ -30,17 +32,18 @@ from formula_repl.values.tibble import (
 )
 
 
-@builtin("expand_grid")
-def expand_grid(dots: Dots) -> Frame:
+@builtin("expand_grid", snake_case=True)
+def expand_grid(dots: Dots, _vary: Literal["slowest", "fastest"] = "slowest") -> Frame:
     """A tibble with a row for every combination of the values. The last column varies fastest.
 
     > expand_grid(dose = 1:2, sex = c("F", "M"))$dose
     [1] 1 1 2 2
     """
     vectors = list(map(as_vector, dots.values))
-    places = grid_places([row_count(vector) for vector in reversed(vectors)])
+    order = slice(None, None, -1 if _vary == "slowest" else 1)
+    places = grid_places([row_count(vector) for vector in vectors[order]])
     columns: list[tuple[str, Vector]] = []
-    for (name, _), column in zip(dots, map(rows_at, vectors, reversed(places)), strict=True):
+    for (name, _), column in zip(dots, map(rows_at, vectors, places[order]), strict=True):
         if not name and not is_frame(column):
             raise RxError("each vector needs a name, as in dose = 1:2")
         columns += [(name, column)] if name else Frame.from_value(column).items()
@@ -58,13 +61,20 @@ def crossing(context: Context, dots: Dots) -> Frame:
 
 
 @builtin("complete", generic=True)
-def complete(context: Context, data: Frame, dots: LazyDots, fill: Vector | None = None) -> Value:
+def complete(
+    context: Context, data: Frame, dots: LazyDots, fill: Vector | None = None, explicit: bool = True
+) -> Value:
     """Add a row for each combination of some columns' values that has none.
 
     > complete(tibble(a = 1:2, b = 1:2, n = 5), a, b, fill = list(n = 0))$n
     [1] 5 0 0 5
     """
     grid = expand(context, data, dots)
+    if fill is not None and not explicit:
+        absent = context.call("anti_join", grid, data, by=grid.names)
+        added = context.call("left_join", absent, data, by=grid.names)
+        data = Frame.from_value(context.call("bind_rows", data, replace_na(as_vector(added), fill)))
+        fill = None
     joined = context.call("full_join", grid, data, by=grid.names)
     return joined if fill is None else replace_na(as_vector(joined), fill)
 

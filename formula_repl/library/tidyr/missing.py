@@ -6,17 +6,18 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.dplyr.mask import GroupMask
 from formula_repl.library.rlang.quoting import codes_of
 from formula_repl.library.tidyselect.selection import choose_columns
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import Ints, Vector, is_list
-from formula_repl.values.environment import LazyDots
+from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.frame import Frame, incomplete_rows, is_frame, rows_at
 from formula_repl.values.frame_index import columns_at
 from formula_repl.values.stacking import with_filler
-from formula_repl.values.tibble import Grouping, rows_of
+from formula_repl.values.tibble import gaps_in, rows_of
 
 
 @builtin("drop_na", generic=True)
@@ -46,7 +47,7 @@ def replace_na(data: Vector, replace: Vector) -> Vector:
             if name in frame.names:
                 frame = frame.with_column(name, replace_na(frame.column(name), as_vector(value)))
         return frame.to_value()
-    if not (gaps := data.missing()).any():
+    if not (gaps := gaps_in(data)).any():
         return data
     places = np.where(gaps, len(data), np.arange(len(data)))
     return rows_at(with_filler(data.without("dim"), replace), places).with_names(data.name_vector)
@@ -58,13 +59,14 @@ def fill(
     data: Frame,
     dots: LazyDots,
     _direction: Literal["down", "up", "downup", "updown"] = "down",
+    _by: Promise | None = None,
 ) -> Frame:
     """Fill each NA with the nearest value above it in its group, or below it.
 
     > fill(data.frame(x = c(1, NA, 3)), x)$x
     [1] 1 1 3
     """
-    groups = Grouping.of(data).groups
+    groups = GroupMask.of(context, data, _by).grouping.groups
     orders = {"down": groups.order(), "up": groups.order()[::-1]}
     for name in choose_columns(context, data, codes_of(context, dots)).values():
         for direction in re.findall("down|up", _direction):

@@ -198,7 +198,9 @@ def pivot_wider(
     names_from: Promise | None = None,
     names_prefix: str = "",
     names_sep: str = "_",
+    names_glue: str | None = None,
     names_sort: bool = False,
+    names_vary: Literal["fastest", "slowest"] = "fastest",
     values_from: Promise | None = None,
     values_fill: Vector | None = None,
     values_fn: Value | None = None,
@@ -223,6 +225,7 @@ def pivot_wider(
         names_prefix + names_sep.join(parts)
         for parts in zip(*map(text_items, keys.columns), strict=True)
     ]
+    spread = []
     for source in sources:
         fill = (
             as_vector(values_fill.get(source) or NULL)
@@ -238,8 +241,12 @@ def pivot_wider(
             values_fn,
         )
         names = [source + names_sep + label for label in labels] if sources[1:] else labels
-        result = extended(result, list(zip(names, columns, strict=False)))
-    return grouped_like(result, data)
+        if names_glue is not None:
+            parts = keys.with_column(".value", strings([source] * keys.nrow))
+            names = text_items(context.call("glue_data", parts, names_glue))
+        spread.append(list(zip(names, columns, strict=False)))
+    runs = spread if names_vary == "fastest" else zip(*spread, strict=True)
+    return grouped_like(extended(result, [pair for run in runs for pair in run]), data)
 
 
 @builtin("spread", generic=True)

@@ -52,12 +52,12 @@ def separate(
     for row in rows:
         at = 0 if fill == "left" else len(row)
         row[at:at] = [None] * (count - len(row))
-    return _with_parts(
+    return with_parts(
         context, data, chosen[0], rows, as_text(into).items(), remove=remove, convert=convert
     )
 
 
-def _with_parts(
+def with_parts(
     context: Context,
     data: Frame,
     source: str,
@@ -77,7 +77,7 @@ def _with_parts(
     return _inserted(data, data.names.index(source) + 1, added, [source] if remove else [])
 
 
-def _one_column(context: Context, data: Frame, column: Promise) -> tuple[str, list[str | None]]:
+def one_column(context: Context, data: Frame, column: Promise) -> tuple[str, list[str | None]]:
     if len(chosen := chosen_names(context, data, column)) != 1:
         raise RxError(f"{context.name}() cuts one column")
     return chosen[0], as_text(data.column(chosen[0])).items()
@@ -99,12 +99,12 @@ def extract(
       group dose
     1     a    1
     """
-    (source, texts), pattern = _one_column(context, data, col), compile_pattern(regex, perl=True)
+    (source, texts), pattern = one_column(context, data, col), compile_pattern(regex, perl=True)
     if pattern.groups != len(into):
         raise RxError(f"`regex` should define {len(into)} groups, not {pattern.groups}")
     matches = (None if text is None else pattern.search(text) for text in texts)
     rows = [match.groups("") if match else [None] * len(into) for match in matches]
-    return _with_parts(
+    return with_parts(
         context, data, source, rows, as_text(into).items(), remove=remove, convert=convert
     )
 
@@ -127,7 +127,7 @@ def separate_wider(
     > separate_wider_delim(tibble(x = "a_1"), x, "_", names = c("group", "dose"))$dose
     [1] "1"
     """
-    source, texts = _one_column(context, data, cols)
+    source, texts = one_column(context, data, cols)
     if not delim or (names is None and names_sep is None):
         raise RxError("give a `delim` that is not empty, and `names` or `names_sep`")
     most = len(names) - 1 if names is not None and too_many == "merge" else -1
@@ -155,7 +155,7 @@ def separate_wider(
     if names_sep is not None:
         titles = [title and f"{source}{names_sep}{title}" for title in titles]
     frame = data if group_names(data) else as_tibble(data)
-    return _with_parts(context, frame, source, rows, titles, remove=cols_remove)
+    return with_parts(context, frame, source, rows, titles, remove=cols_remove)
 
 
 @builtin("separate_rows", generic=True)

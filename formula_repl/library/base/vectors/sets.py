@@ -132,7 +132,7 @@ def setdiff(context: Context, x: Value, y: Value) -> Value:
     return unique(context.call("[", left, ~is_in(context, as_vector(left), as_vector(right))))
 
 
-@builtin("setequal")
+@builtin("setequal", generic=True)
 def setequal(context: Context, x: Vector, y: Vector) -> bool:
     """Do they hold the same values, whatever the order and the repeats?
 

@@ -34,7 +34,7 @@ class SelfStarting(NamedTuple):
         """By complex steps, which lose no digits."""
         nudges = 1j * _IMAGINARY_STEP * np.eye(len(parameters))
         moved = (self.value(*inputs, *map(np.add, parameters, nudge)) for nudge in nudges)
-        return np.column_stack([values.imag for values in moved]) / _IMAGINARY_STEP
+        return np.column_stack([values.imag / _IMAGINARY_STEP for values in moved])
 
     def initial(self, inputs: list[Floats], response: Floats, weights: Floats | None) -> Floats:
         if len(np.unique(inputs[-1])) < len(self.parameters):
