@@ -1,6 +1,6 @@
 """A fit from `aov` as lines."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -20,10 +20,11 @@ def aov_lines(
 ) -> Iterator[str]:
     first, *rest = deparse_lines(call, 70)
     yield from ("Call:", f"   {first}", *rest, "")
-    fit = model.fits[0] if isinstance(model, SeveralFits) else model
+    headers, fits = zip(*model.by_response, strict=True)
+    fit = fits[0]
     sums = SumsOfSquares.of(fit, intercept=intercept)
-    if isinstance(model, SeveralFits):
-        yield from _response_lines(model, style, intercept=intercept)
+    if len(fits) > 1:
+        yield from _response_lines(headers, fits, style, intercept=intercept)
     else:
         yield from term_lines(sums, fit.sigma if fit.df_residual else None, style)
     if sums.without_empty_residuals().labels != ["Residuals"]:
@@ -50,17 +51,17 @@ def estimability_lines(count: int, rank: int, is_balanced: bool) -> Iterator[str
     yield f"Estimated effects {'are balanced' if is_balanced else 'may be unbalanced'}"
 
 
-def _response_lines(model: SeveralFits, style: Style, *, intercept: bool) -> Iterator[str]:
-    tables = [
-        SumsOfSquares.of(fit, intercept=intercept).without_empty_residuals() for fit in model.fits
-    ]
+def _response_lines(
+    headers: Sequence[str], fits: Sequence[LinearFit], style: Style, *, intercept: bool
+) -> Iterator[str]:
+    tables = [SumsOfSquares.of(fit, intercept=intercept).without_empty_residuals() for fit in fits]
     sums = np.array([table.sums for table in tables]).T
     texts = np.reshape(
         pad_all(style.numbers(zap_small(sums.ravel(), style.digits).tolist())), sums.shape
     )
     cells = zip(tables[0].labels, texts.tolist(), tables[0].df.tolist(), strict=True)
     columns = [Column(label, [*own, f"{count:.0f}"]) for label, own, count in cells]
-    names = model.headers or [f"resp {place + 1}" for place in range(len(tables))]
+    names = headers if any(headers) else [f"resp {place + 1}" for place in range(len(tables))]
     yield from ("Terms:", *grid_lines([*names, "Deg. of Freedom"], columns, style.width), "")
-    if model.df_residual:
-        yield "Residual standard errors: " + " ".join(style.number(fit.sigma) for fit in model.fits)
+    if fits[0].df_residual:
+        yield "Residual standard errors: " + " ".join(style.number(fit.sigma) for fit in fits)

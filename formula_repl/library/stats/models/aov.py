@@ -76,7 +76,7 @@ def aov(
 
 
 def _as_aov(fit: LinearFit | SeveralFits) -> Record:
-    own = ("maov", "aov") if isinstance(fit, SeveralFits) else ("aov",)
+    own = ("maov", "aov") if len(fit.by_response) > 1 else ("aov",)
     return fit.to_value().with_class(*own, *fit.classes)
 
 
@@ -112,17 +112,21 @@ def summary_aov(
     > summary.aov(lm(weight ~ group, PlantGrowth))[[1]]$Df
     [1]  2 27
     """
-    if isinstance(object, SeveralFits):
-        headers = object.headers or [""] * len(object.fits)
-        names = [f" Response {name or place}" for place, name in enumerate(headers, 1)]
-        each = [summary_aov(fit, intercept, split) for fit in object.fits]
-        return list_of(own.element(0) for own in each).with_attrs(each[0].attrs).with_names(names)
-    sums = SumsOfSquares.of(object, intercept=intercept)
+    headers, fits = zip(*object.by_response, strict=True)
+    each = [_summary_of_one(fit, intercept, split) for fit in fits]
+    if len(each) == 1:
+        return each[0]
+    names = [f" Response {name or place}" for place, name in enumerate(headers, 1)]
+    return list_of(own.element(0) for own in each).with_attrs(each[0].attrs).with_names(names)
+
+
+def _summary_of_one(fit: LinearFit, intercept: bool, split: Vector | None) -> Vector:
+    sums = SumsOfSquares.of(fit, intercept=intercept)
     if split is not None:
-        sums = sums.with_parts(object, _contrast_sets(object, split))
+        sums = sums.with_parts(fit, _contrast_sets(fit, split))
     # R pads the labels while the intercept is still among them.
-    tables = summary_table(sums, len("(Intercept)") * object.terms.has_intercept)
-    return tables.with_attr("na.action", object.frame.omitted_rows())
+    tables = summary_table(sums, len("(Intercept)") * fit.terms.has_intercept)
+    return tables.with_attr("na.action", fit.frame.omitted_rows())
 
 
 def _contrast_sets(fit: LinearFit, split: Vector) -> Split:

@@ -23,7 +23,7 @@ from formula_repl.values.extract import member
 from formula_repl.values.frame import Frame
 from formula_repl.values.language import Language
 from formula_repl.values.matrix import matrix
-from formula_repl.values.record import Record, Wrappable, wrap
+from formula_repl.values.record import Wrappable, wrap
 
 
 @builtin("manova")
@@ -35,11 +35,11 @@ def manova(context: Context, dots: LazyDots) -> Value:
     > summary(manova(cbind(mpg, hp) ~ wt, mtcars))$stats[1, "Pillai"]
     [1] 0.7533765
     """
-    fit = context.call_with("aov", dots)
-    if not isinstance(fit, Record) or not isinstance(fit.payload, SeveralFits):
+    value = context.call_with("aov", dots)
+    if (fit := SeveralFits.behind(value)) is None:
         raise RxError("need multiple responses", hint="Write cbind(y1, y2) ~ x, with no Error().")
-    renamed = replace(fit.payload, call=context.matched_call())
-    return renamed.to_value().with_class("manova", *fit.classes)
+    renamed = replace(fit, call=context.matched_call())
+    return renamed.to_value().with_class("manova", *value.classes)
 
 
 @builtin("summary.manova")

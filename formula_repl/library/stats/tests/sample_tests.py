@@ -109,10 +109,10 @@ def var_test(
 
 
 def _variance_and_df(name: str, sample: Floats | LinearFit) -> tuple[float, int]:
-    if isinstance(sample, LinearFit):
-        return sample.sigma**2, sample.df_residual
-    require_observations(name, finite := sample[np.isfinite(sample)], 2)
-    return variance(finite), len(finite) - 1
+    if isinstance(sample, np.ndarray):
+        require_observations(name, finite := sample[np.isfinite(sample)], 2)
+        return variance(finite), len(finite) - 1
+    return sample.sigma**2, sample.df_residual
 
 
 @builtin("cor.test", "cor.test.default", generic=True)

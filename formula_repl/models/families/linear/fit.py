@@ -64,6 +64,11 @@ class LinearFit(Regression):
     cluster_correction = "HC1"
 
     @property
+    def by_response(self) -> list[tuple[str, "LinearFit"]]:
+        """Each response's header, which may be empty, and its fit: as `SeveralFits` gives them."""
+        return [("", self)]
+
+    @property
     def response(self) -> Floats:
         return numeric_response(self.frame)
 

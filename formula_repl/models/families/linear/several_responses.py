@@ -32,6 +32,10 @@ class SeveralFits(Predicts, HasScores):
     # The names of the response's columns, some of which may be empty.
     headers: list[str] | None
 
+    @property
+    def by_response(self) -> list[tuple[str, LinearFit]]:
+        return list(zip(self.headers or [""] * len(self.fits), self.fits, strict=True))
+
     def side_by_side(self, part: Callable[[LinearFit], Floats], rows: Names) -> Vector:
         return matrix(np.column_stack([part(fit) for fit in self.fits]), rows, self.headers)
 
@@ -46,11 +50,11 @@ class SeveralFits(Predicts, HasScores):
     @cached_property
     def estimates(self) -> Estimates:
         """A response at a time."""
-        first, headers = self.fits[0], self.headers or [""] * len(self.fits)
+        first = self.fits[0]
         residuals = np.array([fit.weighted_residuals for fit in self.fits])
         unscaled = first.with_aliased(first.solution.unscaled_covariance)
         return Estimates(
-            [f"{header}:{name}" for header in headers for name in first.names],
+            [f"{header}:{name}" for header, _ in self.by_response for name in first.names],
             np.concatenate([fit.solution.coefficients for fit in self.fits]),
             np.asarray(np.kron(residuals @ residuals.T / first.df_residual, unscaled)),
             np.tile(first.recipe.column_terms, len(self.fits)),
