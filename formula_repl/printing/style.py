@@ -12,6 +12,7 @@ class Style(NamedTuple):
     scipen: int = 0
     max_print: int = 99999
     signif_stars: bool = True
+    fancy_quotes: bool = True
     quote: bool = True
     # Is text in a matrix set to the right?
     right: bool = False

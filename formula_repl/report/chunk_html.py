@@ -16,6 +16,7 @@ from formula_repl.plotting.devices.saving import save_figure
 from formula_repl.plotting.devices.screen import Widget
 from formula_repl.report.labels import label_html
 from formula_repl.report.options import ChunkOptions
+from formula_repl.report.references import numbered
 from formula_repl.report.templates import filled, highlighted
 from formula_repl.report.transcript import Kind, Piece, Text
 
@@ -58,6 +59,24 @@ def chunk_blocks(
         elif piece.text.strip():
             blocks.append(Block(_text_html(piece, options, language)))
     return blocks
+
+
+def captioned(blocks: list[Block], label: str, caption: str, *, numbers_all: bool) -> list[Block]:
+    """Give tables Quarto's `tbl-cap`, and number what has its kind of label, or all in bookdown."""
+
+    def number(found: re.Match[str]) -> str:
+        kind = "fig" if found[0] == "<figcaption>" else "tab"
+        if label.startswith("fig-" if kind == "fig" else "tbl-"):
+            return found[0] + numbered(label)
+        return found[0] + numbered(f"{kind}:{label}") if numbers_all else found[0]
+
+    def finished(html: str) -> str:
+        if caption and "<caption>" not in html:
+            added = f"<caption>{label_html(caption)}</caption>"
+            html = re.sub("<table[^>]*>", lambda found: found[0] + added, html, count=1)
+        return re.sub("<(?:fig)?caption>", number, html)
+
+    return [Block(finished(block.text)) if block.form == "html" else block for block in blocks]
 
 
 def console_html(text: str, kind: str) -> str:

@@ -13,13 +13,17 @@ from mdit_py_plugins.subscript import sub_plugin
 from mdit_py_plugins.superscript import superscript_plugin
 
 from formula_repl.report.document import MARKER
+from formula_repl.report.latex import command_rule
 from formula_repl.report.lettered_lists import lettered_list_rule
 from formula_repl.report.maths import INLINE_MATHS, maths_plugin
+from formula_repl.report.pandoc_tables import captions_rule, table_rule
+from formula_repl.report.references import reference_rule
 from formula_repl.report.unclosed import unclosed_block_rule
 
 _DIV_FENCE = re.compile(r":{3,}\s*(\{.*\}|[\w-]*)\s*:*")
 _PAGE_BREAK = re.compile(r"\\(?:newpage|pagebreak|clearpage)")
 _TABLE_ROW = re.compile(r"^\|.*\|[ \t]*$", re.M)
+_QUARTO_EQUATION = re.compile(r"\$\$[ \t]*\{#(eq-[\w-]+)\}")
 _IMAGE_PERCENTAGE = re.compile(r"(!\[.*\]\(.*\)\{[^}\n]*=)([\d.]+%)")
 # The starts of HTML blocks other than scripts, styles, comments and preformatted text.
 _TAG_LINES = [start for start, _, _ in HTML_SEQUENCES[5:]]
@@ -39,6 +43,8 @@ def author_parser(chunk_markers: frozenset[str]) -> MarkdownIt:
     parser.block.ruler.before("table", "chunk", chunk_rule, {"alt": ["paragraph", "blockquote"]})
     parser.block.ruler.before("html_block", "tag_lines", _tag_lines_rule)
     parser.block.ruler.before("html_block", "unclosed", unclosed_block_rule)
+    parser.inline.ruler.before("escape", "reference", reference_rule)
+    parser.inline.ruler.before("escape", "latex", command_rule)
     return parser.use(footnote_plugin)
 
 
@@ -50,6 +56,8 @@ def output_parser() -> MarkdownIt:
         parser.use(plugin)
     parser.block.ruler.before("fence", "div", _div_rule, {"alt": ["paragraph", "blockquote"]})
     parser.block.ruler.after("list", "lettered", lettered_list_rule, {"alt": ["paragraph"]})
+    parser.block.ruler.after("table", "pandoc_table", table_rule)
+    parser.core.ruler.after("block", "captions", captions_rule)
     return parser
 
 
@@ -59,6 +67,7 @@ def _respell(state: StateCore) -> None:
     def escape_bars(row: re.Match[str]) -> str:
         return INLINE_MATHS.sub(lambda formula: formula[0].replace("|", r"\|"), row[0])
 
+    state.src = _QUARTO_EQUATION.sub(r"(\\#\1)$$", state.src)
     state.src = _IMAGE_PERCENTAGE.sub(r'\1"\2"', _TABLE_ROW.sub(escape_bars, state.src))
 
 

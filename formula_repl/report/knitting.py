@@ -13,7 +13,7 @@ from formula_repl.library.knitr.hooks import chunk_hook_texts, hooked_inline_val
 from formula_repl.library.knitr.inline import InlineValue
 from formula_repl.library.knitr.knitting import Knitting
 from formula_repl.plotting.devices.screen import Widget
-from formula_repl.report.chunk_html import Block, chunk_blocks
+from formula_repl.report.chunk_html import Block, captioned, chunk_blocks
 from formula_repl.report.document import Chunk, Document, Inline
 from formula_repl.report.options import ChunkOptions, options_of
 from formula_repl.report.running import (
@@ -27,7 +27,7 @@ from formula_repl.report.running import (
     working_folder,
 )
 from formula_repl.report.transcript import Piece, Text, Transcript
-from formula_repl.syntax.nodes import Name, Node
+from formula_repl.syntax.nodes import Constant, Name, Node, call
 from formula_repl.syntax.parser import parse
 from formula_repl.values.core import NULL, scalar
 from formula_repl.values.frame import is_frame
@@ -75,6 +75,7 @@ class _Knitter:
             self.interpreter.state(ChunkDefaults).values["comment"] = NULL
         self.interpreter.state(Knitting).makes_a_page = True
         self.interpreter.state(KnitSettings).values["rmarkdown.pandoc.to"] = scalar("html")
+        self.interpreter.run([call("options", useFancyQuotes=Constant(False))], echo=False)
         prepare(self.document, self.interpreter, params)
         self.results.prose = self._knit(self.document)
         return self.results
@@ -137,12 +138,14 @@ class _Knitter:
             if not options.include:
                 return []
             self.results.libraries.update(p.library for p in pieces if isinstance(p, Widget))
-            return chunk_blocks(
+            blocks = chunk_blocks(
                 [*map(self._without_place, pieces)],
                 options,
                 chunk.language,
                 lambda piece: hooked_text(context, _HOOKS.get(piece.kind, ""), piece.text),
             )
+        is_bookdown = any(name.startswith("bookdown::") for name in self.document.header.formats)
+        return captioned(blocks, chunk.label, options.tbl_cap, numbers_all=is_bookdown)
 
     def _run_hooks(self, *, before: bool) -> None:
         with self.interpreter.running() as context:

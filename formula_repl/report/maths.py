@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from html import escape, unescape
-from xml.etree.ElementTree import tostring
+from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
@@ -30,7 +30,8 @@ _REWRITES = (
     (r"\\bar(?![A-Za-z])", r"\\overline"),
     (r"\\hat(?![A-Za-z])", r"\\widehat"),
     (r"\\\\\s*\[\s*-?[\d.]+\s*[a-z]{2}\s*\]", r"\\\\"),
-    # Equations are not numbered, and the converter knows one way to line them up.
+    (r"\\tag\*?\{([^{}]*)\}", r"\\qquad\\text{(\1)}"),
+    # LaTeX's own numbers are left out, and the converter knows one way to line them up.
     (r"\\(?:begin|end)\{equation\*?\}|\\label\{[^}]*\}|\\no(?:number|tag)\b", ""),
     (r"\\(begin|end)\{(?:align|aligned|eqnarray|split)\*?\}", r"\\\1{align*}"),
     (r"\\(begin|end)\{(?:gather|gathered|multline)\*?\}", r"\\\1{matrix}"),
@@ -73,16 +74,28 @@ def _line_mathml(tex: str, display: bool) -> str:
     except Exception:  # The converter's errors have no common base.
         advise(f"cannot typeset this formula, so it is shown as written: {tex.strip()}")
         return f'<code class="tex">{escape(tex)}</code>'
+    for row in [*root.iter("mrow")]:
+        _space_function_names(row)
     for element in root.iter():
         # The converter holds symbols as entities, and its own writer leaves "<" unescaped.
         element.text = element.text and unescape(element.text)
         # A formula may hold data, which must not link to anything or fetch it.
         element.attrib = {k: v for k, v in element.attrib.items() if k not in ("href", "style")}
+        if element.text == "‖" and "fence" not in element.attrib:
+            element.set("stretchy", "false")
         if element.text == ":":
             element.tag = "mo"
         if element.tag == "mi" and re.fullmatch(r"\\[A-Za-z]+", element.text or ""):
             advise(f"the TeX command {element.text} is not known, so it is shown as written")
     return tostring(root, encoding="unicode")
+
+
+def _space_function_names(row: Element) -> None:
+    """As TeX parts log from x."""
+    for place in reversed(range(1, len(row))):
+        name, after = row[place - 1 : place + 1]
+        if name.tag == "mi" and re.fullmatch("[a-z]{2,}", name.text or "") and after.tag != "mo":
+            row.insert(place, Element("mspace", width="0.17em"))
 
 
 def _display_tex(found: re.Match[str]) -> str:

@@ -88,6 +88,7 @@ class ChunkOptions:
     fig_dim: Doubles | None = None
     fig_keep: _Text = "high"
     fig_cap: Annotated[list[str] | None, _texts] = None
+    tbl_cap: _Text = ""
     fig_alt: Strings | None = None
     fig_align: Literal["default", "left", "center", "right"] = "default"
     fig_show: Literal["asis", "hold", "hide"] = "asis"

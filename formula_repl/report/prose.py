@@ -16,7 +16,9 @@ from formula_repl.report.dialect import author_parser, output_parser
 from formula_repl.report.document import MARKER, Document
 from formula_repl.report.knitting import Results
 from formula_repl.report.labels import label_html
+from formula_repl.report.latex import expanded, macros_in
 from formula_repl.report.maths import mathml
+from formula_repl.report.references import EQUATION_LABEL, numbered, with_numbers
 from formula_repl.report.sections import Heading, Outline
 from formula_repl.report.templates import highlighted
 from formula_repl.report.unclosed import with_unclosed_tags_as_text
@@ -26,6 +28,11 @@ _COMMENT = re.compile(r"<!--.*?-->", re.S)
 _NOT_PROSE = re.compile(r"<(script|style|pre)\b.*?</\1>|<[^<>]*>", re.S | re.I)
 _REMOTE = re.compile(r"(?:[a-z]+:)?//", re.I)
 _NOTHING = InlineValue.plain("")
+_TYPESET = {"---": "—", "--": "–", "...": "…"}
+
+
+def _typeset(found: re.Match[str]) -> str:
+    return _TYPESET[found[0]]
 
 
 class Prose:
@@ -34,11 +41,15 @@ class Prose:
         self.results = results
         self._parser = author_parser(frozenset(results.chunks))
         self._output_parser = output_parser()
+        self._macros = macros_in(
+            "\n".join([*document.header.texts("header-includes"), results.prose])
+        )
 
-    def body(self, *, numbered: bool) -> tuple[Markup, list[Heading]]:
-        outline = Outline(lambda title: self._html([title]), numbered=numbered)
+    def body(self, *, is_numbered: bool) -> tuple[Markup, list[Heading]]:
+        outline = Outline(lambda title: self._html([title]), numbered=is_numbered)
         tokens = outline.nested([*self._finished(self._parser.parse(self.results.prose))])
-        return Markup(with_unclosed_tags_as_text(self._html(tokens))), outline.headings
+        html = with_numbers(self._html(tokens), outline.headings)
+        return Markup(with_unclosed_tags_as_text(html)), outline.headings
 
     def line(self, text: str) -> Markup:
         """A field of the title block."""
@@ -77,7 +88,9 @@ class Prose:
     def _own_html(self, token: Token, *, by_author: bool) -> str | None:
         match token.type:
             case "maths":
-                return mathml(self._with(token.content, "tex"), display=token.meta["display"])
+                return self._formula(token)
+            case "numbered":
+                return numbered(token.info)
             case "html_block" | "html_inline":
                 return self._raw(token.content)
             case "fence" if by_author and token.info.strip().startswith("{="):
@@ -91,6 +104,12 @@ class Prose:
             case "image":
                 return self._image(token, by_author=by_author)
         return None
+
+    def _formula(self, token: Token) -> str:
+        tex = expanded(self._with(token.content, "tex"), self._macros)
+        numbers = "".join(map(numbered, EQUATION_LABEL.findall(tex)))
+        html = mathml(EQUATION_LABEL.sub("", tex), display=token.meta["display"])
+        return f'<span class="equation">{html}{numbers}</span>' if numbers else html
 
     def _standard(self, token: Token) -> Iterator[Token]:
         token.attrs = {name: self._with(str(text), "text") for name, text in token.attrs.items()}
@@ -112,7 +131,7 @@ class Prose:
             if piece in self.results.values:
                 yield Token("html_inline", "", 0, content=self._value_html(piece))
             else:
-                yield Token("text", "", 0, content=piece.replace("---", "—").replace("--", "–"))
+                yield Token("text", "", 0, content=re.sub(r"---?|\.\.\.", _typeset, piece))
 
     def _value_html(self, marker: str) -> str:
         value = self.results.values.get(marker, _NOTHING)
@@ -149,6 +168,8 @@ class Prose:
                 attributes["style"] = f"{side}:{attributes.pop(side)};{attributes.get('style', '')}"
         tag = "".join(f' {escape(name)}="{escape(text)}"' for name, text in attributes.items())
         is_figure = caption and token.meta.get("is_alone")
+        if is_figure and attributes.get("id", "").startswith("fig-"):
+            tag, caption = re.sub(' id="[^"]*"', "", tag), numbered(attributes["id"]) + caption
         return f"<img{tag}>" + (f'<span class="caption">{caption}</span>' if is_figure else "")
 
     def _address(self, address: str) -> str:

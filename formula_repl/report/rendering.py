@@ -52,7 +52,7 @@ def _page(document: Document, results: Results) -> str:
     fields = {name: header.texts(name) for name in _TITLE_FIELDS}
     if fields["date"] in (["today"], ["now"]):
         fields["date"] = [date.today().isoformat()]
-    body, headings = prose.body(numbered=header.settings.get("number.sections") is True)
+    body, headings = prose.body(is_numbered=header.settings.get("number.sections") is True)
     depth = header.settings.get("toc.depth")
     depth = depth if isinstance(depth, int) else _USUAL_CONTENTS_DEPTH
     return filled(

@@ -2,7 +2,8 @@
 
 from formula_repl.printing.style import Style
 from formula_repl.runtime.evaluator import SessionState
-from formula_repl.values.core import Value, Vector, scalar, strings
+from formula_repl.values.coerce import text_items
+from formula_repl.values.core import NULL, Value, Vector, scalar, strings
 
 
 class Options(SessionState):
@@ -15,6 +16,7 @@ class Options(SessionState):
             "OutDec": scalar("."),
             "scipen": scalar(0),
             "show.signif.stars": scalar(True),
+            "useFancyQuotes": scalar(True),
             "warn": scalar(0),
             "width": scalar(80),
         }
@@ -27,6 +29,7 @@ class Options(SessionState):
             scipen=self.whole("scipen"),
             max_print=self.whole("max.print"),
             signif_stars=bool(self.whole("show.signif.stars")),
+            fancy_quotes=text_items(self.values.get("useFancyQuotes", NULL)) != ["FALSE"],
         )
 
     def whole(self, name: str) -> int:

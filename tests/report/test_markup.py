@@ -132,3 +132,40 @@ def test_kable_extra_adds_headers_groups_and_notes():
       footnote(general = "<Feet>", number = "Old")"""
     expected = "Stop speed dist Slow 4 2 10 Fast 7 4 Note: <Feet> 1 Old"
     assert words(rendered(chunk(code, "echo=FALSE"))) == expected
+
+
+def test_an_authors_macros_and_latex_in_prose():
+    header = "---\nheader-includes: \\newcommand{\\E}{E}\n---\n"
+    page = rendered(header + r"\newcommand{\sq}[1]{#1^2} \noindent \textbf{So *it* is} $\E\sq{y}$")
+    assert "<strong>So <em>it</em> is</strong>" in page
+    assert words(page) == "So it is E y 2"
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "a b    c\n---  ---\n1     22\n3      4",
+        "--------\na    c\nb\n---  ---\n1    22\n\n3    4\n--------",
+        "+-----+----+\n| a b | c  |\n+=====+====+\n| 1 | 22 |\n+-+-+\n| 3 | 4 |\n+-+-+",
+        "|a b|c|\n|-|-|\n|1|22|\n|3|4|",
+    ],
+)
+def test_pandocs_tables(table):
+    page = rendered(f"{table}\n\nTable: Mine\n\nAfter\n")
+    assert "<caption>Mine</caption>" in page
+    assert re.findall("<t[hd](?: [^>]*)?>(.*?)<", page) == ["a b", "c", "1", "22", "3", "4"]
+    assert "<p>After</p>" in page
+
+
+def test_references():
+    text = "@fig-b, @tbl-c, @eq-d, me@fig-b.org\n\n$$x$$ {#eq-d}\n"
+    for label in ("fig-a", "fig-b"):
+        text += chunk("plot(1)", f"{label}, fig.cap='P', echo=FALSE")
+    text += chunk("#| label: tbl-c\n#| tbl-cap: T\nkable(1)", "echo=FALSE")
+    assert words(rendered(text)) == (
+        "Figure 2 , Table 1 , Equation 1 , me@fig-b.org x (1)"
+        " Figure 1: P Figure 2: P Table 1: T x 1"
+    )
+    text = "---\noutput: bookdown::html_document2\n---\n\\@ref(tab:a)\n"
+    text += chunk("kable(1, caption = 'T')", "a, echo=FALSE")
+    assert words(rendered(text)) == "1 Table 1: T x 1"

@@ -11,7 +11,7 @@ from formula_repl.printing.layout import Column, Side
 from formula_repl.printing.tables.html import table_html
 from formula_repl.printing.tables.kable import html_source, latex_source, pipe_lines, simple_lines
 from formula_repl.printing.tables.table import SIDES, Sheet, Table, holds_plain_numbers
-from formula_repl.runtime.builtins.converters import Dots, Doubles, Strings, converter_for
+from formula_repl.runtime.builtins.converters import Dots, Doubles, NoEffect, Strings, converter_for
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector, text_items
@@ -22,6 +22,17 @@ from formula_repl.values.limits import require_memory
 TableFormat: TypeAlias = Literal["pipe", "markdown", "simple", "pandoc", "html", "latex"]
 
 _SYNONYMS = {"markdown": "pipe", "pandoc": "simple"}
+
+
+class Kables(Vector):
+    """Several tables, to stand side by side."""
+
+    def __init__(self, kables: Sequence["Kable"], caption: str) -> None:
+        lines = [f"Table: {caption}", ""] if caption else []
+        lines += (line for kable in kables for line in (*text_items(kable), ""))
+        attrs = {"format": kables[0].attrs["format"], "class": scalar("knitr_kable")}
+        super().__init__("character", object_array(lines[:-1]), None, attrs)
+        self.tables, self.caption = [kable.table for kable in kables], caption
 
 
 class Kable(Vector):
@@ -51,7 +62,7 @@ def kable(
     table_attr: str = "",
     booktabs: bool = False,
     dots: Dots,
-) -> Kable:
+) -> Vector:
     """Set a data frame or matrix as a table, with numbers rounded to `digits` decimals.
 
     > kable(head(trees, 2), digits = 0, align = "lcr")
@@ -62,6 +73,10 @@ def kable(
     """
     for name in dots.named:
         advise(f"{context.name}() skips '{name}', which does not apply to this kind of table")
+    if x.kind == "list" and len(x) and not x.classes and not x.dim and all(map(_is_table, x.data)):
+        given = {"digits", "row.names", "col.names", "align", "format.args", "escape", "format"}
+        shared = {name: context.value_of(name) for name in given if context.code_of(name)}
+        return kables([context.call("kable", each, **shared) for each in x.data], caption or "")
     sheet = _sheet(context, x)
     decimals = [context.style.digits] if digits is None or not len(digits) else digits.tolist()
     columns = [
@@ -86,6 +101,21 @@ def kable(
     return Kable(write(table, padding), chosen, table)
 
 
+def kables(tables: Sequence[Value], caption: str) -> Kables:
+    if not tables or not all(isinstance(table, Kable) for table in tables):
+        raise RxError("'x' must be a list of tables from kable()")
+    return Kables([table for table in tables if isinstance(table, Kable)], caption)
+
+
+@builtin("kables")
+def side_by_side(x: Vector, format: NoEffect[str | None] = None, caption: str = "") -> Kables:
+    """Set a list of tables from `kable` side by side on a page.
+
+    > k <- kables(list(kable(head(cars)), kable(head(women))))
+    """
+    return kables([*x.data], caption)
+
+
 @builtin("print.knitr_kable")
 def print_kable(context: Context, x: Vector) -> Invisible:
     """Show a table from `kable`."""
@@ -93,9 +123,18 @@ def print_kable(context: Context, x: Vector) -> Invisible:
     text = "\n".join([*([] if is_source else ["", ""]), *text_items(x), ""])
     if isinstance(x, Kable):
         context.console.write_table(text, table_html(x.table, context.console.label_html))
+    elif isinstance(x, Kables):
+        label = context.console.label_html
+        tables = "".join(table_html(table, label) for table in x.tables)
+        caption = f'<span class="caption">{label(x.caption)}</span>'
+        context.console.write_table(text, f'{caption}<div class="side-by-side">{tables}</div>')
     else:
         context.console.write_markdown(text)
     return Invisible(x)
+
+
+def _is_table(x: Value) -> bool:
+    return is_frame(x) or (isinstance(x, Vector) and len(x.dim or ()) == 2)
 
 
 def _default_format(context: Context) -> str:

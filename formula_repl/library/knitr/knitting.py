@@ -89,7 +89,7 @@ def knit_exit(context: Context, *, fully: NoEffect[bool] = True) -> None:
     knitting.has_ended = bool(knitting.open_files)
 
 
-@builtin("asis_output", "raw_html")
+@builtin("asis_output", "raw_html", "htmltools::HTML")
 def asis_output(x: Strings) -> Value:
     """Mark text as Markdown or HTML, which a report then shows as a part of itself.
 

@@ -3,7 +3,7 @@
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
-from formula_repl.syntax.nodes import Arg, Call, Name, Node, call, head_of
+from formula_repl.syntax.nodes import EMPTY, Arg, Call, Lambda, Name, Node, call, head_of
 from formula_repl.values.core import Value
 from formula_repl.values.environment import Environment, Promise
 
@@ -15,10 +15,15 @@ _PIPES = ("%>%", "%<>%", "%T>%", "%$%")
 def pipe(context: Context, lhs: Promise, rhs: Promise) -> Value:
     """Pass the left side to the right: as its first argument, or wherever a `.` stands.
 
+    A pipeline that starts with `.` is a function.
+
     > cars %>% lm(dist ~ speed, data = .) %>% coef %>% round(1)
     (Intercept)       speed
           -17.6         3.9
     """
+    if _starts_with_dot(lhs.node):
+        body = call("%>%", _started_from(call("(", _DOT), lhs.node), rhs.node)
+        return context.evaluate(Lambda((Arg(".", EMPTY),), body), rhs.env)
     if (target := _assigned_by(lhs.node)) is not None:
         chain = call("%>%", _without_assignment(lhs.node), rhs.node)
         return context.evaluate(call("<-", target, chain), rhs.env)
@@ -64,6 +69,19 @@ def _assigned_by(pipeline: Node) -> Node | None:
             return pipeline.operands[0]
         pipeline = pipeline.operands[0]
     return None
+
+
+def _starts_with_dot(pipeline: Node) -> bool:
+    while isinstance(pipeline, Call) and pipeline.head in _PIPES and len(pipeline.args) == 2:
+        pipeline = pipeline.operands[0]
+    return isinstance(pipeline, Name) and pipeline.name == "."
+
+
+def _started_from(start: Node, pipeline: Node) -> Node:
+    if not isinstance(pipeline, Call):
+        return start
+    left, right = pipeline.operands
+    return call(pipeline.head, _started_from(start, left), right)
 
 
 def _without_assignment(pipeline: Node) -> Node:

@@ -15,6 +15,7 @@ from formula_repl.printing.models.coefficients import stars
 from formula_repl.printing.tables.table import Sheet
 from formula_repl.runtime.builtins.converters import Strings, converter_for
 from formula_repl.syntax.deparse import deparse
+from formula_repl.syntax.nodes import EMPTY, head_of
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import NULL, Value, Vector, doubles, strings
 from formula_repl.values.extract import member
@@ -46,7 +47,8 @@ def summary_blocks(settings: Settings, value: Value, in_full: bool = True) -> li
 
 
 def _fit_caption(summary: LinearSummary | GlmSummary) -> str:
-    formula = deparse(summary.fit.terms.formula.node)
+    written = next((code for name, code in summary.fit.call.args if name == "formula"), EMPTY)
+    formula = deparse(written if head_of(written) == "~" else summary.fit.terms.formula.node)
     if isinstance(summary, LinearSummary):
         return f"Fitting linear model: {formula}"
     family = summary.fit.family

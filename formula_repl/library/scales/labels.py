@@ -57,6 +57,25 @@ def styled(
     return strings(spell(number) if math.isfinite(number) else None for number in rounded)
 
 
+@builtin("pvalue", snake_case=True)
+def pvalue(x: Doubles, accuracy: float = 0.001, *, add_p: bool = False) -> Vector:
+    """P-values as text, with a bound for those too near 0 or 1 to show.
+
+    > scales::pvalue(c(0.00001, 0.0234))
+    [1] "<0.001" "0.023"
+    """
+    if not 0 < accuracy < 1:
+        raise RxError("'accuracy' must be between 0 and 1")
+    decimals = -math.floor(math.log10(accuracy))
+
+    def spell(p: float) -> str:
+        shown = min(max(p, accuracy), 1 - accuracy)
+        sign = "<" if p < shown else ">" if p > shown else "=" if add_p else ""
+        return f"{'p' if add_p else ''}{sign}{round(shown / accuracy) * accuracy:.{decimals}f}"
+
+    return strings(None if math.isnan(p) else spell(p) for p in x.tolist())
+
+
 @builtin(
     "label_comma", "label_dollar", "label_number", "label_percent",
     "comma_format", "dollar_format", "number_format", "percent_format",

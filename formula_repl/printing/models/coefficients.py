@@ -89,9 +89,10 @@ def coefficient_lines(
 
 
 def legend_lines(style: Style) -> list[str]:
-    if style.width >= len(LEGEND) + 16:
-        return ["---", f"Signif. codes:  {LEGEND}"]
-    return ["---", "Signif. codes:  ", LEGEND]
+    legend = LEGEND if style.fancy_quotes else LEGEND.replace("‘", "'").replace("’", "'")
+    if style.width >= len(legend) + 16:
+        return ["---", f"Signif. codes:  {legend}"]
+    return ["---", "Signif. codes:  ", legend]
 
 
 def _number_columns(
