@@ -34,6 +34,7 @@ DEFAULT_OWNERS = {
     "lag": "dplyr",
     "lmer": "lme4",
     "lead": "dplyr",
+    "pvalue": "fixest",
     "r2": "fixest",
     "recode": "dplyr",
 }

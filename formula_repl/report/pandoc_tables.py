@@ -52,7 +52,7 @@ def _grid(lines: list[str]) -> _Found | None:
     if not _GRID_RULE.fullmatch(lines[0]):
         return None
     lines = lines[
-        : next((n for n, line in enumerate([*lines, ""]) if not re.match(r" *[+|]", line)))
+        : next((n for n, line in enumerate([*lines, ""]) if not re.match(r"\s*[+|]", line)))
     ]
     width = lines[0].count("+") - 1
     rows = []

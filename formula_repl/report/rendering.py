@@ -1,14 +1,15 @@
 """`rx render`: one page that holds everything it needs."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import date
 from pathlib import Path
 
 from markupsafe import Markup
 
 from formula_repl.atomic_write import whole_file
-from formula_repl.errors import RxError, Source, note
+from formula_repl.errors import RxError, Source, advise, note
+from formula_repl.io.text import read_text
 from formula_repl.report.document import Document
 from formula_repl.report.knitting import Results, knit
 from formula_repl.report.prose import Prose
@@ -62,5 +63,16 @@ def _page(document: Document, results: Results) -> str:
         language=header.settings.get("lang", "en"),
         contents=[h for h in headings if h.level <= depth] if header.settings.get("toc") else [],
         body=body,
+        styles=[*_style_sheets(document)],
         libraries=[Markup(re.sub(r"(?i)</(?=script)", r"<\\/", js)) for js in results.libraries],
     )
+
+
+def _style_sheets(document: Document) -> Iterator[Markup]:
+    """The files that the header lists as `css`."""
+    listed = document.header.settings.get("css") or []
+    for name in listed if isinstance(listed, list) else [listed]:
+        try:
+            yield Markup(read_text(str(document.folder / str(name))).replace("</", r"<\/"))
+        except RxError as error:
+            advise(f"a style sheet is left out: {error.message}")

@@ -169,3 +169,9 @@ def test_references():
     text = "---\noutput: bookdown::html_document2\n---\n\\@ref(tab:a)\n"
     text += chunk("kable(1, caption = 'T')", "a, echo=FALSE")
     assert words(rendered(text)) == "1 Table 1: T x 1"
+
+
+def test_style_sheets_go_inside_the_page():
+    Path("a.css").write_text("p > b { color: navy }")
+    rendered("---\noutput:\n  html_document:\n    css: a.css\n---\n")
+    assert "<style>p > b { color: navy }" in Path("a.html").read_text(encoding="utf-8")

@@ -10,7 +10,7 @@ from formula_repl.runtime.builtins.converters import NoEffect, choose
 from formula_repl.runtime.builtins.declaration import Builtin, Declaration, Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import Arg, Call, Embedded
-from formula_repl.values.coerce import as_floats, as_vector
+from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import NULL, Value, Vector, doubles, integers, strings
 from formula_repl.values.environment import Function
 from formula_repl.values.extract import member
@@ -134,6 +134,7 @@ def bootstrap_intervals(
 @builtin("print.confint.boot")
 def print_bootstrap_intervals(context: Context, x: Vector) -> Invisible:
     """Show the intervals under the name of their kind."""
-    context.write(f"Bootstrap {as_vector(x.attrs['type']).data[0]} confidence intervals\n\n")
-    context.call("print", x.with_attrs({name: x.attrs[name] for name in ("dim", "dimnames")}))
+    kind = "".join(text_items(x.attrs.get("type", NULL)))
+    context.write(f"Bootstrap {kind} confidence intervals\n\n")
+    context.call("print", x.with_attr("type", NULL).with_attr("class", NULL))
     return Invisible(x)

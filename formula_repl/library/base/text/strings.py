@@ -275,7 +275,7 @@ def put_in_quotes(context: Context, x: Value, q: bool | None = None) -> Vector:
     [1] "'x'"
     """
     curly, straight = ("‘’", "''") if context.name == "sQuote" else ("“”", '""')
-    is_curly = text_items(context.option("useFancyQuotes")) != ["FALSE"] if q is None else q
+    is_curly = context.style.fancy_quotes if q is None else q
     left, right = tuple(curly if is_curly else straight)
     return strings(left + text + right for text in text_items(text_of(context, x)))
 
