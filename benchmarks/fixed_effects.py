@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from run import PYTHON, RX, R, megabytes, print_table, r_versions, run, seconds_text, timed
-from workloads import Script
+from workloads.job import Script
 
 _PATIENCE = 60
 _R_DATA = """library(fixest); setFixest_nthreads(0); set.seed(1); n <- {rows}

@@ -11,6 +11,7 @@ import contextlib
 import math
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -21,7 +22,9 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from workloads import PYTHON_GROUPS, PYTHON_TALL, WORKLOADS, Script, Workload
+from workloads import WORKLOADS
+from workloads.job import Script, Workload
+from workloads.regression import PYTHON_GROUPS, PYTHON_TALL
 
 RX, R, PYTHON = [sys.executable, "-m", "formula_repl"], ["Rscript"], [sys.executable]
 # A job is run this many times, or until it has taken this long, and its best time is kept.
@@ -117,7 +120,8 @@ def r_versions() -> dict[str, str]:
     if shutil.which("Rscript") is None:
         return {}
     code = """cat("R", format(getRversion()), "\\n")
-for (name in c("fixest", "data.table", "lme4"))
+for (name in c("fixest", "data.table", "lme4", "mgcv", "survival", "MASS", "nnet", "emmeans",
+               "marginaleffects", "dplyr", "stringr"))
   if (requireNamespace(name, quietly = TRUE)) cat(name, format(packageVersion(name)), "\\n")"""
     return dict(line.split() for line in run(R, code).output.splitlines())
 
@@ -126,8 +130,8 @@ def speed_row(workload: Workload, installed: dict[str, str]) -> list[str]:
     if workload.name == "csv":
         run(PYTHON, PYTHON_TALL + CSV_WRITER)
     ours = timed(RX, workload.script)
-    needed = "lme4" if "library(lme4)" in (workload.script.setup or "") else "R"
-    r = timed(R, workload.script) if needed in installed else None
+    needed = {"R", *re.findall(r"(?:library\(|\b(?=\w+::))(\w+)", str(workload.script))}
+    r = timed(R, workload.script) if needed <= installed.keys() else None
     if r and not math.isclose(ours.check, r.check, rel_tol=1e-8):
         sys.exit(f"{workload.name}: rx gives {ours.check} where R gives {r.check}")
     fixest = None

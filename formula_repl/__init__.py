@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     )
     from formula_repl.api.results import Fit, Summary, load
     from formula_repl.api.session import Session
+    from formula_repl.api.table import Table, table
     from formula_repl.errors import RxError, RxWarning
 
 __version__ = "0.2.0"
@@ -28,6 +29,7 @@ __all__ = [
     "RxWarning",
     "Session",
     "Summary",
+    "Table",
     "coxph",
     "feols",
     "fepois",
@@ -40,13 +42,15 @@ __all__ = [
     "load",
     "multinom",
     "polr",
+    "table",
 ]
 
 _HOMES = {
     **dict.fromkeys(__all__, "api.fitting"),
     **dict.fromkeys(("RxError", "RxWarning"), "errors"),
-    # Users" pickles name the last of these.
+    # Users' pickles name the last of these.
     **dict.fromkeys(("Fit", "Summary", "load", "_unpickle"), "api.results"),
+    **dict.fromkeys(("Table", "table"), "api.table"),
     "Session": "api.session",
 }
 

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -74,3 +75,21 @@ def test_the_weather_example_loads_no_heavy_library():
     assert "27.7528" in done.stdout
     assert "numpy" in loaded
     assert loaded.isdisjoint({"pandas", "matplotlib", "scipy", "prompt_toolkit"})
+
+
+# Each figure is as R prints it for the same file.
+@pytest.mark.parametrize(
+    ("example", "figure"),
+    [
+        ("categories", "19.2506"),
+        ("counts", "408.7638"),
+        ("curves", "4.513"),
+        ("mixed", "11.42"),
+        ("panel", "(0.718)"),
+        ("survival", "Concordance= 0.681"),
+    ],
+)
+def test_each_kind_of_model_has_an_example_that_runs(example, figure, tmp_path):
+    script = shutil.copy(EXAMPLES / f"{example}.rx", tmp_path)
+    done = subprocess.run([*RX, script], capture_output=True, text=True, cwd=tmp_path, check=True)
+    assert figure in done.stdout

@@ -15,6 +15,7 @@ from formula_repl.api.warning import as_python_warnings
 from formula_repl.digits import format_number
 from formula_repl.errors import RxError
 from formula_repl.formula.new_rows import row_inputs
+from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.protocol import Model
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.console import Console, captured_output
@@ -112,7 +113,9 @@ class Summary(Result):
     @property
     def coefficients(self) -> pd.DataFrame:
         """Estimates, standard errors, test statistics and p-values."""
-        table: pd.DataFrame = self["coefficients"]
+        # mgcv's name for the table is its own.
+        names = cast(Record, self._value).names or ()
+        table: pd.DataFrame = self["p.table" if "p.table" in names else "coefficients"]
         return table
 
     def _repr_html_(self) -> str | None:
@@ -339,13 +342,14 @@ class Fit(Result):
         table: pd.DataFrame = self._get("compare", *others)
         return table
 
-    def plot(self, view: str = "fit") -> Figure:
-        """A figure of any fit's "effects" or "coefficients".
+    def plot(self, view: str | None = None) -> Figure:
+        """A figure of any fit's "effects", which is the default, or "coefficients".
 
-        A fit from `lm` also has "fit", "residuals", "sse", "ssr", "ssto", "r2" and "mse".
+        A fit from `lm` also has "fit", its default, "residuals", "sse", "ssr", "ssto", "r2", "mse".
         """
         from formula_repl.library.teaching.pictures import view_figure
 
+        view = view or ("fit" if LinearFit.behind(self._value) else "effects")
         with self._interpreter.running() as context:
             return view_figure(context, self._value, view)
 

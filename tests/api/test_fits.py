@@ -134,3 +134,18 @@ def test_a_python_function_in_code_and_in_a_formula():
 def test_diagnostic_plots_share_a_page(cars):
     fit = rx.lm("mpg ~ wt", cars)
     assert len(fit.plot_diagnostics().axes) == 4 * len(fit.plot_diagnostics(1).axes)
+
+
+def test_several_fits_make_a_table(tmp_path):
+    cars = Session().eval("mtcars")
+    fits = {"<Pooled>": rx.lm("mpg ~ wt + hp", cars), "In": rx.feols("mpg ~ wt + hp | cyl", cars)}
+    table = rx.table(fits, vcov="HC1")
+    cells = table.to_frame().query("term == 'wt'")
+    assert [*cells["<Pooled>"], *cells["In"]] == ["-3.878", "(0.651)", "-3.181", "(0.693)"]
+    assert "(0.693)" in repr(table)
+    assert "&lt;Pooled&gt;" in table._repr_html_()
+    table.save(tmp_path / "fits.md")
+    assert "(0.693)" in (tmp_path / "fits.md").read_text()
+    assert "by: gear" in repr(rx.table(*fits.values(), cluster="gear"))
+    with pytest.raises(RxError, match="one or more fits"):
+        rx.table(cars)

@@ -62,7 +62,9 @@ def from_python(thing: Any) -> Value:
     if not is_list_like(thing, allow_sets=False):
         hint = "Call its collect() first." if hasattr(thing, "collect") else ""
         raise RxError(f"a Python {type(thing).__name__} cannot be used as an R value", hint=hint)
-    if isinstance(thing, list | tuple) and any(map(is_list_like, thing)):
+    if isinstance(thing, list | tuple) and any(
+        is_list_like(item) or isinstance(item, View) for item in thing
+    ):
         return list_of(map(from_python, thing))
     return column_from_pandas(pd.Series(thing))
 

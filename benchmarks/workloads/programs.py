@@ -1,6 +1,8 @@
 """Jobs whose time goes to the R language itself: for each, what it does and its code."""
 
-PROGRAMS = {
+from workloads.job import Script, Workload
+
+_PROGRAMS = {
     "loop": (
         "filling a vector of 500,000 in a `for` loop",
         "x <- numeric(500000)\nfor (i in 1:500000) x[i] <- i * 2 + 1\ncheck <- sum(x)",
@@ -122,3 +124,7 @@ PROGRAMS = {
           rpois(n, 40), rt(n, 8))""",
     ),
 }
+WORKLOADS = [
+    Workload(name, description, Script("", f"set.seed(1)\n{code}"))
+    for name, (description, code) in _PROGRAMS.items()
+]
