@@ -30,7 +30,7 @@ def test_help_shows_the_signature_text_and_example(printed):
 
 
 def test_the_function_reference_is_current():
-    tool = runpy.run_path(Path(__file__).with_name("tools") / "function_reference.py")
+    tool = runpy.run_path(Path(__file__).parents[1] / "tools" / "function_reference.py")
     assert {
         page.name: page.read_text(encoding="utf-8") for page in tool["FOLDER"].iterdir()
     } == tool["pages"]()
@@ -116,7 +116,7 @@ def test_help_teaches_formulas(printed):
 @pytest.mark.parametrize("name", described_fits())
 def test_a_fits_page_lists_parts_that_it_has(name, printed):
     assert "Arguments:" in printed(f"?{name}")
-    script = Path(__file__).parent / "models" / "families" / f"{FAMILIES.get(name, name)}.rx"
+    script = Path(__file__).parents[1] / "models" / "families" / f"{FAMILIES.get(name, name)}.rx"
     session = Session()
     session.run(OTHER_FITS.get(name) or script.read_text())
     page = described_fits()[name]

@@ -10,7 +10,7 @@ import pytest
 
 from formula_repl.cli import main
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "report.Rmd"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "report.Rmd"
 
 
 def chunk(code, options=""):

@@ -33,7 +33,7 @@ def drawn():
 
 
 def test_the_guide_holds_the_code_that_is_tested():
-    tests = Path(__file__).parent
+    tests = Path(__file__).parents[1]
     guide = (tests.parent / "docs" / "guide.md").read_text(encoding="utf-8")
     code = "".join(re.findall(r"```r\n(.*?)```", guide, re.DOTALL))
     assert code == (tests / "scripts" / "course" / "guide.rx").read_text(encoding="utf-8")
