@@ -1,4 +1,4 @@
-"""Two tests of what a residual plot is read for: a curve, and a spread that changes."""
+"""Tests of what residuals are read for: a curve, and a spread that changes or is too wide."""
 
 import math
 
@@ -12,6 +12,7 @@ from formula_repl.models.diagnostics.auxiliary import (
 )
 from formula_repl.models.meaning import Finding
 from formula_repl.models.regression import Regression
+from formula_repl.models.statistic import ChiSquareTest
 from formula_repl.syntax.nodes import Name
 
 # Below this share of the whole, a sum of squares is only rounding.
@@ -43,6 +44,13 @@ def uneven_spread(fit: Regression) -> Finding:
         remedy = f"log({fit.terms.variable_labels[0]}), or weights"
     advice = f"Errors change in size with the fitted value. {_LOOK}, then try {remedy}."
     return Finding.of_test("Uneven spread", "Breusch-Pagan test", test.p_value, advice)
+
+
+def overdispersion(pearson_ss: float, df_residual: int, advice: str) -> Finding:
+    """Do counts vary more than their family allows?"""
+    evidence = f"Pearson's statistic is {pearson_ss / df_residual:.3g} times its df"
+    p_value = ChiSquareTest(pearson_ss, df_residual).p_value
+    return Finding.of_test("Overdispersion", evidence, p_value, advice)
 
 
 def _remedy_for_curvature(fit: Regression) -> str:

@@ -62,6 +62,22 @@ class Family(ABC):
     def deviance(self, observed: Observed, means: Floats) -> float:
         return float(observed.weights @ self.unit_deviance(observed.y, means))
 
+    def deviance_residuals(self, observed: Observed, means: Floats) -> Floats:
+        shares = observed.weights * self.unit_deviance(observed.y, means)
+        return np.copysign(np.sqrt(np.maximum(shares, 0)), observed.y - means)
+
+    def pearson_residuals(self, observed: Observed, means: Floats) -> Floats:
+        return (observed.y - means) * np.sqrt(observed.weights / self.variance(means))
+
+    def residuals(self, kind: str, observed: Observed, eta: Floats, means: Floats) -> Floats:
+        """Of R's type "deviance", "pearson" or "response"; any other gives the working ones."""
+        if kind == "deviance":
+            return self.deviance_residuals(observed, means)
+        if kind == "pearson":
+            return self.pearson_residuals(observed, means)
+        plain = observed.y - means
+        return plain if kind == "response" else plain / self.link.slope(eta)
+
     def allows(self, eta: Floats, means: Floats) -> bool:
         low, high = self.mean_range
         is_inside = low < least(means) and greatest(means) < high

@@ -130,16 +130,10 @@ class AdditiveModel(HasLinearPredictor, HasLikelihood):
         return {name: (own.edf, own.reference_df, own.p_value) for name, own in each.items()}
 
     def residuals_of(self, kind: ResidualType) -> Floats:
-        y, weights, _ = self.observed
-        if kind == "deviance":
-            shares = weights * self.family.unit_deviance(y, self.fitted)
-            return np.copysign(np.sqrt(np.maximum(shares, 0)), y - self.fitted)
-        if kind == "working":
-            return (y - self.fitted) / self.link.slope(self.solution.linear_predictors)
-        if kind == "response":
-            return y - self.fitted
-        scale = self.dispersion if kind == "scaled.pearson" else 1
-        return (y - self.fitted) * np.sqrt(weights / self.family.variance(self.fitted) / scale)
+        if kind == "scaled.pearson":
+            return self.residuals_of("pearson") / math.sqrt(self.dispersion)
+        eta = self.solution.linear_predictors
+        return self.family.residuals(kind, self.observed, eta, self.fitted)
 
     @property
     def working_weights(self) -> Floats:

@@ -15,7 +15,7 @@ from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
 from formula_repl.formula.submodels import design_of_terms
-from formula_repl.models.diagnostics.residual_checks import curvature
+from formula_repl.models.diagnostics.residual_checks import curvature, overdispersion
 from formula_repl.models.families.glm.response import observed_response
 from formula_repl.models.families.glm.selection import GlmChanges, score_statistic
 from formula_repl.models.family_values import family_record
@@ -25,7 +25,6 @@ from formula_repl.models.likelihood import Criterion, LogLikelihood
 from formula_repl.models.meaning import Finding
 from formula_repl.models.protocol import Measures
 from formula_repl.models.regression import Regression, ResidualType
-from formula_repl.models.statistic import ChiSquareTest
 from formula_repl.numerics.arrays import EPSILON, greatest, least
 from formula_repl.numerics.solver.families import Family
 from formula_repl.numerics.solver.irls import (
@@ -108,15 +107,13 @@ class GlmFit(Regression):
 
     @cached_property
     def pearson_residuals(self) -> Floats:
-        precision = self.prior_weights / self.family.variance(self.fitted)
-        return (self.response - self.fitted) * np.sqrt(precision)
+        return self.family.pearson_residuals(self.problem.observed, self.fitted)
 
     @cached_property
     def deviance_residuals(self) -> Floats:
         if not self.df_residual:
             return np.zeros(self.frame.nrow)
-        shares = self.prior_weights * self.family.unit_deviance(self.response, self.fitted)
-        return np.copysign(np.sqrt(np.maximum(shares, 0)), self.response - self.fitted)
+        return self.family.deviance_residuals(self.problem.observed, self.fitted)
 
     @property
     def df_null(self) -> int:
@@ -196,10 +193,8 @@ class GlmFit(Regression):
         # Outcomes of 0 or 1 cannot vary more than their mean implies.
         is_binary = self.family.mean_range[1] == 1 and np.isin(self.response, (0, 1)).all()
         if self.family.name in ("poisson", "binomial") and self.df_residual and not is_binary:
-            test = ChiSquareTest(self.pearson_ss, self.df_residual)
-            evidence = f"Pearson's statistic is {test.statistic / test.df:.3g} times its df"
             advice = f"The intervals above are too narrow. Try family = quasi{self.family.name}."
-            findings.append(Finding.of_test("Overdispersion", evidence, test.p_value, advice))
+            findings.append(overdispersion(self.pearson_ss, self.df_residual, advice))
         return findings
 
     def parts(self) -> dict[str, Part]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, advise, listing, warn
 from formula_repl.formula.frame import ModelFrame
+from formula_repl.models.diagnostics.residual_checks import overdispersion
 from formula_repl.models.families.glm.response import observed_response
 from formula_repl.models.families.glm.separation import separated_rows, separation_text
 from formula_repl.models.families.mixed.design import MixedDesign
@@ -16,7 +17,6 @@ from formula_repl.models.families.mixed.fit import Optimum, PenalisedSystem
 from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
 from formula_repl.models.meaning import Finding
 from formula_repl.models.regression import ResidualType
-from formula_repl.models.statistic import ChiSquareTest
 from formula_repl.numerics.mixed import generalised
 from formula_repl.numerics.mixed.covariance import Structure, standardised
 from formula_repl.numerics.mixed.laplace import Laplace, Mode
@@ -133,10 +133,9 @@ class GlmerFit(Lme4Fit):
             and self.df_residual > 0
             and not self._is_binary
         ):
-            test = ChiSquareTest(float((self.residuals_of("pearson") ** 2).sum()), self.df_residual)
-            evidence = f"Pearson's statistic is {test.statistic / test.df:.3g} times its df"
+            pearson_ss = float((self.residuals_of("pearson") ** 2).sum())
             advice = "Add a random intercept for each row, or for counts try glmer.nb()."
-            findings.append(Finding.of_test("Overdispersion", evidence, test.p_value, advice))
+            findings.append(overdispersion(pearson_ss, self.df_residual, advice))
         return findings
 
     @property
@@ -183,13 +182,8 @@ class GlmerFit(Lme4Fit):
         return self.prior_weights * slopes**2 / self.family.variance(self.fitted)
 
     def residuals_of(self, kind: ResidualType) -> Floats:
-        plain = self.response - self.fitted
-        if kind == "pearson":
-            return plain * np.sqrt(self.prior_weights / self.family.variance(self.fitted))
-        if kind == "deviance":
-            shares = self.prior_weights * self.family.unit_deviance(self.response, self.fitted)
-            return np.copysign(np.sqrt(np.maximum(shares, 0)), plain)
-        return plain if kind == "response" else plain / self.link.slope(self.linear_predictors)
+        observed = Observed(self.response, self.prior_weights)
+        return self.family.residuals(kind, observed, self.linear_predictors, self.fitted)
 
     @cached_property
     def at_mode(self) -> tuple[Laplace, Mode, Floats]:

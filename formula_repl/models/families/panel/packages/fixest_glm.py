@@ -61,13 +61,7 @@ class FixestGlmFit(FixestFit):
         return math.nan
 
     def residuals_of(self, kind: str) -> Floats:
-        (y, weights, _), means = self.observed, self.fitted
-        if kind == "deviance":
-            sizes = np.sqrt(weights * self.family.unit_deviance(y, means).clip(0))
-            return np.asarray(np.where(y < means, -sizes, sizes))
-        if kind == "pearson":
-            return np.asarray((y - means) * np.sqrt(weights / self.family.variance(means)))
-        return np.asarray((y - means) / (self.link.slope(self.eta) if kind == "working" else 1))
+        return self.family.residuals(kind, self.observed, self.eta, self.fitted)
 
     @property
     def deviance(self) -> float:
