@@ -86,6 +86,10 @@ class ModelFrame:
     def weights(self) -> Floats | None:
         return as_floats(self.columns[WEIGHTS]) if WEIGHTS in self.columns else None
 
+    @property
+    def weights_or_ones(self) -> Floats:
+        return np.ones(self.nrow) if self.weights is None else self.weights
+
     @cached_property
     def offset(self) -> Floats | None:
         """The sum of the offset terms and the offset argument."""

@@ -20,10 +20,6 @@ _TOL = 1e-7
 _NEGLIGIBLE = 0.01
 
 
-def row_weights(frame: ModelFrame) -> Floats:
-    return np.ones(frame.nrow) if frame.weights is None else frame.weights
-
-
 def response_name(frame: ModelFrame) -> str:
     if not frame.terms.has_response:
         raise RxError("the formula has no response", hint="Put it left of the ~, as in y ~ x.")

@@ -193,7 +193,7 @@ def concordance_formula(
     strata, scores = sample.strata_of(frame, roles), as_floats(predictor)
     sets = RiskSets(_ordered_outcomes(frame.variables[0], frame.nrow), strata and strata.codes)
     risks, clusters = scores if reverse else -scores, sample.clusters_of(frame, roles)
-    found = concordance(sets, risks, sample.weights_of(frame), clusters)
+    found = concordance(sets, risks, frame.weights_or_ones, clusters)
     return _concordance_value(context, found, frame.nrow, strata, frame.omitted_rows())
 
 
@@ -215,7 +215,7 @@ def _of_rows(context: Context, rows: NewRows, risks: Floats, strata: Factor | No
         raise RxError("every row has a missing value")
     strata = strata and strata._replace(codes=strata.codes[kept]).drop_unused()
     sets = RiskSets(_ordered_outcomes(rows_at(response, kept), len(kept)), strata and strata.codes)
-    weights = sample.weights_of(rows.frame) if rows.data is None else np.ones(rows.nrow)
+    weights = rows.frame.weights_or_ones if rows.data is None else np.ones(rows.nrow)
     found = concordance(sets, risks[kept], weights[kept])
     return _concordance_value(context, found, len(kept), strata)
 

@@ -72,7 +72,7 @@ def survfit(
     options = row_options(context, subset, weights, None, na_action)
     frame, _, roles = survival_frame(context, formula, data, options, cluster or id)
     check_frame(frame)
-    follow_up, row_weights = sample.follow_up_of(frame, timefix), sample.weights_of(frame)
+    follow_up, row_weights = sample.follow_up_of(frame, timefix), frame.weights_or_ones
     if robust is None:
         is_id = id is not None and cluster is None
         robust = sample.wants_robust_errors(frame, roles, follow_up.event, is_id)

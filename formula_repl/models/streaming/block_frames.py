@@ -114,7 +114,7 @@ class BlockReader:
         survey = Survey(types, warnings, len(frame.omitted))
         if not frame.nrow:
             return survey
-        weights = np.ones(frame.nrow) if frame.weights is None else frame.weights
+        weights = frame.weights_or_ones
         return survey._replace(
             fitted=frame.nrow,
             weighted=int(np.count_nonzero(weights)),

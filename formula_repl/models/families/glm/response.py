@@ -15,7 +15,7 @@ _COUNT_TOLERANCE = 1e-3
 
 
 def observed_response(frame: ModelFrame, family: Family) -> Observed:
-    weights = np.ones(frame.nrow) if frame.weights is None else frame.weights
+    weights = frame.weights_or_ones
     if family.name.endswith("binomial") and frame.terms.has_response:
         return _proportions(frame, weights, expects_counts=family.name == "binomial")
     y = numeric_response(frame)

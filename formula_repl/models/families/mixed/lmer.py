@@ -57,7 +57,7 @@ class LmerFit(Lme4Fit, NormalFit):
 
     @property
     def working_weights(self) -> Floats:
-        return np.ones(self.frame.nrow) if self.frame.weights is None else self.frame.weights
+        return self.frame.weights_or_ones
 
     def residuals_of(self, kind: ResidualType) -> Floats:
         is_weighted = kind in ("pearson", "deviance")

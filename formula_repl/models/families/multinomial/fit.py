@@ -16,7 +16,7 @@ from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
 from formula_repl.formula.submodels import design_of_terms
 from formula_repl.models import categories
-from formula_repl.models.categories import Columns, row_weights
+from formula_repl.models.categories import Columns
 from formula_repl.models.inference.single_terms import Trial
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import LogLikelihood
@@ -213,7 +213,7 @@ def fit_multinomial(
         raise RxError("an offset needs a response of two categories")
     design = Design.of(frame, build_recipe(frame, contrasts))
     require_memory(max(frame.nrow, design.shape[1] ** 2 * len(levels)) * len(levels), "this fit")
-    counts = _counts_of(frame, levels) * row_weights(frame)
+    counts = _counts_of(frame, levels) * frame.weights_or_ones
     columns = Columns.of(design, counts.sum(axis=0))
     if lost := categories.aliased_names(columns.solution, design.recipe.names):
         if decay:
@@ -258,7 +258,7 @@ def _levels_of(frame: ModelFrame) -> list[str]:
         raise RxError(f"{name} has a negative count")
     if not counts.sum(axis=0).all():
         raise RxError(f"some case has no observations: a row of {name} is all zeros")
-    is_seen = (counts @ row_weights(frame) > 0).tolist()
+    is_seen = (counts @ frame.weights_or_ones > 0).tolist()
     seen = [label for label, flag in zip(labels, is_seen, strict=True) if flag]
     categories.warn_of_empty(name, [label for label in labels if label not in seen])
     return seen

@@ -13,7 +13,7 @@ from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.models import categories
-from formula_repl.models.categories import Columns, row_weights
+from formula_repl.models.categories import Columns
 from formula_repl.models.inference.profile import Profile, ProfilePoint
 from formula_repl.models.inference.single_terms import Trial
 from formula_repl.models.inference.wald import NO_TERM, Estimates
@@ -87,7 +87,7 @@ class OrdinalFit(HasLinearPredictor, HasScores, Refits):
 
     @cached_property
     def nobs(self) -> int:
-        total = float(row_weights(self.frame).sum())
+        total = float(self.frame.weights_or_ones.sum())
         return int(total) if total.is_integer() else total  # type: ignore[return-value]
 
     @property
@@ -131,7 +131,7 @@ class OrdinalFit(HasLinearPredictor, HasScores, Refits):
     def scores(self) -> Floats:
         x, eta = self.design.block(slice(None))[:, self.slope_columns], self.linear_predictors
         each = row_scores(LATENTS[self.method], x, eta, self.codes, self.thresholds.data)
-        return each * row_weights(self.frame)[:, None]
+        return each * self.frame.weights_or_ones[:, None]
 
     @property
     def bread(self) -> Floats:
@@ -148,7 +148,7 @@ class OrdinalFit(HasLinearPredictor, HasScores, Refits):
         # Centred columns keep the thresholds still as the slope moves.
         means, count = x.mean(axis=0), x.shape[1]
         likelihood = CumulativeLikelihood(
-            LATENTS[self.method], x - means, self.codes, row_weights(self.frame)
+            LATENTS[self.method], x - means, self.codes, self.frame.weights_or_ones
         )
         centring = np.eye(len(self.maximum.at))
         centring[count:, :count] = -means
@@ -188,7 +188,7 @@ class OrdinalFit(HasLinearPredictor, HasScores, Refits):
             x = self.solution.orthonormal(self.design.block(slice(None)))
             rows = x, self.linear_predictors, self.codes
             statistic = unequal_slopes_statistic(
-                LATENTS[self.method], *rows, self.thresholds.data, row_weights(self.frame)
+                LATENTS[self.method], *rows, self.thresholds.data, self.frame.weights_or_ones
             )
             p_value = ChiSquareTest(max(statistic, 0), df).p_value
             advice = "One coefficient may not suit every threshold. Compare with multinom()."
@@ -237,11 +237,11 @@ def ordinal_maximum(
     frame: ModelFrame, method: str, codes: Ints, columns: Columns, start: Floats | None = None
 ) -> Maximum:
     x, offset = columns.turned[1:].T, frame.offset
-    likelihood = CumulativeLikelihood(LATENTS[method], x, codes, row_weights(frame))
+    likelihood = CumulativeLikelihood(LATENTS[method], x, codes, frame.weights_or_ones)
     if start is None:
         start = likelihood.start()
         if offset is not None:
             # The slopes and thresholds first cancel as much of the offset as they can.
-            start[: x.shape[1]] = -(offset * row_weights(frame)) @ x
+            start[: x.shape[1]] = -(offset * frame.weights_or_ones) @ x
             start[x.shape[1] :] += np.average(offset, weights=frame.weights)
     return maximise(partial(likelihood, offset=offset), start)

@@ -31,7 +31,7 @@ def observed_for(frame: ModelFrame, family: Family) -> Observed:
     # Fractions are usual here: Poisson's estimates need only the mean to be right.
     if (y := numeric_response(frame)).min() < 0:
         raise RxError("negative values not allowed for the 'Poisson' family")
-    return Observed(y, np.ones(frame.nrow) if frame.weights is None else frame.weights)
+    return Observed(y, frame.weights_or_ones)
 
 
 def generalised_fit(

@@ -180,7 +180,7 @@ class RobustFit(HasLinearPredictor, HasScores, HasLikelihood):
             "w": found.weights,
             "s": found.scale,
             "k2": self.settings.k2,
-            "weights": np.ones(frame.nrow) if frame.weights is None else frame.weights,
+            "weights": frame.weights_or_ones,
             "conv": doubles(found.changes),
             "converged": found.converged,
             "x": lambda: self.design.to_matrix(frame.row_labels),

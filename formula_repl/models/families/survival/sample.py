@@ -137,10 +137,6 @@ def clusters_of(frame: ModelFrame, roles: Roles) -> Ints | None:
     return None if roles.cluster is None else Factor.from_value(frame.coded[roles.cluster]).codes
 
 
-def weights_of(frame: ModelFrame) -> Floats:
-    return np.ones(frame.nrow) if frame.weights is None else frame.weights
-
-
 def wants_robust_errors(frame: ModelFrame, roles: Roles, event: Mask, is_id: bool) -> bool:
     """Sampling weights and clusters call for them, and so do subjects with several events."""
     if frame.weights is not None and (frame.weights % 1).any():
@@ -150,7 +146,7 @@ def wants_robust_errors(frame: ModelFrame, roles: Roles, event: Mask, is_id: boo
 
 
 def require_events(follow_up: FollowUp, frame: ModelFrame) -> None:
-    if not weights_of(frame)[follow_up.event].any():
+    if not frame.weights_or_ones[follow_up.event].any():
         raise RxError(
             f"there are no events: all {frame.nrow} rows are censored",
             hint="The status must be 1 or TRUE for an event, and 0 or FALSE for a censored time.",

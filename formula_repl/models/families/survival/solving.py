@@ -46,7 +46,7 @@ class Sample:
         self.follow_up: FollowUp = sample.follow_up_of(frame, settings.joins_near_ties)
         self.strata = sample.strata_of(frame, settings.roles)
         self.clusters = sample.clusters_of(frame, settings.roles)
-        self.weights, self._offset = sample.weights_of(frame), frame.offset
+        self.weights, self._offset = frame.weights_or_ones, frame.offset
         self.sets = RiskSets(self.follow_up, self.strata and self.strata.codes)
         self._is_efron = settings.ties == "efron"
         self.x = Design.of(frame, recipe).block(slice(None)).T
