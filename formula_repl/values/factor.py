@@ -83,3 +83,8 @@ class Factor(NamedTuple):
 
 def is_categorical(column: Vector) -> bool:
     return column.kind in ("logical", "character") or column.inherits("factor")
+
+
+def text_as_factor(column: Vector) -> Vector:
+    """Any other column is left as it is."""
+    return Factor.from_value(column).to_value() if column.kind == "character" else column

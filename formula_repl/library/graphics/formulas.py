@@ -17,7 +17,7 @@ from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import Value, Vector, list_of
 from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.extract import member
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, text_as_factor
 from formula_repl.values.frame import Frame
 from formula_repl.values.matrix import row_count
 
@@ -66,7 +66,7 @@ def plot_formula(
 ) -> None:
     """The response against each variable on the right in turn."""
     frame, has_response, rest = variables(context, formula, data, subset, dots)
-    (ylab, y), *predictors = ((name, _text_as_factor(c)) for name, c in frame.items())
+    (ylab, y), *predictors = ((name, text_as_factor(c)) for name, c in frame.items())
     if not predictors:
         call_titled(context, "plot", [y], rest, {"ylab": ylab} if y.is_numeric else {"xlab": ylab})
     elif not has_response:
@@ -91,7 +91,7 @@ def add_formula(
     frame, has_response, rest = variables(context, formula, data, subset, dots)
     if not has_response or len(frame.columns) > 2:
         raise RxError("the formula must have one variable on each side, as in y ~ x")
-    subjects = [_text_as_factor(column) for column in reversed(frame.columns)]
+    subjects = [text_as_factor(column) for column in reversed(frame.columns)]
     call_titled(context, context.name.removesuffix(".formula"), [*subjects], rest, {})
 
 
@@ -167,10 +167,6 @@ def _in_bins(context: Context, x: Vector) -> Vector:
     """Numbers as a factor of their histogram's bins."""
     breaks = member(context.call("hist", x, plot=False), "breaks")
     return as_vector(context.call("cut", x, breaks, **{"include.lowest": True}))
-
-
-def _text_as_factor(column: Vector) -> Vector:
-    return Factor.from_value(column).to_value() if column.kind == "character" else column
 
 
 def _is_true(dots: Dots, parameter: str) -> bool:

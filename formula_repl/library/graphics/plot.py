@@ -16,7 +16,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, class_of, parse_number
 from formula_repl.values.core import Floats, Value, Vector, doubles, list_of, strings
 from formula_repl.values.environment import Argument, Promise
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, text_as_factor
 from formula_repl.values.frame import Frame
 
 
@@ -145,4 +145,4 @@ def plot_data_frame(context: Context, x: Frame, dots: Dots) -> None:
 
 
 def _codes_or_numbers(column: Vector) -> Floats:
-    return positions(Factor.from_value(column).to_value() if column.kind == "character" else column)
+    return positions(text_as_factor(column))

@@ -19,7 +19,7 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text, as_vector, text_items
 from formula_repl.values.core import Kind, Vector, list_of, scalar
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import text_as_factor
 from formula_repl.values.frame import Frame
 from formula_repl.values.frame_build import checked_row_names, make_names
 
@@ -129,7 +129,7 @@ def read_table(
     kept_as_text = _kept_as_text(as_is, stringsAsFactors, names)
     settled = kept_as_text | {name for name, cls in zip(names, classes, strict=True) if cls}
     frame = frame.with_columns(
-        frame.names, (c if name in settled else _as_factor(c) for name, c in frame.items())
+        frame.names, (c if name in settled else text_as_factor(c) for name, c in frame.items())
     )
     report.publish()
     if table.has_row_names and context.code_of("row.names") is None:
@@ -201,17 +201,13 @@ def typed_column(
         return typist.guessed(name, cells)
     column = typist.demanded(name, cells, _KINDS[cls])
     if cls not in ("Date", "POSIXct"):
-        return _as_factor(column) if cls == "factor" else column
+        return text_as_factor(column) if cls == "factor" else column
     if doubtful := next(filter(has_year_last, text_items(column)), None):
         raise RxError(
             f"'{typist.report.name}': \"{doubtful}\" in '{name}' does not start with its year",
             hint='Read it as text, then use as.Date(x, format = "%d/%m/%Y") or "%m/%d/%Y".',
         )
     return as_vector(context.call(f"as.{cls}", column))
-
-
-def _as_factor(column: Vector) -> Vector:
-    return Factor.from_value(column).to_value() if column.kind == "character" else column
 
 
 def _kept_as_text(as_is: Vector | None, as_factors: bool, names: list[str]) -> set[str]:
@@ -258,5 +254,5 @@ def type_convert(
     notation = Notation(one_character(dec or ".", "dec"), na_strings=gaps)
     words = Words.of(text_items(x, na="\0"))
     column = plain_column(words, notation) or notation.text(words)
-    column = column if as_is else _as_factor(column)
+    column = column if as_is else text_as_factor(column)
     return column.with_attrs({**column.attrs, **x.only("dim", "dimnames")})

@@ -10,7 +10,7 @@ from formula_repl.printing.style import Style
 from formula_repl.values.coerce import as_kind
 from formula_repl.values.combine import concatenate
 from formula_repl.values.core import Vector
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import text_as_factor
 from formula_repl.values.frame import Frame
 from formula_repl.values.matrix import shaped
 
@@ -22,7 +22,7 @@ def anova_lines(table: Frame, style: Style, *, legend: bool = True) -> Iterator[
 
 def numeric_table(table: Frame) -> Vector:
     """A data frame as a matrix of doubles. Text gives its codes as a factor."""
-    coded = (Factor.from_value(c).to_value() if c.kind == "character" else c for c in table.columns)
+    coded = (text_as_factor(c) for c in table.columns)
     cells = as_kind(concatenate([as_kind(column.bare(), "double") for column in coded]), "double")
     return shaped(cells, (table.nrow, len(table.names)), table.row_labels, table.names)
 

@@ -10,7 +10,7 @@ from formula_repl.values.bind import Piece, bind_columns, bind_rows
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import NULL, Value, Vector, list_of
 from formula_repl.values.environment import LazyDots
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import text_as_factor
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.frame_bind import bind_frames
 from formula_repl.values.tibble import regrouped, repaired
@@ -77,9 +77,7 @@ def rbind_frames(
     frame = bind_frames(pieces, make_row_names=make_row_names)
     if not stringsAsFactors or any(is_frame(value) and len(value) for value in dots.values):
         return frame
-    columns = (
-        Factor.from_value(c).to_value() if c.kind == "character" else c for c in frame.columns
-    )
+    columns = (text_as_factor(c) for c in frame.columns)
     return frame.with_columns(frame.names, columns)
 
 

@@ -13,7 +13,7 @@ from formula_repl.values.coerce import as_text, as_vector, text_items
 from formula_repl.values.core import NULL, Value, Vector, integers, is_list, list_of, strings
 from formula_repl.values.environment import LazyDots
 from formula_repl.values.extract import elements_at, extract_element
-from formula_repl.values.factor import Factor
+from formula_repl.values.factor import Factor, text_as_factor
 from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.frame_build import (
     build_frame,
@@ -79,10 +79,7 @@ def with_row_names(frame: Frame, row_names: Vector) -> Frame:
 
 
 def with_text_as_factors(frame: Frame) -> Frame:
-    columns = (
-        Factor.from_value(column).to_value() if column.kind == "character" else column
-        for column in frame.columns
-    )
+    columns = (text_as_factor(column) for column in frame.columns)
     return frame.with_columns(frame.names, columns)
 
 
