@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
+from formula_repl.numerics.descent import central_differences
 
 _MOST_STEPS = 200
 _PROMISED_FALL = 1e-10
@@ -79,9 +80,7 @@ def minimise(objective: Objective, start: Floats, tolerance: float = _PROMISED_F
 
 def differences(function: Callable[[Floats], Floats], at: Floats, share: float = 1e-4) -> Floats:
     """The derivatives of an array in each parameter, which runs along the first axis."""
-    steps = share * np.maximum(np.abs(at), 0.1)
-    moves = zip(np.diag(steps), steps, strict=True)
-    return np.array([(function(at + move) - function(at - move)) / (2 * h) for move, h in moves])
+    return central_differences(function, at, share * np.maximum(np.abs(at), 0.1))
 
 
 def hessian(objective: Objective, at: Floats, gradient: Floats) -> Floats:

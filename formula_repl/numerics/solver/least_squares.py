@@ -23,6 +23,7 @@ from formula_repl.numerics.solver.blocks import FEW_CELLS, Problem, Source
 from formula_repl.numerics.solver.blocks import Rows as Rows
 from formula_repl.numerics.solver.cross_products import cross_products
 from formula_repl.numerics.solver.double_double import Wide
+from formula_repl.numerics.solver.estimable import estimable_rows
 from formula_repl.numerics.solver.misfit import (
     Residuals,
     combination_norms,
@@ -86,10 +87,8 @@ class Solution:
 
     def estimable(self, x: Floats, tol: float) -> Mask:
         """In which rows do the aliased columns follow from the others, as in the fitted ones?"""
-        kept = x[:, self.kept]
-        gap = np.abs(x[:, np.isnan(self.coefficients)] - kept @ self.aliases)
-        allowed = max(1e-6, tol) * (1 + np.abs(kept) @ np.abs(self.aliases))
-        return np.asarray(~np.any(gap > allowed, axis=1))
+        aliased = x[:, np.isnan(self.coefficients)]
+        return estimable_rows(x[:, self.kept], aliased, self.aliases, tol)
 
     def orthonormal(self, x: Floats) -> Floats:
         """Rows of the design in the basis of Q. Their squared lengths are x'(X'WX)^-1 x."""

@@ -19,6 +19,7 @@ from formula_repl.models.families.mixed.bars import RandomBar
 from formula_repl.models.protocol import Basis
 from formula_repl.numerics.mixed.covariance import RandomTerm, Structure
 from formula_repl.numerics.mixed.effects import distinct
+from formula_repl.numerics.solver.estimable import estimable_rows
 from formula_repl.numerics.solver.least_squares import least_squares
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Node
@@ -182,9 +183,7 @@ class MixedDesign:
         if not len(self.dropped):
             return Basis(x, rows.offset)
         kept = x[:, self.kept]
-        gap = np.abs(x[:, self.dropped] - kept @ self.aliases)
-        allowed = 10 * ALIASING * (1 + np.abs(kept) @ np.abs(self.aliases))
-        return Basis(kept, rows.offset, ~np.any(gap > allowed, axis=1))
+        return Basis(kept, rows.offset, estimable_rows(kept, x[:, self.dropped], self.aliases))
 
     def structure_on(self, rows: Ints | slice) -> Structure:
         return Structure(
