@@ -7,8 +7,7 @@ from fractions import Fraction
 from itertools import accumulate, pairwise
 from typing import ClassVar
 
-from formula_repl.errors import RxError
-from formula_repl.library.ggplot2.page import Page
+from formula_repl.library.ggplot2.page import Page, grid_shape
 from formula_repl.plotting.ggplot.spec import Plot
 from formula_repl.values.record import Record
 
@@ -39,11 +38,7 @@ class Arrangement:
         columns = self.ncol or (len(self.widths) if len(self.widths) > 1 else 0)
         if not rows and not columns:
             columns = count if count <= 3 else math.ceil(math.sqrt(count))
-        columns = columns or math.ceil(count / rows)
-        rows = rows or math.ceil(count / columns)
-        if min(rows, columns) < 1 or not count <= rows * columns <= 1000:
-            raise RxError(f"{count} plots do not suit a grid of {rows} by {columns}")
-        return rows, columns
+        return grid_shape(count, rows, columns)
 
 
 @dataclass(frozen=True)

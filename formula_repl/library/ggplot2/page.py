@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+from formula_repl.errors import RxError
 from formula_repl.library.ggplot2.host import PlotHost, finished
 from formula_repl.library.grdevices.devices import current_device
 from formula_repl.plotting.fonts import font_for
@@ -45,3 +47,12 @@ class Page:
     def show(self, context: Context) -> None:
         device = current_device(context)
         device.new_page(self.draw(context, device.screen.size, device.family))
+
+
+def grid_shape(plots: int, rows: int, columns: int) -> tuple[int, int]:
+    """The rows and columns of a page. One of the two may be zero, for as many as it takes."""
+    columns = columns or math.ceil(plots / rows)
+    rows = rows or math.ceil(plots / columns)
+    if min(rows, columns) < 1 or not plots <= rows * columns <= 1000:
+        raise RxError(f"{plots} plots do not suit a grid of {rows} by {columns}")
+    return rows, columns

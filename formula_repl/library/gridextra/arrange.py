@@ -3,7 +3,7 @@
 import math
 
 from formula_repl.errors import RxError
-from formula_repl.library.ggplot2.page import Page
+from formula_repl.library.ggplot2.page import Page, grid_shape
 from formula_repl.plotting.ggplot.arguments import Arguments
 from formula_repl.plotting.ggplot.spec import Component, Plot
 from formula_repl.plotting.labels import label_text
@@ -63,11 +63,7 @@ def _shape(plots: int, rows: int | None, columns: int | None) -> tuple[int, int]
     """Unless told otherwise, up to three plots are stacked, and more make a grid."""
     if not rows and not columns:
         columns = 1 if plots <= 3 else 2 if plots <= 6 else math.ceil(math.sqrt(plots) - 0.5)
-    columns = columns or math.ceil(plots / (rows or 1))
-    rows = rows or math.ceil(plots / columns)
-    if min(rows, columns) < 1 or not plots <= rows * columns <= 1000:
-        raise RxError(f"{plots} plots do not suit a grid of {rows} by {columns}")
-    return rows, columns
+    return grid_shape(plots, rows or 0, columns or 0)
 
 
 def _sizes(given: Floats | None, count: int) -> tuple[float, ...]:
