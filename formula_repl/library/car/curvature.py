@@ -9,7 +9,7 @@ import numpy as np
 from formula_repl.errors import RxError, listing
 from formula_repl.library.car.residual_plots import COSMETIC, ink, shared_pages, term_labels
 from formula_repl.library.graphics.surface import look_of
-from formula_repl.library.stats.models.plots import predictor_plot
+from formula_repl.library.stats.diagnostics.plots import predictor_plot
 from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.diagnostics.partial import Predictor, main_effects, t_for_adding
 from formula_repl.models.families.linear.fit import LinearFit

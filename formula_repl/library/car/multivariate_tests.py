@@ -7,7 +7,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.car.term_tests import AnovaType, stated_hypothesis
-from formula_repl.library.stats.models.manova import labelled_sums
+from formula_repl.library.stats.anova.manova import labelled_sums
 from formula_repl.models.families.linear import multivariate
 from formula_repl.models.families.linear.multivariate import Criterion, MultivariateTest, Products
 from formula_repl.models.families.linear.several_responses import SeveralFits

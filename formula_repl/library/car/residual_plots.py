@@ -8,7 +8,7 @@ import numpy as np
 from formula_repl.errors import RxError, advise, listing
 from formula_repl.formula.terms import expand_formula
 from formula_repl.library.graphics.surface import canvas_of, look_of, new_plot
-from formula_repl.library.stats.models.plots import chosen_effects, predictor_plot, trace
+from formula_repl.library.stats.diagnostics.plots import chosen_effects, predictor_plot, trace
 from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.diagnostics.partial import (
     added_by_term,

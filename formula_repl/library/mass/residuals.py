@@ -1,6 +1,6 @@
 """Scaled residuals under their names in MASS."""
 
-from formula_repl.library.stats.models.influence import by_row
+from formula_repl.library.stats.diagnostics.influence import by_row
 from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.runtime.builtins.declaration import builtin

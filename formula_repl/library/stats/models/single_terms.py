@@ -18,7 +18,7 @@ from formula_repl.formula.scopes import (
 from formula_repl.formula.submodels import design_of_terms
 from formula_repl.formula.terms import Terms, expand_formula, sum_of
 from formula_repl.library.arguments.fits import fit_from
-from formula_repl.library.stats.models.formulas import parsed_terms
+from formula_repl.library.stats.formulas.formulas import parsed_terms
 from formula_repl.library.stats.models.model_setup import contrast_choice, formula_of
 from formula_repl.library.stats.models.update import frame_like, refitted
 from formula_repl.models.inference.anova_table import AnovaTable, Test

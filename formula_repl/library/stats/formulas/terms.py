@@ -12,7 +12,7 @@ from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import code_for_new_rows
 from formula_repl.formula.scopes import formula_with, part_of_terms
 from formula_repl.formula.terms import expand_formula
-from formula_repl.library.stats.models.formulas import parsed_terms
+from formula_repl.library.stats.formulas.formulas import parsed_terms
 from formula_repl.library.stats.models.model_setup import (
     formula_of,
     frame_of,

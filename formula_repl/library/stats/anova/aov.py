@@ -7,7 +7,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.formula.checks import refuse_random_effects
 from formula_repl.library.base.text.printing import style_with
-from formula_repl.library.stats.models.error_strata import stratified, summary_table
+from formula_repl.library.stats.anova.error_strata import stratified, summary_table
 from formula_repl.library.stats.models.extractors import coef
 from formula_repl.library.stats.models.lm import statistics_style
 from formula_repl.library.stats.models.model_setup import (

@@ -4,7 +4,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.base.text.printing import style_with
-from formula_repl.library.stats.models.influence import layout_of
+from formula_repl.library.stats.diagnostics.influence import layout_of
 from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.regression import Regression
 from formula_repl.numerics.rounding import round_to

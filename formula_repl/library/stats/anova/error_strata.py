@@ -7,7 +7,7 @@ from formula_repl.formula.checks import check_frame, refuse_random_effects
 from formula_repl.formula.frame import RowOptions
 from formula_repl.formula.parts import shared_terms, split_specials
 from formula_repl.library.base.text.printing import style_with
-from formula_repl.library.stats.models.level_tables import model_tables
+from formula_repl.library.stats.anova.level_tables import model_tables
 from formula_repl.library.stats.models.model_setup import columns_of, contrast_choice, frame_of
 from formula_repl.models.families.linear.anova import SumsOfSquares
 from formula_repl.models.families.linear.fit import fit_linear, numeric_response

@@ -4,7 +4,7 @@ import numpy as np
 
 from formula_repl.digits import format_number
 from formula_repl.errors import RxError
-from formula_repl.library.stats.models.loess import Loess, column_names, flags_for
+from formula_repl.library.stats.smoothing.loess import Loess, column_names, flags_for
 from formula_repl.models.inference.anova_table import AnovaTable
 from formula_repl.numerics.smoothing.loess.fit import compare_fits
 from formula_repl.runtime.builtins.converters import Dots

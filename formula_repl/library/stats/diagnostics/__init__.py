@@ -1,0 +1,1 @@
+"""Checks of a fit: its influential rows, aliased columns and plots."""

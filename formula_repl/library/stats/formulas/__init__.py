@@ -1,0 +1,1 @@
+"""Formulas, their terms and frames, and how variables are coded."""

@@ -1,0 +1,1 @@
+"""Curves through a scatter of points."""
