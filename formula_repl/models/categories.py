@@ -9,7 +9,7 @@ import numpy as np
 from formula_repl.errors import RxError, advise, listing, warn
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
-from formula_repl.numerics.newton import Maximum
+from formula_repl.numerics.optimisation.newton import Maximum
 from formula_repl.numerics.solver.least_squares import Solution, least_squares
 from formula_repl.numerics.solver.q_basis import covariance_root
 from formula_repl.values.core import Floats, Ints, Mask

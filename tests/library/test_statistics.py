@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from formula_repl import RxError, Session
+from formula_repl.numerics.descriptive.order_statistics import concordance
 from formula_repl.numerics.distributions.null_distributions import rank_sum_chances
-from formula_repl.numerics.order_statistics import concordance
 
 
 def test_sessions_have_separate_streams(capsys):

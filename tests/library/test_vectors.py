@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from formula_repl import RxError, Session
-from formula_repl.numerics.householder import CompactQR
+from formula_repl.numerics.solver.householder import CompactQR
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 from formula_repl import Session
-from formula_repl.numerics.quartiles import five_numbers
+from formula_repl.numerics.descriptive.quartiles import five_numbers
 from formula_repl.numerics.solver.blocks import Problem
 from formula_repl.numerics.solver.double_double import Wide
 from formula_repl.numerics.solver.least_squares import Solver, least_squares

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from formula_repl.numerics.newton import Surface, maximise, repeats_earlier
+from formula_repl.numerics.optimisation.newton import Surface, maximise, repeats_earlier
 
 
 def logistic(x, y):

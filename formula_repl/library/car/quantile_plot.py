@@ -11,8 +11,8 @@ from formula_repl.library.graphics.surface import look_of, new_plot
 from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.diagnostics.partial import simulated_studentised
 from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.numerics.descriptive.plotting_positions import line_through, plotting_positions
 from formula_repl.numerics.distributions.normal_quantile import normal_quantile
-from formula_repl.numerics.plotting_positions import line_through, plotting_positions
 from formula_repl.numerics.sums import quantiles
 from formula_repl.plotting.base import margins, marks
 from formula_repl.plotting.base.look import Look

@@ -6,7 +6,7 @@ from formula_repl.errors import RxError, listing
 from formula_repl.library.graphics.barplot import draw_spines
 from formula_repl.library.graphics.coordinates import written
 from formula_repl.library.graphics.surface import look_of, new_panel
-from formula_repl.numerics.independence import independence_residuals
+from formula_repl.numerics.descriptive.independence import independence_residuals
 from formula_repl.plotting.base import margins
 from formula_repl.plotting.base.mosaic import Split, draw_mosaic
 from formula_repl.plotting.colours import grey_ramp

@@ -7,9 +7,9 @@ from formula_repl.formula.new_rows import fitted_data
 from formula_repl.library.lme4.effects import effects_frame
 from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.families.mixed.fit import MixedFit
+from formula_repl.numerics.descriptive.plotting_positions import by_rank
 from formula_repl.numerics.distributions.normal_quantile import normal_quantile
 from formula_repl.numerics.distributions.tails import t_multiplier
-from formula_repl.numerics.plotting_positions import by_rank
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context

@@ -20,7 +20,7 @@ from formula_repl.models.inference.effects.grid import (
     rows_of,
 )
 from formula_repl.models.protocol import Model
-from formula_repl.numerics.order_statistics import five_numbers
+from formula_repl.numerics.descriptive.order_statistics import five_numbers
 from formula_repl.runtime.builtins.converters import Dots, Strings, choose
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context

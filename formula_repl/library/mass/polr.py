@@ -30,7 +30,7 @@ from formula_repl.models.families.ordinal.summary import OrdinalSummary
 from formula_repl.models.inference.anova_table import AnovaTable
 from formula_repl.models.inference.likelihood_ratio import nested_fits_table
 from formula_repl.models.statistic import ChiSquareTest
-from formula_repl.numerics.association import as_correlation
+from formula_repl.numerics.descriptive.association import as_correlation
 from formula_repl.printing.models.categories import (
     lower_triangle_lines,
     ordinal_lines,

@@ -11,7 +11,7 @@ from formula_repl.library.stats.tests.htest import (
     split_by,
     without_missing,
 )
-from formula_repl.numerics.order_statistics import quantiles_of_type
+from formula_repl.numerics.descriptive.order_statistics import quantiles_of_type
 from formula_repl.numerics.sums import mean, variance
 from formula_repl.runtime.builtins.converters import Doubles
 from formula_repl.runtime.builtins.declaration import builtin

@@ -18,7 +18,7 @@ from formula_repl.models.families.mixed.gls import GlsFit
 from formula_repl.models.families.mixed.lme import LmeFit
 from formula_repl.models.families.mixed.nlme_fit import NlmeFit
 from formula_repl.models.families.mixed.summaries import NlmeSummary
-from formula_repl.numerics.autocorrelation import within_groups
+from formula_repl.numerics.descriptive.autocorrelation import within_groups
 from formula_repl.printing.models.mixed.nlme import fit_lines, summary_lines
 from formula_repl.runtime.builtins.converters import Dots, Integers, NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin

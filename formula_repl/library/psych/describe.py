@@ -7,7 +7,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.library.stats.descriptive.aggregate import formula_columns
 from formula_repl.library.stats.tests.htest import without_missing
-from formula_repl.numerics.shape import skewness_and_kurtosis
+from formula_repl.numerics.descriptive.skewness import skewness_and_kurtosis
 from formula_repl.runtime.builtins.converters import Dots, Doubles
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context

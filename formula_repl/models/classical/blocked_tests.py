@@ -8,9 +8,9 @@ from formula_repl.errors import RxError
 from formula_repl.models.classical.count_tests import with_or_without
 from formula_repl.models.classical.exact_counts import TiltedCount, first_cell_chances
 from formula_repl.models.classical.htest import Question, htest
+from formula_repl.numerics.descriptive.order_statistics import midranks
 from formula_repl.numerics.distributions.laws import CHI_SQUARED, NORMAL
 from formula_repl.numerics.distributions.tails import f_upper
-from formula_repl.numerics.order_statistics import midranks
 from formula_repl.values.core import Floats, Vector
 from formula_repl.values.limits import require_memory
 

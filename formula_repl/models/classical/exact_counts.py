@@ -8,7 +8,7 @@ import numpy as np
 from formula_repl.models.classical.htest import Question
 from formula_repl.numerics.arrays import EPSILON
 from formula_repl.numerics.distributions.laws import HYPERGEOMETRIC
-from formula_repl.numerics.line_search import Curve, find_root
+from formula_repl.numerics.optimisation.brent import Curve, find_root
 from formula_repl.values.core import Floats, Vector
 from formula_repl.values.limits import require_memory
 

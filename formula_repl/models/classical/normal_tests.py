@@ -7,7 +7,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.models.classical.htest import Question, htest, require_observations
-from formula_repl.numerics.association import correlation
+from formula_repl.numerics.descriptive.association import correlation
 from formula_repl.numerics.distributions.laws import CHI_SQUARED, FISHER, NORMAL, STUDENT
 from formula_repl.numerics.sums import mean, variance
 from formula_repl.values.core import Floats, Vector

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 
 from formula_repl.errors import RxError, listing
 from formula_repl.numerics.distributions.laws import NONCENTRAL_STUDENT, NORMAL, STUDENT
-from formula_repl.numerics.line_search import find_root
+from formula_repl.numerics.optimisation.brent import find_root
 
 Design = Mapping[str, float]
 TOLERANCE = sys.float_info.epsilon**0.25

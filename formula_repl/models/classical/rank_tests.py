@@ -9,12 +9,17 @@ from scipy import special
 
 from formula_repl.errors import RxError, warn
 from formula_repl.models.classical.htest import Question, htest
-from formula_repl.numerics.association import correlation
+from formula_repl.numerics.descriptive.association import correlation
+from formula_repl.numerics.descriptive.order_statistics import (
+    concordance,
+    median,
+    midranks,
+    tie_sizes,
+)
 from formula_repl.numerics.distributions import null_distributions
 from formula_repl.numerics.distributions.laws import CHI_SQUARED, NORMAL, STUDENT
 from formula_repl.numerics.distributions.normal_quantile import normal_quantile
-from formula_repl.numerics.line_search import find_root
-from formula_repl.numerics.order_statistics import concordance, median, midranks, tie_sizes
+from formula_repl.numerics.optimisation.brent import find_root
 from formula_repl.values.core import Floats, Vector
 from formula_repl.values.record import Wrappable
 

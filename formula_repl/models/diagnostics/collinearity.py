@@ -8,7 +8,7 @@ import numpy as np
 from formula_repl.formula.terms import Terms
 from formula_repl.models.protocol import HasLinearPredictor
 from formula_repl.models.regression import Regression
-from formula_repl.numerics.association import as_correlation
+from formula_repl.numerics.descriptive.association import as_correlation
 from formula_repl.numerics.distributions.tails import t_multiplier
 from formula_repl.syntax.nodes import variable_names
 from formula_repl.values.core import Floats

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, listing
-from formula_repl.numerics.association import as_correlation
+from formula_repl.numerics.descriptive.association import as_correlation
 from formula_repl.values.core import Floats, Ints, Vector
 from formula_repl.values.matrix import matrix
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.formula.new_rows import ROW_BY_ROW
-from formula_repl.numerics.moments import Moments
+from formula_repl.numerics.descriptive.moments import Moments
 from formula_repl.numerics.smoothing.polynomials import OrthogonalPolynomials
 from formula_repl.numerics.solver.blocks import Summary
 from formula_repl.numerics.sums import total

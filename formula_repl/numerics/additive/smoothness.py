@@ -19,7 +19,7 @@ from formula_repl.numerics.additive.penalised import (
     row_forms,
 )
 from formula_repl.numerics.arrays import Floats, Mask
-from formula_repl.numerics.line_search import find_minimum
+from formula_repl.numerics.optimisation.brent import find_minimum
 from formula_repl.numerics.solver.families import NegativeBinomial
 
 Method = Literal["GCV", "UBRE", "REML", "ML"]

@@ -8,7 +8,7 @@ from numpy.polynomial.polynomial import polyval
 from scipy import special
 
 from formula_repl.numerics.arrays import Floats, Mask
-from formula_repl.numerics.association import correlation
+from formula_repl.numerics.descriptive.association import correlation
 from formula_repl.numerics.distributions.normal_quantile import normal_quantile
 
 _SPEARMAN_ENUMERATED_UP_TO = 9

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.line_search import find_minimum
+from formula_repl.numerics.optimisation.brent import find_minimum
 
 
 def chance_negative(weights: Floats) -> float:

@@ -12,7 +12,7 @@ from numpy.polynomial import legendre, polynomial
 from scipy import special
 
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.line_search import find_root
+from formula_repl.numerics.optimisation.brent import find_root
 
 # The estimate is taken as exact past this many degrees of freedom.
 _AS_GOOD_AS_KNOWN = 25_000

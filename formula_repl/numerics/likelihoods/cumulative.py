@@ -11,7 +11,7 @@ import numpy as np
 
 from formula_repl.numerics.arrays import Floats, Ints
 from formula_repl.numerics.likelihoods.latent import FAR, Latent
-from formula_repl.numerics.newton import Surface
+from formula_repl.numerics.optimisation.newton import Surface
 
 _BLOCK_ROWS = 8192
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.newton import Surface, maximise
+from formula_repl.numerics.optimisation.newton import Surface, maximise
 from formula_repl.numerics.solver.families import GAMMA, Observed
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.newton import Surface
+from formula_repl.numerics.optimisation.newton import Surface
 
 _BLOCK_CELLS = 2**17
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.newton import Surface, maximise
+from formula_repl.numerics.optimisation.newton import Surface, maximise
 from formula_repl.numerics.solver.blocks import Problem as LinearProblem
 from formula_repl.numerics.solver.families import POISSON, NegativeBinomial, Observed
 from formula_repl.numerics.solver.irls import Point, Problem, point_at, working_problem

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.descent import central_differences
+from formula_repl.numerics.optimisation.descent import central_differences
 
 _MOST_STEPS = 200
 _PROMISED_FALL = 1e-10

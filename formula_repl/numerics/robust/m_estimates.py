@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.order_statistics import median
+from formula_repl.numerics.descriptive.order_statistics import median
 from formula_repl.numerics.robust.psi import Psi
 from formula_repl.numerics.solver.least_squares import Rows, least_squares
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats, Ints, Mask
-from formula_repl.numerics.order_statistics import five_numbers
+from formula_repl.numerics.descriptive.order_statistics import five_numbers
 from formula_repl.numerics.rounding import significant
 from formula_repl.numerics.sums import quantiles, variance
 

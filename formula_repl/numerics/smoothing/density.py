@@ -7,7 +7,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.line_search import find_root
+from formula_repl.numerics.optimisation.brent import find_root
 from formula_repl.numerics.sums import quantiles, variance
 
 # Each kernel on -1 to 1, with its variance there. A bandwidth is a standard deviation.

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.newton import Surface
+from formula_repl.numerics.optimisation.newton import Surface
 from formula_repl.numerics.survival.risk_sets import RiskSets, totals_by
 
 _BLOCK_CELLS = 2**16

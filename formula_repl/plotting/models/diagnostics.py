@@ -8,8 +8,8 @@ import numpy as np
 from formula_repl.errors import note, warn
 from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.regression import Regression
+from formula_repl.numerics.descriptive.plotting_positions import by_rank, line_through
 from formula_repl.numerics.distributions.normal_quantile import normal_quantile
-from formula_repl.numerics.plotting_positions import by_rank, line_through
 from formula_repl.numerics.pretty import pretty
 from formula_repl.numerics.sums import quantiles
 from formula_repl.plotting.base import margins, marks

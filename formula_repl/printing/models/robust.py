@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from formula_repl.models.families.robust.fit import RobustFit
 from formula_repl.models.families.robust.summary import RobustSummary
-from formula_repl.numerics.association import as_correlation
+from formula_repl.numerics.descriptive.association import as_correlation
 from formula_repl.printing.models.categories import (
     lower_triangle_lines,
     rounded_cells,

@@ -15,7 +15,7 @@ from formula_repl.library.arguments.matrices import (
 )
 from formula_repl.library.base.matrices.algebra import is_symmetric
 from formula_repl.numerics.arrays import EPSILON
-from formula_repl.numerics.condition import estimated_condition
+from formula_repl.numerics.solver.condition_number import estimated_condition
 from formula_repl.runtime.builtins.converters import Dots, Numbers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context

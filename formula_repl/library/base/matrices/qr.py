@@ -6,7 +6,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.arguments.matrices import FiniteMatrix, matrix_of, shaped_like
-from formula_repl.numerics.householder import CompactQR
+from formula_repl.numerics.solver.householder import CompactQR
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_kind, as_vector

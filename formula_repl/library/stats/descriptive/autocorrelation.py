@@ -9,7 +9,7 @@ from formula_repl.errors import RxError, advise
 from formula_repl.library.base.text.printing import show, style_with
 from formula_repl.library.stats.tests.htest import data_name
 from formula_repl.models.classical.htest import htest
-from formula_repl.numerics import autocorrelation
+from formula_repl.numerics.descriptive import autocorrelation
 from formula_repl.numerics.distributions.laws import CHI_SQUARED, NORMAL
 from formula_repl.runtime.builtins.converters import Numbers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin

@@ -7,7 +7,7 @@ import numpy as np
 from formula_repl.errors import RxError, listing, warn
 from formula_repl.library.base.vectors import quick
 from formula_repl.library.stats.descriptive.spread import variances
-from formula_repl.numerics.association import (
+from formula_repl.numerics.descriptive.association import (
     Method,
     as_correlation,
     association,

@@ -6,7 +6,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.library.stats.tests.htest import numeric_sample
-from formula_repl.numerics.plotting_positions import plotting_positions
+from formula_repl.numerics.descriptive.plotting_positions import plotting_positions
 from formula_repl.runtime.builtins.converters import Doubles, Numbers
 from formula_repl.runtime.builtins.declaration import Builtin, Declaration, builtin
 from formula_repl.runtime.context import Context

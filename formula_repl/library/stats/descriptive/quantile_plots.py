@@ -4,9 +4,9 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.graphics.coordinates import call_titled, positions, written
+from formula_repl.numerics.descriptive.order_statistics import quantiles_of_type
+from formula_repl.numerics.descriptive.plotting_positions import by_rank, line_through
 from formula_repl.numerics.distributions.normal_quantile import normal_quantile
-from formula_repl.numerics.order_statistics import quantiles_of_type
-from formula_repl.numerics.plotting_positions import by_rank, line_through
 from formula_repl.runtime.builtins.converters import Dots, Doubles, Numbers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context

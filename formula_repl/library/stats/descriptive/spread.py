@@ -7,8 +7,8 @@ import numpy as np
 from formula_repl.digits import format_number, format_numbers
 from formula_repl.errors import RxError
 from formula_repl.library.base.vectors import quick
-from formula_repl.numerics import order_statistics
-from formula_repl.numerics.order_statistics import medians, quantiles_by_segment
+from formula_repl.numerics.descriptive import order_statistics
+from formula_repl.numerics.descriptive.order_statistics import medians, quantiles_by_segment
 from formula_repl.runtime.builtins.converters import Doubles, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.arithmetic import map_numbers

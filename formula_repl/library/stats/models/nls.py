@@ -31,7 +31,7 @@ from formula_repl.models.families.nonlinear.self_starting import CURVES
 from formula_repl.models.inference.anova_table import AnovaTable, drops, f_tests, numbered_models
 from formula_repl.models.inference.comparable import require_same_response
 from formula_repl.models.protocol import Model
-from formula_repl.numerics.gauss_newton import Control
+from formula_repl.numerics.optimisation.gauss_newton import Control
 from formula_repl.printing.models.nonlinear import fit_lines, summary_lines, trace_line
 from formula_repl.runtime.builtins.converters import Dots, NoEffect
 from formula_repl.runtime.builtins.declaration import Invisible, builtin

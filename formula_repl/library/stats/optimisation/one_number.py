@@ -7,7 +7,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.library.stats.optimisation.objective import LARGEST, TOLERANCE, Objective
-from formula_repl.numerics.line_search import Point, find_minimum, find_root
+from formula_repl.numerics.optimisation.brent import Point, find_minimum, find_root
 from formula_repl.runtime.builtins.converters import Dots, Doubles
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context

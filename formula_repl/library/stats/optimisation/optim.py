@@ -7,8 +7,8 @@ import numpy as np
 
 from formula_repl.errors import RxError, advise, listing, warn
 from formula_repl.library.stats.optimisation.objective import TOLERANCE, Objective
-from formula_repl.numerics import descent
-from formula_repl.numerics.line_search import find_minimum
+from formula_repl.numerics.optimisation import descent
+from formula_repl.numerics.optimisation.brent import find_minimum
 from formula_repl.runtime.builtins.converters import Dots, Doubles, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context

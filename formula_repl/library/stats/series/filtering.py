@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.numerics.autocorrelation import moving_sums, recursive_filter
+from formula_repl.numerics.descriptive.autocorrelation import moving_sums, recursive_filter
 from formula_repl.runtime.builtins.converters import Doubles, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context

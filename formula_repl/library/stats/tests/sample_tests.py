@@ -17,7 +17,7 @@ from formula_repl.library.stats.tests.htest import (
 from formula_repl.models.classical import normal_tests, rank_tests
 from formula_repl.models.classical.htest import Alternative, Question, htest, require_observations
 from formula_repl.models.families.linear.fit import LinearFit
-from formula_repl.numerics.association import Method
+from formula_repl.numerics.descriptive.association import Method
 from formula_repl.numerics.distributions.null_distributions import shapiro_wilk
 from formula_repl.numerics.sums import variance
 from formula_repl.runtime.builtins.converters import Dots, Doubles, NoEffect

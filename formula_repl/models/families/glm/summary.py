@@ -9,7 +9,7 @@ from formula_repl.formula.as_values import terms_value
 from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.models.family_values import family_record
 from formula_repl.models.inference.coefficients import CoefficientTable
-from formula_repl.numerics.association import as_correlation
+from formula_repl.numerics.descriptive.association import as_correlation
 from formula_repl.values.core import NULL, Floats, integers, logicals
 from formula_repl.values.language import Language
 from formula_repl.values.matrix import matrix

@@ -11,7 +11,7 @@ from formula_repl.errors import RxError
 from formula_repl.models.families.linear.box_cox import box_cox_profile
 from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.statistic import ChiSquareTest
-from formula_repl.numerics.line_search import find_minimum
+from formula_repl.numerics.optimisation.brent import find_minimum
 
 _WIDEST_POWER = 10
 _STEP = 1e-3

@@ -23,7 +23,7 @@ from formula_repl.models.meaning import Finding
 from formula_repl.models.protocol import Measures
 from formula_repl.models.regression import Regression, ResidualType
 from formula_repl.models.statistic import FTest
-from formula_repl.numerics.quartiles import five_numbers
+from formula_repl.numerics.descriptive.quartiles import five_numbers
 from formula_repl.numerics.solver.families import GAUSSIAN
 from formula_repl.numerics.solver.least_squares import DEFAULT_TOL, least_squares
 from formula_repl.syntax.nodes import Call

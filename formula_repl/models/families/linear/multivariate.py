@@ -11,7 +11,7 @@ from formula_repl.errors import RxError
 from formula_repl.models.families.linear.several_responses import SeveralFits
 from formula_repl.models.inference.anova_table import drops
 from formula_repl.models.inference.marginal_tests import Kind, MarginalTests
-from formula_repl.numerics.association import as_correlation
+from formula_repl.numerics.descriptive.association import as_correlation
 from formula_repl.numerics.distributions.tails import f_upper
 from formula_repl.values.core import Floats
 

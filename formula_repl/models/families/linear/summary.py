@@ -10,7 +10,7 @@ from formula_repl.formula.as_values import terms_value
 from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.statistic import FTest
-from formula_repl.numerics.association import as_correlation
+from formula_repl.numerics.descriptive.association import as_correlation
 from formula_repl.values.core import Floats, doubles, integers, logicals
 from formula_repl.values.language import Language
 from formula_repl.values.matrix import matrix

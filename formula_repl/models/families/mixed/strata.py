@@ -21,7 +21,7 @@ from formula_repl.models.families.linear.fit import numeric_response
 from formula_repl.models.families.mixed.design import ALIASING, MixedDesign
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import Basis, HasLinearPredictor, Measures
-from formula_repl.numerics.householder import CompactQR
+from formula_repl.numerics.solver.householder import CompactQR
 from formula_repl.numerics.solver.least_squares import least_squares
 from formula_repl.numerics.solver.links import LINKS, Link
 from formula_repl.syntax.nodes import Call, Constant, Node, call

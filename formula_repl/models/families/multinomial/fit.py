@@ -23,7 +23,7 @@ from formula_repl.models.likelihood import LogLikelihood
 from formula_repl.models.meaning import Finding, Meaning
 from formula_repl.models.protocol import HasScores, Measures, Predicts, Refits
 from formula_repl.numerics.likelihoods.multinomial import MultinomialLikelihood, log_probabilities
-from formula_repl.numerics.newton import Maximum, maximise
+from formula_repl.numerics.optimisation.newton import Maximum, maximise
 from formula_repl.numerics.solver.families import is_whole
 from formula_repl.numerics.solver.least_squares import Solution
 from formula_repl.syntax.nodes import Call

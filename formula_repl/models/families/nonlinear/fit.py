@@ -15,9 +15,9 @@ from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import LogLikelihood
 from formula_repl.models.meaning import Finding
 from formula_repl.models.protocol import HasLikelihood, HasScores, Measures, Predicts
-from formula_repl.numerics.association import as_correlation
+from formula_repl.numerics.descriptive.association import as_correlation
 from formula_repl.numerics.distributions.tails import t_multiplier
-from formula_repl.numerics.gauss_newton import (
+from formula_repl.numerics.optimisation.gauss_newton import (
     Control,
     Residuals,
     Solution,

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.numerics.gauss_newton import Control, gauss_newton, linear_part
+from formula_repl.numerics.optimisation.gauss_newton import Control, gauss_newton, linear_part
 from formula_repl.values.core import Array, Floats
 
 _MOST_GRID_ROWS = 2000

@@ -28,7 +28,7 @@ from formula_repl.numerics.likelihoods.cumulative import (
     unequal_slopes_statistic,
 )
 from formula_repl.numerics.likelihoods.latent import LATENTS
-from formula_repl.numerics.newton import Maximum, maximise
+from formula_repl.numerics.optimisation.newton import Maximum, maximise
 from formula_repl.numerics.solver.least_squares import Solution
 from formula_repl.numerics.solver.links import LINKS
 from formula_repl.numerics.solver.misfit import linear_combination

@@ -9,7 +9,7 @@ from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import Recipe
 from formula_repl.models.families.survival import sample
 from formula_repl.models.families.survival.sample import Roles
-from formula_repl.numerics.newton import maximise, repeats_earlier
+from formula_repl.numerics.optimisation.newton import maximise, repeats_earlier
 from formula_repl.numerics.survival.partial_likelihood import PartialLikelihood
 from formula_repl.numerics.survival.risk_sets import FollowUp, RiskSets
 from formula_repl.values.core import Floats, Ints

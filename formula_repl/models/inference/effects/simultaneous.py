@@ -12,8 +12,8 @@ from scipy import special
 from formula_repl.models.inference.effects.quantities import Quantities
 from formula_repl.numerics.distributions import studentized_range
 from formula_repl.numerics.distributions.largest_t import LargestT
-from formula_repl.numerics.line_search import find_root
 from formula_repl.numerics.multiplicity import Adjustment, adjusted
+from formula_repl.numerics.optimisation.brent import find_root
 from formula_repl.values.core import Floats
 
 Method: TypeAlias = Literal["tukey", "scheffe", "sidak", "dunnettx", "mvt"] | Adjustment

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.order_statistics import concordance, midranks
+from formula_repl.numerics.descriptive.order_statistics import concordance, midranks
 from formula_repl.numerics.sums import mean, total
 
 Method: TypeAlias = Literal["pearson", "kendall", "spearman"]

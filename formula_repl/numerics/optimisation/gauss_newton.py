@@ -9,7 +9,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.householder import CompactQR
+from formula_repl.numerics.solver.householder import CompactQR
 
 Residuals = Callable[[Floats], Floats]
 # Told of each point: the residual sum of squares, the offset and the parameters.

@@ -1,0 +1,1 @@
+"""Minima, maxima and roots."""
