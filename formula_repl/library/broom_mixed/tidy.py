@@ -14,12 +14,12 @@ from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.families.mixed.as_values import effects_by_group, with_fixed_effects
 from formula_repl.models.families.mixed.components import components
 from formula_repl.models.families.mixed.fit import MixedFit
-from formula_repl.models.families.mixed.gls import GlsFit
-from formula_repl.models.families.mixed.lme import LmeFit
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
-from formula_repl.models.families.mixed.lmer import LmerFit
-from formula_repl.models.families.mixed.nlme_intervals import component_limits, fixed_limits
-from formula_repl.models.families.mixed.prediction import cooks_distances, leverages
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.lmer import LmerFit
+from formula_repl.models.families.mixed.lme4.prediction import cooks_distances, leverages
+from formula_repl.models.families.mixed.nlme.gls import GlsFit
+from formula_repl.models.families.mixed.nlme.intervals import component_limits, fixed_limits
+from formula_repl.models.families.mixed.nlme.lme import LmeFit
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.numerics.distributions.tails import t_multiplier
 from formula_repl.runtime.builtins.converters import Strings, choose

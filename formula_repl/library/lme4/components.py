@@ -8,7 +8,7 @@ from formula_repl.errors import RxError
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.models.families.mixed.as_values import components_value
 from formula_repl.models.families.mixed.components import Block, components
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
 from formula_repl.printing.models.mixed.lme4 import component_lines
 from formula_repl.runtime.builtins.converters import Strings, choose
 from formula_repl.runtime.builtins.declaration import Invisible, builtin

@@ -8,7 +8,7 @@ from formula_repl.models.families.mixed.as_values import (
     effects_by_group,
     with_fixed_effects,
 )
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
 from formula_repl.runtime.builtins.converters import Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context

@@ -7,9 +7,9 @@ import numpy as np
 from formula_repl.errors import RxError, warn
 from formula_repl.models.families.mixed.as_values import group_counts
 from formula_repl.models.families.mixed.fit import SINGULAR, MixedFit
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
-from formula_repl.models.families.mixed.lmer import LmerFit
-from formula_repl.models.families.mixed.prediction import cooks_distances, leverages
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.lmer import LmerFit
+from formula_repl.models.families.mixed.lme4.prediction import cooks_distances, leverages
 from formula_repl.models.family_values import family_record
 from formula_repl.models.likelihood import LogLikelihood
 from formula_repl.models.regression import ResidualType

@@ -25,9 +25,9 @@ from formula_repl.library.stats.models.model_setup import (
 from formula_repl.models.families.mixed import diagnosis
 from formula_repl.models.families.mixed.bars import MixedFormula
 from formula_repl.models.families.mixed.design import MixedDesign
-from formula_repl.models.families.mixed.glmer import GlmerFit, fit_glmer
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit, random_parts
-from formula_repl.models.families.mixed.lmer import LmerFit, fit_lmer
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit, random_parts
+from formula_repl.models.families.mixed.lme4.glmer import GlmerFit, fit_glmer
+from formula_repl.models.families.mixed.lme4.lmer import LmerFit, fit_lmer
 from formula_repl.numerics.mixed.optimiser import on_step
 from formula_repl.numerics.solver.families import GAUSSIAN, POISSON
 from formula_repl.runtime.builtins.converters import NoEffect

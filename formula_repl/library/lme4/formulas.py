@@ -3,7 +3,7 @@
 from formula_repl.errors import RxError
 from formula_repl.formula.terms import sum_of
 from formula_repl.models.families.mixed.bars import MixedFormula
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.language import Formula, Language
 

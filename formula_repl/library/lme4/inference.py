@@ -10,9 +10,13 @@ from formula_repl.library.lme4.fitting import showing_progress
 from formula_repl.library.lme4.prediction import bootstrap_fits
 from formula_repl.library.stats.models.confint import Level, chosen_coefficients, interval_matrix
 from formula_repl.models.families.mixed.fit import by_maximum_likelihood, is_restricted
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
-from formula_repl.models.families.mixed.profiles import Profiles, parameter_names, parameter_values
-from formula_repl.models.families.mixed.tables import comparison_table, sequential_table
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.profiles import (
+    Profiles,
+    parameter_names,
+    parameter_values,
+)
+from formula_repl.models.families.mixed.lme4.tables import comparison_table, sequential_table
 from formula_repl.models.inference.anova_table import AnovaTable
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.comparable import advise_on_likelihoods, require_same_response

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, listing
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
 from formula_repl.numerics.solver.families import NegativeBinomial
 from formula_repl.runtime.builtins.converters import Strings
 from formula_repl.runtime.builtins.declaration import builtin

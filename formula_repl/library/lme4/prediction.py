@@ -13,8 +13,8 @@ from formula_repl.library.lme4.fitting import refit, showing_progress
 from formula_repl.library.stats.models.model_setup import na_action_name
 from formula_repl.library.stats.tests.htest import numeric_sample
 from formula_repl.models.families.mixed.bars import MixedFormula
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
-from formula_repl.models.families.mixed.prediction import drawn_effects, prediction_variances
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.prediction import drawn_effects, prediction_variances
 from formula_repl.numerics.solver.families import NegativeBinomial
 from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import builtin

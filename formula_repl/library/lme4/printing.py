@@ -6,8 +6,8 @@ from typing import Literal
 from formula_repl.library.base.text.abbreviate import abbreviate
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.stats.models.lm import statistics_style, summary_parts
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
-from formula_repl.models.families.mixed.lmer import DfMethod, LmerFit
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.lmer import DfMethod, LmerFit
 from formula_repl.models.families.mixed.summaries import Lme4Summary
 from formula_repl.printing.models.mixed.lme4 import fit_lines, summary_lines
 from formula_repl.runtime.builtins.converters import NoEffect

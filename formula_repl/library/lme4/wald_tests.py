@@ -13,9 +13,9 @@ from formula_repl.library.car.term_tests import (
     stated_hypothesis,
 )
 from formula_repl.models.families.mixed.fit import MixedFit
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
-from formula_repl.models.families.mixed.lmer import LmerFit
-from formula_repl.models.families.mixed.tables import f_columns, marginal_f_table
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.lmer import LmerFit
+from formula_repl.models.families.mixed.lme4.tables import f_columns, marginal_f_table
 from formula_repl.models.inference.anova_table import AnovaTable
 from formula_repl.models.inference.marginal_tests import MarginalTests
 from formula_repl.runtime.builtins.converters import Doubles

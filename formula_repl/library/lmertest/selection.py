@@ -9,10 +9,10 @@ from formula_repl.errors import RxError, listing
 from formula_repl.library.stats.models.confint import Level
 from formula_repl.library.stats.models.model_setup import contrast_choice
 from formula_repl.library.stats.models.update import refitted, with_arguments
-from formula_repl.models.families.mixed.hypotheses import level_means
-from formula_repl.models.families.mixed.lmer import LmerFit
-from formula_repl.models.families.mixed.selection import Elimination
-from formula_repl.models.families.mixed.tables import contrast_columns
+from formula_repl.models.families.mixed.lme4.hypotheses import level_means
+from formula_repl.models.families.mixed.lme4.lmer import LmerFit
+from formula_repl.models.families.mixed.lme4.selection import Elimination
+from formula_repl.models.families.mixed.lme4.tables import contrast_columns
 from formula_repl.printing.models.anova import numeric_table
 from formula_repl.printing.models.coefficients import Roles, coefficient_lines
 from formula_repl.runtime.builtins.converters import Strings

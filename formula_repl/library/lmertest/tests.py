@@ -10,10 +10,10 @@ from formula_repl.library.lme4.printing import Ddf, df_method
 from formula_repl.library.stats.models import single_terms
 from formula_repl.library.stats.models.confint import Level
 from formula_repl.library.stats.models.model_setup import contrast_choice
-from formula_repl.models.families.mixed.hypotheses import TestType
-from formula_repl.models.families.mixed.lmer import LmerFit
-from formula_repl.models.families.mixed.selection import random_terms_table
-from formula_repl.models.families.mixed.tables import (
+from formula_repl.models.families.mixed.lme4.hypotheses import TestType
+from formula_repl.models.families.mixed.lme4.lmer import LmerFit
+from formula_repl.models.families.mixed.lme4.selection import random_terms_table
+from formula_repl.models.families.mixed.lme4.tables import (
     contrast_columns,
     deletion_table,
     f_columns,

@@ -8,8 +8,8 @@ from formula_repl.errors import RxError
 from formula_repl.library.lme4.printing import shortened
 from formula_repl.models.families.mixed.as_values import effects_by_group, with_fixed_effects
 from formula_repl.models.families.mixed.fit import MixedFit
-from formula_repl.models.families.mixed.lme import LmeFit
-from formula_repl.models.families.mixed.nlme_fit import NlmeFit
+from formula_repl.models.families.mixed.nlme.fit import NlmeFit
+from formula_repl.models.families.mixed.nlme.lme import LmeFit
 from formula_repl.numerics.rounding import significant
 from formula_repl.printing.models.mixed.nlme import variance_cells
 from formula_repl.runtime.builtins.converters import Integers

@@ -23,10 +23,10 @@ from formula_repl.library.stats.models.model_setup import (
 from formula_repl.models.families.mixed import diagnosis
 from formula_repl.models.families.mixed.bars import RandomBar
 from formula_repl.models.families.mixed.design import MixedDesign, RandomPart
-from formula_repl.models.families.mixed.gls import GlsFit
-from formula_repl.models.families.mixed.lme import LmeFit
-from formula_repl.models.families.mixed.nlme_fit import Level, ResidualTerms, not_yet_optimised
-from formula_repl.models.families.mixed.residual_terms import CorrelationTerm
+from formula_repl.models.families.mixed.nlme.fit import Level, ResidualTerms, not_yet_optimised
+from formula_repl.models.families.mixed.nlme.gls import GlsFit
+from formula_repl.models.families.mixed.nlme.lme import LmeFit
+from formula_repl.models.families.mixed.nlme.residual_terms import CorrelationTerm
 from formula_repl.numerics.mixed.covariance import Shape
 from formula_repl.runtime.builtins.converters import Dots, NoEffect
 from formula_repl.runtime.builtins.declaration import builtin

@@ -9,12 +9,12 @@ from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.lme4.inference import named_fits
 from formula_repl.library.stats.models.confint import Level, chosen_coefficients, interval_matrix
 from formula_repl.models.families.mixed.fit import is_restricted
-from formula_repl.models.families.mixed.nlme_fit import NlmeFit
-from formula_repl.models.families.mixed.nlme_intervals import (
+from formula_repl.models.families.mixed.nlme.fit import NlmeFit
+from formula_repl.models.families.mixed.nlme.intervals import (
     VarianceIntervals,
     fixed_limits,
 )
-from formula_repl.models.families.mixed.nlme_tables import (
+from formula_repl.models.families.mixed.nlme.tables import (
     comparison_columns,
     f_test_columns,
     term_columns,

@@ -14,9 +14,9 @@ from formula_repl.library.nlme.structures import Sides
 from formula_repl.library.stats.models.update import data_of
 from formula_repl.models.families.mixed.design import Groups
 from formula_repl.models.families.mixed.fit import MixedFit
-from formula_repl.models.families.mixed.gls import GlsFit
-from formula_repl.models.families.mixed.lme import LmeFit
-from formula_repl.models.families.mixed.nlme_fit import NlmeFit
+from formula_repl.models.families.mixed.nlme.fit import NlmeFit
+from formula_repl.models.families.mixed.nlme.gls import GlsFit
+from formula_repl.models.families.mixed.nlme.lme import LmeFit
 from formula_repl.models.families.mixed.summaries import NlmeSummary
 from formula_repl.numerics.descriptive.autocorrelation import within_groups
 from formula_repl.printing.models.mixed.nlme import fit_lines, summary_lines

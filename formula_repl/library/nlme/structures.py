@@ -8,8 +8,8 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.formula.parts import split_parts
 from formula_repl.formula.terms import expand_formula
-from formula_repl.models.families.mixed.nlme_fit import Estimated
-from formula_repl.models.families.mixed.residual_terms import (
+from formula_repl.models.families.mixed.nlme.fit import Estimated
+from formula_repl.models.families.mixed.nlme.residual_terms import (
     VARIANCES,
     CorrelationTerm,
     VarianceTerm,

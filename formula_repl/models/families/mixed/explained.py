@@ -11,7 +11,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.models.families.mixed.fit import MixedFit
-from formula_repl.models.families.mixed.glmer import GlmerFit
+from formula_repl.models.families.mixed.lme4.glmer import GlmerFit
 from formula_repl.models.protocol import Model
 from formula_repl.numerics.solver.families import NegativeBinomial
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from formula_repl.models.families.mixed.as_values import components_value, group_counts
 from formula_repl.models.families.mixed.components import correlations
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
-from formula_repl.models.families.mixed.nlme_fit import NlmeFit
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
+from formula_repl.models.families.mixed.nlme.fit import NlmeFit
 from formula_repl.values.core import NULL, strings
 from formula_repl.values.language import Language
 from formula_repl.values.matrix import Matrix, matrix

@@ -6,7 +6,7 @@ import numpy as np
 
 from formula_repl.models.families.mixed.components import Block, correlations
 from formula_repl.models.families.mixed.diagnosis import SINGULAR_MESSAGE, dropped_message
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
 from formula_repl.numerics.rounding import round_to, zap_small
 from formula_repl.printing.layout import Column, grid_lines, named_lines, pad_all
 from formula_repl.printing.models.coefficients import Roles, coefficient_lines

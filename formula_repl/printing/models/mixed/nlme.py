@@ -6,8 +6,8 @@ from string import ascii_uppercase
 import numpy as np
 
 from formula_repl.models.families.mixed.components import correlations
-from formula_repl.models.families.mixed.nlme_fit import Estimated, NlmeFit
-from formula_repl.models.families.mixed.residual_terms import CorrelationTerm, VarianceTerm
+from formula_repl.models.families.mixed.nlme.fit import Estimated, NlmeFit
+from formula_repl.models.families.mixed.nlme.residual_terms import CorrelationTerm, VarianceTerm
 from formula_repl.numerics.rounding import round_to, zap_small
 from formula_repl.printing.layout import Column, grid_lines, pad_all
 from formula_repl.printing.models.mixed.shared import Abbreviate, lower_triangle, one_line

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.models.families.mixed.nlme_fit import NlmeFit
+from formula_repl.models.families.mixed.nlme.fit import NlmeFit
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import Measures
 from formula_repl.values.core import Floats, Vector, doubles

@@ -14,7 +14,7 @@ from formula_repl.models.families.glm.response import observed_response
 from formula_repl.models.families.glm.separation import separated_rows, separation_text
 from formula_repl.models.families.mixed.design import MixedDesign
 from formula_repl.models.families.mixed.fit import Optimum, PenalisedSystem
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
 from formula_repl.models.meaning import Finding
 from formula_repl.models.regression import ResidualType
 from formula_repl.numerics.mixed import generalised

@@ -6,7 +6,7 @@ import numpy as np
 
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.models.families.mixed.fit import MixedFit
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
 from formula_repl.values.core import Floats
 
 _BLOCK_CELLS = 2**20

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.models.families.mixed.components import correlations
-from formula_repl.models.families.mixed.glmer import GlmerFit
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
-from formula_repl.models.families.mixed.lmer import LmerFit
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.glmer import GlmerFit
+from formula_repl.models.families.mixed.lme4.lmer import LmerFit
 from formula_repl.numerics.distributions.tails import t_multiplier
 from formula_repl.numerics.mixed.optimiser import differences
 from formula_repl.numerics.mixed.profile import Measured, Profile, Quantity

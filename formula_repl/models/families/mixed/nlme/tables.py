@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.models.families.mixed.nlme_fit import NlmeFit
-from formula_repl.models.families.mixed.tables import sequential_chi_squares
+from formula_repl.models.families.mixed.lme4.tables import sequential_chi_squares
+from formula_repl.models.families.mixed.nlme.fit import NlmeFit
 from formula_repl.models.inference.anova_table import drops
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import HasLikelihood

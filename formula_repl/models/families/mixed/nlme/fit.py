@@ -11,7 +11,7 @@ from formula_repl.formula.as_values import terms_value
 from formula_repl.models.families.mixed.design import Groups, MixedDesign
 from formula_repl.models.families.mixed.fit import Optimum
 from formula_repl.models.families.mixed.linear import NormalFit, linear_model, normal_optimum
-from formula_repl.models.families.mixed.residual_terms import (
+from formula_repl.models.families.mixed.nlme.residual_terms import (
     VARIANCES,
     CorrelationTerm,
     VarianceTerm,

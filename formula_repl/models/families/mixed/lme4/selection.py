@@ -11,9 +11,9 @@ from formula_repl.formula.scopes import droppable, formula_with, updated_formula
 from formula_repl.formula.terms import sum_of
 from formula_repl.models.families.mixed.bars import MixedFormula, RandomBar, effect_terms
 from formula_repl.models.families.mixed.design import MixedDesign
-from formula_repl.models.families.mixed.lme4_fit import random_parts
-from formula_repl.models.families.mixed.lmer import LmerFit, fit_lmer
-from formula_repl.models.families.mixed.tables import deletion_columns
+from formula_repl.models.families.mixed.lme4.fit import random_parts
+from formula_repl.models.families.mixed.lme4.lmer import LmerFit, fit_lmer
+from formula_repl.models.families.mixed.lme4.tables import deletion_columns
 from formula_repl.models.inference.anova_table import AnovaTable, chi_square_p_values
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Constant, Node

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from formula_repl.formula.terms import formula_text
-from formula_repl.models.families.mixed.hypotheses import TestType, term_hypotheses
-from formula_repl.models.families.mixed.lmer import LmerFit
+from formula_repl.models.families.mixed.lme4.hypotheses import TestType, term_hypotheses
+from formula_repl.models.families.mixed.lme4.lmer import LmerFit
 from formula_repl.models.inference.anova_table import (
     AnovaTable,
     Columns,

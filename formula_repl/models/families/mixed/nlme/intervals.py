@@ -9,7 +9,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.models.families.mixed.components import correlations
-from formula_repl.models.families.mixed.nlme_fit import NlmeFit
+from formula_repl.models.families.mixed.nlme.fit import NlmeFit
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.random_effects import Component
 from formula_repl.numerics.distributions.tails import t_multiplier

@@ -10,7 +10,7 @@ from formula_repl.errors import RxError, listing
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.models.families.mixed.design import MixedDesign
 from formula_repl.models.families.mixed.linear import NormalFit, linear_model, normal_optimum
-from formula_repl.models.families.mixed.lme4_fit import Lme4Fit
+from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.regression import ResidualType
 from formula_repl.numerics.mixed.residuals import Residuals

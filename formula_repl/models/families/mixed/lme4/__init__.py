@@ -1,0 +1,1 @@
+"""The fits of lmer and glmer, and lme4's and lmerTest's inference."""

@@ -1,0 +1,1 @@
+"""The fits of lme and gls, and nlme's inference."""
