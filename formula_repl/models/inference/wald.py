@@ -68,6 +68,13 @@ class Estimates(NamedTuple):
             )
         return np.asarray(np.linalg.solve(root, self.values / errors) ** 2)
 
+    def sequential_term_tests(self) -> dict[int, tuple[int, float]]:
+        """For each term after those before it: its count of coefficients, and Wald's statistic."""
+        assert self.terms is not None
+        shares = self.at(np.arange(len(self.names))[::-1]).sequential_chi_squares()[::-1]
+        own = {term: self.terms == term for term in dict.fromkeys(self.terms.tolist())}
+        return {term: (int(mask.sum()), float(shares[mask].sum())) for term, mask in own.items()}
+
     @property
     def chi_square(self) -> float:
         return float(self.sequential_chi_squares().sum())

@@ -22,16 +22,8 @@ from formula_repl.syntax.deparse import deparse
 from formula_repl.values.core import Floats, integers
 
 
-def sequential_chi_squares(estimates: Estimates) -> dict[int, tuple[int, float]]:
-    """For each term after those before it: its count of coefficients, and Wald's statistic."""
-    assert estimates.terms is not None
-    shares = estimates.at(np.arange(len(estimates.names))[::-1]).sequential_chi_squares()[::-1]
-    own = {term: estimates.terms == term for term in dict.fromkeys(estimates.terms.tolist())}
-    return {term: (int(is_own.sum()), float(shares[is_own].sum())) for term, is_own in own.items()}
-
-
 def sequential_table(estimates: Estimates, labels: Sequence[str], variance: float) -> AnovaTable:
-    tests = {term: test for term, test in sequential_chi_squares(estimates).items() if term >= 0}
+    tests = {term: test for term, test in estimates.sequential_term_tests().items() if term >= 0}
     df, statistics = np.reshape([*tests.values()], (-1, 2)).T
     columns: Columns = {
         "npar": integers(df.astype(int)),

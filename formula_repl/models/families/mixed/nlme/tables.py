@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.models.families.mixed.lme4.tables import sequential_chi_squares
 from formula_repl.models.families.mixed.nlme.fit import NlmeFit
 from formula_repl.models.inference.anova_table import drops
 from formula_repl.models.inference.wald import Estimates
@@ -29,7 +28,7 @@ def _f_tests(
 
 
 def term_columns(fit: NlmeFit, estimates: Estimates, *, is_sequential: bool) -> Frame:
-    owners, tests = fit.matrices.column_terms, sequential_chi_squares(estimates)
+    owners, tests = fit.matrices.column_terms, estimates.sequential_term_tests()
     if not is_sequential:
         tests = {
             t: (df, estimates.at(np.flatnonzero(owners == t)).chi_square)
