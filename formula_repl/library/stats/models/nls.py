@@ -20,13 +20,9 @@ from formula_repl.library.stats.models.model_setup import row_options
 from formula_repl.library.stats.tests.htest import numeric_sample
 from formula_repl.models.families.linear.fit import numeric_response
 from formula_repl.models.families.nonlinear.curve import Curve, curve_and_frame
-from formula_repl.models.families.nonlinear.fit import (
-    NonlinearFit,
-    NonlinearSummary,
-    fit_nonlinear,
-    fit_partly_linear,
-    profile_limits,
-)
+from formula_repl.models.families.nonlinear.fit import NonlinearFit, NonlinearSummary
+from formula_repl.models.families.nonlinear.fitting import fit_nonlinear, fit_partly_linear
+from formula_repl.models.families.nonlinear.profile import profile_limits
 from formula_repl.models.families.nonlinear.self_starting import CURVES
 from formula_repl.models.inference.anova_table import AnovaTable, drops, f_tests, numbered_models
 from formula_repl.models.inference.comparable import require_same_response
