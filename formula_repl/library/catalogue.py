@@ -19,7 +19,7 @@ from formula_repl.datasets.packaged import packages_with
 from formula_repl.datasets.shipped import load_shipped, shipped_names
 from formula_repl.library.origins import homes_of, origin
 from formula_repl.runtime.builtins.declaration import Builtin, declaration_of
-from formula_repl.runtime.hints import slip_hint
+from formula_repl.runtime.hints import DATA_TABLE_HINT, slip_hint
 from formula_repl.values.core import Value
 from formula_repl.values.environment import Environment
 from formula_repl.values.record import wrap
@@ -80,7 +80,9 @@ class Library(Environment):
             return f"For the data set, first call library({owners[0]})."
         # A function may be passed by name, as in sapply(d, skewness).
         is_loaded = not self.requested.keys().isdisjoint(homes_of(name))
-        return origin(name, self.requested) if is_loaded else ""
+        if is_loaded:
+            return origin(name, self.requested)
+        return f"If it is a column: {DATA_TABLE_HINT}" if "data.table" in self.requested else ""
 
     def hint_for_function(self, name: str) -> str:
         if known := origin(name, self.requested):

@@ -16,7 +16,7 @@ from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.compiler.rules import SYNTAX
 from formula_repl.runtime.console import SilentConsole
-from formula_repl.runtime.hints import function_hint, variable_hint
+from formula_repl.runtime.hints import DATA_TABLE_HINT, function_hint, variable_hint
 from formula_repl.runtime.interpreter import Interpreter
 from formula_repl.runtime.matching import plan_for
 from formula_repl.syntax.deparse import deparse
@@ -123,6 +123,8 @@ class _Checker:
             yield from self._function(node.function, place)
         if name in ("library", "require", "p_load", "data") and name not in self.functions:
             yield from self._loading(node, place)
+        if node.head == "[" and not place.may_fail and _is_for_data_table(node):
+            yield Shortfall(node.span, DATA_TABLE_HINT)
         if not place.may_fail:
             yield from self._arguments(node, place)
             yield from self._data_sets(node, place)
@@ -229,6 +231,10 @@ class _Checker:
 
 def _assigns(node: Call) -> bool:
     return node.head in _ASSIGNMENTS and len(node.args) == 2
+
+
+def _is_for_data_table(subscript: Call) -> bool:
+    return any(name in ("by", "keyby") or head_of(code) == ":=" for name, code in subscript.args)
 
 
 def _is_literal(arg: Arg) -> bool:

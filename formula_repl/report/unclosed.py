@@ -19,10 +19,11 @@ _SWALLOWING = re.compile(
 def unclosed_block_rule(state: StateBlock, start: int, end: int, _silent: bool) -> bool:
     """CommonMark takes a style, script or comment to its closing mark, or else to the end."""
     begin = state.bMarks[start] + state.tShift[start]
-    line, rest = state.src[begin : state.eMarks[start]], state.src[begin:]
+    line = state.src[begin : state.eMarks[start]]
     closing = next((last for first, last, _ in HTML_SEQUENCES[:5] if first.search(line)), None)
     if closing is None:
         return False
+    rest = state.src[begin:]
     tag = re.match(r"<(\w+)", line.lower())
     name = tag[1] if tag else ""
     is_style = name == "style"

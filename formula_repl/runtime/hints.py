@@ -6,11 +6,13 @@ from collections.abc import Iterable
 from formula_repl.errors import listing, suggestion
 from formula_repl.values.environment import Environment
 
+DATA_TABLE_HINT = "data.table's own `[` is not provided. Write d$column, or use dplyr's verbs."
 # What people bring from other languages.
 _HABITS = {
     **dict.fromkeys(("true", "True"), "Write TRUE."),
     **dict.fromkeys(("false", "False"), "Write FALSE."),
     **dict.fromkeys(("null", "None"), "Write NULL for nothing, or NA for a missing value."),
+    **dict.fromkeys((":=", ".N", ".SD"), DATA_TABLE_HINT),
     "exit": "To leave, type q().",
     "ln": "The natural logarithm is log().",
     "len": "Write length(), or nrow() for a data frame.",

@@ -62,6 +62,7 @@ def test_check_lists_what_is_lacking_and_runs_nothing(capsys):
         ("data(Unheard)", "data set 'Unheard' not found"),
         ("lm(medv ~ rm, data = Boston)", r"Boston is neither.*library\(MASS\)"),
         ("d <- Unheard %>% head()", "Unheard is neither"),
+        ("cars[, z := 1]", "data.table's own"),
         ("mean(Unheard$x)", "Unheard is neither"),
         ("lm(dist ~ speed, cars, wieghts = speed)", "Did you mean 'weights'"),
         ("cars %>% kable(format = 'htlm')", "'format' must be one of"),
@@ -94,6 +95,8 @@ def test_check_raises_no_false_alarm(code):
     [
         ("rq(1)", "R's quantreg package, and is not provided"),
         ("setClass('A')", "R's methods package"),
+        ("cars[, mean(dist), by = speed]", "data.table's own"),
+        ("library(data.table); cars[speed > 4]", "data.table's own"),
         ("system('ls')", "base R"),
         ("plyr::ddply(1)", "R's plyr package"),
         ("library(moments); sapply(cars, skewness)", "R's moments package"),

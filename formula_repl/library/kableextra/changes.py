@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from formula_repl.errors import RxError, advise
 from formula_repl.library.knitr.kable import Kable
+from formula_repl.library.knitr.knitting import Knitting
 from formula_repl.printing.tables.html import table_html
 from formula_repl.printing.tables.table import Extras, Table
 from formula_repl.runtime.builtins.converters import Integers
@@ -22,7 +23,8 @@ def with_extras(context: Context, kable: Value, extras: Extras) -> Kable:
     """As in kableExtra, the table's own text becomes HTML."""
     table = table_in(context, kable)._replace(extras=extras)
     if text_items(kable.attrs["format"]) == ["latex"]:
-        advise(f"{context.name}() changes the table on a page, but not its LaTeX")
+        if not context.state(Knitting).makes_a_page:
+            advise(f"{context.name}() changes the table on a page, but not its LaTeX")
         return Kable(text_items(kable), "latex", table)
     return Kable([table_html(table)], "html", table)
 

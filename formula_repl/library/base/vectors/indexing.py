@@ -5,6 +5,7 @@ from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.hints import DATA_TABLE_HINT
 from formula_repl.values import frame_index
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import NULL, Value, Vector, scalar
@@ -165,6 +166,8 @@ def _class_last(x: Value) -> Value:
 
 
 def _frame_subscripts(dots: LazyDots) -> list[Subscript]:
+    if any(name in ("by", "keyby", ".SDcols") for name, _ in dots):
+        raise RxError("a data frame cannot be indexed by groups", hint=DATA_TABLE_HINT)
     if len(dots) > 2:
         raise RxError("incorrect number of dimensions", hint="A data frame has rows and columns.")
     for name, promise in dots:
