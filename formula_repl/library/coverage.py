@@ -37,8 +37,19 @@ from formula_repl.values.core import Value, scalar
 
 _ASSIGNMENTS = ("<-", "=", "<<-")
 _PIPES = ("%>%", "%<>%", "%T>%")
-# What stands inside these is not run, or is the mathematics of a plot's label.
-_QUOTING = {"quote", "expression", "bquote", "substitute", "alist", "?", "help", "quo", "expr"}
+# What stands inside these is not run, or is in a language of its own, as a plot's label is.
+_QUOTING = {
+    "quote",
+    "expression",
+    "bquote",
+    "substitute",
+    "alist",
+    "?",
+    "help",
+    "quo",
+    "expr",
+    "join_by",
+}
 # What stands inside these may be meant to fail.
 _CATCHING = {"try", "tryCatch"}
 # Inside these, a name may be a column or an element.
