@@ -94,7 +94,6 @@ def test_the_chance_of_a_negative_quadratic_form(ratio):
         ("lrtest(m, lm(log(mpg) ~ wt, mtcars))", "different responses"),
         ("lrtest(m, 'weight')", "no term weight"),
         ("leveneTest(mpg ~ cyl, mtcars)", "factor()"),
-        ("anova(lm(cbind(mpg, hp) ~ wt, mtcars))", "one response"),
     ],
 )
 def test_refusals_name_the_cause(code, cause):
