@@ -106,6 +106,31 @@ def test_that_note_writes_dates_as_dates(capsys):
     assert expected in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("name", ["group", "term", "contrast"])
+def test_predictions_by_a_variable_named_like_a_column_of_the_result(name):
+    found = value(f"""d <- data.frame(y = c(1, 3, 10, 14), {name} = c("a", "a", "b", "b"))
+    avg_predictions(lm(y ~ {name}, d), by = "{name}")$estimate""")
+    assert found == pytest.approx([2, 12])
+
+
+def test_slopes_by_a_variable_called_group():
+    found = value("""d <- data.frame(y = c(0, 1, 2, 0, 4, 6), x = 0:2, group = rep(1:2, each = 3))
+    avg_slopes(lm(y ~ x * factor(group), d), variables = "x", by = "group")$estimate""")
+    assert found == pytest.approx([1, 3])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        'avg_slopes(lm(mpg ~ wt * term, d), by = "term")',
+        'avg_predictions(polr(factor(gear) ~ group, d), by = "group")',
+    ],
+)
+def test_a_variable_that_would_be_mistaken_for_a_column_of_the_result(call):
+    with pytest.raises(RxError, match="has the name of a column of the result"):
+        value(f"d <- transform(mtcars, term = vs, group = vs); {call}")
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

@@ -75,7 +75,7 @@ class _Picture:
         others += [
             name
             for name in ("group", "term", "contrast")
-            if name in table.names and len({*text_items(table.column(name))}) > 1
+            if name in {*table.names} - {*self.names} and len({*text_items(table.column(name))}) > 1
         ]
         limits = ("conf.low", "conf.high") if "conf.low" in table.names else None
         colour, titles = next(iter(others), None), {"y": y_title}

@@ -53,7 +53,7 @@ class Request:
         self.is_own = newdata is None
         weights = options.weights(fit, data, is_own=self.is_own)
         predictor = options.predictor(context.value_of("model"), fit)
-        self.population = Population(predictor, beside(data), _groups(by), weights)
+        self.population = Population(predictor, beside(data), _groups(by, data), weights)
 
     def asked(self, variables: Vector | None) -> dict[str, Value]:
         """The variables by name, each with what was said of it."""
@@ -154,6 +154,7 @@ class Request:
             effects = effects._replace(labels=beside(numbers, origins, effects.labels))
         scale = "invlink(link)" if back else population.predictor.scale_name
         shown = self.shown if population.by is None else [*population.by]
+        _refuse_clashes(shown, self.fit, has_terms=classes != ["predictions"])
         attributes = {"class": [*classes, "data.frame"], "type": scale, "by": shown}
         trailing = self.typed if population.by is None else None
         return reported(
@@ -161,13 +162,27 @@ class Request:
         )
 
 
-def _groups(by: Vector | None) -> list[str] | None:
+def _refuse_clashes(shown: list[str], fit: Predicts, *, has_terms: bool) -> None:
+    """A variable would be mistaken for the result's own column of that name."""
+    own = {"estimate", "statistic", "df", "hypothesis"}
+    own |= {"term", "contrast"} if has_terms else set()
+    own |= {"group"} if fit.outcomes else set()
+    if clashes := [name for name in shown if name in own]:
+        raise RxError(
+            f"the variable '{clashes[0]}' has the name of a column of the result",
+            hint="Rename it in the data, and fit again.",
+        )
+
+
+def _groups(by: Vector | None, data: Frame) -> list[str] | None:
     if by is None or by.items() == [False]:
         return None
     if by.kind != "character" and by.items() != [True]:
         raise RxError(f"'by' must be TRUE or the names of columns, not {describe(by)}")
     names = text_items(by) if by.kind == "character" else []
-    return [name for name in names if name not in ("term", "group", "contrast")]
+    # Results are always apart by their own columns, but the data may have one of the same name.
+    implied = {"term", "group", "contrast"} - {*data.names}
+    return [name for name in names if name not in implied]
 
 
 def _changes(variable: Variable, said: Value) -> list[Change]:

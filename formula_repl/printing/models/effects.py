@@ -30,7 +30,7 @@ def effect_lines(
 
     def only(name: str) -> list[str]:
         found = {*text_items(table.column(name))} if name in table.names else set()
-        return [*found] if len(found) == 1 else []
+        return [*found] if len(found) == 1 and name not in stated("by") else []
 
     has_df = "df" in table.names and bool(np.isfinite(as_floats(table.column("df"))).any())
     letter, level = "t" if has_df else "z", float(next(iter(stated("conf_level")), 0.95))
@@ -38,7 +38,7 @@ def effect_lines(
         name: header for name, header in _LEADING.items() if name == "group" or not only(name)
     }
     headers |= {n: f"C: {n[9:]}" for n in table.names if n.startswith("contrast_")}
-    headers |= {name: name for name in stated("by") if name not in headers | _LEADING}
+    headers |= {name: name for name in stated("by") if not name.startswith("contrast_")}
     headers |= {"hypothesis": "Hypothesis", "estimate": "Estimate", "std.error": "Std. Error"}
     headers |= {"statistic": letter, "p.value": f"Pr(>|{letter}|)", "s.value": "S"}
     headers |= {"conf.low": f"{50 - 50 * level:.1f} %", "conf.high": f"{50 + 50 * level:.1f} %"}
