@@ -43,6 +43,16 @@ def check_frame(frame: ModelFrame) -> None:
         raise RxError("the data has no rows to fit: every weight is zero")
 
 
+def refuse_survival_times(frame: ModelFrame) -> None:
+    """Their two columns would pass for two responses, or for successes and failures."""
+    if frame.terms.has_response and frame.variables[0].inherits("Surv"):
+        raise RxError(
+            "the response is a survival time, which this model cannot fit",
+            frame.terms.variables[0].span,
+            hint="Use coxph().",
+        )
+
+
 def _advise_on_ratios(frame: ModelFrame) -> None:
     """`a / b` nests b within a, which means something only if a has levels."""
     pending = [frame.terms.formula.right]

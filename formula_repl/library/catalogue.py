@@ -80,7 +80,7 @@ class Library(Environment):
             return f"For the data set, first call library({owners[0]})."
         # A function may be passed by name, as in sapply(d, skewness).
         is_loaded = not self.requested.keys().isdisjoint(homes_of(name))
-        if is_loaded:
+        if is_loaded and len(name) > 1:
             return origin(name, self.requested)
         return f"If it is a column: {DATA_TABLE_HINT}" if "data.table" in self.requested else ""
 

@@ -8,11 +8,28 @@ from functools import cache
 from pathlib import Path
 
 _MOST_PACKAGES_NAMED = 3
-_USUALLY_A_SLIP = {"sumary"}
+_USUALLY_A_SLIP = {"sumary", "d", "f"}
 _INSTEAD = {
     "rmarkdown::render": "To make a page, run: rx render FILE",
     "knitr::knit": "To make a page, run: rx render FILE",
     "knitr::knit_child": "Use the chunk option 'child'.",
+    "effects::allEffects": 'Try plot(fit, "effects").',
+    "fixest::fenegbin": "Try fepois() with clustered errors, or glm.nb().",
+    "ggeffects::ggpredict": "Try plot_predictions(), or predictions() with datagrid().",
+    "gtsummary::tbl_regression": "Try modelsummary() or tab_model().",
+    "margins::margins": "Try avg_slopes().",
+    "MuMIn::r.squaredGLMM": "Try performance::r2().",
+    "ordinal::clm": "Try polr().",
+    "survminer::ggsurvplot": "Try plot() of the curves.",
+}
+# These are no functions here, but words that some formulas know.
+_PLACE_OF_WORD = {
+    **dict.fromkeys(["s", "te", "ti"], "the formula of gam()"),
+    **dict.fromkeys(["strata", "cluster"], "the formula of a survival model, such as coxph()"),
+    **dict.fromkeys(
+        ["i", "sunab", "sw", "sw0", "csw", "csw0", "mvsw"], "the formula of feols() or feglm()"
+    ),
+    **dict.fromkeys(["l", "f", "d"], "the formula of feols(), given panel.id = ~unit + time"),
 }
 
 
@@ -30,6 +47,8 @@ def origin(name: str, loaded: Collection[str] = ()) -> str:
     homes = [home for home in homes if home in loaded] or homes[:_MOST_PACKAGES_NAMED]
     if not homes or (name in _USUALLY_A_SLIP and homes[0] not in loaded):
         return ""
+    if name in _PLACE_OF_WORD:
+        return f"{name}() has a meaning only in {_PLACE_OF_WORD[name]}."
     owner = "base R" if homes == ["base"] else f"R's {' or '.join(homes)} package"
     instead = _INSTEAD.get(f"{homes[0]}::{name}", "")
     return f"It belongs to {owner}, and is not provided by formula-repl. {instead}".strip()

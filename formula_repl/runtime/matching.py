@@ -126,8 +126,12 @@ def unused_argument(name: str | None, node: Node, accepted: Sequence[str]) -> Rx
 
 
 def _other_intent(name: str, known: Sequence[str]) -> str:
+    if name == "random" and "REML" in known:
+        return "Put random effects in the formula, as in y ~ x + (1 | g), or use lme()."
+    if name in ("cluster", "clusters") and "singular.ok" in known:
+        return "For clustered errors, use feols(), or coeftest(fit, vcovCL, cluster = ~g)."
     if name == "family" and "formula" in known:
-        return f"For a family other than the normal, use {'glmer' if 'REML' in known else 'glm'}()."
+        return f"To choose a family, use {'glmer' if 'REML' in known else 'glm'}()."
     return f"To compare, write {name} == ..." if known[:2] == ["x", "subset"] else ""
 
 

@@ -100,5 +100,7 @@ def fit_from(
         if name and not Model.behind(value):
             raise RxError(f"{context.generic}() has no argument named '{name}'") from None
         message = f"each model of {context.generic}() {error.message}, not {describe(value)}"
-        raise RxError(message) from None
+        is_mixed = (other := Model.behind(value)) is not None and other.random_effects is not None
+        hint = "Put the mixed model first." if is_mixed and context.generic == "anova" else ""
+        raise RxError(message, hint=hint) from None
     return fit

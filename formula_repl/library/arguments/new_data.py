@@ -89,6 +89,7 @@ def _check_name(
         hint = (
             f"Did you mean '{meant}'?" if meant else suggestion(name, [*variables, *formals.names])
         )
+        hint = "predictions() gives confidence intervals." if name == "interval" else hint
         message = f"'{name}' is neither an argument of this function nor a variable of the fit"
         raise RxError(message, promise.node.span, hint=hint or f"It uses {listing(variables)}.")
 

@@ -180,6 +180,16 @@ def save_grid(grid: Grid, name: str) -> None:
         raise RxError(f"a table cannot be written to '{name}'", hint=f"End it in one of {endings}.")
 
 
+def refuse_document(name: str) -> None:
+    """Text under such a name would make a file that no program opens."""
+    if (ending := PurePath(name).suffix.lower()) in (".docx", ".xlsx", ".pdf"):
+        raise RxError(
+            f"this table is text, which cannot be written to a {ending} file",
+            hint="Word opens an .html table. modelsummary() and wordreg() write .docx.",
+        )
+
+
 def save(name: str, lines: Sequence[str]) -> None:
+    refuse_document(name)
     with whole_file(name) as draft:
         draft.write_text(as_text(lines), encoding="utf-8")

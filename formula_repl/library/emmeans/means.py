@@ -164,7 +164,8 @@ def emtrends(
         len(focal := [grid.inputs[n] for n in names if n in grid.values]) != 1
         or focal[0].is_categorical
     ):
-        raise RxError(f"'var' must name a numeric predictor of the fit, not \"{var}\"")
+        given = f'not "{var}"' if var else 'as in var = "x"'
+        raise RxError(f"'var' must name a numeric predictor of the fit, {given}")
     usual = request.means()
     is_undone = choose(options.word("regrid") or "none", ("response", "none")) == "response"
 

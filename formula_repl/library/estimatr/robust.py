@@ -6,7 +6,6 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.formula.checks import refuse_random_effects
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.arguments.panels import (
@@ -83,9 +82,11 @@ def robust_fit(
             else [effects[0]]
         )
         sides = sides._replace(effects=tuple(map(crossed_factors, terms)))
-    groups = [Absorbed.of(found[0])] if (found := given(clusters)) else []
+    if (found := given(clusters)) and is_formula(found[1]):
+        hint = "Leave out the ~, as in clusters = firm."
+        raise RxError("'clusters' must be a variable, not a formula", found[0].span, hint=hint)
+    groups = [Absorbed.of(found[0])] if found else []
     specification = Specification(sides, [each.factors[0] for each in groups], column_names(data))
-    refuse_random_effects(specification.terms)
     options = row_options(context, subset, weights)
     frame = frame_of(context, specification.terms, data, options)
     solved = solved_as_usual(context, specification, frame, exact_count)

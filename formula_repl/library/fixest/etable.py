@@ -20,6 +20,7 @@ from formula_repl.library.arguments.tables import (
     columns_of,
     flattened,
     named_texts,
+    refuse_document,
     save_grid,
     show,
 )
@@ -155,6 +156,7 @@ def etable(context: Context, dots: Dots) -> Value | None:
     if PurePath(options.file).suffix.lower() in (".docx", ".html", ".md"):
         save_grid(grid, options.file)
     else:
+        refuse_document(options.file)
         write_text(context, as_text(lines), strings([options.file]), append=not options.replace)
     return None
 

@@ -192,7 +192,7 @@ def _kind(text: str) -> str:
     try:
         return KINDS[choose(text.lower(), tuple(KINDS))]
     except RxError:
-        hint = f"Use one of {listing(KINDS, 20)}. To cluster, write vcov = ~{text}."
+        hint = f"Use one of {listing(KINDS, 20)}. For a column to cluster by, write ~{text}."
         raise RxError(f"'{text}' is not a kind of standard error", hint=hint) from None
 
 

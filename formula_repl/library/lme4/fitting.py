@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 from typing import TypeVar
 
-from formula_repl.errors import RxError, listing, warn
+from formula_repl.errors import RxError, advise, listing, warn
 from formula_repl.formula.checks import check_frame
 from formula_repl.formula.frame import RowOptions
 from formula_repl.formula.parts import shared_terms
@@ -33,6 +33,8 @@ from formula_repl.numerics.solver.families import GAUSSIAN, POISSON
 from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.syntax.deparse import deparse
+from formula_repl.syntax.nodes import Call, variable_names
 from formula_repl.values.core import Value, Vector
 from formula_repl.values.environment import Promise
 from formula_repl.values.frame import Frame, is_frame
@@ -169,6 +171,12 @@ def _design(
         raise RxError("No random effects terms specified in formula", hint=hint)
     if parts.whole.response is None:
         raise RxError("the formula needs a response, as in y ~ x + (1 | g)")
+    right = parts.whole.right
+    if isinstance(right, Call) and right.head in ("|", "||") and variable_names(right.operands[0]):
+        advise(
+            f"with no brackets, all of {deparse(right)} is random, and only the intercept is"
+            " fixed; for fixed terms, write y ~ x + (1 | g)"
+        )
     terms = shared_terms(parts.whole, parts.fixed, parts.other_parts, columns_of(data))
     frame = frame_of(context, terms, data, options)
     check_frame(frame)

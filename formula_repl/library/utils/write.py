@@ -14,7 +14,7 @@ from formula_repl.printing.tables.delimited import (
 )
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_text, as_vector, text_items
+from formula_repl.values.coerce import as_text, as_vector, describe, text_items
 from formula_repl.values.core import TRUE, Vector, na_vector, strings
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.frame_build import build_frame, matrix_as_frame
@@ -98,6 +98,8 @@ def write_csv(
 
 def flat_frame(context: Context, x: Vector) -> Frame:
     """Anything as a data frame whose columns are plain vectors."""
+    if x.kind == "list" and x.classes and not is_frame(x) and "call" in (x.names or ()):
+        raise RxError(f"{describe(x)} is not a table", hint="For its coefficients, use tidy(fit).")
     if len(x.dim or ()) == 2 and not is_frame(x):
         frame = matrix_as_frame(x.without("class"))
         # Unlike a data frame's, a matrix's row names may repeat.

@@ -8,6 +8,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.arguments.settings import option_names, require_known, settings_of
+from formula_repl.library.arguments.tables import refuse_document
 from formula_repl.library.base.system.text_files import write_text
 from formula_repl.library.base.text.paste import texts_of
 from formula_repl.library.xtable.xtable import set_align, set_digits, set_display
@@ -111,6 +112,7 @@ def print_xtable(
         rules = usual if options.hline_after is None else options.hline_after.tolist()
         text = xtable.latex(cells, look, rules, _added(options.add_to_row))
     if options.file is not None and text_items(options.file) != [""]:
+        refuse_document("".join(text_items(options.file)))
         write_text(context, text, options.file, append=options.append)
     elif options.print_results:
         rows = [[*map(cell, row)] for row in zip(*[labels, *columns][skipped:], strict=True)]

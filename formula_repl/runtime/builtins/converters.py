@@ -68,11 +68,19 @@ class Dots:
         return [value for name, value in self.items if not name]
 
 
+class UnknownChoiceError(RxError):
+    """Its message lacks a subject, which whoever knows the argument or the function supplies."""
+
+    def __init__(self, text: str, choices: tuple[str, ...]) -> None:
+        super().__init__("must be one of " + listing((f'"{choice}"' for choice in choices), 30))
+        self.text = text
+
+
 def choose(text: str, choices: tuple[str, ...]) -> str:
     """The choice that `text` spells or abbreviates."""
     fits = [text] if text in choices else [c for c in choices if text and c.startswith(text)]
     if len(fits) != 1:
-        raise RxError("must be one of " + listing((f'"{choice}"' for choice in choices), 30))
+        raise UnknownChoiceError(text, choices)
     return fits[0]
 
 

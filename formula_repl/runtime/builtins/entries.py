@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from formula_repl.errors import RxError, as_rx_error
-from formula_repl.runtime.builtins.converters import Converter, Dot, Dots
+from formula_repl.runtime.builtins.converters import Converter, Dot, Dots, UnknownChoiceError
 from formula_repl.runtime.builtins.quick_routes import fitting_route
 from formula_repl.runtime.builtins.signature import Signature
 from formula_repl.runtime.builtins.traits import Declaration, Invisible
@@ -117,6 +117,9 @@ class DirectEntry(Entry):
             result = self.function(**keywords)
             if self.may_be_misspelt:
                 check_for_misspelt_options(signature.formals, dots_of(plan, promises))
+        except UnknownChoiceError as error:
+            message = f'{self.name}() has no option "{error.text}" here: it {error.message}'
+            raise RxError(message, error.span) from None
         except (RxError, Jump, BrokenPipeError):
             raise
         except Exception as error:

@@ -29,6 +29,9 @@ def family_of(context: Context, given: Value | None) -> Family:
         return FAMILIES[name]
     if isinstance(given, Builtin) and given.name == "gamma":
         raise RxError("gamma is the gamma function", hint="The family is Gamma, with a capital.")
+    if isinstance(given, Builtin) and given.name in ("nb", "negbin"):
+        hint = "Use glm.nb() or glmer.nb(), which estimate theta."
+        raise RxError(f"{given.name} is a family only for gam()", hint=hint)
     made = context.call(given) if isinstance(given, Function) else given
     if not (isinstance(made, Record) and isinstance(made.payload, Family)):
         raise RxError(f"'family' must be a family, such as binomial, not {describe(given)}")

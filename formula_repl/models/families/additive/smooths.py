@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.errors import RxError, warn
+from formula_repl.errors import RxError, advise, warn
 from formula_repl.formula.design import level_codes
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.numerics.additive import bases
@@ -135,6 +135,11 @@ def build_smooths(
     # A curve that multiplies a number is not confounded with the intercept.
     is_centred = by is None or is_categorical(by) or not np.ptp(as_floats(by))
     if term.kind == "re":
+        if by is None and not any(map(is_categorical, columns)):
+            advise(
+                f"'{term.variables[0]}' is a number, so its random effect is one slope; if it"
+                " labels groups, make it a factor"
+            )
         pairs = zip(term.variables, columns, strict=True)
         functions = RandomEffects(
             {n: Factor.from_value(c).levels for n, c in pairs if is_categorical(c)}

@@ -3,6 +3,7 @@
 import numpy as np
 
 from formula_repl.errors import RxError, advise, listing, warn
+from formula_repl.formula.checks import refuse_survival_times
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.models.families.linear.fit import numeric_response
 from formula_repl.numerics.arrays import greatest, least
@@ -15,6 +16,7 @@ _COUNT_TOLERANCE = 1e-3
 
 
 def observed_response(frame: ModelFrame, family: Family) -> Observed:
+    refuse_survival_times(frame)
     weights = frame.weights_or_ones
     if family.name.endswith("binomial") and frame.terms.has_response:
         return _proportions(frame, weights, expects_counts=family.name == "binomial")

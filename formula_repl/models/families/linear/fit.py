@@ -10,7 +10,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.formula.as_values import frame_value, terms_value
-from formula_repl.formula.checks import check_frame
+from formula_repl.formula.checks import check_frame, refuse_survival_times
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import ContrastChoice, build_recipe
@@ -236,6 +236,7 @@ def response_less_offset(frame: ModelFrame) -> Floats:
 def numeric_response(frame: ModelFrame) -> Floats:
     if not frame.terms.has_response:
         raise RxError("the formula has no response", hint="Put it left of the ~, as in y ~ x.")
+    refuse_survival_times(frame)
     name, response = next(iter(frame.columns.items()))
     span = frame.terms.variables[0].span
     if not response.is_numeric:

@@ -124,7 +124,8 @@ def has_several_responses(frame: ModelFrame) -> bool:
     if not frame.terms.has_response:
         return False
     response = frame.variables[0]
-    return response.is_numeric and len(response.dim or ()) == 2 and len(response) > frame.nrow
+    is_wide = len(response.dim or ()) == 2 and len(response) > frame.nrow
+    return response.is_numeric and is_wide and not response.inherits("Surv")
 
 
 def fit_each(call: Call, frame: ModelFrame, contrasts: ContrastChoice, tol: float) -> SeveralFits:

@@ -11,12 +11,14 @@ from formula_repl.errors import note
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.parts import updated_parts
 from formula_repl.models.families.panel.absorbed import Absorbed
+from formula_repl.models.families.panel.findings import findings_of
 from formula_repl.models.families.panel.instruments import wald_statistic
 from formula_repl.models.families.panel.specification import Columns
 from formula_repl.models.families.panel.stage import Stage
 from formula_repl.models.families.panel.standard_errors import Covariance, Errors
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import LogLikelihood
+from formula_repl.models.meaning import Finding
 from formula_repl.models.protocol import Basis, HasLikelihood, HasLinearPredictor, HasScores
 from formula_repl.models.statistic import FTest
 from formula_repl.numerics.absorption.absorber import Absorber
@@ -133,6 +135,9 @@ class PanelFit(HasLinearPredictor, HasScores, HasLikelihood):
     @property
     def response_residuals(self) -> Floats:
         return self.response - self.fitted
+
+    def findings(self) -> list[Finding]:
+        return findings_of(self.absorbed_effects, self.endogenous_names, self.stage, self.errors)
 
     def further_measures(self) -> dict[str, float]:
         if not self.absorbed:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.formula.checks import refuse_random_effects
 from formula_repl.formula.contrasts import Contrasts, indicators
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
@@ -112,6 +113,7 @@ class Specification:
         self._places: dict[str, int] = {}
         self._variables: list[Node] = []
         own = expand_formula(Formula(sides.response, sides.regressors, sides.whole.env), data_names)
+        refuse_random_effects(own)
         self._place(own.variables[0])
         self._regressors, self._instruments = self._side(own), None
         offsets = tuple(self._place(own.variables[place]) for place in own.offsets)
