@@ -113,6 +113,11 @@ def test_predictions_by_a_variable_named_like_a_column_of_the_result(name):
     assert found == pytest.approx([2, 12])
 
 
+def test_a_column_called_df_is_not_the_degrees_of_freedom():
+    found = value("d <- transform(cars, df = 2); predictions(lm(dist ~ speed, d))$df")
+    assert np.isinf(found).all()
+
+
 def test_slopes_by_a_variable_called_group():
     found = value("""d <- data.frame(y = c(0, 1, 2, 0, 4, 6), x = 0:2, group = rep(1:2, each = 3))
     avg_slopes(lm(y ~ x * factor(group), d), variables = "x", by = "group")$estimate""")

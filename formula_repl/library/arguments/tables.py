@@ -56,6 +56,9 @@ def is_model(context: Context, value: Value) -> bool:
 def column_of(context: Context, given: Listed) -> ModelColumn:
     """From a fit, the result of `coeftest`, or a script's own class with `coef` and `vcov`."""
     title, value = given
+    if value.inherits("emmGrid"):
+        hint = "For a table of them, use kable(summary(x))."
+        raise RxError(f"{context.name}() needs fitted models, not marginal means", hint=hint)
     if not is_model(context, value):
         is_summary = any("summary" in name for name in value.classes)
         raise RxError(

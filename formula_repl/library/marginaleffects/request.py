@@ -149,6 +149,8 @@ class Request:
         population, rows = self.population, None
         if population.by is None:
             rows = rows_of(population.data, effects.labels.column("rowid").data - 1)
+            # The data's own df would be read as the degrees of freedom.
+            rows = columns_of(rows, [name for name in rows.names if name != "df"])
             numbers = columns_of(effects.labels, ["rowid"])
             origins = columns_of(rows, [*{"rowidcf"} & {*rows.names}])
             effects = effects._replace(labels=beside(numbers, origins, effects.labels))

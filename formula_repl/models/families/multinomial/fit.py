@@ -9,7 +9,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, advise
 from formula_repl.formula.as_values import frame_value, terms_value
-from formula_repl.formula.checks import check_frame
+from formula_repl.formula.checks import check_frame, refuse_survival_times
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import NewRows
@@ -204,6 +204,7 @@ def fit_multinomial(
     call: Call, frame: ModelFrame, contrasts: ContrastChoice, decay: float
 ) -> MultinomialFit:
     check_frame(frame)
+    refuse_survival_times(frame)
     levels = _levels_of(frame)
     if len(levels) < 2:
         raise RxError(

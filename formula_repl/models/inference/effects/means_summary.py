@@ -132,6 +132,11 @@ class MeansSummary:
         return self.means.response_labels if self.is_back_transformed else self.means.labels
 
     def table(self) -> Frame:
+        if clashes := [name for name in self.labels.names if name in self.columns]:
+            raise RxError(
+                f"the variable '{clashes[0]}' has the name of a column of the result",
+                hint="Rename it in the data, and fit again.",
+            )
         labels, numbers = self.labels, [doubles_or_na(read()) for read in self.columns.values()]
         return Frame([*labels.names, *self.columns], [*labels.columns, *numbers])
 
