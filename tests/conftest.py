@@ -1,6 +1,13 @@
+import os
+
 import pytest
 
 from formula_repl import Session
+
+
+def pytest_configure():
+    """The workers fill the cores already, and idle BLAS threads would spin against them."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(autouse=True)
