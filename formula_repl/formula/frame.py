@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, listing, warn
+from formula_repl.formula.early_rows import EarlyRows, by_row_inputs, described_rows
 from formula_repl.formula.kept_rows import KeptRows, numbers_at
 from formula_repl.formula.terms import Terms
 from formula_repl.numerics.arrays import least
@@ -36,6 +37,7 @@ class RowOptions(NamedTuple):
     offset: Node | None = None
     na_action: NaAction = "na.omit"
     drop_unused_levels: bool = True
+    early: EarlyRows | None = None
 
 
 class Evaluated(NamedTuple):
@@ -45,6 +47,15 @@ class Evaluated(NamedTuple):
     columns: dict[str, Vector]
     inputs: dict[str, Value]
     row_names: Vector
+    # The rows that calls were run on, or None for all. Their results are NA on the others.
+    seen: Ints | None = None
+
+    def as_seen(self) -> "Evaluated":
+        if self.seen is None:
+            return self
+        columns, names = _take(self.columns, self.row_names, self.seen)
+        inputs, _ = _take(by_row_inputs(self.inputs, self.row_names), self.row_names, self.seen)
+        return Evaluated(self.code, columns, self.inputs | inputs, names)
 
 
 @dataclass(frozen=True)
@@ -185,8 +196,13 @@ def _evaluate_variables(
 ) -> Evaluated:
     code = dict(zip(map(label, terms.variables), terms.predvars or terms.variables, strict=True))
     code |= {n: c for n, c in ((WEIGHTS, options.weights), (OFFSET, options.offset)) if c}
-    columns = {}
+    columns, early = {}, None
+    if options.early and row_names:
+        early = options.early.scope(code.values(), _inputs(code, scope), scope, evaluate, row_names)
     for name, node in list(code.items()):
+        if early and early.is_for(node):
+            columns[name] = early.spread(name, as_variable(name, node, evaluate(node, early.scope)))
+            continue
         value = _evaluate_variable(node, scope, evaluate, has_data=scope is not terms.formula.env)
         if value is NULL and name in (WEIGHTS, OFFSET):
             del code[name]
@@ -203,7 +219,7 @@ def _evaluate_variables(
         response = columns[first] if first and terms.has_response else None
         names = response and (response.dimnames[0] if response.dim else response.name_vector)
         row_names = names or RowNumbers(nrow)
-    return Evaluated(code, columns, _inputs(code, scope), row_names)
+    return Evaluated(code, columns, _inputs(code, scope), row_names, early.rows if early else None)
 
 
 def _evaluate_variable(node: Node, scope: Environment, evaluate: Evaluate, has_data: bool) -> Value:
@@ -236,9 +252,7 @@ def _take(
         if can_wait and column.kind == "double" and not column.attrs:
             taken[name] = KeptRows(column, positions)
             continue
-        rows = rows_at(column, positions)
-        described = column.without("names", "dim", "dimnames").attrs
-        taken[name] = rows.with_attrs({**rows.attrs, **described})
+        taken[name] = described_rows(column, positions)
     return taken, row_names_at(row_names, positions)
 
 

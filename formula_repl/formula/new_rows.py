@@ -117,9 +117,9 @@ class _Carrier:
     """Gives any column of a model frame on new data."""
 
     def __init__(self, frame: ModelFrame, data: Frame, evaluate: Evaluate) -> None:
-        self._source, self._data, self._evaluate = frame.source, data, evaluate
+        self._source, self._data, self._evaluate = frame.source.as_seen(), data, evaluate
         self._row_inputs = set(row_inputs(frame))
-        self._fitted_scope = Environment(frame.terms.formula.env, dict(frame.source.inputs))
+        self._fitted_scope = Environment(frame.terms.formula.env, dict(self._source.inputs))
         self._carried: dict[Node, Node] = {}
         self._given = dict(reversed(list(data.items())))
         for name in self._row_inputs & self._given.keys():

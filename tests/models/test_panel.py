@@ -145,3 +145,21 @@ def test_what_leans_on_one_groups_effect_has_no_standard_error(session):
 def test_what_is_refused(session, code, message):
     with pytest.raises(RxError, match=message):
         session.run(code)
+
+
+def test_two_random_effects_on_an_unbalanced_panel_are_generalised_least_squares(session):
+    session.run("""
+        once <- once[order(once$id, once$t), ]
+        m <- plm(y ~ x, once, effect = "twoways", model = "random", index = c("id", "t"))
+        s <- unname(ercomp(m)$sigma2)
+        V <- with(once, diag(length(y)) * s[1] + outer(id, id, "==") * s[2] +
+                        outer(t, t, "==") * s[3])
+        root <- solve(t(chol(V)))
+        whitened <- lm(root %*% once$y ~ 0 + I(root %*% cbind(1, once$x)))
+    """)
+    assert_same(session, "c(coef(m), vcov(m))", "c(coef(whitened), vcov(whitened))")
+
+
+def test_terms_evaluated_on_a_subset_predict_their_fitted_values(session):
+    session.run("m <- feols(y ~ I(x - mean(x)) + poly(z, 2) | id, d, subset = ~ t > 2)")
+    assert_same(session, "predict(m, d[d$t > 2, ][1:5, ])", "fitted(m)[1:5]")

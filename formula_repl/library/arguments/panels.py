@@ -116,6 +116,8 @@ def panel_frame(
         return context.evaluate(settled(node), scope)
 
     row_names = None if data is None else data.attr("row.names")
+    # A lag looks at the whole panel, whichever rows are chosen.
+    options = options._replace(early=None)
     return model_frame(terms, data_mask(data, terms.formula.env), evaluate, options, row_names)
 
 

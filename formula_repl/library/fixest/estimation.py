@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, listing
+from formula_repl.formula.early_rows import EarlyRows
 from formula_repl.formula.frame import RowOptions
 from formula_repl.library.arguments.panels import column_names, panel_frame
 from formula_repl.library.fixest.formulas import expanded, several, sides_of
@@ -78,7 +79,8 @@ class Estimation:
         self._scope = data_mask(self._data, self._formula.env)
         self._captions: dict[str, str] = {}
         subset, offset, weights = map(self._row_code, ("subset", "offset", "weights"), rows)
-        self._rows = RowOptions(subset, weights, offset)
+        early = None if subset is None else EarlyRows(subset, must_be_complete=False)
+        self._rows = RowOptions(subset, weights, offset, early=early)
         index = options.get("panel.id") or self._data.attrs.get("panel.id")
         self._panel: tuple[Absorbed, ...] = named_variables(context, index) if index else ()
         if len(self._panel) not in (0, 2):

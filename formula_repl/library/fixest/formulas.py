@@ -76,8 +76,8 @@ def several(formula: Formula) -> Iterator[tuple[dict[str, str], Formula]]:
     linear, *rest = split_parts(main.right)
     is_many = main.response is not None and head_of(main.response) in ("c", "sw")
     choices = {
-        "lhs": main.response.operands if isinstance(main.response, Call) and is_many else None,
         "fixef": _steps(rest[0]) if rest else None,
+        "lhs": main.response.operands if isinstance(main.response, Call) and is_many else None,
         "rhs": _steps(linear),
     }
     varying = {name: nodes for name, nodes in choices.items() if nodes is not None}

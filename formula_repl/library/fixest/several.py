@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.arguments.fits import fit_from
 from formula_repl.models.families.panel.packages.fixest import FixestFit
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
@@ -72,24 +71,17 @@ def some_of_several(
     x: Vector,
     i: Vector | None = None,
     *,
-    sample: Vector | None = None,
-    lhs: Vector | None = None,
-    rhs: Vector | None = None,
-    fixef: Vector | None = None,
-    iv: Vector | None = None,
     drop: bool = False,
+    dots: Dots,
 ) -> Value:
     """Choose fits by position, or by the number or text of their sample, response or terms."""
     keys, places = _keys(x), select_within(i, len(x), x.name_vector).tolist()
-    for name, wanted in {
-        "sample": sample,
-        "lhs": lhs,
-        "rhs": rhs,
-        "fixef": fixef,
-        "iv": iv,
-    }.items():
-        if wanted is None:
-            continue
+    first: list[str] = []
+    for name, given in dots:
+        if name not in ("sample", "lhs", "rhs", "fixef", "iv"):
+            raise RxError("fits are chosen by position, or by sample, lhs, rhs, fixef or iv")
+        wanted = as_vector(given)
+        first += ["sample.var", name] if name == "sample" else [name]
         texts = list(dict.fromkeys(own[name] for own in keys if name in own))
         if wanted.kind == "character":
             chosen = [text for text in texts if any(part in text for part in text_items(wanted))]
@@ -99,6 +91,7 @@ def some_of_several(
     if not places:
         raise RxError("no fit is chosen")
     fits = [x.element(place) for place in places]
+    keys = [{name: own[name] for name in first if name in own} | own for own in keys]
     return fits[0] if drop and len(fits) == 1 else _listed([keys[at] for at in places], fits)
 
 
@@ -113,7 +106,7 @@ def numbers_of_several(context: Context, object: Vector, *, dots: Dots) -> Frame
     """A row for each fit, and a column for each coefficient."""
     found = [as_vector(each) for each in _each(context, context.generic, object, dots)]
     rows = [dict(zip(each.names or (), as_floats(each), strict=True)) for each in found]
-    table = _described(context, object)
+    table = models(object)
     for name in dict.fromkeys(name for row in rows for name in row):
         table = table.with_column(
             name, doubles_or_na(np.array([row.get(name, np.nan) for row in rows]))
@@ -127,20 +120,13 @@ def tables_of_several(context: Context, object: Vector, *, dots: Dots) -> Frame:
     tables = _each(context, context.generic, object, dots)
     found = [Matrix.from_value(context.call("as.matrix", each)) for each in tables]
     owners = np.repeat(np.arange(len(found)), [len(each.numbers) for each in found])
-    table = _described(context, object).take_rows(owners, renumber=True)
+    table = models(object).take_rows(owners, renumber=True)
     names = strings(name for each in found for name in text_items(each.rows or NULL))
     table = table.with_column("coefficient", names)
     numbers = np.vstack([each.numbers for each in found]).T
     for name, column in zip(text_items(found[0].columns or NULL), numbers, strict=True):
         table = table.with_column(name, doubles_or_na(column))
     return table
-
-
-def _described(context: Context, fits: Vector) -> Frame:
-    """What sets the fits apart, with the response even if they share it."""
-    tree = dict(models(fits).items())
-    responses = strings(fit_from(context, fit, FixestFit).response_label for fit in fits.data)
-    return Frame.of({"id": tree["id"], "lhs": responses} | tree)
 
 
 def _each(context: Context, generic: str, fits: Vector, dots: Dots) -> list[Value]:

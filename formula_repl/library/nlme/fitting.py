@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from formula_repl.errors import RxError, advise, listing, warn
 from formula_repl.formula.checks import check_frame, refuse_random_effects
+from formula_repl.formula.early_rows import EarlyRows
 from formula_repl.formula.frame import RowOptions
 from formula_repl.formula.parts import shared_terms, split_parts
 from formula_repl.formula.recipe import build_recipe
@@ -170,10 +171,10 @@ def _design(
     terms = shared_terms(formula, formula.right, others, columns_of(data))
     refuse_random_effects(terms)
     action = "na.fail" if na_action is None else na_action_name(na_action)
+    chosen = subset.node if subset else None
+    early = EarlyRows(chosen, must_be_complete=action in ("na.omit", "na.exclude"))
     try:
-        frame = frame_of(
-            context, terms, data, RowOptions(subset.node if subset else None, na_action=action)
-        )
+        frame = frame_of(context, terms, data, RowOptions(chosen, na_action=action, early=early))
     except RxError as error:
         if error.message.startswith("missing values"):
             error.hint = "To leave out those rows, add na.action = na.omit."

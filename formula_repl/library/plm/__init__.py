@@ -1,4 +1,4 @@
 """Linear models for panel data, from the package plm."""
 
 PACKAGE = "plm"
-PASSES_ON = ("nlme::fixef", "sandwich::vcovHC")
+PASSES_ON = ("nlme::fixef", "nlme::ranef", "sandwich::vcovHC")

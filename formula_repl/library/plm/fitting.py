@@ -185,6 +185,13 @@ def fixef_plm(
     return found.with_attr("df.residual", scalar(object.df_residual)).with_class("fixef", "numeric")
 
 
+@builtin("ranef.plm")
+def ranef_plm(object: PlmFit, effect: Literal["individual", "time"] | None = None) -> Vector:
+    """The predicted effects of a random fit."""
+    names, values = plm_inference.random_effects(object, effect)
+    return doubles(values, names)
+
+
 @builtin("within_intercept")
 def within_intercept(object: PlmFit) -> Vector:
     """The mean of a within fit's effects, which Stata reports as its constant.

@@ -54,11 +54,19 @@ def group_means(columns: Floats, groups: Effect) -> Floats:
 
 
 def estimate_components(
-    columns: Floats, effects: Sequence[Effect], method: Method, is_balanced: bool
+    columns: Floats,
+    effects: Sequence[Effect],
+    method: Method,
+    is_balanced: bool,
+    has_intercept: bool,
 ) -> Components:
     """`columns` are the regressors and then the response. A variance below zero becomes zero."""
     nrow, absorber = columns.shape[1], Absorber(effects)
-    raw_norms, columns = np.linalg.norm(columns, axis=1), columns - columns.mean(axis=1)[:, None]
+    # The methods that start from fixed effects have an intercept among those.
+    is_centred = has_intercept or method in ("amemiya", "nerlove")
+    raw_norms = np.linalg.norm(columns, axis=1)
+    if is_centred:
+        columns = columns - columns.mean(axis=1)[:, None]
     norms = np.maximum(np.linalg.norm(columns, axis=1), _TOL * raw_norms)
 
     def within(x: Floats) -> Floats:
@@ -90,10 +98,12 @@ def estimate_components(
             ),
         ]
     else:
-        spreads = [np.sum(effect.counts**2) / nrow for effect in effects]
+        # On a balanced panel, plm counts an intercept even if there is none.
+        means = 1 if is_centred or is_balanced else 0
+        spreads = [means * np.sum(effect.counts**2) / nrow for effect in effects]
         traces = [[df_within, *[0.0] * len(effects)]] + [
             [
-                own.size - 1,
+                own.size - means,
                 *(
                     (nrow if e is own else own.size) - s
                     for e, s in zip(effects, spreads, strict=True)
@@ -103,6 +113,8 @@ def estimate_components(
         ]
         losses = [fit.losses(form, effects) for form, fit in zip(forms, fits, strict=True)]
         expected = np.array(traces) - losses
+        if is_balanced:  # One effect then averages out of the other's means.
+            expected[1:, 1:] = np.diag(expected.diagonal()[1:])
         if (expected.diagonal() < 1e-8).any():
             raise RxError(
                 "there are too few groups, or rows within them, to estimate the random effects",

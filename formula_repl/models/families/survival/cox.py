@@ -157,7 +157,10 @@ class CoxFit(HasLinearPredictor, HasScores, Refits):
         """The reference row: each column's mean, but zero for one that holds only 0, 1 and -1."""
         columns = self.design.block(slice(None)).T
         is_indicator = [np.array_equal(column, np.sign(column)) for column in columns]
-        return np.where(is_indicator, 0, self.sample.centre)
+        own = self.sample
+        # As in R, weights count except with (start, stop] times.
+        shift = np.average(own.x, 1, own.weights) if own.follow_up.start is None else 0
+        return np.where(is_indicator, 0, own.centre + shift)
 
     @property
     def mean_offset(self) -> Floats | None:

@@ -199,10 +199,11 @@ def plm_fit(
     _require_provided(setting, frame.weights is not None, problem.instruments is not None)
     given = [*problem.given, response if frame.offset is None else response - frame.offset]
     components, effects = None, shape.along(direction)
+    has_intercept = problem.regressors.names[:1] == [INTERCEPT]
     if kind == "between":
         given = list(group_means(np.array(given), effects[0]))
     elif kind == "fd":
-        later, has_intercept = shape.later_rows, problem.regressors.names[:1] == [INTERCEPT]
+        later = shape.later_rows
         shape.require_distinct("a model of first differences")
         if not len(later):
             raise RxError("no unit has two rows, so there are no differences")
@@ -211,7 +212,9 @@ def plm_fit(
     elif kind == "random":
         if direction == "twoways":
             shape.require_distinct("a model with two random effects")
-        components = estimate_components(np.array(given), effects, method, shape.is_balanced)
+        components = estimate_components(
+            np.array(given), effects, method, shape.is_balanced, has_intercept
+        )
         given = list(components.whitened(np.array(given), effects))
     stage = problem._replace(given=given[:-1]).solved(
         given[-1], frame.weights, sample.effects, exact_count(sample.effects)

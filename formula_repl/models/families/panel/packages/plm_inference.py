@@ -167,6 +167,19 @@ def fixed_effects(
     return names, values, None if direction == "twoways" else np.sqrt(variances)
 
 
+def random_effects(fit: PlmFit, which: str | None) -> tuple[list[str], Floats]:
+    """The levels, and each one's mean residual, shrunk as if there were no other effect."""
+    direction, components = fit.setting.direction, fit.components
+    if components is None or (direction != "twoways" and which not in (None, direction)):
+        raise RxError("the fit has no such random effects")
+    is_time = (which or direction) == "time"
+    effect, variance = fit.shape[is_time], components.effects[-1 if is_time else 0]
+    fitted = fit.stage.regression.coefficients @ fit.given_regressors
+    totals = effect.totals(fit.response - fitted - (0 if fit.offset is None else fit.offset))
+    values = totals * variance / (effect.counts * variance + components.idiosyncratic)
+    return fit.setting.identifiers[is_time].level_names(fit.frame, effect), values
+
+
 def overall_intercept(fit: PlmFit) -> tuple[float, float]:
     """The mean of a within fit's effects over its rows, and its standard error."""
     if fit.setting.kind != "within":
