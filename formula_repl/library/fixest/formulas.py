@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import reduce
 from itertools import accumulate, combinations, product
 
-from formula_repl.errors import RxError, Source
+from formula_repl.errors import RxError, Source, advise
 from formula_repl.formula.parts import split_parts
 from formula_repl.formula.terms import OPERATORS, sum_of
 from formula_repl.library.arguments.panels import summands
@@ -166,7 +166,10 @@ def _with_powers(right: Node) -> Node:
     """Here `x^2` is the square of x."""
 
     def squared(node: Node) -> Node | None:
-        if isinstance(node, Call) and node.head == "^" and head_of(node.operands[0]) != "(":
+        if isinstance(node, Call) and node.head == "^":
+            inside = summands(node.operands[0])
+            if len(inside) > 1 and all(isinstance(term, Name) for term in inside):
+                advise(f"in fixest, {deparse(node)} is a power of the sum; for interactions, use *")
             return call("I", node)
         return None if head_of(node) in OPERATORS else node
 
