@@ -15,7 +15,13 @@ from formula_repl.library.stats.tests.htest import numeric_sample
 from formula_repl.models.families.mixed.bars import MixedFormula
 from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
 from formula_repl.models.families.mixed.lme4.prediction import drawn_effects, prediction_variances
-from formula_repl.numerics.solver.families import NegativeBinomial
+from formula_repl.numerics.solver.families import (
+    Binomial,
+    Gamma,
+    Gaussian,
+    NegativeBinomial,
+    Poisson,
+)
 from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -153,7 +159,7 @@ def _responses(context: Context, fit: Lme4Fit, means: Floats, rows: NewRows) -> 
         }
         return as_floats(as_vector(context.call(function, means.size, **each))).reshape(means.shape)
 
-    if family.name == "binomial":
+    if isinstance(family, Binomial):
         hits, like = drawn("rbinom", size=weights, prob=means), fit.frame.variables[0]
         if len(like.dim or ()) == 2 and len(like) == 2 * fit.frame.nrow:
             return [
@@ -166,13 +172,13 @@ def _responses(context: Context, fit: Lme4Fit, means: Floats, rows: NewRows) -> 
                 for own in hits
             ]
         return [doubles_or_na(own / weights) for own in hits]
-    if family.name == "gaussian":
+    if isinstance(family, Gaussian):
         values = drawn("rnorm", mean=means, sd=fit.sigma / np.sqrt(weights))
     elif isinstance(family, NegativeBinomial):
         values = drawn("rnbinom", mu=means, size=family.theta)
-    elif family.name == "poisson":
+    elif isinstance(family, Poisson):
         values = drawn("rpois", **{"lambda": means})
-    elif family.name == "Gamma":
+    elif isinstance(family, Gamma):
         values = drawn("rgamma", shape=weights / fit.sigma**2, rate=weights / fit.sigma**2 / means)
     else:
         raise RxError(f"the {family.name} family cannot be simulated")

@@ -11,6 +11,7 @@ import numpy as np
 from formula_repl.errors import RxError, listing
 from formula_repl.models.diagnostics.binned import binned_residuals
 from formula_repl.models.protocol import Model
+from formula_repl.numerics.solver.families import Gaussian
 from formula_repl.runtime.builtins.converters import NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
@@ -41,12 +42,9 @@ class _Fit(NamedTuple):
         return numbers
 
     @property
-    def family(self) -> str:
-        return family.name if (family := self.model.response_family) else ""
-
-    @property
     def is_normal(self) -> bool:
-        return self.family in ("", "gaussian") and self.model.response_residuals is not None
+        family = self.model.response_family
+        return isinstance(family, Gaussian | None) and self.model.response_residuals is not None
 
     @property
     def response(self) -> Floats:
@@ -56,7 +54,9 @@ class _Fit(NamedTuple):
 
     @property
     def is_binary(self) -> bool:
-        return self.family.endswith("binomial") and bool(np.isin(self.response, (0, 1)).all())
+        family = self.model.response_family
+        # Only some fits have a response to ask for.
+        return family is not None and family.is_for_proportions and family.is_binary(self.response)
 
     @property
     def scaled_residuals(self) -> Floats:

@@ -16,7 +16,6 @@ from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.core import Value, Vector, doubles, strings
-from formula_repl.values.extract import member
 from formula_repl.values.frame import Frame
 from formula_repl.values.record import wrap
 
@@ -53,9 +52,9 @@ def check_overdispersion(
     [1] 5.76
     """
     fit = context.value_of("x")
-    family = "".join(text_items(member(context.call("family", fit), "family")))
-    is_binary = "binomial" in family and x.prior_weights is not None and x.prior_weights.max() <= 1
-    if is_binary or not family.lower().endswith(("poisson", "binomial", ")")):
+    family, weights = x.response_family, x.prior_weights
+    has_trials = weights is None or weights.max() > 1
+    if not family or not (family.is_for_counts or (family.is_for_proportions and has_trials)):
         raise RxError(
             "overdispersion can be tested only for counts, or successes in several trials"
         )

@@ -9,6 +9,7 @@ from formula_repl.errors import RxError
 from formula_repl.models.families.mixed.explained import Partition
 from formula_repl.models.protocol import Model
 from formula_repl.models.regression import Regression
+from formula_repl.numerics.solver.families import Gaussian
 
 
 class Explained(NamedTuple):
@@ -33,9 +34,9 @@ def explained(fit: Model) -> Explained:
         return Explained("Linear Regression", {"R2": plain, "R2_adjusted": adjusted})
     if not isinstance(fit, Regression) or not isinstance(null, float):
         raise RxError(f"no R squared is defined for {fit.description}")
-    if fit.family.name == "gaussian":
+    if isinstance(fit.family, Gaussian):
         return Explained("", {"R2": 1 - fit.deviance / null})
-    if fit.family.name.endswith("binomial") and np.isin(fit.response, (0, 1)).all():
+    if fit.family.is_binary(fit.response):
         weights = 1.0 if fit.prior_weights is None else fit.prior_weights
         hits = np.average(fit.fitted, weights=weights * fit.response)
         misses = np.average(fit.fitted, weights=weights * (1 - fit.response))

@@ -12,7 +12,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.solver.families import GAUSSIAN, Family, Observed
+from formula_repl.numerics.solver.families import GAUSSIAN, Family, Gaussian, Observed
 
 _BLOCK_CELLS = 2**16
 # As shares of the misfit: the gain that is not worth a step, and the loss that is only rounding.
@@ -21,13 +21,6 @@ _MOST_STEPS, _MOST_HALVINGS = 200, 30
 # For derivatives along the linear predictor: about the fourth root of the rounding error.
 _NUDGE = 1e-4
 _UNITLESS_LINKS = "log", "logit", "probit", "cloglog", "cauchit"
-_CANONICAL_LINKS = {
-    "gaussian": "identity",
-    "poisson": "log",
-    "binomial": "logit",
-    "Gamma": "inverse",
-    "inverse.gaussian": "1/mu^2",
-}
 
 
 def weighted_gram(x: Floats, weights: Floats) -> Floats:
@@ -72,15 +65,14 @@ class PenalisedProblem:
         self.offset = np.zeros(len(x)) if offset is None else offset
         self.count = int(np.count_nonzero(observed.weights))
         self.is_linear = family == GAUSSIAN
-        kind = family.name.removeprefix("quasi")
-        self.is_canonical = _CANONICAL_LINKS.get(kind) == family.link.name
+        self.is_canonical = family.has_canonical_link
 
     @cached_property
     def first(self) -> "Rows":
         """The rows at the means that the data suggest."""
         means = self.family.first_means(self.observed)
         rows = Rows(self, self.family.link.apply(means))
-        if not rows.is_possible and self.family.name == "gaussian":
+        if not rows.is_possible and isinstance(self.family, Gaussian):
             rows = Rows(self, self.family.link.apply(np.maximum(means, np.abs(means).mean() / 10)))
         if not rows.is_possible:
             raise RxError("cannot find valid starting values", hint="Try another link.")

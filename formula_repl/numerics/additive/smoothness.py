@@ -20,7 +20,7 @@ from formula_repl.numerics.additive.penalised import (
 )
 from formula_repl.numerics.arrays import Floats, Mask
 from formula_repl.numerics.optimisation.brent import find_minimum
-from formula_repl.numerics.solver.families import NegativeBinomial
+from formula_repl.numerics.solver.families import Gamma, InverseGaussian, NegativeBinomial
 
 Method = Literal["GCV", "UBRE", "REML", "ML"]
 
@@ -185,7 +185,7 @@ def _marginal_likelihood(at: _Point, volume: float, criterion: Criterion) -> Sco
         return own / gamma - integrated * (log_scale + math.log(math.tau / gamma)) / 2
 
     scale = criterion.scale or misfit / max(at.problem.count - gamma * integrated, 1)
-    if criterion.scale is None and at.problem.family.name == "Gamma":
+    if criterion.scale is None and isinstance(at.problem.family, Gamma):
         scale = math.exp(find_minimum(at_scale, math.log(scale) - 1, math.log(scale) + 1, 1e-9))
     value = at_scale(math.log(scale)) + (volume - float(np.log(ridge[ridge > 0]).sum())) / 2
     fitting = sizes / (2 * scale * gamma)
@@ -206,16 +206,16 @@ def _saturated(problem: PenalisedProblem, fit: PenalisedFit, scale: float) -> fl
         value = family.log_likelihood(observed, fit.rows.means, fit.deviance) + fit.deviance / 2
         return value / scale if math.isfinite(value) else 0
     y, weights = (own[observed.weights > 0] for own in (observed.y, observed.weights))
-    if family.name == "Gamma":
+    if isinstance(family, Gamma):
         from scipy.special import gammaln
 
         shapes, counts = np.unique(weights / scale, return_counts=True)
         return float(
             counts @ (shapes * np.log(shapes) - shapes - gammaln(shapes)) - np.log(y).sum()
         )
-    constant = math.tau if family.name.endswith("gaussian") else 1
+    constant = math.tau if family.is_continuous else 1
     value = float(np.log(weights).sum()) - len(y) * math.log(constant * scale)
-    return (value - (3 * float(np.log(y).sum()) if family.name == "inverse.gaussian" else 0)) / 2
+    return (value - (3 * float(np.log(y).sum()) if isinstance(family, InverseGaussian) else 0)) / 2
 
 
 def _prediction_error(at: _Point, criterion: Criterion) -> Score:

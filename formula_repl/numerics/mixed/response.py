@@ -6,9 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.solver.families import Family, Observed
+from formula_repl.numerics.solver.families import (
+    Binomial,
+    Family,
+    Gamma,
+    Gaussian,
+    Observed,
+    Poisson,
+)
 
-_CANONICAL = {("binomial", "logit"), ("poisson", "log"), ("gaussian", "identity")}
 _STEP = 1e-5
 
 
@@ -25,7 +31,9 @@ class Response:
     def __init__(self, family: Family, observed: Observed) -> None:
         self.family, self.observed = family, observed
         # Then the observed curvature is the expected one.
-        self.is_canonical = (family.name, family.link.name) in _CANONICAL
+        self.is_canonical = family.has_canonical_link and isinstance(
+            family, Binomial | Poisson | Gaussian
+        )
         self.eta_has_units = family.link.name in ("identity", "sqrt", "inverse", "1/mu^2")
 
     def means(self, eta: Floats) -> Floats:
@@ -72,9 +80,9 @@ class Response:
         if self.family.dispersion is not None:
             return 1.0
         total = float(self.observed.weights.sum())
-        if self.family.name == "Gamma":
+        if isinstance(self.family, Gamma):
             from scipy.special import digamma
 
             shape = total / deviance
             return 2 * shape**2 * (math.log(shape) - float(digamma(shape)))
-        return (len(means) if self.family.name == "gaussian" else total) / deviance
+        return (len(means) if isinstance(self.family, Gaussian) else total) / deviance

@@ -4,7 +4,7 @@ import math
 import sys
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -24,6 +24,13 @@ class Observed(NamedTuple):
 class Family(ABC):
     link: Link
 
+    # The likelihood is a density.
+    is_continuous: ClassVar[bool] = False
+    is_quasi: ClassVar[bool] = False
+    # The mean alone settles the variance, so the data can vary more than the family allows.
+    can_be_overdispersed: ClassVar[bool] = False
+    canonical_link: ClassVar[str | None] = None
+
     @property
     @abstractmethod
     def name(self) -> str: ...
@@ -41,6 +48,27 @@ class Family(ABC):
     @property
     def mean_range(self) -> tuple[float, float]:
         return -math.inf, math.inf
+
+    @property
+    def plain(self) -> "Family":
+        """Binomial for quasibinomial, Poisson for quasipoisson, and otherwise itself."""
+        return self
+
+    @property
+    def is_for_proportions(self) -> bool:
+        return isinstance(self.plain, Binomial)
+
+    @property
+    def is_for_counts(self) -> bool:
+        return isinstance(self.plain, Poisson | NegativeBinomial)
+
+    @property
+    def has_canonical_link(self) -> bool:
+        return self.link.name == self.plain.canonical_link
+
+    def is_binary(self, y: Floats) -> bool:
+        """Is each response a plain hit or miss?"""
+        return self.is_for_proportions and bool(np.isin(y, (0, 1)).all())
 
     @abstractmethod
     def variance(self, mu: Floats) -> Floats: ...
@@ -86,6 +114,8 @@ class Family(ABC):
 
 class Gaussian(Family):
     name = "gaussian"
+    is_continuous = True
+    canonical_link = "identity"
 
     def size(self, observed: Observed) -> float:
         return len(observed.y)
@@ -104,6 +134,8 @@ class Gaussian(Family):
 
 class Binomial(Family):
     name = "binomial"
+    can_be_overdispersed = True
+    canonical_link = "logit"
     mean_range = 0, 1
     dispersion = 1.0
 
@@ -129,6 +161,8 @@ class Binomial(Family):
 
 class Poisson(Family):
     name = "poisson"
+    can_be_overdispersed = True
+    canonical_link = "log"
     mean_range = 0, math.inf
     dispersion = 1.0
 
@@ -200,6 +234,8 @@ class NegativeBinomial(Family):
 
 class Gamma(Family):
     name = "Gamma"
+    is_continuous = True
+    canonical_link = "inverse"
     mean_range = 0, math.inf
 
     def variance(self, mu: Floats) -> Floats:
@@ -219,6 +255,8 @@ class Gamma(Family):
 
 class InverseGaussian(Family):
     name = "inverse.gaussian"
+    is_continuous = True
+    canonical_link = "1/mu^2"
     mean_range = 0, math.inf
 
     def variance(self, mu: Floats) -> Floats:
@@ -238,6 +276,7 @@ class Quasi(Family):
     """The variance of the family `like`, with a free dispersion and so no likelihood."""
 
     like: Family
+    is_quasi = True
 
     @property
     def name(self) -> str:
@@ -246,6 +285,10 @@ class Quasi(Family):
     @property
     def mean_range(self) -> tuple[float, float]:
         return self.like.mean_range
+
+    @property
+    def plain(self) -> Family:
+        return self.like
 
     def variance(self, mu: Floats) -> Floats:
         return self.like.variance(mu)
@@ -264,6 +307,10 @@ class QuasiByVariance(Quasi):
     """Known only by how the variance depends on the mean, so the response may be any number."""
 
     name = "quasi"
+
+    @property
+    def plain(self) -> Family:
+        return self
 
     def first_means(self, observed: Observed) -> Floats:
         low, high = self.mean_range

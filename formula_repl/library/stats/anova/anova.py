@@ -103,7 +103,7 @@ def _comparable(context: Context, first: Regression, others: Dots) -> list[Regre
 
 
 def _likelihood_name(fit: Regression) -> str:
-    return fit.family.name.removeprefix("quasi")
+    return fit.family.plain.name
 
 
 @builtin("print.anova")

@@ -17,7 +17,7 @@ from formula_repl.models.likelihood import LogLikelihood
 from formula_repl.models.protocol import Basis, HasLikelihood, HasLinearPredictor
 from formula_repl.numerics.additive.penalised import row_forms
 from formula_repl.numerics.additive.smoothness import Criterion
-from formula_repl.numerics.solver.families import Family, NegativeBinomial, Observed
+from formula_repl.numerics.solver.families import Family, Gamma, NegativeBinomial, Observed
 from formula_repl.numerics.solver.irls import Control, Problem, irls
 from formula_repl.numerics.solver.links import Link
 from formula_repl.syntax.nodes import variable_names
@@ -191,7 +191,7 @@ class AdditiveModel(HasLinearPredictor, HasLikelihood):
         rows, (y, weights, trials) = self.counted_rows, self.observed
         counted = Observed(y[rows], weights[rows], None if trials is None else trials[rows])
         deviance = self.deviance
-        if self.family.name == "Gamma":
+        if isinstance(self.family, Gamma):
             # The family takes its scale from the deviance, and this fit has its own estimate.
             deviance = (self.search.scale or self.dispersion) * float(weights.sum())
         value = self.family.log_likelihood(counted, self.fitted[rows], deviance)

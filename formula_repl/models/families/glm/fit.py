@@ -26,7 +26,7 @@ from formula_repl.models.meaning import Finding
 from formula_repl.models.protocol import Measures
 from formula_repl.models.regression import Regression, ResidualType
 from formula_repl.numerics.arrays import EPSILON, greatest, least
-from formula_repl.numerics.solver.families import Family
+from formula_repl.numerics.solver.families import Binomial, Family, Poisson
 from formula_repl.numerics.solver.irls import (
     Control,
     Iterated,
@@ -181,8 +181,7 @@ class GlmFit(Regression):
 
     @property
     def likelihood_kind(self) -> str:
-        is_continuous = self.family.name in ("gaussian", "Gamma", "inverse.gaussian")
-        return "a density" if is_continuous else "a probability"
+        return "a density" if self.family.is_continuous else "a probability"
 
     def findings(self) -> list[Finding]:
         findings = [curvature(self)]
@@ -191,8 +190,8 @@ class GlmFit(Regression):
             meaning = "Of the misfit of the null model. It is not the share of the variance."
             findings.insert(0, Finding("Deviance explained", share, meaning))
         # Outcomes of 0 or 1 cannot vary more than their mean implies.
-        is_binary = self.family.mean_range[1] == 1 and np.isin(self.response, (0, 1)).all()
-        if self.family.name in ("poisson", "binomial") and self.df_residual and not is_binary:
+        is_binary = self.family.is_binary(self.response)
+        if self.family.can_be_overdispersed and self.df_residual and not is_binary:
             advice = f"The intervals above are too narrow. Try family = quasi{self.family.name}."
             findings.append(overdispersion(self.pearson_ss, self.df_residual, advice))
         return findings
@@ -312,7 +311,7 @@ def warn_of_trouble(family: Family, iterated: Iterated, lowest: float, highest: 
     if iterated.at_boundary:
         warn("glm.fit: algorithm stopped at boundary value")
     margin = 10 * EPSILON
-    if family.name == "binomial" and (lowest < margin or highest > 1 - margin):
+    if isinstance(family, Binomial) and (lowest < margin or highest > 1 - margin):
         warn("glm.fit: fitted probabilities numerically 0 or 1 occurred")
-    if family.name == "poisson" and lowest < margin:
+    if isinstance(family, Poisson) and lowest < margin:
         warn("glm.fit: fitted rates numerically 0 occurred")

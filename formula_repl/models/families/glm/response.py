@@ -7,7 +7,14 @@ from formula_repl.formula.checks import refuse_survival_times
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.models.families.linear.fit import numeric_response
 from formula_repl.numerics.arrays import greatest, least
-from formula_repl.numerics.solver.families import Family, Observed, is_whole
+from formula_repl.numerics.solver.families import (
+    Family,
+    NegativeBinomial,
+    Observed,
+    Poisson,
+    QuasiByVariance,
+    is_whole,
+)
 from formula_repl.values.core import Floats, Vector
 from formula_repl.values.factor import Factor
 from formula_repl.values.matrix import Matrix
@@ -18,19 +25,19 @@ _COUNT_TOLERANCE = 1e-3
 def observed_response(frame: ModelFrame, family: Family) -> Observed:
     refuse_survival_times(frame)
     weights = frame.weights_or_ones
-    if family.name.endswith("binomial") and frame.terms.has_response:
-        return _proportions(frame, weights, expects_counts=family.name == "binomial")
+    if family.is_for_proportions and frame.terms.has_response:
+        return _proportions(frame, weights, expects_counts=not family.is_quasi)
     y = numeric_response(frame)
-    if family.name.endswith("poisson"):
+    if isinstance(family.plain, Poisson):
         if y.min() < 0:
-            name = "quasiPoisson" if family.dispersion is None else "Poisson"
+            name = "quasiPoisson" if family.is_quasi else "Poisson"
             raise RxError(f"negative values not allowed for the '{name}' family")
-        if family.name == "poisson" and not is_whole(y, 1e-7):
+        if not family.is_quasi and not is_whole(y, 1e-7):
             warn("non-integer counts in a poisson glm: its AIC is infinite")
-    elif family.name.startswith("Negative Binomial"):
+    elif isinstance(family, NegativeBinomial):
         if y.min() < 0:
             raise RxError("negative values not allowed for the negative binomial family")
-    elif family.name == "quasi":
+    elif isinstance(family, QuasiByVariance):
         low, high = family.mean_range
         shares = family.unit_deviance(y, family.first_means(Observed(y, weights)))
         if y.min() < low or y.max() > high or not np.isfinite(shares).all():

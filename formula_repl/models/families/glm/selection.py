@@ -10,6 +10,7 @@ from formula_repl.models.inference.anova_table import Test
 from formula_repl.models.inference.single_terms import Changes
 from formula_repl.models.likelihood import Criterion
 from formula_repl.models.regression import Regression
+from formula_repl.numerics.solver.families import Gaussian
 from formula_repl.numerics.solver.irls import Iterated, Problem, working_residuals
 from formula_repl.numerics.solver.least_squares import least_squares
 from formula_repl.values.core import Floats
@@ -22,7 +23,7 @@ class GlmChanges(Changes):
     def columns(self, criterion: Criterion, test: Test | None = None) -> dict[str, Floats]:
         fit, dispersion = self.fit, criterion.scale or self.fit.dispersion
         misfits = self.deviances / dispersion
-        if fit.family.name == "gaussian":
+        if isinstance(fit.family, Gaussian):
             misfits = criterion.misfit(self.deviances, self.rows)
         columns = {"Df": self.df, "Deviance": self.deviances}
         if not math.isnan(own := fit.criterion(criterion)[1]):

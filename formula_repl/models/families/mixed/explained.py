@@ -13,7 +13,14 @@ from formula_repl.errors import RxError
 from formula_repl.models.families.mixed.fit import MixedFit
 from formula_repl.models.families.mixed.lme4.glmer import GlmerFit
 from formula_repl.models.protocol import Model
-from formula_repl.numerics.solver.families import NegativeBinomial
+from formula_repl.numerics.solver.families import (
+    Binomial,
+    Gamma,
+    Gaussian,
+    InverseGaussian,
+    NegativeBinomial,
+    Poisson,
+)
 
 # Of the latent error behind each link of a binomial model.
 _LATENT_VARIANCES = {"logit": math.pi**2 / 3, "probit": 1.0, "cloglog": math.pi**2 / 6}
@@ -58,17 +65,17 @@ def _group_variances(fit: MixedFit) -> dict[str, float]:
 
 
 def _residual_variance(fit: MixedFit) -> float:
-    if not isinstance(fit, GlmerFit) or fit.family.name == "gaussian":
+    if not isinstance(fit, GlmerFit) or isinstance(fit.family, Gaussian):
         return fit.sigma**2
     family, link = fit.family, fit.link.name
-    if family.name == "binomial" and link in _LATENT_VARIANCES:
+    if isinstance(family, Binomial) and link in _LATENT_VARIANCES:
         trials = fit.specification.observed.trials
         return _LATENT_VARIANCES[link] / (1 if trials is None else float(trials.mean()))
-    if family.name == "Gamma" and link == "log":
+    if isinstance(family, Gamma) and link == "log":
         return math.log1p(fit.sigma**2)
-    if family.name == "poisson" and link == "sqrt":
+    if isinstance(family, Poisson) and link == "sqrt":
         return 0.25
-    if link != "log" or family.name in ("binomial", "inverse.gaussian"):
+    if link != "log" or isinstance(family, Binomial | InverseGaussian):
         raise RxError(
             f"no residual variance is defined for the {family.name} family with the {link} link"
         )

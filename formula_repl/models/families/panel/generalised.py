@@ -15,7 +15,7 @@ from formula_repl.models.families.panel.specification import Specification
 from formula_repl.models.families.panel.stage import Stage
 from formula_repl.numerics.absorption.reweighting import Reweighted, reweighted
 from formula_repl.numerics.solver import irls
-from formula_repl.numerics.solver.families import Family, Observed
+from formula_repl.numerics.solver.families import Family, Observed, Poisson
 
 
 class Removal(NamedTuple):
@@ -26,7 +26,7 @@ class Removal(NamedTuple):
 
 
 def observed_for(frame: ModelFrame, family: Family) -> Observed:
-    if not family.name.endswith("poisson"):
+    if not isinstance(family.plain, Poisson):
         return observed_response(frame, family)
     # Fractions are usual here: Poisson's estimates need only the mean to be right.
     if (y := numeric_response(frame)).min() < 0:
@@ -58,7 +58,7 @@ def generalised_fit(
         found = reweighted(sample.effects, columns.given, problem, tol)
         if found.separated is None:
             break
-        if not removal.infinite or family.name.endswith("binomial"):
+        if not removal.infinite or family.is_for_proportions:
             advise(
                 f"separation: {found.separated.sum():,} of the {frame.nrow:,} rows are predicted"
                 " perfectly, so some estimates are really infinite, and their standard errors"

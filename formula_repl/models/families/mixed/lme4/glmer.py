@@ -128,11 +128,7 @@ class GlmerFit(Lme4Fit):
 
     def findings(self) -> list[Finding]:
         findings = super().findings()
-        if (
-            self.family.name in ("poisson", "binomial")
-            and self.df_residual > 0
-            and not self._is_binary
-        ):
+        if self.family.can_be_overdispersed and self.df_residual > 0 and not self._is_binary:
             pearson_ss = float((self.residuals_of("pearson") ** 2).sum())
             advice = "Add a random intercept for each row, or for counts try glmer.nb()."
             findings.append(overdispersion(pearson_ss, self.df_residual, advice))
@@ -140,7 +136,7 @@ class GlmerFit(Lme4Fit):
 
     @property
     def _is_binary(self) -> bool:
-        return self.family.name == "binomial" and bool(np.isin(self.response, (0, 1)).all())
+        return self.family.is_binary(self.response)
 
     @property
     def has_residual_variance(self) -> bool:
@@ -226,7 +222,7 @@ def fit_glmer(
     *,
     estimates_shape: bool,
 ) -> GlmerFit:
-    if family.name.startswith("quasi"):
+    if family.is_quasi:
         hint = "For extra variation in counts, use glmer.nb(), or add an effect for each row."
         raise RxError('"quasi" families cannot be used in glmer', hint=hint)
     if isinstance(family, NegativeBinomial):
@@ -267,7 +263,7 @@ def _advise_on_extremes(fit: GlmerFit) -> None:
             advise(separation_text(count, fit.nobs, f" by {listing(lost, 4)}" if lost else ""))
             return
     for part, variance in zip(fit.matrices.random, fit.term_variances, strict=True):
-        if family.name == "binomial" and variance > _WIDEST**2:
+        if family.is_for_proportions and variance > _WIDEST**2:
             advise(
                 f"most levels of {part.name} have the same response in every row, so the variance"
                 f" of {part.bar.text} is huge and these estimates are unreliable"

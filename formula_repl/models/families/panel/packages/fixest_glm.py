@@ -10,7 +10,7 @@ from formula_repl.models.families.panel.packages.fixest import FixestFit
 from formula_repl.models.family_values import family_record
 from formula_repl.models.likelihood import LogLikelihood
 from formula_repl.numerics.absorption.reweighting import reweighted
-from formula_repl.numerics.solver.families import Family, Observed, y_log_ratio
+from formula_repl.numerics.solver.families import Family, Observed, Poisson, y_log_ratio
 from formula_repl.numerics.solver.irls import Control, Problem
 from formula_repl.numerics.solver.links import Link
 from formula_repl.values.core import Floats
@@ -83,7 +83,7 @@ class FixestGlmFit(FixestFit):
 
     def _likelihood_at(self, means: Floats) -> float:
         deviance = self.family.deviance(self.observed, means)
-        if self.family.name != "poisson":
+        if not isinstance(self.family, Poisson):
             # fixest halves the AIC, and so pays for a dispersion that is estimated.
             value = self.family.log_likelihood(self.observed, means, deviance)
             return value if self.family.dispersion else value - 1
