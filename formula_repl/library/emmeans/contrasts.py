@@ -1,5 +1,6 @@
 """`contrast`, `pairs` and `eff_size`."""
 
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -24,8 +25,8 @@ from formula_repl.runtime.builtins.converters import Dots, Doubles, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector, describe, text_items
-from formula_repl.values.core import NULL, Floats, Value, Vector, doubles, is_list, strings
-from formula_repl.values.environment import Function
+from formula_repl.values.core import NULL, Floats, Value, Vector, doubles, is_list, list_of, strings
+from formula_repl.values.environment import Function, LazyDots
 from formula_repl.values.frame import Frame
 from formula_repl.values.record import Record
 from formula_repl.values.subscripts import select_within
@@ -202,6 +203,23 @@ def contrast(
     [1] 12.36111
     """
     return _contrast(context, object, strings(["eff"]) if method is None else method, dots)
+
+
+@builtin("contrast.emm_list")
+def contrasts_of_each(context: Context, object: Vector, dots: LazyDots) -> Value:
+    """The contrasts of each set of means in a list."""
+    names = object.names or []
+    places = [
+        place for place, name in enumerate(names) if re.match(r"\w*(means|trends) of ", name)
+    ] or [0]
+    if not len(object):
+        raise RxError("the list holds no means")
+    found = [context.call_with("contrast", [(None, object.element(p)), *dots]) for p in places]
+    if len(found) == 1:
+        return found[0]
+    return list_of(found, (f"contrasts of {names[p]}" for p in places)).with_class(
+        "emm_list", "list"
+    )
 
 
 @builtin("pairs.emmGrid", "pairs.emm_list")

@@ -30,7 +30,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Call, variable_names
 from formula_repl.values.coerce import as_floats, as_vector, describe, text_items
-from formula_repl.values.core import Floats, Value, Vector, is_list, strings
+from formula_repl.values.core import Floats, Value, Vector, is_list, list_of, strings
 from formula_repl.values.frame import Frame
 from formula_repl.values.language import Formula, is_formula
 
@@ -86,6 +86,8 @@ def marginal_means(options: NamedOptions, grid: Means, own: Specification, name:
 
 
 def _results(options: NamedOptions, grid: Means, specs: Value, name: str, title: str) -> Value:
+    if specs.type_name == "character" and text_items(specs) == ["."]:
+        specs = _every_set_of_factors(grid)
     several = is_list(specs)
     results: dict[str, Means] = {}
     for each in as_vector(specs).data if several else [specs]:
@@ -109,6 +111,15 @@ def _results(options: NamedOptions, grid: Means, specs: Value, name: str, title:
                 found, options, "by"
             )
     return listed(results) if several or len(results) > 1 else means_value(results[title])
+
+
+def _every_set_of_factors(grid: Means) -> Vector:
+    """Those of each of the fit's terms."""
+    varied = [name for name, column in grid.labels.items() if len(set(column.items())) > 1]
+    sets = (
+        tuple(name for name in varied if name in names) for names in names_by_term(grid.fit.terms)
+    )
+    return list_of(strings(own) for own in dict.fromkeys(sets) if own)
 
 
 def _note_interactions(options: NamedOptions, means: Means) -> None:

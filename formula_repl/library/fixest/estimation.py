@@ -10,8 +10,9 @@ from formula_repl.errors import RxError, listing
 from formula_repl.formula.early_rows import EarlyRows
 from formula_repl.formula.frame import RowOptions
 from formula_repl.library.arguments.panels import column_names, panel_frame
-from formula_repl.library.fixest.formulas import expanded, several, sides_of
+from formula_repl.library.fixest.formulas import several, sides_of
 from formula_repl.library.fixest.lags import lag_words
+from formula_repl.library.fixest.macros import expanded
 from formula_repl.library.fixest.options import Defaults, Options
 from formula_repl.library.fixest.several import several_value
 from formula_repl.library.fixest.vcov_requests import (
@@ -70,7 +71,7 @@ class Estimation:
         self._call = context.matched_call()
         if is_frame(formula) and is_formula(data):
             formula, data, self._call = data, formula, _with_data_second(self._call)
-        self._formula = expanded(context, formula_of(formula, context.env))
+        self._formula = expanded(context, formula_of(formula, context.env), data=data)
         self._options = options = Options(context, dots)
         self._request = request_of(context, vcov, options.get("cluster"), options.get("se"))
         self._data = context.call("as.data.frame", data) if len(data.dim or ()) == 2 else data

@@ -1,5 +1,6 @@
 """`etable`: fits side by side, for the console or for LaTeX."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain, cycle, repeat
@@ -127,6 +128,7 @@ def etable(context: Context, dots: Dots) -> Value | None:
         replace(c, level=options.ci)
         for c in _columns(context, [*_titled(context, objects)], options)
     ]
+    columns = [*_spelt_alike(columns)]
     names = defaults.names | named_texts(options.dict)
     is_below = is_tex if options.se_below is None else options.se_below
     look = EtableLook(
@@ -211,6 +213,16 @@ def set_defaults(context: Context, dots: Dots, *, reset: bool = False) -> None:
     defaults.options = [*([] if reset else defaults.options), *dots]
 
 
+def _spelt_alike(columns: list[ModelColumn]) -> Iterator[ModelColumn]:
+    """An interaction keeps the order in which it first appears, so that a:b and b:a share a row."""
+    spellings: dict[frozenset[str], str] = {}
+    for column in columns:
+        keys = (frozenset(re.split(r"(?<!:):(?!:)", name)) for name in column.names)
+        names = [*map(spellings.setdefault, keys, column.names)]
+        is_distinct = len(set(names)) == len(names)
+        yield replace(column, tests=column.tests._replace(names=names)) if is_distinct else column
+
+
 def _holds_fits(value: Value) -> bool:
     return any(isinstance(each.value, Record) for each in flattened(value))
 
@@ -230,6 +242,8 @@ def _titled(context: Context, objects: list[Dot]) -> Iterator[Listed]:
     count = 0
     for (name, value), code in zip(objects, chain(codes, repeat("")), strict=False):
         fits, stem = flattened(value), name or code
+        if len(objects) == 1 and not value.classes:
+            stem = ""
         for number, (title, fit) in enumerate(fits, 1):
             count += 1
             own = "" if value.inherits("fixest_multi") else title

@@ -1,38 +1,22 @@
 """fixest's formulas: `y ~ x | effects | endogenous ~ instruments`, and several fits in one."""
 
-import re
 from collections.abc import Callable, Iterator
 from functools import reduce
 from itertools import accumulate, combinations, product
 
-from formula_repl.errors import RxError, Source, advise
+from formula_repl.errors import RxError, advise
 from formula_repl.formula.parts import split_parts
 from formula_repl.formula.terms import OPERATORS, sum_of
 from formula_repl.library.arguments.panels import summands
-from formula_repl.library.stats.models.model_setup import formula_of
 from formula_repl.models.families.panel.absorbed import Absorbed
 from formula_repl.models.families.panel.packages.fixest import split_instruments
 from formula_repl.models.families.panel.specification import Sides
-from formula_repl.runtime.builtins.converters import Dots
-from formula_repl.runtime.builtins.declaration import builtin
-from formula_repl.runtime.context import Context
-from formula_repl.runtime.evaluator import SessionState
 from formula_repl.syntax.deparse import deparse, label
 from formula_repl.syntax.nodes import Call, Constant, Name, Node, call, head_of, walk
-from formula_repl.syntax.parser import parse
-from formula_repl.values.coerce import as_floats, as_vector, text_items
-from formula_repl.values.core import Value
-from formula_repl.values.language import Formula, is_formula
+from formula_repl.values.language import Formula
 
 _STEPWISE = ("sw", "sw0", "csw", "csw0", "mvsw")
 _MOST_FITS = 10_000
-
-
-class Macros(SessionState):
-    """What `setFixest_fml` has named."""
-
-    def __init__(self) -> None:
-        self.terms: dict[str, Node] = {}
 
 
 def sides_of(formula: Formula, more_effects: list[Node]) -> Sides:
@@ -94,68 +78,12 @@ def several(formula: Formula) -> Iterator[tuple[dict[str, str], Formula]]:
         yield {name: label(node) for name, node in chosen.items()}, one if varying else formula
 
 
-def expanded(context: Context, formula: Formula, macros: dict[str, Node] | None = None) -> Formula:
-    """With `.[names]`, `x.[1:3]`, `..macro` and `l(x, 0:2)` spelt out."""
-    known = context.state(Macros).terms | (macros or {})
-
-    def spelt(node: Node) -> Node | None:
-        if isinstance(node, Name):
-            return known.get(node.name)
-        if not isinstance(node, Call) or len(node.args) != 2:
-            return None
-        first, second = node.operands
-        if node.head == "[" and isinstance(first, Name) and first.name.endswith("."):
-            return _terms_of(context.evaluate(second, formula.env), first.name[:-1])
-        if node.head in ("l", "f", "d") and head_of(second) in (":", "c"):
-            lags = as_floats(as_vector(context.evaluate(second, formula.env))).tolist()
-            return sum_of(call(node.head, first, Constant(lag)) for lag in lags)
-        return None
-
-    return Formula.from_call(_rewritten(formula.node, spelt), formula.env)
-
-
-@builtin("xpd", snake_case=True)
-def xpd(context: Context, fml: Value, *, dots: Dots) -> Formula:
-    """Spell out a formula's macros: `..name`, as given here or to `setFixest_fml`, and `.[x]`.
-
-    > xpd(y ~ x + ..controls, ..controls = c("a", "b"))
-    y ~ x + a + b
-    """
-    return expanded(context, formula_of(fml, context.env), _macros(dots))
-
-
-@builtin("setFixest_fml", snake_case=True)
-def set_fixest_fml(context: Context, *, dots: Dots, reset: bool = False) -> None:
-    """Name sets of terms for later formulas, as in `setFixest_fml(..controls = ~ a + b)`.
-
-    > setFixest_fml(..size = ~ wt + hp)
-    > xpd(mpg ~ ..size)
-    mpg ~ wt + hp
-    """
-    state = context.state(Macros)
-    state.terms = ({} if reset else state.terms) | _macros(dots)
-
-
-def _macros(dots: Dots) -> dict[str, Node]:
-    if not all(re.match(r"\.\.[A-Za-z]", name or "") for name, _ in dots):
-        raise RxError("each macro needs a name that starts with two dots, such as ..controls")
-    return {name: _terms_of(value, "") for name, value in dots.named.items()}
-
-
-def _terms_of(value: Value, prefix: str) -> Node:
-    if is_formula(value):
-        return Formula.from_value(value).right
-    texts = [prefix + text for text in text_items(as_vector(value)) if text]
-    found = [node for text in texts for node in parse(Source(text, "<formula>"))]
-    return sum_of(found) if found else Constant(1.0)
-
-
-def _rewritten(node: Node, replacement: Callable[[Node], Node | None]) -> Node:
+def rewritten(node: Node, replacement: Callable[[Node], Node | None]) -> Node:
     if (new := replacement(node)) is not None:
         return new
     if not isinstance(node, Call):
         return node
-    args = tuple(arg._replace(value=_rewritten(arg.value, replacement)) for arg in node.args)
+    args = tuple(arg._replace(value=rewritten(arg.value, replacement)) for arg in node.args)
     if all(new.value is old for new, old in zip(args, node.operands, strict=True)):
         return node
     changed = Call(node.function, args, node.span)
@@ -173,7 +101,7 @@ def _with_powers(right: Node) -> Node:
             return call("I", node)
         return None if head_of(node) in OPERATORS else node
 
-    return _rewritten(right, squared)
+    return rewritten(right, squared)
 
 
 def _steps(right: Node) -> list[Node] | None:
@@ -194,7 +122,7 @@ def _steps(right: Node) -> list[Node] | None:
     def step(terms: list[Node]) -> Node:
         kept = [new for old in summands(right) for new in (terms if old is calls[0] else [old])]
         inner = sum_of(terms or [Constant(1.0)])
-        return _rewritten(sum_of(kept or [inner]), lambda n: inner if n is calls[0] else None)
+        return rewritten(sum_of(kept or [inner]), lambda n: inner if n is calls[0] else None)
 
     return [step(terms) for terms in items]
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.arguments.fits import fit_from
+from formula_repl.library.arguments.matrices import require_square
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.base.text.regex_dialects import compile_pattern
 from formula_repl.library.fixest.several import several_value
@@ -21,7 +22,8 @@ from formula_repl.runtime.builtins.converters import Dots, Integers, NoEffect, S
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_vector, text_items
-from formula_repl.values.core import NULL, Floats, Value, Vector, doubles
+from formula_repl.values.core import NULL, Floats, Value, Vector, doubles, doubles_or_na
+from formula_repl.values.matrix import Matrix
 
 
 def matching(names: list[str], keep: list[str] | None, drop: list[str] | None) -> list[int]:
@@ -265,3 +267,10 @@ def bic_fixest(context: Context, object: Value, *, dots: Dots) -> Floats:
 def deviance_fixest(object: FixestFit) -> float:
     """The deviance: for a linear fit, the weighted sum of squared residuals."""
     return object.deviance
+
+
+@builtin("se.fixest_vcov", "se.matrix")
+def errors_of_covariance(object: Matrix) -> Vector:
+    """The square roots of a covariance matrix's diagonal."""
+    require_square(object.numbers, "object")
+    return doubles_or_na(np.sqrt(np.diag(object.numbers)), object.rows)

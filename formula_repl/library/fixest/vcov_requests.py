@@ -9,7 +9,8 @@ import numpy as np
 from formula_repl.errors import RxError, Source, listing, suggestion
 from formula_repl.library.arguments.estimates import CovarianceSource, estimates_of
 from formula_repl.library.arguments.panels import summands
-from formula_repl.library.fixest.formulas import absorbed_of, expanded
+from formula_repl.library.fixest.formulas import absorbed_of
+from formula_repl.library.fixest.macros import expanded
 from formula_repl.library.stats.models.update import data_of
 from formula_repl.models.families.panel.absorbed import Absorbed
 from formula_repl.models.families.panel.packages.fixest import FixestFit

@@ -45,8 +45,13 @@ def datagrid(
     newdata: Frame | None = None,
     by: Strings | None = None,
     grid_type: Literal["mean_or_mode", "balanced", "counterfactual"] = "mean_or_mode",
+    FUN: Function | None = None,
     FUN_numeric: Function | None = None,
+    FUN_integer: Function | None = None,
+    FUN_binary: Function | None = None,
     FUN_factor: Function | None = None,
+    FUN_character: Function | None = None,
+    FUN_logical: Function | None = None,
 ) -> Frame:
     """Cross chosen values of some variables, with the others at their mean or mode.
 
@@ -63,8 +68,14 @@ def datagrid(
         raise RxError("datagrid() needs 'model' or 'newdata', unless it is a call's own 'newdata'")
 
     def typical(variable: Variable) -> Vector:
-        function = FUN_factor if variable.is_categorical else FUN_numeric
-        if function is not None and not variable.is_binary:
+        if variable.is_categorical:
+            by_kind = {"character": FUN_character, "logical": FUN_logical}
+            function = by_kind.get(variable.values.kind, FUN_factor)
+        elif variable.is_binary:
+            function = FUN_binary
+        else:
+            function = FUN_integer if _is_whole(variable) else FUN_numeric
+        if function := function or FUN:
             return values_from(context, variable, function)
         return _levels_or_mean(variable) if grid_type == "balanced" else mean_or_mode(variable)
 
@@ -75,10 +86,14 @@ def datagrid(
             variables = {name: own for name, own in variables.items() if name not in unwanted}
     elif newdata is not None:
         variables = {name: Variable.of(name, column) for name, column in newdata.items()}
-    chosen = {
-        name: values_from(context, variable_named(variables, name), value)
-        for name, value in dots.named.items()
-    }
+
+    def chosen_from(own: Mapping[str, Variable]) -> dict[str, Vector]:
+        return {
+            name: _in_order(values_from(context, variable_named(own, name), value))
+            for name, value in dots.named.items()
+        }
+
+    chosen = chosen_from(variables)
     if grid_type == "counterfactual":
         data = Frame.of({name: variable.values for name, variable in variables.items()})
         return _marked(every_row_under(data, chosen), chosen)
@@ -88,15 +103,23 @@ def datagrid(
     parts = []
     for place, rows in enumerate(groups.rows()):
         own = {name: variable.on_rows(rows) for name, variable in variables.items()}
-        parts.append(grid_of(own, chosen | dict(rows_of(keys, [place]).items()), typical))
+        parts.append(grid_of(own, chosen_from(own) | dict(rows_of(keys, [place]).items()), typical))
     return _marked(stack_frames(parts), [*chosen, *by])
+
+
+def _in_order(values: Vector) -> Vector:
+    return Variable.of("", values).levels if len(values) > 1 and not values.dim else values
+
+
+def _is_whole(variable: Variable) -> bool:
+    return not variable.is_matrix and bool((variable.numbers % 1 == 0).all())
 
 
 def mean_or_mode(variable: Variable) -> Vector:
     """A variable of whole numbers gets a whole one."""
     if variable.is_categorical or variable.is_binary:
         return variable.mode
-    if not variable.is_matrix and (variable.numbers % 1 == 0).all():
+    if _is_whole(variable):
         return variable.holding([round(variable.numbers.mean())])
     return variable.mean
 

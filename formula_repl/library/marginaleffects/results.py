@@ -82,6 +82,7 @@ def reported(
     if options.has_errors and not steps:
         kept |= {"jacobian": found.gradients, "vcov": found.coefficients.covariance}
         kept["estimates"] = found.estimates
+        kept["df.residual"] = fit.df_residual if fit else None
     attrs = {name: wrap(value) for name, value in kept.items() if value is not None}
     return Frame(table.names, table.columns, None, attrs)
 
@@ -210,11 +211,12 @@ def hypotheses(
             f"'model' must be a fit, or effects with no new 'vcov', not {describe(model)}"
         )
     if joint is not None and joint.items() != [False]:
-        return _joint_test(options, fit, effects, joint)
+        own_df = as_floats(model.attr("df.residual") or scalar(np.inf))[0]
+        return _joint_test(options, fit.df_residual if fit else own_df, effects, joint)
     return reported(options, fit, effects, {"class": ["hypotheses", "data.frame"]})
 
 
-def _joint_test(options: Options, fit: Model | None, effects: Effects, joint: Vector) -> Frame:
+def _joint_test(options: Options, residual_df: float, effects: Effects, joint: Vector) -> Frame:
     names = names_of(effects.labels)
     if joint.kind == "character" and len(joint) == 1:
         joint = as_vector(options.context.call("grep", joint, names))
@@ -222,7 +224,7 @@ def _joint_test(options: Options, fit: Model | None, effects: Effects, joint: Ve
         raise RxError("'joint' picks no estimate", hint=f"They are {listing(names)}.")
     null = options.get("hypothesis", float) or 0
     tested = effects.quantities.at(places).shifted(-null)
-    df = options.get("df", float) or (fit.df_residual if fit else np.inf)
+    df = options.get("df", float) or residual_df
     ratio = tested.chi_square / len(places)
     row = {
         "statistic": ratio,

@@ -5,22 +5,24 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.models.families.panel.error_components import group_means
 from formula_repl.models.families.panel.lags import Timeline
-from formula_repl.numerics.absorption.effects import Effect
 from formula_repl.runtime.builtins.converters import Dots, Integers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, class_of
 from formula_repl.values.core import (
+    Floats,
     Ints,
     Value,
     Vector,
     doubles_or_na,
+    strings,
 )
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
-from formula_repl.values.grouping import value_groups
+from formula_repl.values.matrix import shaped
+
+By = Literal["individual", "time"]
 
 
 @builtin("print.pseries")
@@ -70,38 +72,74 @@ def lead_series(x: Vector, k: Integers | None = None) -> Vector:
 
 
 @builtin("between")
-def means(x: Vector, effect: Literal["individual", "time"] = "individual") -> Value:
+def means(x: Vector, effect: By = "individual", *, na_rm: bool = False) -> Value:
     """The mean of a panel's series in each unit or each period.
 
     > plm::between(pdata.frame(data.frame(id = 1, t = 1:3, x = 4:6))$x)
     1
     5
     """
-    codes, levels, _ = Factor.from_value(series_index(x).columns[effect == "time"]).drop_unused()
-    return doubles_or_na(group_means(as_floats(x)[None], Effect(codes, len(levels)))[0], levels)
+    groups, totals, counts = _totals(x, effect, na_rm)
+    return doubles_or_na(totals / counts, groups.levels)
 
 
 @builtin("Between")
-def spread_means(x: Vector, effect: Literal["individual", "time"] = "individual") -> Vector:
+def spread_means(x: Vector, effect: By = "individual", *, na_rm: bool = False) -> Vector:
     """For each row of a panel's series, the mean of its unit or its period.
 
     > p <- pdata.frame(Orange, c("Tree", "age"))
     > Between(p$circumference)[[1]]
     [1] 94
     """
-    groups = Effect(*value_groups(series_index(x).columns[effect == "time"]))
-    return _like(x, doubles_or_na(group_means(as_floats(x)[None], groups)[0][groups.codes]))
+    groups, totals, counts = _totals(x, effect, na_rm)
+    return _for_each_row(x, groups, totals / counts)
+
+
+@builtin("Sum")
+def spread_totals(x: Vector, effect: By = "individual", *, na_rm: bool = False) -> Vector:
+    """For each row of a panel's series, the total of its unit or its period.
+
+    > Sum(pdata.frame(data.frame(id = 1, t = 1:3, x = 4:6))$x)[[1]]
+    [1] 15
+    """
+    groups, totals, _ = _totals(x, effect, na_rm)
+    return _for_each_row(x, groups, totals)
 
 
 @builtin("Within")
-def deviations(x: Vector, effect: Literal["individual", "time"] = "individual") -> Vector:
+def deviations(x: Vector, effect: By = "individual", *, na_rm: bool = False) -> Vector:
     """A panel's series less the means of its units or its periods.
 
     > p <- pdata.frame(Orange, c("Tree", "age"))
     > Within(p$circumference)[[1]]
     [1] -64
     """
-    return _like(x, doubles_or_na(as_floats(x) - as_floats(spread_means(x, effect))))
+    return _like(x, doubles_or_na(as_floats(x) - as_floats(spread_means(x, effect, na_rm=na_rm))))
+
+
+@builtin("as.matrix.pseries")
+def series_as_matrix(x: Vector, idbyrow: bool = True) -> Vector:
+    """A row for each unit, and a column for each period."""
+    sides = [Factor.from_value(own).drop_unused() for own in series_index(x).columns[:2]]
+    down, across = sides if idbyrow else sides[::-1]
+    places = np.full((len(down.levels), len(across.levels)), -1)
+    places[down.codes, across.codes] = np.arange(len(x))
+    return shaped(x.take_or_na(places.ravel("F")), places.shape, down.levels, across.levels)
+
+
+def _totals(x: Vector, effect: By, na_rm: bool) -> tuple[Factor, Floats, Floats]:
+    groups = Factor.from_value(series_index(x).columns[effect == "time"]).drop_unused()
+    used = ~x.missing() if na_rm else np.ones(len(x), bool)
+    totals, counts = (
+        np.bincount(groups.codes, own).astype(float)
+        for own in (np.where(used, as_floats(x), 0), used)
+    )
+    return groups, totals, counts
+
+
+def _for_each_row(x: Vector, groups: Factor, numbers: Floats) -> Vector:
+    spread = doubles_or_na(np.where(x.missing(), np.nan, numbers[groups.codes]))
+    return _like(x, spread).with_names(strings(groups.levels).take(groups.codes))
 
 
 def plain_column(column: Vector) -> Vector:
@@ -130,4 +168,6 @@ def series_index(series: Value) -> Frame:
 def _shifted_series(x: Vector, steps: Ints | None, sign: int, is_change: bool) -> Vector:
     steps = np.ones(1, dtype=np.int64) if steps is None else steps
     found = Timeline.of(*series_index(x).columns).shifted(plain_column(x), sign * steps, is_change)
-    return found if found.dim else _like(x, found)
+    return (
+        shaped(found, found.dim, x.name_vector, found.dimnames[1]) if found.dim else _like(x, found)
+    )

@@ -38,7 +38,7 @@ class Rounding(NamedTuple):
             return decimals(number, self.digits, ",")
         if 0 < size < 10.0**-self.digits:
             return re.sub(r"\.?0*e-0?", "e-", f"{number:.2e}")
-        whole = len(f"{size:.0f}") if size >= 1 else 0
+        whole = len(str(int(float(f"{size:.{max(self.digits, 1)}g}")))) if size >= 1 else 0
         return decimals(number, max(self.digits - whole, 1), ",")
 
 
@@ -68,6 +68,9 @@ def term_cell(term: str, look: EtableLook, times: str) -> Cell:
         return cell(look.name(term) if term in look.names else "Constant")
     runs: list[str | Run] = []
     for part in re.split(r"(?<!:):(?!:)", term.removeprefix("fit_")):
+        if part not in look.names and (power := re.fullmatch(r"I\(([\w.]+)\^([23])\)", part)):
+            runs += [f" {times} ", look.name(power[1]), " square" if power[2] == "2" else " cube"]
+            continue
         variable, mark, level = part.partition("::")
         runs += [
             f" {times} ",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from formula_repl.formula.terms import formula_text
+from formula_repl.models.families.mixed.design import ALIASING, MixedDesign
 from formula_repl.models.families.mixed.lme4.hypotheses import TestType, term_hypotheses
 from formula_repl.models.families.mixed.lme4.lmer import LmerFit
 from formula_repl.models.inference.anova_table import (
@@ -60,9 +61,21 @@ def f_table(fit: LmerFit, kind: TestType) -> AnovaTable:
 
 
 def deletion_columns(fit: LmerFit, places: Sequence[int]) -> tuple[list[str], dict[str, Floats]]:
-    owners = fit.matrices.column_terms
-    hypotheses = [np.eye(len(owners))[owners == place] for place in places]
+    hypotheses = [_lost_without(fit.matrices, place) for place in places]
     return [fit.terms.labels[place] for place in places], f_columns(fit, hypotheses)
+
+
+def _lost_without(design: MixedDesign, term: int) -> Floats:
+    """The mixtures of a term's coefficients that other terms' aliased columns cannot replace."""
+    from scipy.linalg import null_space
+
+    is_own = design.column_terms == term
+    rows = np.eye(len(is_own))[is_own]
+    standing_in = design.aliases[:, design.recipe.column_terms[design.dropped] != term]
+    if not standing_in.size or not is_own.any():
+        return rows
+    is_real = np.abs(standing_in) > ALIASING * np.abs(standing_in).max(axis=0)
+    return np.asarray(null_space(np.where(is_real, standing_in, 0)[is_own].T, ALIASING).T @ rows)
 
 
 def deletion_table(fit: LmerFit, places: Sequence[int]) -> AnovaTable:
