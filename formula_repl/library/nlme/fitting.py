@@ -28,6 +28,7 @@ from formula_repl.models.families.mixed.nlme.fit import Level, ResidualTerms, no
 from formula_repl.models.families.mixed.nlme.gls import GlsFit
 from formula_repl.models.families.mixed.nlme.lme import LmeFit
 from formula_repl.models.families.mixed.nlme.residual_terms import CorrelationTerm
+from formula_repl.models.protocol import Model
 from formula_repl.numerics.mixed.covariance import Shape
 from formula_repl.runtime.builtins.converters import Dots, NoEffect
 from formula_repl.runtime.builtins.declaration import builtin
@@ -36,7 +37,7 @@ from formula_repl.syntax.deparse import deparse, label
 from formula_repl.syntax.nodes import Name, Node, call
 from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import NULL, Value, Vector, is_list, list_of
-from formula_repl.values.environment import Promise
+from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.extract import member
 from formula_repl.values.language import Formula, is_formula
 
@@ -244,3 +245,16 @@ def _within(correlation: CorrelationTerm, groups: tuple[Node, ...]) -> Correlati
     return replace(
         correlation, form=call("|", split_parts(correlation.form)[0], nesting), groups=groups
     )
+
+
+@builtin("update.lme", "update.gls")
+def update_fit(context: Context, object: Model, dots: LazyDots) -> Value:
+    """Fit again with changes. An argument may be abbreviated, as in corr = corAR1()."""
+    given = [name for name, _ in object.call.args if name]
+
+    def in_full(name: str | None) -> str | None:
+        fitting = [whole for whole in given if name and whole.startswith(name)]
+        return fitting[0] if len(fitting) == 1 else name
+
+    changes = [(in_full(name), promise) for name, promise in dots]
+    return context.call_with("update.default", [(None, context.value_of("object")), *changes])

@@ -30,6 +30,10 @@ class Products(NamedTuple):
     def of(cls, effects: Floats) -> "Products":
         return cls(effects.T @ effects, len(effects))
 
+    def mixed(self, mixing: Floats) -> "Products":
+        """Those of the mixtures of the responses in the columns of `mixing`."""
+        return self._replace(sums=mixing.T @ self.sums @ mixing)
+
 
 class MultivariateTest(NamedTuple):
     df: float
@@ -53,14 +57,15 @@ def sequential_products(fit: SeveralFits, *, intercept: bool) -> dict[str, Produ
     return {names[term]: Products.of(effects[owners == term]) for term in shown}
 
 
-def marginal_products(fit: SeveralFits, kind: Kind) -> dict[str, Products]:
+def marginal_products(fit: SeveralFits, kind: Kind, *, intercept: bool) -> dict[str, Products]:
     """What each term adds to all the others (type III), or to those that do not contain it."""
     first = fit.fits[0]
     first.estimates.require_full_rank()
     owners, found = first.estimated_terms, {}
     tests, names = MarginalTests(first, kind), [*fit.terms.labels, "(Intercept)"]
-    for term in np.unique(owners[(owners >= 0) | (kind == "III")]).tolist():
-        before = np.flatnonzero(np.isin(owners, tests.left_out(term)))
+    for term in np.unique(owners[(owners >= 0) | intercept]).tolist():
+        is_in_all = term < 0 and kind == "II"
+        before = np.flatnonzero(owners >= 0 if is_in_all else np.isin(owners, tests.left_out(term)))
         places = np.concatenate([before, np.flatnonzero(owners == term)])
         effects = hypothesis_effects(fit, np.eye(len(owners))[places])
         found[names[term]] = Products.of(effects[len(before) :])

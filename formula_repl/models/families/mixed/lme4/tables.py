@@ -70,7 +70,7 @@ def _lost_without(design: MixedDesign, term: int) -> Floats:
     from scipy.linalg import null_space
 
     is_own = design.column_terms == term
-    rows = np.eye(len(is_own))[is_own]
+    rows: Floats = np.eye(len(is_own))[is_own]
     standing_in = design.aliases[:, design.recipe.column_terms[design.dropped] != term]
     if not standing_in.size or not is_own.any():
         return rows
