@@ -190,36 +190,6 @@ def try_(context: Context, expr: Promise, silent: bool = False) -> Value | Invis
     return Invisible(text.with_class("try-error").with_attr("condition", condition))
 
 
-@builtin("geterrmessage")
-def last_error(context: Context) -> str:
-    """The text of the last error that `try` caught.
-
-    > try(stop("no", call. = FALSE), silent = TRUE); geterrmessage()
-    [1] "Error : no\\n"
-    """
-    return context.evaluator.conditions.last_error
-
-
-@builtin("warnings")
-def last_warnings(context: Context) -> Value:
-    """The last 50 warnings that were shown, as the names of a list.
-
-    > length(warnings())
-    [1] 0
-    """
-    messages = context.evaluator.conditions.last_warnings
-    return list_of([NULL] * len(messages), messages).with_class("warnings")
-
-
-@builtin("print.warnings")
-def print_warnings(context: Context, x: Vector) -> Invisible:
-    """Show warnings again, on standard error."""
-    lines = (f"{number}: {text}\n" for number, text in enumerate(x.names or (), 1))
-    if len(x):
-        context.console.write_message("Warning messages:\n" + "".join(lines))
-    return Invisible(x)
-
-
 @builtin("suppressWarnings", keeps_visibility=True)
 def suppress_warnings(context: Context, expr: Promise) -> Value:
     """Run expr without showing its warnings.

@@ -10,7 +10,6 @@ from formula_repl.runtime.builtins.converters import NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Builtin, Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
-from formula_repl.values.coerce import text_items
 from formula_repl.values.collation import text_key
 from formula_repl.values.core import NULL, Value, Vector, list_of, strings
 from formula_repl.values.environment import Closure, Environment, Function, LazyDots, Promise
@@ -177,45 +176,6 @@ def delayed_assign(
     """
     delayed = Promise(value.node, eval_env or context.env, context.evaluator.evaluate)
     _writable(context, assign_env or context.env).set(x, delayed)
-
-
-@builtin("eapply")
-def eapply(
-    context: Context,
-    env: Environment,
-    FUN: Function,
-    *,
-    dots: LazyDots,
-    all_names: bool = False,
-    USE_NAMES: bool = True,
-) -> Value:
-    """Call a function on each variable of an environment, in the order of their names.
-
-    > eapply(list2env(list(a = 1:3)), mean)$a
-    [1] 2
-    """
-    variables = mget(context, text_items(ls(context, env, all_names=all_names)), env)
-    named = variables if USE_NAMES else variables.bare()
-    return context.call_with("lapply", [(None, named), (None, FUN), *dots])
-
-
-@builtin("utils::ls.str")
-def list_structures(
-    context: Context,
-    pos: Place | None = None,
-    *,
-    envir: Place | None = None,
-    all_names: bool = False,
-) -> None:
-    """Show the structure of each variable.
-
-    > a <- 1:2; ls.str()
-    a :  int [1:2] 1 2
-    """
-    scope = pos or envir or context.env
-    for name in text_items(ls(context, scope, all_names=all_names)):
-        context.write(f"{name} : ")
-        context.call_with("str", [(None, scope.get(name)), ("max.level", 1), ("give.attr", False)])
 
 
 @builtin("new.env")
