@@ -9,7 +9,7 @@ from formula_repl.formula.terms import expand_formula
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.models.families.linear.several_responses import SeveralFits
 from formula_repl.models.families.linear.sphericity import WithinTest
-from formula_repl.numerics.association import as_correlation
+from formula_repl.numerics.descriptive.association import as_correlation
 from formula_repl.printing.models.anova import anova_lines
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import variable_names
