@@ -11,16 +11,15 @@ from formula_repl.library.arguments.new_data import NewData, predictors_as_newda
 from formula_repl.library.base.vectors.random import stream_of
 from formula_repl.library.lme4.fitting import refit, showing_progress
 from formula_repl.library.stats.models.model_setup import na_action_name
+from formula_repl.library.stats.models.simulate import drawn_responses
 from formula_repl.library.stats.tests.htest import numeric_sample
 from formula_repl.models.families.mixed.bars import MixedFormula
 from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
 from formula_repl.models.families.mixed.lme4.prediction import drawn_effects, prediction_variances
 from formula_repl.numerics.solver.families import (
-    Binomial,
     Gamma,
     Gaussian,
     NegativeBinomial,
-    Poisson,
 )
 from formula_repl.runtime.builtins.converters import NoEffect
 from formula_repl.runtime.builtins.declaration import builtin
@@ -28,7 +27,6 @@ from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import NULL, Floats, Value, Vector, doubles_or_na
 from formula_repl.values.environment import Function, Promise
-from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame
 from formula_repl.values.language import Formula, Language, is_formula
 from formula_repl.values.limits import require_memory
@@ -159,29 +157,15 @@ def _responses(context: Context, fit: Lme4Fit, means: Floats, rows: NewRows) -> 
         }
         return as_floats(as_vector(context.call(function, means.size, **each))).reshape(means.shape)
 
-    if isinstance(family, Binomial):
-        hits, like = drawn("rbinom", size=weights, prob=means), fit.frame.variables[0]
-        if len(like.dim or ()) == 2 and len(like) == 2 * fit.frame.nrow:
-            return [
-                matrix(np.column_stack([own, weights - own]), None, like.dimnames[1])
-                for own in hits
-            ]
-        if like.inherits("factor"):
-            return [
-                Factor.from_value(like)._replace(codes=own.astype(np.int64)).to_value()
-                for own in hits
-            ]
-        return [doubles_or_na(own / weights) for own in hits]
     if isinstance(family, Gaussian):
         values = drawn("rnorm", mean=means, sd=fit.sigma / np.sqrt(weights))
     elif isinstance(family, NegativeBinomial):
         values = drawn("rnbinom", mu=means, size=family.theta)
-    elif isinstance(family, Poisson):
-        values = drawn("rpois", **{"lambda": means})
-    elif isinstance(family, Gamma):
-        values = drawn("rgamma", shape=weights / fit.sigma**2, rate=weights / fit.sigma**2 / means)
     else:
-        raise RxError(f"the {family.name} family cannot be simulated")
+        sizes = weights / fit.sigma**2 if isinstance(family, Gamma) else weights
+        columns = drawn_responses(context, family, fit.frame.variables[0], means, sizes)
+        # Counts too are doubles here.
+        return [doubles_or_na(as_floats(own)) if not own.attrs else own for own in columns]
     return [doubles_or_na(own) for own in values]
 
 

@@ -15,6 +15,7 @@ from formula_repl.numerics.likelihoods.gamma_shape import gamma_shape
 from formula_repl.numerics.random.random_stream import Stream
 from formula_repl.numerics.solver.families import (
     Binomial,
+    Family,
     Gamma,
     Gaussian,
     NegativeBinomial,
@@ -103,38 +104,59 @@ def _normal_columns(context: Context, fit: Regression, nsim: int) -> Iterable[Ve
 
 
 def _family_columns(context: Context, fit: GlmFit, nsim: int) -> Iterable[Vector]:
-    means, weights, count = fit.fitted, fit.prior_weights, nsim * fit.frame.nrow
-    match fit.family:
-        case Gaussian():
-            return _normal_columns(context, fit, nsim)
-        case Binomial():
-            return _binomial_columns(context, fit, nsim)
-        case Gamma():
-            shapes = gamma_shape(fit.problem.observed, means) * weights
-            draws = context.call("rgamma", count, shapes, rate=shapes / means)
-        case Poisson() | NegativeBinomial():
-            if (weights != 1).any():
-                warn("ignoring prior weights")
-            theta = fit.family.theta if isinstance(fit.family, NegativeBinomial) else math.inf
-            draws = negative_binomial_draws(context, count, means, np.array([theta]))
-        case _:
-            raise RxError(f"simulate() cannot draw from the '{fit.family.name}' family")
-    starts = range(0, count, len(means))
-    return [as_vector(draws).take(slice(start, start + len(means))) for start in starts]
+    family, response, weights = fit.family, fit.frame.variables[0], fit.prior_weights
+    if isinstance(family, Gaussian):
+        return _normal_columns(context, fit, nsim)
+    means, sizes = np.tile(fit.fitted, (nsim, 1)), weights
+    if isinstance(family, Poisson | NegativeBinomial) and (weights != 1).any():
+        warn("ignoring prior weights")
+    if isinstance(family, NegativeBinomial):
+        draws = negative_binomial_draws(context, means.size, fit.fitted, np.array([family.theta]))
+        return _split(as_vector(draws), fit.frame.nrow)
+    if isinstance(family, Binomial):
+        sizes = _trials(fit)
+    elif isinstance(family, Gamma):
+        sizes = gamma_shape(fit.problem.observed, fit.fitted) * weights
+    return drawn_responses(context, family, response, means, sizes)
 
 
-def _binomial_columns(context: Context, fit: GlmFit, nsim: int) -> Iterable[Vector]:
-    response, (_, weights, trials) = fit.frame.variables[0], fit.problem.observed
+def _trials(fit: GlmFit) -> Floats:
+    _, weights, trials = fit.problem.observed
     if not is_whole(weights, 1e-7):
         raise RxError("cannot simulate from non-integer prior.weights")
-    sizes = np.ones(len(weights)) if response.inherits("factor") else np.round(weights)
-    sizes = sizes if trials is None else np.round(trials)
-    draws = context.call("rbinom", nsim * len(sizes), sizes, fit.fitted)
-    hits = as_floats(as_vector(draws)).reshape(nsim, -1)
+    if trials is not None:
+        return np.round(trials)
+    return np.ones(len(weights)) if fit.frame.variables[0].inherits("factor") else np.round(weights)
+
+
+def drawn_responses(
+    context: Context, family: Family, response: Vector, means: Floats, sizes: Floats
+) -> list[Vector]:
+    """One for each row of `means`. `sizes` are a binomial's trials, or a gamma's shapes.
+
+    Normal and negative binomial responses are left to the caller: glm and lme4 draw them unalike.
+    """
+    match family:
+        case Binomial():
+            draws = context.call("rbinom", means.size, sizes, means.ravel())
+            hits = as_floats(as_vector(draws)).reshape(means.shape)
+            return [_in_form_of(response, own, sizes) for own in hits]
+        case Gamma():
+            draws = context.call("rgamma", means.size, sizes, rate=(sizes / means).ravel())
+        case Poisson():
+            draws = context.call("rpois", means.size, means.ravel())
+        case _:
+            raise RxError(f"simulate() cannot draw from the '{family.name}' family")
+    return _split(as_vector(draws), means.shape[1])
+
+
+def _in_form_of(response: Vector, hits: Floats, trials: Floats) -> Vector:
     if response.inherits("factor"):
-        levels = Factor.from_value(response).levels
-        return [Factor(own.astype(np.int64), levels).to_value() for own in hits]
-    if trials is None:
-        return map(doubles, hits / sizes)
-    headers = response.dimnames[1]
-    return [matrix(np.column_stack([own, sizes - own]), None, headers) for own in hits]
+        return Factor(hits.astype(np.int64), Factor.from_value(response).levels).to_value()
+    if (response.dim or ())[1:] == (2,):
+        return matrix(np.column_stack([hits, trials - hits]), None, response.dimnames[1])
+    return doubles(hits / trials)
+
+
+def _split(draws: Vector, nrow: int) -> list[Vector]:
+    return [draws.take(slice(start, start + nrow)) for start in range(0, len(draws), nrow)]

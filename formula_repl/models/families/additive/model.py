@@ -9,16 +9,16 @@ import numpy as np
 
 from formula_repl.formula.design import Design
 from formula_repl.formula.new_rows import NewRows
-from formula_repl.formula.submodels import design_of_terms
 from formula_repl.models.families.additive.smooths import Columns, Smooth, fill_columns
 from formula_repl.models.families.additive.uncertainty import Posterior, Search
+from formula_repl.models.families.glm.null_model import null_deviance
 from formula_repl.models.inference.wald import NO_TERM, Estimates
 from formula_repl.models.likelihood import LogLikelihood
 from formula_repl.models.protocol import Basis, HasLikelihood, HasLinearPredictor
 from formula_repl.numerics.additive.penalised import row_forms
 from formula_repl.numerics.additive.smoothness import Criterion
 from formula_repl.numerics.solver.families import Family, Gamma, NegativeBinomial, Observed
-from formula_repl.numerics.solver.irls import Control, Problem, irls
+from formula_repl.numerics.solver.irls import Control, Problem
 from formula_repl.numerics.solver.links import Link
 from formula_repl.syntax.nodes import variable_names
 from formula_repl.values.core import Floats
@@ -86,11 +86,7 @@ class AdditiveModel(HasLinearPredictor, HasLikelihood):
     @cached_property
     def null_deviance(self) -> float:
         problem = Problem(self.family, self.observed, self.frame.offset, Control(1e-10, 100))
-        if self.terms.has_intercept and problem.offset is None:
-            mean = np.average(self.observed.y, weights=self.prior_weights)
-            return self.family.deviance(self.observed, np.full(self.frame.nrow, mean))
-        design = design_of_terms(self.frame, self.recipe, ())
-        return irls(design, problem, self.solution.linear_predictors).point.deviance
+        return null_deviance(self.frame, self.recipe, problem, self.solution.linear_predictors)
 
     @cached_property
     def posterior(self) -> Posterior:

@@ -14,8 +14,8 @@ from formula_repl.formula.checks import check_frame
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
-from formula_repl.formula.submodels import design_of_terms
 from formula_repl.models.diagnostics.residual_checks import curvature, overdispersion
+from formula_repl.models.families.glm.null_model import null_deviance
 from formula_repl.models.families.glm.response import observed_response
 from formula_repl.models.families.glm.selection import GlmChanges, score_statistic
 from formula_repl.models.family_values import family_record
@@ -121,18 +121,7 @@ class GlmFit(Regression):
 
     @cached_property
     def null_deviance(self) -> float:
-        """The deviance of the intercept and the offset alone."""
-        observed = self.problem.observed
-        if self.terms.has_intercept and self.problem.offset is None:
-            mean = np.average(observed.y, weights=observed.weights)
-            if not self.family.mean_range[0] < mean < self.family.mean_range[1]:
-                return 0.0
-            return self.family.deviance(observed, np.full(self.frame.nrow, mean))
-        if not self.terms.has_intercept:
-            eta = np.zeros(self.frame.nrow) if self.problem.offset is None else self.problem.offset
-            return self.family.deviance(observed, self.family.link.inverse(eta))
-        design = design_of_terms(self.frame, self.recipe, ())
-        return irls(design, self.problem, self.linear_predictors).point.deviance
+        return null_deviance(self.frame, self.recipe, self.problem, self.linear_predictors)
 
     @cached_property
     def dispersion(self) -> float:
