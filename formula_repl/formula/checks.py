@@ -9,7 +9,12 @@ from formula_repl.errors import RxError, advise, listing
 from formula_repl.formula.frame import OFFSET, WEIGHTS, ModelFrame, names_with_missing
 from formula_repl.formula.kept_rows import numbers_at
 from formula_repl.formula.terms import OPERATORS, Terms
-from formula_repl.formula.text_numbers import are_dates, find_quantities, find_strays
+from formula_repl.formula.text_numbers import (
+    are_clock_times,
+    are_dates,
+    find_quantities,
+    find_strays,
+)
 from formula_repl.syntax.deparse import deparse, label
 from formula_repl.syntax.nodes import Call, Constant, Name, head_of
 from formula_repl.values.coerce import describe, text_items
@@ -117,6 +122,14 @@ def _check_for_numbers(frame: ModelFrame, name: str, *, is_text: bool) -> None:
         rows = _rows(frame, np.isin(labels, words)[factor.codes])
         return f"""{listing((f'"{word}"' for word in words), 3)} in {rows}"""
 
+    is_varied = len(labels) > max(2, frame.nrow / 2)
+    if is_text and is_varied and not isinstance(code, Call) and are_clock_times(labels):
+        raise RxError(
+            f"'{name}' holds times as text, such as {cells(labels[-1:])}, which are not numbers",
+            code.span,
+            hint=f"Use period_to_seconds(hms({name})) for seconds, with hm() or ms() in place of"
+            f" hms() for times of two parts, {categories}",
+        )
     amounts = None if are_dates(labels) else find_quantities(labels, counts)
     if (strays := find_strays(labels, counts)) and not (amounts and amounts.has_commas):
         fault = f"'{name}' is a column of numbers but for {cells(strays.labels)}"

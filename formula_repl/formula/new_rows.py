@@ -18,7 +18,7 @@ from formula_repl.formula.frame import OFFSET, WEIGHTS, ModelFrame, as_variable
 from formula_repl.formula.recipe import Recipe
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Arg, Call, Embedded, Node, function_name, variable_names
-from formula_repl.values import times
+from formula_repl.values import clock, times
 from formula_repl.values.coerce import as_floats, as_text, describe
 from formula_repl.values.combine import concatenate
 from formula_repl.values.core import FALSE, Floats, Value, Vector, doubles_or_na
@@ -239,10 +239,10 @@ def _in_fitted_unit(name: str, new: Vector, fitted: Value) -> Vector:
         amounts = times.seconds_of(new) / times.UNIT_SECONDS[units]
         return times.durations(doubles_or_na(amounts), units)
     if fitted.inherits("Date") and new.inherits("POSIXt"):
-        return times.dates(times.clock_seconds(new) / times.DAY)
+        return times.dates(times.clock_seconds(new) / clock.DAY)
     if fitted.inherits("POSIXt") and new.inherits("Date"):
         zone = times.zone_name(fitted)
-        return times.times(times.from_clock(times.seconds_of(new), zone), zone)
+        return times.times(clock.from_clock(times.seconds_of(new), zone), zone)
     if times.is_moment(fitted) and is_categorical(new) and not new.missing().all():
         what, cure = ("dates", "as.Date") if fitted.inherits("Date") else ("times", "as.POSIXct")
         message = f"'{name}' was fitted as {what}, but here it is {describe(new)}"

@@ -98,6 +98,11 @@ def are_dates(labels: Sequence[str]) -> bool:
     return len(labels) >= _MANY_NUMBERS and all(re.match(_DATE, label) for label in labels)
 
 
+def are_clock_times(labels: Sequence[str]) -> bool:
+    """Times of day, or lengths of time, such as 9:30 or 1:02:45."""
+    return all(re.fullmatch(r"\d+:[0-5]\d(:[0-5]\d)?(\.\d+)?", label) for label in labels if label)
+
+
 def _are_grades(numbers: Sequence[float]) -> bool:
     """A short count from 0 or 1, beside which "K" or "10+" is one more category."""
     ordered = sorted(numbers)

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from formula_repl.errors import RxError
+from formula_repl.values.clock import DAY
 from formula_repl.values.coerce import as_text
 from formula_repl.values.core import Vector
 from formula_repl.values.frame import Frame
-from formula_repl.values.times import DAY, clock_seconds, is_moment
+from formula_repl.values.times import clock_seconds, is_moment
 
 # Excel counts days from the end of 1899.
 DAYS_BEFORE_1970 = 25569

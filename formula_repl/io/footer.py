@@ -1,7 +1,7 @@
 """The rows under a table that are not data: footnotes, and a total."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,10 @@ from formula_repl.values.core import Floats
 _MOST_FOOTNOTES = 20
 _NOTE = re.compile(r"(data |foot)?(sources?|notes?|quelle|fuente)\s*:|[*†‡©]+\s*\w+ \w", re.I)
 _TOTAL = re.compile(r"\W*(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|overall)\W*", re.I)
+_MEAN = re.compile(r"\W*(mean|average|avg|mittelwert|moyenne|promedio)\W*", re.I)
+_STATISTIC = re.compile(
+    r"\W*(median|min(imum)?|max(imum)?|count|n|s[de]|sem|st(d|andard)?\W*(dev|err)\w*)\W*", re.I
+)
 # With no label, a row is a total only if this many cells add up to it: 1, 2, 3, 6 may be chance.
 _LEAST_ADDENDS = 6
 # A total of rounded figures is off by up to this share.
@@ -30,6 +34,12 @@ def count_data_rows(columns: Sequence[Column], report: Report) -> int:
         report.assume(f'the note "{_word(columns[0], count)[:40]}" under the table was left out')
     if count < 3:
         return count
+    if (top := _top_of_summary(columns, count)) is not None:
+        report.assume(
+            f"what stands under row {top} is a summary of the rows above, and was left out"
+            f" (nrows or n_max = {count} keeps it)"
+        )
+        return top
     label = _total_label(columns, count)
     if _is_total(columns, count, is_labelled=label is not None):
         report.assume(
@@ -72,6 +82,40 @@ def _total_label(columns: Sequence[Column], count: int) -> str | None:
             codes = column.codes[:count]
             return None if codes[-1] in codes[:-1] else _word(column, count - 1)
     return None
+
+
+def _top_of_summary(columns: Sequence[Column], count: int) -> int | None:
+    """Where rows labelled like Total, Mean and SD begin, if their total or their mean is right."""
+    kinds = _TOTAL, _MEAN, _STATISTIC
+    for labels in (column for column in columns if isinstance(column, Words)):
+        top = count
+        while top > max(2, count - _MOST_FOOTNOTES) and any(
+            kind.fullmatch(_word(labels, top - 1)) for kind in kinds
+        ):
+            top -= 1
+        if top == count or np.isin(labels.codes[top:count], labels.codes[:top]).any():
+            continue
+        for row in range(top, count):
+            word = _word(labels, row)
+            if _MEAN.fullmatch(word) and _sums_up(columns, top, row, np.mean):
+                return top
+            if top < count - 1 and _TOTAL.fullmatch(word) and _sums_up(columns, top, row, np.sum):
+                return top
+    return None
+
+
+def _sums_up(
+    columns: Sequence[Column], top: int, row: int, statistic: Callable[[Floats], np.floating]
+) -> bool:
+    """Is each number in the row the statistic of those above `top`, to the digits that it shows?"""
+
+    def agrees(numbers: Floats) -> bool:
+        above, shown = numbers[:top][np.isfinite(numbers[:top])], float(numbers[row])
+        decimals = len(np.format_float_positional(shown, 9).partition(".")[2])
+        return len(above) > 1 and abs(statistic(above) - shown) <= 0.501 * 10.0**-decimals
+
+    readings = [ways for column in columns if (ways := _readings(column, row + 1))]
+    return bool(readings) and all(any(map(agrees, ways)) for ways in readings)
 
 
 class _Evidence(NamedTuple):

@@ -11,12 +11,13 @@ import pandas as pd
 
 from formula_repl.errors import RxError
 from formula_repl.io.pandas.from_python import column_from_pandas
+from formula_repl.values.clock import DAY
 from formula_repl.values.coerce import as_floats, as_kind, text_items
 from formula_repl.values.core import Vector, doubles_or_na, scalar, strings, vector_of
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame
 from formula_repl.values.labelled import labels_by_key, tagged_gaps, tags_of, with_labels
-from formula_repl.values.times import DAY, clock_seconds, dates, times
+from formula_repl.values.times import clock_seconds, dates, times
 
 # In a set of value labels, the code of Stata's plain gap. Those of .a to .z follow it.
 _STATA_GAP = 2147483621

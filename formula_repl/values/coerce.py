@@ -11,6 +11,7 @@ from formula_repl.digits import format_number
 from formula_repl.errors import RxError, warn
 from formula_repl.syntax.deparse import deparse, label
 from formula_repl.syntax.nodes import Name, head_of
+from formula_repl.values.clock import DAY, moment_texts
 from formula_repl.values.core import (
     DTYPES,
     LARGEST_INTEGER,
@@ -76,12 +77,18 @@ def as_floats(vector: Vector) -> Floats:
 
 
 def as_text(value: Value) -> Vector:
-    """What `as.character` gives by default: a factor's labels, and no attributes."""
+    """What `as.character` gives: a factor's labels, dates as they are written, no attributes."""
     if isinstance(value, Language):
         return strings(label(part.to_syntax()) for part in value.parts().data)
     vector = as_vector(value)
     if (levels := vector.attr("levels")) is not None and vector.inherits("factor"):
         return levels.take_or_na(vector.data - 1)
+    if "class" in vector.attrs and vector.kind in ("double", "integer"):
+        if vector.inherits("Date"):
+            return moment_texts(np.floor(as_floats(vector)) * DAY, "UTC")
+        if vector.inherits("POSIXt"):
+            zones = text_items(vector.attrs.get("tzone", NULL))
+            return moment_texts(as_floats(vector), zones[0] if zones else "")
     return as_kind(vector.bare(), "character")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.values.coerce import as_text, as_vector, text_items
 from formula_repl.values.collation import sorted_codes
+from formula_repl.values.combine import make_unique
 from formula_repl.values.core import Ints, Value, Vector, masked, strings
 
 
@@ -42,8 +43,12 @@ class Factor(NamedTuple):
         if vector.kind == "list":
             raise RxError("must be a vector or a factor")
         distinct, codes = sorted_codes(vector)
+        labels = as_text(distinct.with_attrs(vector.only("class", "tzone"))).data.tolist()
+        if vector.inherits("POSIXt"):
+            # The hour that repeats when the clocks go back is two hours.
+            return cls(codes, make_unique(labels))
         # Two doubles can print alike, and then they are one level.
-        return cls(codes, as_text(distinct).data.tolist()).merge_equal_levels()
+        return cls(codes, labels).merge_equal_levels()
 
     def to_value(self) -> Vector:
         classes = ["ordered", "factor"] if self.ordered else ["factor"]

@@ -10,17 +10,10 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.values.calendar import Civil
+from formula_repl.values.clock import DAY, from_clock
 from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, list_of
-from formula_repl.values.times import (
-    DAY,
-    clock_seconds,
-    dates,
-    from_clock,
-    seconds_of,
-    times,
-    zone_name,
-)
+from formula_repl.values.times import clock_seconds, dates, seconds_of, times, zone_name
 
 YEAR = 365.25 * DAY
 AVERAGE_SECONDS = {

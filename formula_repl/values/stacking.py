@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.values.clock import from_clock
 from formula_repl.values.coerce import as_kind, as_text, as_vector
 from formula_repl.values.combine import combine, concatenate, match_positions
 from formula_repl.values.core import Vector, list_of, na_vector
@@ -13,7 +14,6 @@ from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.matrix import row_count, shaped
 from formula_repl.values.times import (
-    from_clock,
     in_one_unit,
     in_unit_of,
     is_moment,

@@ -11,7 +11,7 @@ from formula_repl.values.coerce import describe, text_items
 from formula_repl.values.core import NULL, Ints, Mask, Value, Vector, is_list, scalar, strings
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, RowNumbers, annotated_rows_at, rows_at
-from formula_repl.values.grouping import Groups, cells_of, grid_places, row_groups
+from formula_repl.values.grouping import Groups, row_groups
 from formula_repl.values.matrix import row_count
 
 _CLASSES = ("tbl_df", "tbl", "data.frame")
@@ -137,12 +137,31 @@ class Grouping(NamedTuple):
 
     @classmethod
     def _with_empty_groups(cls, names: list[str], columns: list[Vector]) -> "Grouping":
-        if not all(column.inherits("factor") and column.na is None for column in columns):
-            raise RxError("`.drop = FALSE` needs every grouping column to be a factor with no NA")
-        factors = [Factor.from_value(column) for column in reversed(columns)]
-        places = grid_places([len(factor.levels) for factor in factors])
-        keys = [f._replace(codes=at).to_value() for f, at in zip(factors, places, strict=True)]
-        return cls(cells_of(factors), Frame(names, reversed(keys)))
+        """Each group in turn splits by every level of a factor, or by the values that it has."""
+        groups, keys = Groups.whole(row_count(columns[0])), list[Vector]()
+        for column in columns:
+            values, codes, is_level = _key_values(column)
+            width = row_count(values)
+            if is_level:
+                added = np.arange(groups.size)[:, None] * width + np.arange(width - 1)
+            else:
+                added = np.flatnonzero(groups.counts() == 0) * width + width - 1
+            codes = groups.codes * width + codes
+            cells = np.union1d(codes, added)
+            keys = [*(rows_at(key, cells // width) for key in keys), rows_at(values, cells % width)]
+            groups = Groups(np.searchsorted(cells, codes), len(cells))
+        return cls(groups, Frame(names, keys))
+
+
+def _key_values(column: Vector) -> tuple[Vector, Ints, bool]:
+    """A key's values in order and then NA, each row's place there, and whether they are levels."""
+    if column.inherits("factor"):
+        factor = Factor.from_value(column)
+        count = len(factor.levels)
+        values = factor._replace(codes=np.append(np.arange(count), -1)).to_value()
+        return values, np.where(factor.codes < 0, count, factor.codes), True
+    groups = row_groups([column], row_count(column))
+    return rows_at(column, np.append(groups.first_rows(), -1)), groups.codes, False
 
 
 def gaps_in(x: Vector) -> Mask:

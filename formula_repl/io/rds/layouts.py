@@ -5,6 +5,7 @@ import numpy as np
 from formula_repl.errors import advise
 from formula_repl.io.rds.host import Unusable
 from formula_repl.syntax.deparse import deparse
+from formula_repl.values.clock import DAY, clock_at, find_zone, from_clock, moment_at
 from formula_repl.values.coerce import as_floats, text_items
 from formula_repl.values.core import (
     NULL,
@@ -21,14 +22,7 @@ from formula_repl.values.core import (
 from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.language import Language
 from formula_repl.values.tibble import Grouping, as_tibble, drops_empty_groups, group_names
-from formula_repl.values.times import (
-    DAY,
-    clock_at,
-    find_zone,
-    from_clock,
-    moment_at,
-    zone_name,
-)
+from formula_repl.values.times import zone_name
 
 # R's fits are lists that look like ours, but lack what our functions compute from.
 _FITS_OF_R = frozenset(

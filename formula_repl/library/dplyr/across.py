@@ -14,7 +14,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, call
 from formula_repl.values.arithmetic import binary
 from formula_repl.values.coerce import as_vector
-from formula_repl.values.core import NULL, Value, Vector, is_list, scalar
+from formula_repl.values.core import NULL, Ints, Value, Vector, is_list, scalar
 from formula_repl.values.environment import Argument, Function, LazyDots, Promise
 from formula_repl.values.frame import Frame
 from formula_repl.values.stacking import stack_alike
@@ -42,6 +42,17 @@ def group_number(context: Context) -> int:
     [1] 1 2 3
     """
     return GroupMask.current(context).group + 1
+
+
+@builtin("cur_group_rows")
+def group_places(context: Context) -> Ints:
+    """Inside a verb, the numbers of the current group's rows in the whole table.
+
+    > summarise(group_by(mtcars, am), first = cur_group_rows()[1])$first
+    [1] 4 1
+    """
+    mask = GroupMask.current(context)
+    return np.flatnonzero(mask.grouping.groups.codes == mask.group) + 1
 
 
 @builtin("cur_group")

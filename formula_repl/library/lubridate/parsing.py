@@ -15,21 +15,13 @@ from formula_repl.runtime.builtins.converters import Dots, Doubles, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.calendar import Civil
+from formula_repl.values.clock import DAY, from_clock
 from formula_repl.values.coerce import as_floats, as_text, as_vector
 from formula_repl.values.core import Floats, Vector, object_array
 from formula_repl.values.distinct import Distinct
 from formula_repl.values.spans import aligned
 from formula_repl.values.stacking import stack_vectors
-from formula_repl.values.times import (
-    DAY,
-    clock_seconds,
-    dates,
-    from_clock,
-    is_moment,
-    seconds_of,
-    times,
-    zone_name,
-)
+from formula_repl.values.times import clock_seconds, dates, is_moment, seconds_of, times, zone_name
 
 _MONTH_NAME = "|".join([*MONTHS, "Sept", *(month[:3] for month in MONTHS)])
 _WEEKDAY = "|".join([*WEEKDAYS, *(day[:3] for day in WEEKDAYS)])

@@ -11,16 +11,12 @@ from formula_repl.runtime.builtins.converters import Doubles, converter_for
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.calendar import Civil
+from formula_repl.values.clock import DAY
 from formula_repl.values.coerce import as_floats, as_kind, as_text, as_vector, describe
 from formula_repl.values.core import Floats, Vector, doubles_or_na, masked
 from formula_repl.values.factor import Factor
 from formula_repl.values.spans import Period, aligned, at_clock
-from formula_repl.values.times import (
-    DAY,
-    clock_seconds,
-    dates,
-    is_moment,
-)
+from formula_repl.values.times import clock_seconds, dates, is_moment
 
 _SUNDAY = 7
 

@@ -10,9 +10,10 @@ from formula_repl.library.lubridate.spans import unit_named
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.calendar import Civil
+from formula_repl.values.clock import DAY
 from formula_repl.values.core import Floats, Vector
 from formula_repl.values.spans import AVERAGE_SECONDS, at_clock
-from formula_repl.values.times import DAY, clock_seconds, seconds_of, times, zone_name
+from formula_repl.values.times import clock_seconds, seconds_of, times, zone_name
 
 _MONTHS_IN = {"bimonth": 2, "quarter": 3, "halfyear": 6}
 # The seconds in the next larger unit, from whose start the multiples of a unit count.

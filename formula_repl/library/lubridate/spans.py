@@ -10,6 +10,7 @@ from formula_repl.runtime.builtins.converters import Dots, Doubles
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arithmetic import COMPARISONS, binary
+from formula_repl.values.clock import DAY
 from formula_repl.values.coerce import as_floats, as_text, as_vector, describe
 from formula_repl.values.core import Floats, Vector, doubles_or_na, integers, masked
 from formula_repl.values.environment import LazyDots
@@ -24,7 +25,7 @@ from formula_repl.values.spans import (
     moved_by,
 )
 from formula_repl.values.stacking import stack_vectors
-from formula_repl.values.times import DAY, clock_seconds, is_moment, seconds_of, times, zone_name
+from formula_repl.values.times import clock_seconds, is_moment, seconds_of, times, zone_name
 
 _ONE = np.ones(1)
 

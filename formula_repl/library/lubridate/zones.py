@@ -4,17 +4,9 @@ from formula_repl.library.base.dates.dates import now
 from formula_repl.library.lubridate.parts import moments_of
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.values.clock import DAY, find_zone, from_clock
 from formula_repl.values.core import Value, Vector
-from formula_repl.values.times import (
-    DAY,
-    clock_seconds,
-    dates,
-    find_zone,
-    from_clock,
-    seconds_of,
-    times,
-    zone_name,
-)
+from formula_repl.values.times import clock_seconds, dates, seconds_of, times, zone_name
 
 
 @builtin("tz")

@@ -7,10 +7,11 @@ from formula_repl.library.utils.write import flat_frame
 from formula_repl.runtime.builtins.converters import NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
+from formula_repl.values.clock import DAY
 from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import Vector, doubles_or_na
 from formula_repl.values.frame import Frame, is_frame
-from formula_repl.values.times import DAY, dates
+from formula_repl.values.times import dates
 from formula_repl.working_folder import locate
 
 

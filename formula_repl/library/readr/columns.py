@@ -14,6 +14,7 @@ from formula_repl.library.base.dates.parsing import read_times
 from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.values.clock import DAY
 from formula_repl.values.coerce import as_kind, text_items
 from formula_repl.values.core import (
     LARGEST_INTEGER,
@@ -27,7 +28,7 @@ from formula_repl.values.core import (
     strings,
 )
 from formula_repl.values.factor import Factor
-from formula_repl.values.times import DAY, dates, times
+from formula_repl.values.times import dates, times
 
 _LETTERS = {
     "c": "character",

@@ -9,7 +9,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import Name, Node, head_of, variable_names
 from formula_repl.values.coerce import as_vector, text_items
 from formula_repl.values.combine import combine
-from formula_repl.values.core import Ints, Value, Vector, integers, strings
+from formula_repl.values.core import Ints, Vector, integers, strings
 from formula_repl.values.extract import elements_at
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
@@ -17,6 +17,7 @@ from formula_repl.values.grouping import grid_places, row_groups
 from formula_repl.values.language import Formula
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import shaped
+from formula_repl.values.stacking import stack_vectors
 
 
 @builtin("acast", "dcast")
@@ -93,10 +94,9 @@ def melt(
         keys = {name: elements_at(frame.column(name), rows) for name in ids}
         keys[variable_name] = Factor(which, measured).to_value()
         columns = [frame.column(name) for name in measured]
-        parts: list[Value] = [
-            strings(text_items(c)) if c.inherits("factor") else c for c in columns
-        ]
-        values = as_vector(combine(parts)).bare()
+        parts = [strings(text_items(c)) if c.inherits("factor") else c for c in columns]
+        is_alike = len({tuple(part.classes) for part in parts}) == 1
+        values = stack_vectors(parts) if is_alike else as_vector(combine(parts)).bare()
     elif data.dim:
         keys, values = _cell_keys(context, data, varnames), data.bare()
     else:

@@ -37,7 +37,7 @@ def nest(
     codes = codes_of(context, dots)
     if len(codes) > 1 and any(code.name for code in codes):
         raise RxError("nest() can make only one column of tibbles")
-    keys = chosen_names(context, _data, _by) or group_names(_data)
+    keys = chosen_names(context, _data, _by) or sorted(group_names(_data), key=_data.names.index)
     if codes:
         chosen = choose_columns(context, _data, (code._replace(name=None) for code in codes))
         inner = columns_at(_data, list(chosen))

@@ -9,18 +9,11 @@ import numpy as np
 from formula_repl.printing.layout import pad_all
 from formula_repl.printing.style import Style
 from formula_repl.values.calendar import Civil
+from formula_repl.values.clock import DAY, clock_at, moment_at
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Floats, Vector, doubles, masked, object_array
 from formula_repl.values.distinct import Distinct
-from formula_repl.values.times import (
-    DAY,
-    clock_at,
-    is_moment,
-    moment_at,
-    seconds_of,
-    units_of,
-    zone_of,
-)
+from formula_repl.values.times import is_moment, seconds_of, units_of, zone_of
 
 MONTHS = tuple(
     "January February March April May June July August September October November December".split()

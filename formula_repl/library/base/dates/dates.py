@@ -19,20 +19,12 @@ from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.converters import NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin, constant
 from formula_repl.runtime.context import Context
+from formula_repl.values.clock import DAY, from_clock
 from formula_repl.values.coerce import as_floats, as_text, describe, text_items
-from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, scalar, strings
+from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, scalar
 from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.spans import Period
-from formula_repl.values.times import (
-    DAY,
-    clock_seconds,
-    dates,
-    from_clock,
-    is_moment,
-    seconds_of,
-    times,
-    zone_name,
-)
+from formula_repl.values.times import clock_seconds, dates, is_moment, seconds_of, times, zone_name
 
 # Each whole-number part of a broken-down time: its directive, and what R counts from.
 _PARTS = {
@@ -273,14 +265,7 @@ def format_time(
 @builtin("as.character.Date", "as.character.POSIXt")
 def time_as_text(x: Vector, format: str = "") -> Vector:
     """Dates or times as text, with any fraction of a second. Midnight is its date alone."""
-    if format or x.inherits("Date"):
-        return time_texts(x, format).bare()
-    seconds = np.round(seconds_of(x), 6)
-    clock = time_texts(times(np.floor(seconds), zone_name(x)), "%Y-%m-%d %H:%M:%S").items()
-    with np.errstate(invalid="ignore"):
-        fractions = (f"{part:.6f}"[1:].rstrip(".0") for part in np.nan_to_num(seconds % 1).tolist())
-    pairs = zip(clock, fractions, strict=True)
-    return strings(text and (text + part).removesuffix(" 00:00:00") for text, part in pairs)
+    return time_texts(x, format).bare() if format else as_text(x)
 
 
 @builtin("print.Date", "print.POSIXct", "print.POSIXlt")

@@ -10,9 +10,9 @@ import numpy as np
 from formula_repl.errors import RxError, advise
 from formula_repl.printing.values.calendar import DIRECTIVE, MONTHS, WEEKDAYS, expand_shorthands
 from formula_repl.values.calendar import Civil
+from formula_repl.values.clock import DAY, from_clock
 from formula_repl.values.core import Floats, Vector
 from formula_repl.values.distinct import Distinct
-from formula_repl.values.times import DAY, from_clock
 
 DATE_FORMATS = ("%Y-%m-%d", "%Y/%m/%d")
 TIME_FORMATS = (

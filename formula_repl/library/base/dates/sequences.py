@@ -10,15 +10,14 @@ from formula_repl.library.base.dates.dates import as_date, as_time, time_as_text
 from formula_repl.runtime.builtins.converters import choose
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.values.clock import DAY, from_clock
 from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, scalar
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.limits import require_memory
 from formula_repl.values.record import Wrappable
 from formula_repl.values.times import (
-    DAY,
     UNIT_SECONDS,
     clock_seconds,
-    from_clock,
     is_moment,
     seconds_of,
     times,

@@ -75,26 +75,26 @@ def any_duplicated(x: Vector) -> int:
 
 
 @builtin("match")
-def match(context: Context, x: Vector, table: Vector, nomatch: Vector | None = None) -> Vector:
+def match(x: Vector, table: Vector, nomatch: Vector | None = None) -> Vector:
     """Where each element first occurs in a table.
 
     > match(c("b", "z"), c("a", "b"))
     [1]  2 NA
     """
-    places = _places(context, x, table)
+    places = _places(x, table)
     if nomatch is None or not len(nomatch) or nomatch.missing()[0]:
         return masked("integer", places + 1, places < 0)
     return integers(np.where(places < 0, as_kind(nomatch, "integer").data[0], places + 1))
 
 
 @builtin("%in%", "is.element", quick={"%in%": quick.is_among})
-def is_in(context: Context, x: Vector, table: Vector) -> Mask:
+def is_in(x: Vector, table: Vector) -> Mask:
     """Which elements occur in the table?
 
     > c(1, 5) %in% 1:3
     [1]  TRUE FALSE
     """
-    return _places(context, x, table) >= 0
+    return _places(x, table) >= 0
 
 
 @builtin("union", generic=True)
@@ -117,7 +117,7 @@ def intersect(context: Context, x: Value, y: Value) -> Value:
     if x is NULL or y is NULL:
         return NULL
     left, right = map(as_vector, _comparable(x, y))
-    shared = context.call("[", left, is_in(context, left, right))
+    shared = context.call("[", left, is_in(left, right))
     return unique(context.call("c", shared, context.call("[", right, 0)))
 
 
@@ -129,7 +129,7 @@ def setdiff(context: Context, x: Value, y: Value) -> Value:
     [1] 1
     """
     left, right = _comparable(x, y)
-    return unique(context.call("[", left, ~is_in(context, as_vector(left), as_vector(right))))
+    return unique(context.call("[", left, ~is_in(as_vector(left), as_vector(right))))
 
 
 @builtin("setequal", generic=True)
@@ -139,14 +139,13 @@ def setequal(context: Context, x: Vector, y: Vector) -> bool:
     > setequal(c(1, 2, 2), 2:1)
     [1] TRUE
     """
-    return bool(is_in(context, x, y).all() and is_in(context, y, x).all())
+    return bool(is_in(x, y).all() and is_in(context, y, x).all())
 
 
-def _places(context: Context, x: Vector, table: Vector) -> Ints:
-    if x.inherits("Date") and table.kind == "character":
-        x = as_vector(context.call("as.character", x))
-    elif table.inherits("Date") and x.kind == "character":
-        table = as_vector(context.call("as.character", table))
+def _places(x: Vector, table: Vector) -> Ints:
+    for dates, other in ((x, table), (table, x)):
+        if dates.inherits("Date") and (other.kind == "character" or other.inherits("factor")):
+            return match_positions(as_text(x), as_text(table))
     return match_positions(x, table)
 
 

@@ -176,7 +176,7 @@ class CoxFit(HasLinearPredictor, HasScores, Refits):
         x, own, offset = self.columns_on(rows), self.sample, rows.offset
         if reference == "strata" and own.strata:
             totals = [np.bincount(own.strata.codes, own.weights * column) for column in own.x]
-            means = np.reshape(totals, (-1, len(own.strata.levels)))
+            means: Floats = np.reshape(totals, (-1, len(own.strata.levels)))
             means = (means / np.bincount(own.strata.codes, own.weights)).T + own.centre
             x = x - np.vstack([means, own.centre * np.nan])[self.strata_on(rows)]
         elif reference != "zero":

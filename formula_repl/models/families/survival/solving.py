@@ -50,7 +50,9 @@ class Sample:
         self.sets = RiskSets(self.follow_up, self.strata and self.strata.codes)
         self._is_efron = settings.ties == "efron"
         self.x = Design.of(frame, recipe).block(slice(None)).T
-        self.centre = self.x.mean(axis=1)
+        # The baseline is reported at this centre, which R weights unless rows have a start time.
+        shares = self.weights if self.follow_up.start is None else None
+        self.centre = np.average(self.x, axis=1, weights=shares)
         self.x -= self.centre[:, None]
 
     def likelihood(self, columns: Ints | slice = slice(None)) -> PartialLikelihood:
