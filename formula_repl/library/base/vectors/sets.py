@@ -139,7 +139,7 @@ def setequal(context: Context, x: Vector, y: Vector) -> bool:
     > setequal(c(1, 2, 2), 2:1)
     [1] TRUE
     """
-    return bool(is_in(x, y).all() and is_in(context, y, x).all())
+    return bool(is_in(x, y).all() and is_in(y, x).all())
 
 
 def _places(x: Vector, table: Vector) -> Ints:
