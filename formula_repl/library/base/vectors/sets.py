@@ -133,7 +133,7 @@ def setdiff(context: Context, x: Value, y: Value) -> Value:
 
 
 @builtin("setequal", generic=True)
-def setequal(context: Context, x: Vector, y: Vector) -> bool:
+def setequal(x: Vector, y: Vector) -> bool:
     """Do they hold the same values, whatever the order and the repeats?
 
     > setequal(c(1, 2, 2), 2:1)
