@@ -111,6 +111,30 @@ class IncompleteInputError(RxError):
     """The code stops in mid-expression, so a prompt should ask for more."""
 
 
+class RequirementError(RxError):
+    """Says "must ...", with no subject. Whoever knows the argument's name supplies that."""
+
+
+class MustBeError(RequirementError):
+    """A value is not what was `expected`, such as "a data frame". It may fit an alternative."""
+
+    def __init__(self, expected: str, *, hint: str = "") -> None:
+        super().__init__(f"must be {expected}", hint=hint)
+        self.expected = expected
+
+
+class ObjectNotFoundError(RxError):
+    """No variable has this name."""
+
+    def __init__(self, name: str, span: Span | None = None, *, hint: str = "") -> None:
+        super().__init__(f"object '{name}' not found", span, hint=hint)
+        self.name = name
+
+
+class MissingValuesError(RxError):
+    """`na.fail` met incomplete rows."""
+
+
 class QuitError(RxError):
     """The code called `q()`. Each way in decides what leaving means."""
 

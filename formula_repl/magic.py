@@ -14,7 +14,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import display
 
 from formula_repl.api.session import Session
-from formula_repl.errors import RxError, Source, listing, note
+from formula_repl.errors import ObjectNotFoundError, RxError, Source, listing, note
 from formula_repl.plotting.devices.screen import Screen, Widget
 from formula_repl.runtime.console import Console
 from formula_repl.syntax.nodes import Name, walk
@@ -80,8 +80,7 @@ class RxMagic:
         return None
 
     def _hint_for(self, error: RxError) -> str:
-        unknown = re.fullmatch("object '(.*)' not found", error.message)
-        if unknown and (name := unknown[1]) in self.namespace:
+        if isinstance(error, ObjectNotFoundError) and (name := error.name) in self.namespace:
             return f"The notebook has one. To pass it in, start a cell with %%rx -i {name}"
         return error.hint
 

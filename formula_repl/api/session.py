@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any, Self
 
 from formula_repl.api.results import export
-from formula_repl.errors import RxError, Source
+from formula_repl.errors import ObjectNotFoundError, Source
 from formula_repl.library.catalogue import Library
 from formula_repl.runtime.console import Console
 from formula_repl.runtime.host import with_room
@@ -46,7 +46,7 @@ class Session:
     def __getitem__(self, name: str) -> Any:
         with self.interpreter.running():
             if (value := self.interpreter.workspace.find(name)) is None:
-                raise UnknownVariableError(f"object '{name}' not found")
+                raise UnknownVariableError(name)
             return export(self.interpreter, value)
 
     def __setitem__(self, name: str, thing: Any) -> None:
@@ -68,5 +68,5 @@ class Session:
         self.close()
 
 
-class UnknownVariableError(RxError, KeyError):
+class UnknownVariableError(ObjectNotFoundError, KeyError):
     """Both what R code raises and what a Python mapping does."""

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from formula_repl.errors import RxError, listing, warn
+from formula_repl.errors import MissingValuesError, ObjectNotFoundError, RxError, listing, warn
 from formula_repl.formula.early_rows import EarlyRows, by_row_inputs, described_rows
 from formula_repl.formula.kept_rows import KeptRows, numbers_at
 from formula_repl.formula.terms import Terms
@@ -167,7 +167,7 @@ def model_frame(
     kept, omitted = chosen, np.zeros(0, dtype=np.int64)
     if incomplete is not None:
         if options.na_action == "na.fail":
-            raise RxError(f"missing values in {listing(names_with_missing(columns))}")
+            raise MissingValuesError(f"missing values in {listing(names_with_missing(columns))}")
         columns, kept = _take(columns, chosen, np.flatnonzero(~incomplete))
         omitted = np.flatnonzero(incomplete)
     if options.drop_unused_levels:
@@ -225,8 +225,8 @@ def _evaluate_variables(
 def _evaluate_variable(node: Node, scope: Environment, evaluate: Evaluate, has_data: bool) -> Value:
     try:
         return evaluate(node, scope)
-    except RxError as error:
-        if not has_data and error.message.endswith("' not found"):
+    except ObjectNotFoundError as error:
+        if not has_data:
             error.hint = f"If it is a column, give its data frame with data =. {error.hint}".strip()
         raise
 

@@ -13,6 +13,7 @@ from formula_repl.io.text import read_text
 from formula_repl.library.catalogue import Library, entries, load
 from formula_repl.library.origins import homes_of
 from formula_repl.runtime.assignment import name_in
+from formula_repl.runtime.builtins.converters import UnknownChoiceError
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.compiler.rules import SYNTAX
 from formula_repl.runtime.console import SilentConsole
@@ -235,7 +236,8 @@ class _Checker:
                 try:
                     convert(scalar(code.value), self.workspace)
                 except RxError as error:
-                    if error.message.startswith("must be one of"):
+                    # Of several alternatives, the first is the cause.
+                    if isinstance(error.__cause__ or error, UnknownChoiceError):
                         return f"'{name}' {error.message}, not {deparse(code)}"
         return ""
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Annotated, Literal, NamedTuple
 
-from formula_repl.errors import RxError
+from formula_repl.errors import MustBeError, RxError
 from formula_repl.library.knitr.chunk_defaults import ChunkDefaults, CurrentOptions
 from formula_repl.report.document import Chunk
 from formula_repl.report.metadata import option_name
@@ -42,7 +42,7 @@ def _selection(value: Value, env: Environment) -> Selection:
 def _inches(value: Value, env: Environment) -> float:
     inches: float = converter_for(float)(value, env)
     if not 0.1 <= inches <= _LARGEST_INCHES:
-        raise RxError(f"must be a size in inches, from 0.1 to {_LARGEST_INCHES}")
+        raise MustBeError(f"a size in inches, from 0.1 to {_LARGEST_INCHES}")
     return inches
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.errors import RxError
+from formula_repl.errors import MustBeError
 from formula_repl.values.coerce import as_text, as_vector, text_items
 from formula_repl.values.collation import sorted_codes
 from formula_repl.values.combine import make_unique
@@ -41,7 +41,7 @@ class Factor(NamedTuple):
             levels = text_items(vector.attr("levels") or strings(()), NA_LEVEL)
             return cls(vector.data - 1, levels, vector.inherits("ordered"))
         if vector.kind == "list":
-            raise RxError("must be a vector or a factor")
+            raise MustBeError("a vector or a factor")
         distinct, codes = sorted_codes(vector)
         labels = as_text(distinct.with_attrs(vector.only("class", "tzone"))).data.tolist()
         if vector.inherits("POSIXt"):

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from formula_repl.errors import RxError, listing, suggestion
+from formula_repl.errors import MustBeError, RxError, listing, suggestion
 from formula_repl.numerics.arrays import greatest, least
 from formula_repl.syntax.nodes import Node
 from formula_repl.values.coerce import text_items
@@ -66,9 +66,9 @@ class Frame:
     @classmethod
     def from_value(cls, value: Value) -> "Frame":
         if not (isinstance(value, Vector) and is_frame(value)):
-            raise RxError("must be a data frame")
+            raise MustBeError("a data frame")
         if not all(isinstance(column, Vector) for column in value.data):
-            raise RxError("must be a data frame with a vector in each column")
+            raise MustBeError("a data frame with a vector in each column")
         attrs = {k: v for k, v in value.attrs.items() if k not in ("names", "row.names")}
         return cls(value.names or [""] * len(value), value.data, value.attr("row.names"), attrs)
 

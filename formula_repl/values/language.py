@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from formula_repl.errors import RxError
+from formula_repl.errors import MustBeError, RxError
 from formula_repl.syntax.nodes import (
     Arg,
     Call,
@@ -112,7 +112,7 @@ class Formula(NamedTuple):
     def from_value(cls, value: Value) -> "Formula":
         env = value.attrs.get(".Environment")
         if not (isinstance(value, Language) and isinstance(env, Environment)):
-            raise RxError("must be a formula, such as y ~ x")
+            raise MustBeError("a formula, such as y ~ x")
         return cls.from_call(value.node, env)
 
     @property

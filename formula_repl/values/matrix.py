@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.errors import RxError
+from formula_repl.errors import MustBeError
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import (
     NULL,
@@ -63,7 +63,7 @@ class Matrix(NamedTuple):
     @classmethod
     def from_value(cls, value: Value) -> "Matrix":
         if not (isinstance(value, Vector) and value.is_numeric and len(value.dim or ()) <= 2):
-            raise RxError("must be a numeric matrix")
+            raise MustBeError("a numeric matrix")
         if value.dim is None or len(value.dim) == 1:
             return cls(as_floats(value)[:, None], value.name_vector)
         return cls(as_floats(value).reshape(value.dim, order="F"), *value.dimnames)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from formula_repl.errors import RxError
+from formula_repl.errors import MustBeError, RxError
 from formula_repl.values.calendar import Civil
 from formula_repl.values.clock import DAY, from_clock
 from formula_repl.values.coerce import as_floats, as_vector
@@ -143,5 +143,5 @@ def moved_by(moment: Vector, span: Vector, sign: int, *, overflow: Overflow = "n
 def _fields(value: Value, name: str, count: int) -> list[Vector]:
     fields = value.attr("fields") if value.inherits(name) else None
     if fields is None or len(fields) != count or any(len(f) != len(value) for f in fields.data):
-        raise RxError(f"must be of class {name}")
+        raise MustBeError(f"of class {name}")
     return list(fields.data)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from formula_repl.errors import RxError, listing
+from formula_repl.errors import MustBeError, RxError, listing
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame, RowOptions, names_with_missing
 from formula_repl.formula.recipe import build_recipe
@@ -94,9 +94,7 @@ def fit_from(
     """A fit with some capability, among the arguments that `...` collected."""
     try:
         fit: Kind = converter_for(kind)(value, context.env)
-    except RxError as error:
-        if not error.message.startswith("must be "):
-            raise
+    except MustBeError as error:
         if name and not Model.behind(value):
             raise RxError(f"{context.generic}() has no argument named '{name}'") from None
         message = f"each model of {context.generic}() {error.message}, not {describe(value)}"

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from formula_repl.errors import RxError
+from formula_repl.errors import RequirementError, RxError
 from formula_repl.values.arrays import frame_cells
 from formula_repl.values.core import Floats, Value, Vector, doubles_or_na
 from formula_repl.values.environment import Environment
@@ -35,9 +35,9 @@ def require_square(numbers: Floats, name: str) -> None:
 def _finite(value: Value, _env: Environment) -> Matrix:
     found = matrix_of(value)
     if not found.numbers.size:
-        raise RxError("must have at least one row and one column")
+        raise RequirementError("must have at least one row and one column")
     if not np.isfinite(found.numbers).all():
-        raise RxError("must have no infinite or missing values")
+        raise RequirementError("must have no infinite or missing values")
     return found
 
 

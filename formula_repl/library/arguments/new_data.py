@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from formula_repl.digits import format_number
-from formula_repl.errors import RxError, advise, listing, suggestion
+from formula_repl.errors import MustBeError, RxError, advise, listing, suggestion
 from formula_repl.formula.new_rows import row_inputs
 from formula_repl.models.extrapolation import far_outside
 from formula_repl.models.protocol import Model, Predicts
@@ -21,7 +21,7 @@ def _new_data(value: Value, _env: Environment) -> Frame:
     if is_frame(value):
         return Frame.from_value(value)
     if not is_list(value):
-        raise RxError("must be a data frame, such as data.frame(x = 12)")
+        raise MustBeError("a data frame, such as data.frame(x = 12)")
     parts = as_vector(value)
     return _as_columns(list(zip(parts.names or (), parts.data, strict=False)))
 

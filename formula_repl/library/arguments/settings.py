@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import TYPE_CHECKING, Annotated, TypeVar, get_type_hints
 
-from formula_repl.errors import RxError, advise, suggestion
+from formula_repl.errors import MustBeError, RxError, advise, suggestion
 from formula_repl.runtime.builtins.converters import Dot, Dots, converter_for
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_vector
@@ -20,7 +20,7 @@ _MOST_DIGITS = 20
 def _digits(value: Value, env: Environment) -> int:
     digits: int = converter_for(int)(value, env)
     if not 0 <= digits <= _MOST_DIGITS:
-        raise RxError(f"must be a whole number from 0 to {_MOST_DIGITS}")
+        raise MustBeError(f"a whole number from 0 to {_MOST_DIGITS}")
     return digits
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, cast
 
-from formula_repl.errors import RxError
+from formula_repl.errors import MustBeError, RxError
 from formula_repl.library.arguments.named_options import NamedOptions
 from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.inference.effects.means import Means
@@ -34,7 +34,7 @@ def _means(value: Value, _env: Environment) -> Means:
     if value.inherits("emm_list") and len(as_vector(value)):
         value = as_vector(value).element(0)
     if (means := means_behind(value)) is None:
-        raise RxError("must be a result of emmeans(), ref_grid() or contrast()")
+        raise MustBeError("a result of emmeans(), ref_grid() or contrast()")
     return means
 
 

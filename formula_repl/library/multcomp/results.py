@@ -5,7 +5,7 @@ from typing import Annotated, get_args
 
 import numpy as np
 
-from formula_repl.errors import RxError
+from formula_repl.errors import MustBeError, RequirementError
 from formula_repl.library.broom.tidy import tibble_of
 from formula_repl.library.multcomp.hypotheses import hypotheses_value
 from formula_repl.library.stats.models.confint import Level
@@ -33,13 +33,13 @@ _GLOBAL = ("Ftest", "Chisqtest")
 
 def _hypotheses(value: Value, _env: Environment) -> LinearHypotheses:
     if not (isinstance(value, Record) and isinstance(value.payload, LinearHypotheses)):
-        raise RxError("must be a result of glht()")
+        raise MustBeError("a result of glht()")
     return value.payload
 
 
 def _test_kind(value: Value, _env: Environment) -> str:
     if not value.inherits("glht_test"):
-        raise RxError("must come from adjusted(), univariate(), Ftest() or Chisqtest()")
+        raise RequirementError("must come from adjusted(), univariate(), Ftest() or Chisqtest()")
     return "".join(text_items(value))
 
 

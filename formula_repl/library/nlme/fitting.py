@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import Literal, NamedTuple
 
-from formula_repl.errors import RxError, advise, listing, warn
+from formula_repl.errors import MissingValuesError, RxError, advise, listing, warn
 from formula_repl.formula.checks import check_frame, refuse_random_effects
 from formula_repl.formula.early_rows import EarlyRows
 from formula_repl.formula.frame import RowOptions
@@ -176,9 +176,8 @@ def _design(
     early = EarlyRows(chosen, must_be_complete=action in ("na.omit", "na.exclude"))
     try:
         frame = frame_of(context, terms, data, RowOptions(chosen, na_action=action, early=early))
-    except RxError as error:
-        if error.message.startswith("missing values"):
-            error.hint = "To leave out those rows, add na.action = na.omit."
+    except MissingValuesError as error:
+        error.hint = "To leave out those rows, add na.action = na.omit."
         raise
     check_frame(frame)
     serial = residuals.correlation

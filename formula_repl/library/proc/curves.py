@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from formula_repl.errors import RxError, warn
+from formula_repl.errors import MustBeError, RxError, warn
 from formula_repl.library.arguments.settings import option_names, require_known, settings_of
 from formula_repl.models.diagnostics.roc import Curve
 from formula_repl.runtime.builtins.converters import Dot, Dots, Doubles, Strings
@@ -33,10 +33,10 @@ class Roc(NamedTuple):
         if value.inherits("auc"):
             value = as_vector(value).attrs.get("roc", NULL)
         if not (isinstance(value, Vector) and value.inherits("roc") and value.kind == "list"):
-            raise RxError("must be a curve from roc()")
+            raise MustBeError("a curve from roc()")
         controls, cases = (as_floats(as_vector(member(value, n))) for n in ("controls", "cases"))
         if not (len(controls) and len(cases)):
-            raise RxError("must be a curve from roc()")
+            raise MustBeError("a curve from roc()")
         curve = Curve(controls, cases, text_items(member(value, "direction")) == ["<"])
         return cls(curve, 100 if text_items(member(value, "percent")) == ["TRUE"] else 1, value)
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from formula_repl.errors import RxError, advise, listing, warn
+from formula_repl.errors import MustBeError, RxError, advise, listing, warn
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.models.families.survival.sample import surv_value
 from formula_repl.printing.layout import pad_all
@@ -26,7 +26,7 @@ def _survival_times(value: Value, _env: Environment) -> Vector:
     if not (
         isinstance(value, Vector) and value.is_numeric and (value.dim or ())[1:] in ((2,), (3,))
     ):
-        raise RxError("must be survival times, from Surv()")
+        raise MustBeError("survival times, from Surv()")
     return value
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from formula_repl.errors import RxError, advise, listing
+from formula_repl.errors import MustBeError, RequirementError, RxError, advise, listing
 from formula_repl.plotting.colours import channels_of, from_channels
 from formula_repl.plotting.fonts import USUAL_FONT
 from formula_repl.plotting.ggplot.spec import Component, Host
@@ -100,14 +100,14 @@ class Arguments:
         return [(k, read) for k, read in readers.items() if self.left.get(k, NULL) is not NULL]
 
     def _complaint(self, name: str, error: RxError) -> str:
-        if not error.message.startswith("must "):
+        if not isinstance(error, RequirementError):
             return error.message
         return f"'{name.replace('_', '.')}' of {self.owner}() {error.message}"
 
 
 def numbers(value: Value) -> list[float]:
     if not (isinstance(value, Vector) and value.is_numeric):
-        raise RxError("must be numeric")
+        raise MustBeError("numeric")
     found: list[float] = as_floats(value).tolist()
     return found
 
@@ -115,38 +115,38 @@ def numbers(value: Value) -> list[float]:
 def number(value: Value) -> float:
     found = numbers(value)
     if len(found) != 1 or not math.isfinite(found[0]):
-        raise RxError("must be a single number")
+        raise MustBeError("a single number")
     return found[0]
 
 
 def positive(value: Value) -> float:
     if number(value) <= 0:
-        raise RxError("must be greater than 0")
+        raise MustBeError("greater than 0")
     return number(value)
 
 
 def count(value: Value) -> int:
     if not 1 <= number(value) <= 1e6:
-        raise RxError("must be between 1 and a million")
+        raise MustBeError("between 1 and a million")
     return int(number(value))
 
 
 def flag(value: Value) -> bool:
     if value.type_name not in ("logical", "double", "integer") or len(value) != 1:
-        raise RxError("must be TRUE or FALSE")
+        raise MustBeError("TRUE or FALSE")
     return bool(number(value))
 
 
 def pair(value: Value) -> tuple[float | None, ...]:
     """Two limits, with None for an NA."""
     if len(found := numbers(value)) != 2:
-        raise RxError("must be two numbers")
+        raise MustBeError("two numbers")
     return tuple(None if math.isnan(end) else end for end in found)
 
 
 def text(value: Value) -> str:
     if value.type_name != "character" or len(value) != 1:
-        raise RxError("must be a single string")
+        raise MustBeError("a single string")
     return text_items(value)[0]
 
 
@@ -154,7 +154,7 @@ def one_of(choices: str) -> Reader:
     def read(value: Value) -> str:
         fits = [choice for choice in choices.split() if choice.startswith(text(value))]
         if text(value) not in fits and len(fits) != 1:
-            raise RxError(f"must be one of {listing(choices.split())}")
+            raise MustBeError(f"one of {listing(choices.split())}")
         return min(fits, key=len)
 
     return read
@@ -193,14 +193,14 @@ def line_types(value: Value) -> list[str]:
 
 def element(value: Value) -> Any:
     if len(value) != 1:
-        raise RxError("must be a single value")
+        raise MustBeError("a single value")
     return as_vector(value).items()[0]
 
 
 def single(read: Callable[[Value], list[Any]]) -> Reader:
     def read_one(value: Value) -> Any:
         if len(found := read(value)) != 1:
-            raise RxError("must be a single value")
+            raise MustBeError("a single value")
         return found[0]
 
     return read_one

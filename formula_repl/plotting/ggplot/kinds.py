@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import plotnine
 from plotnine.positions.position import position
 
-from formula_repl.errors import RxError
+from formula_repl.errors import MustBeError, RxError
 from formula_repl.plotting.ggplot import arguments as read
 from formula_repl.plotting.ggplot.arguments import Arguments, Options, Reader
 from formula_repl.plotting.ggplot.spec import Component, Host, component_in
@@ -80,7 +80,7 @@ def _find(name: str, kinds: Mapping[str, Kind]) -> Kind:
 
 def _arrow(value: Value) -> plotnine.arrow:
     if (component := component_in(value)) is None or component.name != "arrow":
-        raise RxError("must be made by arrow()")
+        raise MustBeError("made by arrow()")
     options = Arguments(component).options(
         {"angle": read.number, "length": read.length, "ends": read.text, "type": read.text}
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from mizani.bounds import censor
 from mizani.breaks import breaks_extended
 
-from formula_repl.errors import RxError
+from formula_repl.errors import MustBeError
 from formula_repl.plotting.ggplot import arguments as read
 from formula_repl.plotting.ggplot.arguments import Arguments, Options, Reader, Setting
 from formula_repl.plotting.ggplot.second_axes import SecondAxis
@@ -126,7 +126,7 @@ def second_axis(value: Value, setting: Setting) -> SecondAxis:
     if is_formula(value):
         value = Component("sec_axis", {"transform": value}).to_value()
     if (component := component_in(value)) is None or component.name not in ("sec_axis", "dup_axis"):
-        raise RxError("must be made by sec_axis() or dup_axis()")
+        raise MustBeError("made by sec_axis() or dup_axis()")
     given, host = Arguments(component), setting.host
     function = host.function_from(given.value("transform", "trans") or scalar("identity"))
     title = None if component.name == "dup_axis" else ""

@@ -12,7 +12,7 @@ from plotnine.mapping.aes import aes_to_scale
 from plotnine.scales.scale import scale
 from plotnine.scales.scales import Scales, scale_type
 
-from formula_repl.errors import RxError, advise
+from formula_repl.errors import MustBeError, RxError, advise
 from formula_repl.plotting.ggplot import arguments as read
 from formula_repl.plotting.ggplot.arguments import LOOKS, Arguments, Options, Setting
 from formula_repl.plotting.ggplot.dates import date_options
@@ -182,5 +182,5 @@ def _brewer(given: Arguments, direction: int) -> Options:
 
 def _expansion(value: Value) -> tuple[float, ...]:
     if len(value) not in (2, 4):
-        raise RxError("must be two or four numbers")
+        raise MustBeError("two or four numbers")
     return tuple(np.resize(read.numbers(value), 4).tolist())

@@ -7,7 +7,7 @@ from typing import Any
 import plotnine
 from plotnine.themes.themeable import themeable
 
-from formula_repl.errors import RxError
+from formula_repl.errors import MustBeError, RequirementError, RxError
 from formula_repl.plotting.fonts import USUAL_FONT, font_for, is_wide
 from formula_repl.plotting.ggplot import arguments as read
 from formula_repl.plotting.ggplot.arguments import LOOKS, Arguments, Options, Reader, Setting
@@ -126,7 +126,7 @@ def _margin(value: Value) -> Options:
         value = doubles(given.take(side[0], read.number, 0) for side in _SIDES)
         value = value.with_attr("units", units)
     if len(value) != len(_SIDES):
-        raise RxError("must be made by margin()")
+        raise MustBeError("made by margin()")
     return {side[0]: length for side, length in zip(_SIDES, read.points(value), strict=True)}
 
 
@@ -137,7 +137,7 @@ def _element(name: str, base_size: float, value: Value) -> object:
     if component.variant == "blank" and name != "text":
         return plotnine.element_blank()
     if (component.variant == "text") != any(word in name for word in _TEXT_WORDS):
-        raise RxError(f"must not be {component.name}()")
+        raise RequirementError(f"must not be {component.name}()")
     options = _text(name, base_size, given) if component.variant == "text" else _stroke(given)
     given.finish()
     return getattr(plotnine, component.name)(**options)

@@ -13,7 +13,7 @@
 | `A | B`, `A | None` | the first that fits; NULL gives None |
 | `NoEffect[A]` | an `A` that the builtin never reads, because it could change no result |
 
-A failed conversion raises "must be ...", and the caller adds whose argument it was.
+A failed conversion raises `MustBeError`, and the caller adds whose argument it was.
 """
 
 import math
@@ -23,13 +23,15 @@ from typing import Annotated, Any, Literal, NamedTuple, TypeVar, Union, get_args
 
 import numpy as np
 
-from formula_repl.errors import RxError, advise, listing
+from formula_repl.errors import MustBeError, advise, listing
 from formula_repl.values.coerce import TRUTHS, as_floats, as_vector, text_items
 from formula_repl.values.core import NULL, Floats, Ints, Scalar, Value, Vector
 from formula_repl.values.environment import Environment, Function
 from formula_repl.values.record import Record
 
 Converter = Callable[[Value, Environment], Any]
+
+NUMERIC = "numeric"
 
 
 class Dot(NamedTuple):
@@ -68,11 +70,11 @@ class Dots:
         return [value for name, value in self.items if not name]
 
 
-class UnknownChoiceError(RxError):
+class UnknownChoiceError(MustBeError):
     """Its message lacks a subject, which whoever knows the argument or the function supplies."""
 
     def __init__(self, text: str, choices: tuple[str, ...]) -> None:
-        super().__init__("must be one of " + listing((f'"{choice}"' for choice in choices), 30))
+        super().__init__("one of " + listing((f'"{choice}"' for choice in choices), 30))
         self.text = text
 
 
@@ -88,7 +90,7 @@ def _vector(value: Value, _env: Environment) -> Vector:
     if isinstance(value, Vector):
         return value
     if value is not NULL:
-        raise RxError("must be a vector")
+        raise MustBeError("a vector")
     return as_vector(value)
 
 
@@ -96,7 +98,7 @@ def _numbers(value: Value, _env: Environment) -> Vector:
     if isinstance(value, Vector) and value.is_numeric:
         return value
     if value is not NULL:
-        raise RxError("must be numeric")
+        raise MustBeError(NUMERIC)
     return as_vector(value)
 
 
@@ -107,7 +109,7 @@ def _doubles(value: Value, env: Environment) -> Floats:
 def _integers(value: Value, env: Environment) -> Ints:
     numbers = _doubles(value, env)
     if np.count_nonzero(np.abs(numbers) < 2**53) < len(numbers):
-        raise RxError("must be whole numbers, with no NA")
+        raise MustBeError("whole numbers, with no NA")
     return numbers.astype(np.int64)
 
 
@@ -126,7 +128,7 @@ def _flag(value: Value, _env: Environment) -> bool:
     item = _single(value)
     item = TRUTHS.get(item) if isinstance(item, str) else item
     if not isinstance(item, int | float) or math.isnan(item):
-        raise RxError("must be TRUE or FALSE")
+        raise MustBeError("TRUE or FALSE")
     if item not in (0, 1):
         # As in median(1, 2), where the 2 lands on na.rm.
         advise(f"{item:g} stands where TRUE or FALSE belongs, and counts as TRUE; is c() missing?")
@@ -136,21 +138,21 @@ def _flag(value: Value, _env: Environment) -> bool:
 def _number(value: Value, _env: Environment) -> float:
     item = _single(value)
     if not isinstance(item, int | float) or math.isnan(item):
-        raise RxError("must be a single number")
+        raise MustBeError("a single number")
     return float(item)
 
 
 def _whole_number(value: Value, _env: Environment) -> int:
     item = _single(value)
     if not isinstance(item, int | float) or not abs(item) < 2**53:
-        raise RxError("must be a single whole number")
+        raise MustBeError("a single whole number")
     return int(item)
 
 
 def _string(value: Value, _env: Environment) -> str:
     item = text_items(value)[0] if value.inherits("factor") and len(value) == 1 else _single(value)
     if not isinstance(item, str):
-        raise RxError("must be a single string")
+        raise MustBeError("a single string")
     return item
 
 
@@ -158,7 +160,7 @@ def _function(value: Value, env: Environment) -> Function:
     name = _single(value)
     found = env.find_function(name) if isinstance(name, str) else value
     if not isinstance(found, Function):
-        raise RxError("must be a function, or the name of one")
+        raise MustBeError("a function, or the name of one")
     return found
 
 
@@ -216,11 +218,9 @@ def _first_of(converters: list[Converter], optional: bool) -> Converter:
         for converter in converters:
             try:
                 return converter(value, env)
-            except RxError as error:
-                if not error.message.startswith("must be "):
-                    raise
-                problems.append(error.message.removeprefix("must be "))
-        raise RxError("must be " + ", or ".join(problems))
+            except MustBeError as error:
+                problems.append(error)
+        raise MustBeError(", or ".join(problem.expected for problem in problems)) from problems[0]
 
     return convert
 
@@ -232,6 +232,6 @@ def _instance_of(kind: type) -> Converter:
         if isinstance(value, Record) and isinstance(value.payload, kind):
             value.require_unaltered("call")
             return value.payload
-        raise RxError(f"must be {getattr(kind, 'description', 'of type ' + kind.__name__.lower())}")
+        raise MustBeError(f"{getattr(kind, 'description', 'of type ' + kind.__name__.lower())}")
 
     return convert

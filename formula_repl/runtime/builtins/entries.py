@@ -4,8 +4,14 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from formula_repl.errors import RxError, as_rx_error
-from formula_repl.runtime.builtins.converters import Converter, Dot, Dots, UnknownChoiceError
+from formula_repl.errors import MustBeError, RequirementError, RxError, as_rx_error
+from formula_repl.runtime.builtins.converters import (
+    NUMERIC,
+    Converter,
+    Dot,
+    Dots,
+    UnknownChoiceError,
+)
 from formula_repl.runtime.builtins.quick_routes import fitting_route
 from formula_repl.runtime.builtins.signature import Signature
 from formula_repl.runtime.builtins.traits import Declaration, Invisible
@@ -153,12 +159,13 @@ class DirectEntry(Entry):
 
     def _rejection(self, error: RxError, parameter: str, value: Value, node: Node) -> RxError:
         message = error.message
-        if message.startswith("must be "):
+        if isinstance(error, MustBeError):
             message += f", not {describe(value)}"
-        if message.startswith("must "):
+        if isinstance(error, RequirementError):
             message = f"'{parameter}' of {self.name.removesuffix('.default')}() {message}"
         hint = error.hint
-        if self.declaration.group == "Math" and error.message == "must be numeric":
+        needs_numbers = isinstance(error, MustBeError) and error.expected == NUMERIC
+        if self.declaration.group == "Math" and needs_numbers:
             # R's words, since scripts catch this error and print it.
             message, hint = "non-numeric argument to mathematical function", f"{message}. {hint}"
         return RxError(message, error.span or node.span, hint=hint.strip())

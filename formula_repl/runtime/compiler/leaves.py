@@ -1,6 +1,6 @@
 """Constants, variables and function definitions."""
 
-from formula_repl.errors import RxError
+from formula_repl.errors import ObjectNotFoundError, RxError
 from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.runtime.hints import variable_hint
 from formula_repl.syntax.nodes import EMPTY, Lambda, Name
@@ -63,4 +63,4 @@ def _unbound(evaluator: Evaluator, node: Name, env: Environment) -> Held:
         if not 1 <= place <= len(arguments):
             raise RxError(f"the ... list has no element {place}", node.span)
         return arguments[place - 1].promise
-    raise RxError(f"object '{name}' not found", node.span, hint=variable_hint(name, env))
+    raise ObjectNotFoundError(name, node.span, hint=variable_hint(name, env))

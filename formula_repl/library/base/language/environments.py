@@ -2,7 +2,13 @@
 
 from typing import Annotated
 
-from formula_repl.errors import RxError, suggestion, warn
+from formula_repl.errors import (
+    MustBeError,
+    ObjectNotFoundError,
+    RxError,
+    suggestion,
+    warn,
+)
 from formula_repl.library.base.language.packages import STANDARD_PACKAGES, attached_packages
 from formula_repl.library.catalogue import entry_for
 from formula_repl.runtime.assignment import name_in
@@ -25,7 +31,7 @@ def _place(value: Value, env: Environment) -> Environment:
             if value.items()[0] in (position, ".GlobalEnv" if position == 1 else scope.label):
                 return scope
     if not isinstance(value, Environment) and value.type_name != "list":
-        raise RxError("must be an environment")
+        raise MustBeError("an environment")
     return data_mask(value, Environment(None))
 
 
@@ -104,8 +110,10 @@ def get(
     """
     scope = pos or envir or context.env
     if (found := _look_up(x, scope, mode, inherits)) is None:
-        kind = "" if mode == "any" else f"of mode '{mode}' was "
-        raise RxError(f"object '{x}' {kind}not found", hint=suggestion(x, scope.names()))
+        hint = suggestion(x, scope.names())
+        if mode == "any":
+            raise ObjectNotFoundError(x, hint=hint)
+        raise RxError(f"object '{x}' of mode '{mode}' was not found", hint=hint)
     return found
 
 

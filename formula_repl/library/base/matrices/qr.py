@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.errors import RxError
+from formula_repl.errors import MustBeError, RxError
 from formula_repl.library.arguments.matrices import FiniteMatrix, matrix_of, shaped_like
 from formula_repl.numerics.solver.householder import CompactQR
 from formula_repl.runtime.builtins.declaration import builtin
@@ -29,7 +29,7 @@ class Decomposition(NamedTuple):
     @classmethod
     def from_value(cls, value: Value) -> "Decomposition":
         if not value.inherits("qr"):
-            raise RxError("must be a QR decomposition")
+            raise MustBeError("a QR decomposition")
         packed, rows, columns = Matrix.from_value(member(value, "qr"))
         leads = as_floats(as_vector(member(value, "qraux")))
         pivot, rank = (as_kind(as_vector(member(value, n)), "integer") for n in ("pivot", "rank"))

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from formula_repl.errors import RxError
+from formula_repl.errors import MustBeError, RxError
 from formula_repl.library.base.vectors import quick
 from formula_repl.numerics.segments import Segments, Whole
 from formula_repl.runtime.builtins.converters import Dots, Integers
@@ -34,7 +34,7 @@ Ties = Literal["average", "first", "last", "random", "max", "min"]
 
 def _placement(value: Value, _env: Environment) -> bool | None:
     if not (isinstance(value, Vector) and value.is_numeric and len(value) == 1):
-        raise RxError("must be TRUE, FALSE or NA")
+        raise MustBeError("TRUE, FALSE or NA")
     return None if value.missing()[0] else bool(value.data[0])
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from formula_repl.errors import RxError, listing, warn
+from formula_repl.errors import MustBeError, RequirementError, RxError, listing, warn
 from formula_repl.library.base.vectors import quick
 from formula_repl.library.stats.descriptive.spread import variances
 from formula_repl.numerics.descriptive.association import (
@@ -29,12 +29,14 @@ Use = Literal["everything", "all.obs", "complete.obs", "na.or.complete", "pairwi
 def _columns(value: Value, _env: Environment) -> Matrix:
     if not is_frame(value):
         if not (isinstance(value, Vector) and value.is_numeric):
-            raise RxError("must be numeric")
+            raise MustBeError("numeric")
         return Matrix.from_value(value)
     frame = Frame.from_value(value)
     if others := [name for name, column in frame.items() if not column.is_numeric or column.dim]:
         hint = "Pick the numeric columns first, as in d[sapply(d, is.numeric)]."
-        raise RxError(f"must have only numeric columns, unlike {listing(others)}", hint=hint)
+        raise RequirementError(
+            f"must have only numeric columns, unlike {listing(others)}", hint=hint
+        )
     numbers = np.array([as_floats(column) for column in frame.columns])
     rows = frame.row_labels if frame.has_row_names else None
     return Matrix(numbers.reshape(len(frame.names), frame.nrow).T, rows, strings(frame.names))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import numpy as np
 
-from formula_repl.errors import RxError, warn
+from formula_repl.errors import MustBeError, warn
 from formula_repl.library.base.vectors.random import stream_of
 from formula_repl.numerics.random import bulk_variates as bulk
 from formula_repl.numerics.random import continuous_variates as continuous
@@ -29,11 +29,11 @@ from formula_repl.values.limits import require_memory
 
 def _count(value: Value, _env: Environment) -> int:
     if not isinstance(value, Vector):
-        raise RxError("must be a number of draws")
+        raise MustBeError("a number of draws")
     if len(value) != 1:
         return len(value)
     if not (value.is_numeric and 0 <= (count := as_floats(value)[0]) < 2**52):
-        raise RxError("must be a number of draws")
+        raise MustBeError("a number of draws")
     require_memory(count)
     return int(count)
 

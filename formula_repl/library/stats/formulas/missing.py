@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from formula_repl.errors import RxError
+from formula_repl.errors import MissingValuesError, RxError
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -50,7 +50,7 @@ def na_fail(object: Vector) -> Vector:
     [1] 1 2
     """
     if incomplete_rows(object).any():
-        raise RxError("missing values in object")
+        raise MissingValuesError("missing values in object")
     return object
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from formula_repl.digits import format_numbers
-from formula_repl.errors import RxError, advise
+from formula_repl.errors import MustBeError, advise
 from formula_repl.library.arguments.estimates import Estimated, coefficients_among, estimates_of
 from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.models.families.glm.profile import profile_interval
@@ -25,7 +25,7 @@ from formula_repl.values.subscripts import select_within
 def _level(value: Value, env: Environment) -> float:
     level: float = converter_for(float)(value, env)
     if not 0 < level < 1:
-        raise RxError("must be between 0 and 1, such as 0.95")
+        raise MustBeError("between 0 and 1, such as 0.95")
     return level
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from formula_repl.errors import RxError
+from formula_repl.errors import MustBeError, RxError
 from formula_repl.numerics.arrays import EPSILON
 from formula_repl.numerics.distributions.tails import t_multiplier
 from formula_repl.values.coerce import as_floats, as_vector
@@ -95,7 +95,7 @@ class Curves:
         whole = as_vector(value)
         parts = dict(zip(whole.names or (), whole.data, strict=False))
         if not value.inherits("survfit") or not parts.keys() >= {"n", "surv", *COUNTS}:
-            raise RxError("must be survival curves, from survfit()")
+            raise MustBeError("survival curves, from survfit()")
         total, surv = len(parts["time"]), parts["surv"]
         sizes = parts.pop("strata", None) or integers([total], [""])
         numbers = {
@@ -103,7 +103,7 @@ class Curves:
         }
         records, ends = as_floats(parts.pop("n")), np.cumsum(sizes.data).astype(np.int64)
         if ends[-1] != total or any(len(own) % max(total, 1) for own in numbers.values()):
-            raise RxError("must be survival curves whose parts have not been changed in length")
+            raise MustBeError("survival curves whose parts have not been changed in length")
         strata = []
         for label, count, end, size in zip(
             sizes.names or (), records, ends, sizes.data, strict=False
