@@ -11,7 +11,7 @@ import pytest
 
 from formula_repl import Session
 from formula_repl.runtime.console import Console
-from formula_repl.values import times
+from formula_repl.values import clock
 
 
 def test_each_session_has_its_own_working_folder(tmp_path):
@@ -113,6 +113,6 @@ def test_times_before_1970_where_the_system_does_not_know_them(monkeypatch):
                 raise OSError(22, "Invalid argument")
             return super().astimezone(tz)
 
-    monkeypatch.setattr(times, "_EPOCH", OnWindows(1970, 1, 1, tzinfo=UTC))
+    monkeypatch.setattr(clock, "_EPOCH", OnWindows(1970, 1, 1, tzinfo=UTC))
     code = "x <- as.POSIXct(c('1950-06-01 12:30:00', NA)); paste(format(x), collapse = '|')"
     assert Session().eval(code) == "1950-06-01 12:30:00|NA"
