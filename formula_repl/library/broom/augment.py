@@ -7,8 +7,8 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.formula.as_values import frame_value
 from formula_repl.formula.new_rows import NewRows, fitted_data
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.base.language.names_in_code import all_vars
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.library.stats.models.predict import by_predicted_row
 from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.families.glm.fit import GlmFit

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.stats.models.confint import Level
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.models.families.linear.multivariate import Criterion
 from formula_repl.models.families.linear.several_responses import SeveralFits
 from formula_repl.models.families.linear.summary import LinearSummary

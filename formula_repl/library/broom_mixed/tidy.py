@@ -4,13 +4,13 @@ from typing import Literal
 
 import numpy as np
 
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.broom.augment import beside_fitted_rows, extended
 from formula_repl.library.broom.tidy import tibble_of
 from formula_repl.library.lme4.inference import parameter_limits
 from formula_repl.library.lme4.prediction import predict
 from formula_repl.library.lme4.printing import Ddf, df_method
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.families.mixed.as_values import effects_by_group, with_fixed_effects
 from formula_repl.models.families.mixed.components import components
 from formula_repl.models.families.mixed.fit import MixedFit

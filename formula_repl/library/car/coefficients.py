@@ -7,6 +7,7 @@ from textwrap import wrap
 import numpy as np
 
 from formula_repl.errors import RxError, Source
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.estimates import (
     CovarianceSource,
     Estimated,
@@ -15,7 +16,7 @@ from formula_repl.library.arguments.estimates import (
 )
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.base.text.printing import style_with
-from formula_repl.library.stats.models.confint import Level, wald_intervals
+from formula_repl.library.stats.models.confint import wald_intervals
 from formula_repl.library.stats.tests.htest import numeric_sample
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.delta_method import errors_from, slopes_of

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Annotated, Any, cast
 
 from formula_repl.errors import MustBeError, RxError
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.named_options import NamedOptions
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.inference.effects.means import Means
 from formula_repl.models.inference.effects.means_summary import MeansSummary
 from formula_repl.models.inference.effects.simultaneous import METHODS, Method

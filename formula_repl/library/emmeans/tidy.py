@@ -1,10 +1,10 @@
 """`tidy` of means, contrasts and their tables."""
 
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.emmeans.settings import (
     SomeMeans,
 )
 from formula_repl.library.emmeans.summaries import as_asked
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.inference.effects.grid import beside
 from formula_repl.models.inference.effects.means_summary import (
     MeansSummary,

@@ -7,6 +7,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.formula.new_rows import NewRows
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.arguments.panels import (
     column_names,
@@ -17,7 +18,7 @@ from formula_repl.library.arguments.panels import (
 )
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.broom.glance import measures_row
-from formula_repl.library.stats.models.confint import Level, wald_intervals
+from formula_repl.library.stats.models.confint import wald_intervals
 from formula_repl.library.stats.models.model_setup import formula_of, frame_of, row_options
 from formula_repl.models.families.panel.absorbed import Absorbed, exact_count
 from formula_repl.models.families.panel.packages.estimatr import ErrorType, EstimatrFit, errors_of

@@ -8,6 +8,7 @@ from pathlib import PurePath
 from typing import Literal
 
 from formula_repl.errors import RxError
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.settings import (
     Elements,
     option_names,
@@ -35,7 +36,6 @@ from formula_repl.library.fixest.etable_foot import (
 )
 from formula_repl.library.fixest.results import matching
 from formula_repl.library.modelsummary.covariances import under_covariance
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.families.panel.packages.fixest import FixestFit
 from formula_repl.models.tables.column import ModelColumn
 from formula_repl.models.tables.table import ModelTable, Star, stars_at

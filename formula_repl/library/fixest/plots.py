@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, listing, warn
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.fixest.results import matching
 from formula_repl.library.fixest.vcov_requests import under
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.families.panel.packages.fixest import FixestFit
 from formula_repl.models.protocol import Model
 from formula_repl.runtime.builtins.converters import Dots, Doubles, Strings, converter_for

@@ -7,9 +7,9 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.formula.new_rows import NewRows
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.fixest.vcov_requests import under
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.families.panel.packages.fixest import FixestFit
 from formula_repl.models.families.panel.packages.references import by_first_rows
 from formula_repl.models.families.panel.standard_errors import SmallSample

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.arguments.matrices import require_square
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.base.text.regex_dialects import compile_pattern
 from formula_repl.library.fixest.several import several_value
 from formula_repl.library.fixest.vcov_requests import under
-from formula_repl.library.stats.models.confint import Level, wald_intervals
+from formula_repl.library.stats.models.confint import wald_intervals
 from formula_repl.models.families.panel.cohorts import Averaging
 from formula_repl.models.families.panel.packages.fixest import FixestFit
 from formula_repl.models.families.panel.standard_errors import SmallSample

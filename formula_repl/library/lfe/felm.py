@@ -7,6 +7,7 @@ import numpy as np
 from formula_repl.errors import RxError, listing
 from formula_repl.formula.parts import split_parts
 from formula_repl.formula.terms import sum_of
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.arguments.panels import (
     column_names,
@@ -15,7 +16,6 @@ from formula_repl.library.arguments.panels import (
     summands,
 )
 from formula_repl.library.base.text.printing import style_with
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.library.stats.models.lm import statistics_style
 from formula_repl.library.stats.models.model_setup import formula_of, frame_of, row_options
 from formula_repl.models.families.panel.absorbed import Absorbed, connected_count, exact_count

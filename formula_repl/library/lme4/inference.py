@@ -5,10 +5,11 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.lme4.fitting import showing_progress
 from formula_repl.library.lme4.prediction import bootstrap_fits
-from formula_repl.library.stats.models.confint import Level, chosen_coefficients, interval_matrix
+from formula_repl.library.stats.models.confint import chosen_coefficients, interval_matrix
 from formula_repl.models.families.mixed.fit import by_maximum_likelihood, is_restricted
 from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
 from formula_repl.models.families.mixed.lme4.profiles import (

@@ -4,8 +4,8 @@ import numpy as np
 
 from formula_repl.errors import RxError, Source
 from formula_repl.formula.new_rows import fitted_data
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.lme4.effects import effects_frame
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.families.mixed.fit import MixedFit
 from formula_repl.numerics.descriptive.plotting_positions import by_rank
 from formula_repl.numerics.distributions.normal_quantile import normal_quantile

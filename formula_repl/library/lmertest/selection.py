@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, listing
-from formula_repl.library.stats.models.confint import Level
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.stats.models.model_setup import contrast_choice
 from formula_repl.library.stats.models.update import refitted, with_arguments
 from formula_repl.models.families.mixed.lme4.hypotheses import level_means

@@ -5,10 +5,10 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, listing
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.lme4 import fitting, inference
 from formula_repl.library.lme4.printing import Ddf, df_method
 from formula_repl.library.stats.models import single_terms
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.library.stats.models.model_setup import contrast_choice
 from formula_repl.models.families.mixed.lme4.hypotheses import TestType
 from formula_repl.models.families.mixed.lme4.lmer import LmerFit

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.estimates import (
     CovarianceSource,
     Estimated,
@@ -13,7 +14,7 @@ from formula_repl.library.arguments.estimates import (
     is_scripted,
     residual_df_of,
 )
-from formula_repl.library.stats.models.confint import Level, wald_intervals
+from formula_repl.library.stats.models.confint import wald_intervals
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import HasLikelihood, Model

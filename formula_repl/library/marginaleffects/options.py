@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.estimates import CovarianceSource, covariance_of
 from formula_repl.library.arguments.fits import on_fitted_rows
 from formula_repl.library.arguments.named_options import NamedOptions
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.inference.effects.predictor import Predictor, degrees_of_freedom
 from formula_repl.models.inference.effects.quantities import Quantities
 from formula_repl.models.protocol import Model, Predicts

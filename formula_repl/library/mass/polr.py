@@ -8,13 +8,14 @@ from formula_repl.errors import RxError
 from formula_repl.formula.checks import refuse_random_effects
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.scopes import droppable
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.broom.tidy import coefficient_columns, tibble_of
 from formula_repl.library.car.term_tests import AnovaType, marginal_tests
 from formula_repl.library.stats.models.categories import augmented_with_classes, predicted_classes
-from formula_repl.library.stats.models.confint import Level, chosen_coefficients, profile_table
+from formula_repl.library.stats.models.confint import chosen_coefficients, profile_table
 from formula_repl.library.stats.models.lm import summary_parts
 from formula_repl.library.stats.models.model_setup import (
     contrast_choice,

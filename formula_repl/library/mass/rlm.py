@@ -4,6 +4,7 @@ from typing import Literal
 
 from formula_repl.errors import RxError, warn
 from formula_repl.formula.checks import refuse_random_effects
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.estimates import CovarianceSource
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.base.text.printing import style_with
@@ -11,7 +12,6 @@ from formula_repl.library.broom.augment import augment
 from formula_repl.library.broom.tidy import coefficient_columns, tibble_of
 from formula_repl.library.car.term_tests import AnovaType, anova
 from formula_repl.library.mass.psi import psi_of
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.library.stats.models.lm import summary_parts
 from formula_repl.library.stats.models.model_setup import (
     contrast_choice,

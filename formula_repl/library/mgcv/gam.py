@@ -6,10 +6,11 @@ import numpy as np
 
 from formula_repl.errors import RxError, listing
 from formula_repl.formula.checks import refuse_random_effects
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.broom.tidy import coefficient_columns, tibble_of
 from formula_repl.library.mgcv.smooth_terms import additive_terms
-from formula_repl.library.stats.models.confint import Level, wald_intervals
+from formula_repl.library.stats.models.confint import wald_intervals
 from formula_repl.library.stats.models.families import family_of
 from formula_repl.library.stats.models.lm import statistics_style
 from formula_repl.library.stats.models.model_setup import (

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, TypeVar
 
 from formula_repl.errors import RxError, listing
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.settings import Digits, Elements, Flags
 from formula_repl.library.arguments.tables import (
     as_text,
@@ -25,7 +26,6 @@ from formula_repl.library.modelsummary.rows import (
     with_chosen_terms,
     with_rows_placed,
 )
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.tables.table import ModelTable, Star
 from formula_repl.printing.tables import formats
 from formula_repl.printing.tables.grid import Cell, Grid

@@ -7,11 +7,11 @@ import numpy as np
 
 from formula_repl.digits import format_number
 from formula_repl.errors import RxError
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.broom.tidy import tibble_of
 from formula_repl.library.emmeans.settings import SomeMeans
 from formula_repl.library.emmeans.summaries import as_asked, summarised, summary_frame
 from formula_repl.library.multcomp.results import Hypotheses, p_values_of, part
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.inference.effects.contrasts import contrasted, pairwise
 from formula_repl.models.inference.effects.letters import letter_sets, lettered
 from formula_repl.models.inference.effects.means_summary import MeansSummary

@@ -6,9 +6,9 @@ from typing import Annotated, get_args
 import numpy as np
 
 from formula_repl.errors import MustBeError, RequirementError
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.broom.tidy import tibble_of
 from formula_repl.library.multcomp.hypotheses import hypotheses_value
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.inference.effects.linear_hypotheses import LinearHypotheses
 from formula_repl.models.inference.effects.simultaneous import Method, f_tail
 from formula_repl.numerics.multiplicity import Adjustment

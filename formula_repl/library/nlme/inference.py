@@ -5,9 +5,10 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, listing, warn
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.lme4.inference import named_fits
-from formula_repl.library.stats.models.confint import Level, chosen_coefficients, interval_matrix
+from formula_repl.library.stats.models.confint import chosen_coefficients, interval_matrix
 from formula_repl.models.families.mixed.fit import is_restricted
 from formula_repl.models.families.mixed.nlme.fit import NlmeFit
 from formula_repl.models.families.mixed.nlme.intervals import (

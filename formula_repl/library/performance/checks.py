@@ -3,8 +3,8 @@
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.car.checks import numbers_in
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.diagnostics.collinearity import inflation, inflation_limits
 from formula_repl.models.families.mixed.fit import MixedFit
 from formula_repl.models.protocol import HasLinearPredictor

@@ -8,10 +8,10 @@ import numpy as np
 
 from formula_repl.digits import format_number
 from formula_repl.errors import RxError, warn
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.settings import option_names, require_known, settings_of
 from formula_repl.library.proc.curves import Roc, curve_of, others_of
 from formula_repl.library.proc.plots import PLOT_OPTIONS, draw_curve
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.classical.htest import Alternative, Question, htest
 from formula_repl.models.diagnostics.roc import Curve, Difference
 from formula_repl.numerics.distributions.tails import normal_two_sided, t_multiplier, t_two_sided

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, advise, listing
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.ggplot2.estimate_plots import EstimatePlot
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.inference.effects.curves import OUTCOME, Curves, slope_table
 from formula_repl.models.inference.effects.grid import Variable
 from formula_repl.models.inference.effects.means import Weighting

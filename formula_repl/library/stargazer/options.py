@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.settings import Elements, Flags
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.runtime.builtins.converters import Doubles, Integers, Strings
 from formula_repl.values.core import Vector
 from formula_repl.values.environment import Function

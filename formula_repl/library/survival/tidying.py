@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.broom.augment import beside_fitted_rows, extended
 from formula_repl.library.broom.glance import measures_row
 from formula_repl.library.broom.tidy import coefficient_columns, tibble_of
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.library.survival.curves import mean_limits
 from formula_repl.models.families.survival.cox import CoxFit
 from formula_repl.models.families.survival.curves import COUNTS, Curves

@@ -8,6 +8,7 @@ from itertools import cycle
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.settings import (
     Digits,
     Elements,
@@ -28,7 +29,6 @@ from formula_repl.library.arguments.tables import (
     save_grid,
     show,
 )
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.tables.column import INTERCEPT, ModelColumn
 from formula_repl.models.tables.table import ModelTable, Star, stars_at
 from formula_repl.numerics.distributions.tails import t_multiplier

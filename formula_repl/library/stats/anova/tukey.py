@@ -3,8 +3,8 @@
 import numpy as np
 
 from formula_repl.errors import RxError, listing, suggestion, warn
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.base.text.printing import show, style_with
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.families.linear.tukey import cell_means, factor_terms, honest_differences
 from formula_repl.numerics.rounding import round_to

@@ -1,35 +1,23 @@
 """Confidence intervals for coefficients."""
 
 from collections.abc import Mapping
-from typing import Annotated
 
 import numpy as np
 
 from formula_repl.digits import format_numbers
-from formula_repl.errors import MustBeError, advise
+from formula_repl.errors import advise
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.estimates import Estimated, coefficients_among, estimates_of
 from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.models.families.glm.profile import profile_interval
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import Model
-from formula_repl.runtime.builtins.converters import converter_for
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.core import Floats, Ints, Value, Vector, strings
-from formula_repl.values.environment import Environment
+from formula_repl.values.core import Floats, Ints, Vector, strings
 from formula_repl.values.matrix import matrix
 from formula_repl.values.subscripts import select_within
-
-
-def _level(value: Value, env: Environment) -> float:
-    level: float = converter_for(float)(value, env)
-    if not 0 < level < 1:
-        raise MustBeError("between 0 and 1, such as 0.95")
-    return level
-
-
-Level = Annotated[float, _level]
 
 
 def chosen_coefficients(names: list[str], parm: Vector | None) -> Ints:

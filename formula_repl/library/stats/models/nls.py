@@ -10,10 +10,11 @@ from formula_repl.formula.checks import check_frame
 from formula_repl.formula.frame import RowOptions
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.terms import formula_text
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.base.text.printing import style_with
-from formula_repl.library.stats.models.confint import Level, chosen_coefficients, profile_table
+from formula_repl.library.stats.models.confint import chosen_coefficients, profile_table
 from formula_repl.library.stats.models.extractors import measure_of, padded_part
 from formula_repl.library.stats.models.lm import statistics_style
 from formula_repl.library.stats.models.model_setup import row_options

@@ -7,8 +7,8 @@ import numpy as np
 from formula_repl.errors import RxError, warn
 from formula_repl.formula.design import Design
 from formula_repl.formula.new_rows import NewRows
+from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
-from formula_repl.library.stats.models.confint import Level
 from formula_repl.library.stats.models.model_setup import na_action_name
 from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.models.families.linear.fit import LinearFit

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.stats.models.confint import Level, chosen_coefficients, profile_table
+from formula_repl.library.arguments.confidence import Level
+from formula_repl.library.stats.models.confint import chosen_coefficients, profile_table
 from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.models.families.glm.profile import glm_profile
 from formula_repl.models.inference.profile import Profile
