@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
-from formula_repl.models.protocol import Model
 from formula_repl.models.tables.column import Entry, ModelColumn
 
 
@@ -35,11 +34,6 @@ class ModelTable:
         """With the coefficients in the order that they first appear."""
         terms = dict.fromkeys(name for column in columns for name in column.names)
         return cls(list(columns), list(terms), stars)
-
-    @classmethod
-    def of_fits(cls, fits: Mapping[str, Model], stars: Sequence[Star] = ()) -> Self:
-        """A column for each fit, under its title."""
-        return cls.of([ModelColumn.of(fit, title) for title, fit in fits.items()], stars)
 
     def interleaved(self) -> Self:
         """With a later fit's own coefficients just above the next one that it shares."""
