@@ -260,6 +260,8 @@ def _text(holder: Value, name: str) -> str:
 def _print_tests(
     context: Context, heading: str, tests: Mapping[str, MultivariateTest], digits: int | None = None
 ) -> None:
+    if not tests:
+        raise RxError("'x' holds no multivariate tests")
     numbers = np.array([*tests.values()], float).T
     columns = dict(zip(multivariate.headers_for("test stat"), numbers, strict=True))
     table = AnovaTable([heading], [*tests], columns)
