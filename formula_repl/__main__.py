@@ -1,12 +1,15 @@
 """The start and end of the `rx` process."""
 
 import gc
+import os
 import sys
 from importlib import import_module
 
 
 def main() -> int:
     """Run the command, sparing it the search for garbage among modules that never become any."""
+    # numpy and scipy each have BLAS threads, and by default the idle ones spin against the busy.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     gc.disable()
     _import_lark_alone()
     from formula_repl import cli

@@ -86,7 +86,7 @@ WORKLOADS = [
     ),
     Workload(
         "additive-binary",
-        "The same for a binary response",
+        "the same for a binary response",
         Script(
             _FOLLOW_UP, f"check <- round(sum(gam(z ~ {_CURVES}, binomial, d, method = 'REML')$edf))"
         ),

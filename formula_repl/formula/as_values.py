@@ -31,9 +31,12 @@ def terms_value(
         ".Environment": terms.formula.env,
     }
     if predvars := terms.predvars if frame is None else code_for_new_rows(frame, evaluate):
-        attrs["predvars"] = Language(call("list", *predvars))
+        attrs["predvars"] = Language(call("list", *predvars[: len(terms.variables)]))
     if frame is not None:
-        attrs["dataClasses"] = strings(map(_data_class, frame.columns.values()), frame.columns)
+        names = [*frame.columns]
+        # The frame may have variables of the formula's other parts too.
+        del names[len(terms.variables) : len(frame.terms.variables)]
+        attrs["dataClasses"] = strings((_data_class(frame.columns[name]) for name in names), names)
     return Language(terms.formula.node).with_attrs(attrs)
 
 

@@ -6,7 +6,7 @@ operation on ordered sets of terms. `a * b` is `a + b + a:b`, `a / b` is
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import or_
 
@@ -57,6 +57,13 @@ class Terms:
     @cached_property
     def labels(self) -> list[str]:
         return [":".join(self.variable_labels[v] for v in term) for term in self.terms]
+
+    def without_other_parts(self) -> "Terms":
+        """Less the variables, such as groupings, that only the rest of the whole formula has."""
+        if self.whole is None:
+            return self
+        used = [self.has_response - 1, *self.offsets, *(v for term in self.terms for v in term)]
+        return replace(self, variables=self.variables[: max(used) + 1])
 
     def has_margin(self, place: int, variable: int) -> bool:
         """Is the term at `place`, less one variable, covered by an earlier term?

@@ -17,7 +17,7 @@ from formula_repl.models.inference.delta_method import prediction_errors
 from formula_repl.numerics.distributions.tails import t_multiplier
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, integers
+from formula_repl.values.core import NULL, Floats, Value, Vector, doubles_or_na, integers
 from formula_repl.values.frame import Frame
 from formula_repl.values.matrix import matrix
 
@@ -89,6 +89,13 @@ def residuals_fixest(
 ) -> Vector:
     """The residuals. With `na.rm = FALSE`, each row that was dropped has NA."""
     return _by_original_row(object, object.residuals_of(type), not na_rm)
+
+
+@builtin("weights.fixest")
+def weights_fixest(object: FixestFit) -> Value:
+    """The weights that the fit was given, with NA for each row that was dropped."""
+    weights = object.prior_weights
+    return NULL if weights is None else _by_original_row(object, weights, pads=True)
 
 
 def _by_original_row(fit: FixestFit, numbers: Floats, pads: bool) -> Vector:

@@ -53,7 +53,7 @@ def terms(
     [1] "a"   "b"   "a:b"
     """
     if fit := Model.behind(x):
-        return terms_value(fit.terms, fit.frame, context.evaluator.evaluate)
+        return terms_value(fit.terms.without_other_parts(), fit.frame, context.evaluator.evaluate)
     found = x.attrs.get("terms") or (member(x, "terms") if is_list(x) else x)
     if found.inherits("terms"):
         return found

@@ -121,11 +121,9 @@ def _family_columns(context: Context, fit: GlmFit, nsim: int) -> Iterable[Vector
 
 
 def _trials(fit: GlmFit) -> Floats:
-    _, weights, trials = fit.problem.observed
+    weights = fit.problem.observed.weights
     if not is_whole(weights, 1e-7):
         raise RxError("cannot simulate from non-integer prior.weights")
-    if trials is not None:
-        return np.round(trials)
     return np.ones(len(weights)) if fit.frame.variables[0].inherits("factor") else np.round(weights)
 
 
