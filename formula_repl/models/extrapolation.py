@@ -21,7 +21,7 @@ def far_outside(fit: Predicts, data: Vector) -> dict[str, Vector]:
         if column.classes != fit.frame.source.inputs[name].classes:
             continue
         values = as_floats(column)
-        beyond = np.nan_to_num(np.maximum(low - values, values - high))
+        beyond = np.fmax(np.maximum(low - values, values - high), 0)
         if beyond.max(initial=0) > _FAR * (high - low):
             numbers = doubles([values[beyond.argmax()], low, high])
             found[name] = numbers.with_attrs(element_attributes(column))

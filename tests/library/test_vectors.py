@@ -27,6 +27,7 @@ from formula_repl.numerics.solver.householder import CompactQR
         ("options(digits = 30)", "0...22"),
         ("detach(cars)", "cars is not attached"),
         ("assign('sum', 1, envir = baseenv())", "cannot be changed"),
+        ("trunc.Date(factor('a'))", "must be a date or a time"),
         ("setwd('no-such-folder')", "no folder 'no-such-folder'"),
     ],
 )

@@ -11,6 +11,7 @@ from formula_repl.runtime.builtins.converters import choose
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.clock import DAY, from_clock
+from formula_repl.values.coerce import describe
 from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, scalar
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.limits import require_memory
@@ -131,6 +132,8 @@ def _period_starts(clock: Floats, unit: str, *, from_monday: bool = True) -> Flo
 @builtin("trunc.Date", "trunc.POSIXt")
 def truncate_time(x: Vector, units: Vector | None = None) -> Vector:
     """The start of the minute, hour, day, month or year."""
+    if not is_moment(x):
+        raise RxError(f"'x' must be a date or a time, not {describe(x)}")
     unit = _Step.of(units or scalar("days" if x.inherits("Date") else "secs"), x).unit
     return _like(from_clock(_period_starts(clock_seconds(x), unit), zone_name(x)), x)
 
