@@ -34,8 +34,10 @@ def packaged_names(package: str) -> list[str]:
 
 
 def packages_with(name: str) -> list[str]:
-    owners = {*_index(), *packages_with_table(name)}
-    return sorted(package for package in owners if name in packaged_names(package))
+    """Recorded packages count even if the collection is not installed, so that we can say so."""
+    recorded = (package for package, sets in _index().items() if name in sets["served"])
+    others = (package for package in packages_with_table(name) if name in packaged_names(package))
+    return sorted({*recorded, *others})
 
 
 def is_refused(package: str, name: str) -> bool:

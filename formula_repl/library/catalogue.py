@@ -74,8 +74,8 @@ class Library(Environment):
 
     def hint_for(self, name: str) -> str:
         owners = packages_with(name)
-        # A short or lower-case name is more likely a slip than a forgotten data set.
-        is_distinctive = len(name) > 3 and not name.islower()
+        # A short name, above all a lower-case one, is more likely a slip than a forgotten data set.
+        is_distinctive = len(name) > (9 if name.islower() else 3)
         if owners and is_distinctive:
             return f"For the data set, first call library({owners[0]})."
         # A function may be passed by name, as in sapply(d, skewness).

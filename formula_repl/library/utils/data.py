@@ -61,8 +61,8 @@ def _load(context: Context, name: str, package: str | None) -> dict[str, Value]:
     if members[0] in shipped_names() and (package in (None, "datasets") or not owners):
         return {member: load_shipped(member) for member in members}
     hint = suggestion(name, _names_in(package))
+    if owners or not hint:
+        require_collection(f"The data set '{name}' is not shipped. Finding it in a package")
     if owners:
         hint = f'It is in {listing(owners)}: try data({name}, package = "{owners[0]}").'
-    elif not hint:
-        require_collection(f"The data set '{name}' is not shipped. Finding it in a package")
     raise RxError(f"data set '{name}' not found", hint=hint)
