@@ -1,6 +1,7 @@
 """Loading data sets by name."""
 
 from formula_repl.datasets.packaged import (
+    has_collection,
     is_refused,
     load_packaged,
     packaged_names,
@@ -58,7 +59,8 @@ def _load(context: Context, name: str, package: str | None) -> dict[str, Value]:
         if is_refused(owner, members[0]):
             raise refusal(owner, members[0])
     owners, members = packages_with(name), stored_together("datasets", name)
-    if members[0] in shipped_names() and (package in (None, "datasets") or not owners):
+    is_served_elsewhere = package not in (None, "datasets") and owners and has_collection()
+    if members[0] in shipped_names() and not is_served_elsewhere:
         return {member: load_shipped(member) for member in members}
     hint = suggestion(name, _names_in(package))
     if owners or not hint:
