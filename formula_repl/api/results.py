@@ -10,18 +10,14 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, cast
 
 import numpy as np
 
+from formula_repl.api.calling import call_r
 from formula_repl.api.habits import FIT_ATTRIBUTES
-from formula_repl.api.warning import as_python_warnings
 from formula_repl.digits import format_number
 from formula_repl.errors import RxError
 from formula_repl.formula.new_rows import row_inputs
-from formula_repl.models.families.linear.fit import LinearFit
 from formula_repl.models.protocol import Model
-from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.console import Console, captured_output
-from formula_repl.runtime.dispatch import find_method
 from formula_repl.runtime.interpreter import Interpreter
-from formula_repl.syntax.nodes import Node
 from formula_repl.values.coerce import describe
 from formula_repl.values.core import NULL, Value, Vector
 from formula_repl.values.extract import member
@@ -76,22 +72,7 @@ class Result:
         return self._value
 
     def _run(self, function: str, /, *args: Any, **named: Any) -> Value:
-        from formula_repl.io.pandas.from_python import from_python
-
-        with as_python_warnings(self._interpreter), self._interpreter.running() as context:
-            # Code, such as a formula, is run where the fit's data is.
-            given = [(None, self._value), *((None, thing) for thing in args), *named.items()]
-            return context.call_with(
-                function,
-                [
-                    (
-                        name,
-                        context.evaluate(thing) if isinstance(thing, Node) else from_python(thing),
-                    )
-                    for name, thing in given
-                    if thing is not None or name is None
-                ],
-            )
+        return call_r(self._interpreter, function, self._value, *args, **named)
 
     def _frame(self, function: str, /, *args: Any, **named: Any) -> pd.DataFrame:
         found = Result(self._interpreter, self._run(function, *args, **named))
@@ -176,11 +157,13 @@ class Fit(Result):
         cluster: Any = None,
     ) -> pd.DataFrame:
         """A row for each coefficient, with broom's columns, under any errors that `vcov` takes."""
+        from formula_repl.api.covariance import chooses_errors, clusters
+
         options = {"conf.int": conf_int, "conf.level": conf_level, "exponentiate": exponentiate}
         if vcov is None and cluster is None:
             return self._frame("tidy", **options)
-        if self._chooses_errors and not hasattr(vcov, "shape"):
-            return self._frame("tidy", **options, vcov=vcov, cluster=self._clusters(cluster))
+        if chooses_errors(self._interpreter, self._value) and not hasattr(vcov, "shape"):
+            return self._frame("tidy", **options, vcov=vcov, cluster=clusters(self._value, cluster))
         tests = self._run("coeftest", self._covariance(vcov, cluster))
         return Result(self._interpreter, tests)._frame("tidy", **options)
 
@@ -221,37 +204,9 @@ class Fit(Result):
         self._run("saveRDS", fspath(path))
 
     def _covariance(self, kind: str | pd.DataFrame | None, cluster: Any) -> Value:
-        from formula_repl.io.pandas.from_python import from_python
+        from formula_repl.api.covariance import covariance
 
-        if not (kind is None or isinstance(kind, str)):
-            if cluster is not None:
-                raise RxError("give a covariance matrix or 'cluster', not both")
-            return Result(self._interpreter, from_python(kind))._run("as.matrix")
-        if self._chooses_errors or (kind is None and cluster is None):
-            return self._run("vcov", vcov=kind, cluster=self._clusters(cluster))
-        function = "vcovHC" if cluster is None else "vcovCL"
-        return self._run(function, type=kind, cluster=self._clusters(cluster))
-
-    @property
-    def _chooses_errors(self) -> bool:
-        """Has the family its own robust errors, with its own corrections, as fixest has?"""
-        method = find_method("vcov", self._value.classes, self._interpreter.library)
-        own = method[0] if method else None
-        return isinstance(own, Builtin) and "cluster" in own.signature.parameters
-
-    def _clusters(self, cluster: Any) -> Any:
-        from formula_repl.api.arguments import aligned, as_cluster
-        from formula_repl.io.pandas.to_python import index_of
-
-        if cluster is None:
-            return None
-        if isinstance(cluster, str) or (
-            isinstance(cluster, list | tuple)
-            and len(cluster) != self._model.frame.nrow
-            and all(isinstance(name, str) for name in cluster)
-        ):
-            return as_cluster(cluster)
-        return aligned(cluster, index_of(self._model.frame.row_names), "cluster")
+        return covariance(self._interpreter, self._value, kind, cluster)
 
     @property
     def residuals(self) -> pd.Series[float]:
@@ -349,7 +304,6 @@ class Fit(Result):
         """
         from formula_repl.library.teaching.pictures import view_figure
 
-        view = view or ("fit" if LinearFit.behind(self._value) else "effects")
         with self._interpreter.running() as context:
             return view_figure(context, self._value, view)
 
@@ -385,11 +339,10 @@ class Fit(Result):
 
 def load(path: str | PathLike[str]) -> Fit:
     """A fit from a file that `Fit.save` or `saveRDS` wrote."""
-    from formula_repl.io.pandas.from_python import from_python
     from formula_repl.library.catalogue import Library
 
     interpreter = Interpreter(Library(), Console())
-    value = Result(interpreter, from_python(fspath(path)))._run("readRDS")
+    value = call_r(interpreter, "readRDS", fspath(path))
     if Model.behind(value) is None:
         raise RxError(f"'{path}' holds {describe(value)}, not a fit", hint="A Session can read it.")
     return Fit(interpreter, value)

@@ -46,8 +46,10 @@ def draw_view(
 
 
 def view_figure(
-    context: Context, model: Value, view: str, size: tuple[float, float] = Screen.size
+    context: Context, model: Value, view: str | None, size: tuple[float, float] = Screen.size
 ) -> Figure:
+    if view is None:
+        view = "fit" if LinearFit.behind(model) else "effects"
     if view == "effects":
         predicts = fit_from(context, model, Predicts)
         return draw_effects(Curves(predicts, context.evaluator.evaluate), size)
