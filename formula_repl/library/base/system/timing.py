@@ -24,7 +24,9 @@ def proc_time() -> Vector:
     [1] "elapsed"
     """
     used = os.times()
-    seconds = (used.user, used.system, time.monotonic(), used.children_user, used.children_system)
+    # `os.times` counts in ticks of 10 ms, where R has milliseconds.
+    user = max(time.process_time() - used.system, 0)
+    seconds = (user, used.system, time.monotonic(), used.children_user, used.children_system)
     return doubles((round(part, 3) for part in seconds), _PARTS).with_class("proc_time")
 
 
