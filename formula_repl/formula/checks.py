@@ -80,12 +80,12 @@ def _why_no_rows(frame: ModelFrame) -> str:
 
 def check_columns(frame: ModelFrame) -> None:
     """The checks that any block of rows can make on its own."""
-    used = {0, *frame.terms.offsets, *(place for term in frame.terms.terms for place in term)}
+    used, offsets = frame.terms.used_variables, frame.terms.offsets
     for place, (name, column) in enumerate(frame.columns.items()):
-        is_extra = name in (WEIGHTS, OFFSET) or place in frame.terms.offsets
+        is_extra = name in (WEIGHTS, OFFSET) or place in offsets
         if is_extra and (not column.is_numeric or len(column) != frame.nrow):
             raise RxError(f"{name.strip('()')} must be numbers, not {describe(column)}")
-        if place in used or is_extra:
+        if not place or place in used or is_extra:
             _check_column(frame, name, column)
     if frame.weights is not None and frame.weights.min() < 0:
         raise RxError(f"the weight in {_rows(frame, frame.weights < 0)} is negative")
@@ -99,6 +99,8 @@ def _check_column(frame: ModelFrame, name: str, column: Vector) -> None:
         raise RxError(f"{name} is {what} in {_rows(frame, wrong)}", span)
     if column.na is not None:
         raise RxError(f"{name} is missing in {_rows(frame, column.na[: frame.nrow])}", span)
+    if column.kind == "double":
+        return
     # Writing factor(x) in the formula says that categories are meant.
     is_bare_factor = column.inherits("factor") and not isinstance(frame.source.code[name], Call)
     if column.kind == "character" or (is_bare_factor and not column.inherits("ordered")):
@@ -106,8 +108,8 @@ def _check_column(frame: ModelFrame, name: str, column: Vector) -> None:
 
 
 def _is_finite(numbers: Floats) -> bool:
-    # A sum is the quickest test, but large numbers can overflow it.
-    return math.isfinite(np.add.reduce(numbers)) or bool(np.isfinite(numbers).all())
+    # A sum of squares is the quickest test, but large numbers can overflow it.
+    return math.isfinite(numbers.dot(numbers)) or bool(np.isfinite(numbers).all())
 
 
 def _check_for_numbers(frame: ModelFrame, name: str, *, is_text: bool) -> None:

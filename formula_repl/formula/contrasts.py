@@ -30,8 +30,8 @@ def indicators(levels: Sequence[str]) -> Contrasts:
 
 def treatment(levels: Sequence[str], base: int = 0) -> Contrasts:
     """Each level against the one at `base`."""
-    labels = [level for place, level in enumerate(levels) if place != base]
-    return Contrasts(np.delete(indicators(levels).matrix, base, axis=1), labels)
+    others = [place for place in range(len(levels)) if place != base]
+    return Contrasts(indicators(levels).matrix.take(others, 1), [levels[place] for place in others])
 
 
 def sum_to_zero(levels: Sequence[str]) -> Contrasts:

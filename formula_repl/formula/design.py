@@ -1,7 +1,8 @@
 """The design matrix: a recipe applied to rows, a block at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, reduce
+from functools import reduce
+from itertools import chain
 from math import prod
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from formula_repl.errors import RxError, listing, suggestion
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.kept_rows import KeptRows, numbers_at
 from formula_repl.formula.recipe import Piece, Recipe
+from formula_repl.lazy import cached_property
 from formula_repl.numerics.solver.blocks import Coded, CompactRows, Layout, Strand
 from formula_repl.values.coerce import as_floats, describe, text_items
 from formula_repl.values.core import Array, Floats, Ints, Vector, integers
@@ -39,13 +41,18 @@ class Design(CompactRows):
 
     def __init__(self, recipe: Recipe, variables: Sequence[Vector | None], nrow: int) -> None:
         self.recipe = recipe
-        self.shape = nrow, len(recipe.assign)
+        self.shape = nrow, recipe.terms.has_intercept + sum(recipe.widths)
         self.has_intercept = recipe.terms.has_intercept
         self._numbers: dict[int, _Numbers] = {}
         # These count from 1, with 0 for NA, as a factor's own do.
         self._codes: dict[int, Ints] = {}
-        for place, piece in {p.variable: p for pieces in recipe.pieces for p in pieces}.items():
-            if (column := variables[place]) is None:
+        for piece in chain.from_iterable(recipe.pieces):
+            place = piece.variable
+            if (
+                (column := variables[place]) is None
+                or place in self._numbers
+                or place in self._codes
+            ):
                 continue
             if piece.coding is None:
                 self._numbers[place] = self._reader(piece, column)
@@ -62,10 +69,12 @@ class Design(CompactRows):
         require_memory(height * self.shape[1], "a design matrix")
         columns = np.empty((self.shape[1], height))
         start = int(self.has_intercept)
-        columns[:start] = 1
+        columns[:start] = 1.0
         for pieces, width in zip(self.recipe.pieces, self.recipe.widths, strict=True):
-            parts = [self._columns(piece, rows) for piece in pieces]
-            columns[start : start + width] = reduce(_crossed, parts)
+            crossed = self._columns(pieces[0], rows)
+            for piece in pieces[1:]:
+                crossed = _crossed(crossed, self._columns(piece, rows))
+            columns[start : start + width] = crossed
             start += width
         return columns.T
 
@@ -143,13 +152,14 @@ class Design(CompactRows):
         if piece.coding is None:
             return self._numbers[piece.variable](rows)
         codes = self._codes[piece.variable][rows]
-        columns: Floats = piece.coding.matrix[codes - 1]
-        columns[codes == 0] = np.nan
-        return columns.T
+        columns: Floats = piece.coding.matrix.T.take(codes - 1, axis=1)
+        if np.count_nonzero(codes) < len(codes):
+            columns[:, codes == 0] = np.nan
+        return columns
 
     def _reader(self, piece: Piece, column: Vector) -> _Numbers:
         name, width = self.recipe.terms.variable_labels[piece.variable], len(piece.names)
-        if is_categorical(column) and not column.missing().all():
+        if column.kind != "double" and is_categorical(column) and not column.missing().all():
             raise RxError(f"'{name}' was fitted as numbers, but here it is {describe(column)}")
         if len(column) != self.shape[0] * width:
             raise RxError(f"'{name}' was fitted with {width} column{'s' * (width > 1)}")

@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import reduce
+from itertools import chain
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from formula_repl.errors import MissingValuesError, ObjectNotFoundError, RxError
 from formula_repl.formula.early_rows import EarlyRows, by_row_inputs, described_rows
 from formula_repl.formula.kept_rows import KeptRows, numbers_at
 from formula_repl.formula.terms import Terms
+from formula_repl.lazy import cached_property
 from formula_repl.numerics.arrays import least
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Node, variable_names
@@ -27,6 +29,7 @@ NaAction = Literal["na.omit", "na.exclude", "na.fail", "na.pass"]
 WEIGHTS, OFFSET = "(weights)", "(offset)"
 # Fewer rows than this are simply copied when some are dropped.
 _MANY_ROWS = 2**16
+_NO_ROWS = np.zeros(0, dtype=np.int64)
 
 
 class RowOptions(NamedTuple):
@@ -104,9 +107,11 @@ class ModelFrame:
     @cached_property
     def offset(self) -> Floats | None:
         """The sum of the offset terms and the offset argument."""
+        if not (self.terms.offsets or OFFSET in self.columns):
+            return None
         parts = [self.variables[place] for place in self.terms.offsets]
         parts += [self.columns[OFFSET]] if OFFSET in self.columns else []
-        return np.sum([as_floats(part) for part in parts], axis=0) if parts else None
+        return reduce(np.add, map(as_floats, parts))
 
     @cached_property
     def positions(self) -> Ints:
@@ -124,7 +129,7 @@ class ModelFrame:
         """Leave out more rows, such as singletons, as if they had missing values."""
         columns, names = _take(self.columns, self.row_names, np.flatnonzero(~unwanted))
         places = np.delete(np.arange(len(self.chosen_row_names)), self.omitted)
-        columns = {name: _drop_unused_levels(name, column) for name, column in columns.items()}
+        columns = _with_used_levels(columns)
         omitted = np.union1d(self.omitted, places[unwanted])
         return replace(self, columns=columns, row_names=names, omitted=omitted)
 
@@ -164,14 +169,14 @@ def model_frame(
         positions = select(subset, len(chosen), as_row_labels(chosen)).positions
         columns, chosen = _take(columns, chosen, positions)
     incomplete = None if options.na_action == "na.pass" else _incomplete_rows(columns)
-    kept, omitted = chosen, np.zeros(0, dtype=np.int64)
+    kept, omitted = chosen, _NO_ROWS
     if incomplete is not None:
         if options.na_action == "na.fail":
             raise MissingValuesError(f"missing values in {listing(names_with_missing(columns))}")
         columns, kept = _take(columns, chosen, np.flatnonzero(~incomplete))
         omitted = np.flatnonzero(incomplete)
     if options.drop_unused_levels:
-        columns = {name: _drop_unused_levels(name, column) for name, column in columns.items()}
+        columns = _with_used_levels(columns)
     return ModelFrame(terms, columns, kept, source, chosen, omitted, options.na_action, positions)
 
 
@@ -195,7 +200,10 @@ def _evaluate_variables(
     row_names: Vector | None,
 ) -> Evaluated:
     code = dict(zip(map(label, terms.variables), terms.predvars or terms.variables, strict=True))
-    code |= {n: c for n, c in ((WEIGHTS, options.weights), (OFFSET, options.offset)) if c}
+    if options.weights:
+        code[WEIGHTS] = options.weights
+    if options.offset:
+        code[OFFSET] = options.offset
     columns, early = {}, None
     if options.early and row_names:
         early = options.early.scope(code.values(), _inputs(code, scope), scope, evaluate, row_names)
@@ -203,16 +211,23 @@ def _evaluate_variables(
         if early and early.is_for(node):
             columns[name] = early.spread(name, as_variable(name, node, evaluate(node, early.scope)))
             continue
-        value = _evaluate_variable(node, scope, evaluate, has_data=scope is not terms.formula.env)
+        try:
+            value = evaluate(node, scope)
+        except ObjectNotFoundError as error:
+            if scope is terms.formula.env:
+                hint = f"If it is a column, give its data frame with data =. {error.hint}"
+                error.hint = hint.strip()
+            raise
         if value is NULL and name in (WEIGHTS, OFFSET):
             del code[name]
         else:
             columns[name] = as_variable(name, node, value)
     first = next(iter(columns), None)
-    nrow = len(row_names or ()) if first is None else row_count(columns[first])
-    for name, column in columns.items():
-        if row_count(column) != nrow:
-            hint = f"'{first}' has {nrow} rows and '{name}' has {row_count(column)}."
+    heights = list(map(row_count, columns.values()))
+    nrow = heights[0] if heights else len(row_names or ())
+    for name, height in zip(columns, heights, strict=True):
+        if height != nrow:
+            hint = f"'{first}' has {nrow} rows and '{name}' has {height}."
             message = f"variable lengths differ (found for '{name}')"
             raise RxError(message, code[name].span, hint=hint)
     if row_names is None or len(row_names) != nrow:
@@ -222,19 +237,10 @@ def _evaluate_variables(
     return Evaluated(code, columns, _inputs(code, scope), row_names, early.rows if early else None)
 
 
-def _evaluate_variable(node: Node, scope: Environment, evaluate: Evaluate, has_data: bool) -> Value:
-    try:
-        return evaluate(node, scope)
-    except ObjectNotFoundError as error:
-        if not has_data:
-            error.hint = f"If it is a column, give its data frame with data =. {error.hint}".strip()
-        raise
-
-
 def _inputs(code: dict[str, Node], scope: Environment) -> dict[str, Value]:
     """The values that the variables were computed from, before anyone can change them."""
     inputs = {}
-    for name in dict.fromkeys(name for node in code.values() for name in variable_names(node)):
+    for name in chain.from_iterable(map(variable_names, code.values())):
         binding = scope.peek(name)
         was_read = binding is not None and not (isinstance(binding, Promise) and not binding.value)
         if was_read and (value := scope.find(name)) is not None:
@@ -267,13 +273,22 @@ def _incomplete_rows(columns: dict[str, Vector]) -> Mask | None:
 
 def _has_nan(column: Vector) -> bool:
     # A minimum is NaN if any element is, and needs no scratch array.
-    return bool(len(column)) and math.isnan(least(numbers_at(column, slice(None))))
+    numbers = numbers_at(column, slice(None))
+    return numbers.size > 0 and math.isnan(least(numbers))
+
+
+def _with_used_levels(columns: dict[str, Vector]) -> dict[str, Vector]:
+    return {
+        name: _drop_unused_levels(name, column) if column.attrs else column
+        for name, column in columns.items()
+    }
 
 
 def _drop_unused_levels(name: str, column: Vector) -> Vector:
     if not column.inherits("factor"):
         return column
-    if np.bincount(column.data, minlength=len(column.attrs.get("levels", NULL)) + 1)[1:].all():
+    counts = np.bincount(column.data, minlength=len(column.attrs.get("levels", NULL)) + 1)[1:]
+    if np.count_nonzero(counts) == len(counts):
         return column
     if "contrasts" in column.attrs:
         warn(f"contrasts dropped from factor {name} due to missing levels")

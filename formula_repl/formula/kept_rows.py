@@ -1,7 +1,6 @@
 """Some rows of a tall column, left where they are, so that dropping rows copies no data."""
 
-from functools import cached_property
-
+from formula_repl.lazy import cached_property
 from formula_repl.values.core import Array, Ints, Mask, Vector
 
 

@@ -7,7 +7,6 @@ as for `rank(x)`, the term cannot be carried over and is refused.
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -16,6 +15,7 @@ from formula_repl.errors import RxError, listing
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import OFFSET, WEIGHTS, ModelFrame, as_variable
 from formula_repl.formula.recipe import Recipe
+from formula_repl.lazy import cached_property
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Arg, Call, Embedded, Node, function_name, variable_names
 from formula_repl.values import clock, times
@@ -63,7 +63,7 @@ class NewRows:
     def design(self, recipe: Recipe) -> Design:
         """For the fixed terms, or for any other part of the formula."""
         names = list(self.frame.columns)
-        used = sorted({variable for term in recipe.terms.terms for variable in term})
+        used = recipe.terms.used_variables
         found = dict(zip(used, self.columns([names[place] for place in used]), strict=True))
         return Design(recipe, [found.get(place) for place in range(len(names))], self.nrow)
 

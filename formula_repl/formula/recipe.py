@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from formula_repl.formula.checks import advise_on_levels
 from formula_repl.formula.contrasts import BY_NAME, Contrasts, completed, indicators
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.terms import Terms
+from formula_repl.lazy import cached_property
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Ints, Value, Vector, scalar
 from formula_repl.values.factor import Factor, is_categorical
@@ -62,13 +62,16 @@ class Recipe:
     def names(self) -> list[str]:
         names = ["(Intercept)"] * self.terms.has_intercept
         for pieces in self.pieces:
+            if len(pieces) == 1:
+                names += pieces[0].names
+                continue
             slowest_first = product(*(piece.names for piece in reversed(pieces)))
             names += [":".join(reversed(parts)) for parts in slowest_first]
         return names
 
     @cached_property
     def widths(self) -> list[int]:
-        return [prod(len(piece.names) for piece in pieces) for pieces in self.pieces]
+        return [prod([len(piece.names) for piece in pieces]) for pieces in self.pieces]
 
     @cached_property
     def assign(self) -> list[int]:
@@ -92,14 +95,14 @@ class Recipe:
 
 def build_recipe(frame: ModelFrame, choice: ContrastChoice) -> Recipe:
     terms, names = frame.terms, list(frame.columns)
-    used = sorted({variable for term in terms.terms for variable in term})
     categoricals = {
         place: _categorical(names[place], frame.coded[names[place]], choice)
-        for place in used
+        for place in terms.used_variables
         if is_categorical(frame.variables[place])
     }
-    known = [variable.name for variable in categoricals.values()]
-    for name in choice.chosen.keys() - known:
+    for name in choice.chosen:
+        if name in (known := [variable.name for variable in categoricals.values()]):
+            continue
         message = f"'contrasts' names '{name}', which is not a factor in the formula"
         raise RxError(message, hint=suggestion(name, known))
     # With no intercept, the first factor stands in for it by keeping all of its levels.
@@ -118,7 +121,8 @@ def build_recipe(frame: ModelFrame, choice: ContrastChoice) -> Recipe:
             coding = categorical.contrasts if by_contrasts else indicators(categorical.levels)
             pieces[-1].append(Piece(variable, [label + end for end in coding.suffixes], coding))
     recipe = Recipe(terms, categoricals, pieces)
-    require_memory(sum(recipe.widths) ** 2, f"a model of {sum(recipe.widths):,} columns, a matrix")
+    width = sum(recipe.widths)
+    require_memory(width**2, f"a model of {width:,} columns, a matrix")
     return recipe
 
 

@@ -7,10 +7,12 @@ operation on ordered sets of terms. `a * b` is `a + b + a:b`, `a / b` is
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
+from itertools import chain
 from operator import or_
 
 from formula_repl.errors import RxError, advise, warn
+from formula_repl.lazy import cached_property
 from formula_repl.syntax.deparse import deparse, deparse_lines
 from formula_repl.syntax.nodes import (
     Call,
@@ -52,17 +54,22 @@ class Terms:
 
     @cached_property
     def variable_labels(self) -> list[str]:
-        return [deparse(variable) for variable in self.variables]
+        return list(map(deparse, self.variables))
 
     @cached_property
     def labels(self) -> list[str]:
         return [":".join(self.variable_labels[v] for v in term) for term in self.terms]
 
+    @cached_property
+    def used_variables(self) -> list[int]:
+        """The places of those that are in some term."""
+        return sorted(set(chain.from_iterable(self.terms)))
+
     def without_other_parts(self) -> "Terms":
         """Less the variables, such as groupings, that only the rest of the whole formula has."""
         if self.whole is None:
             return self
-        used = [self.has_response - 1, *self.offsets, *(v for term in self.terms for v in term)]
+        used = [self.has_response - 1, *self.offsets, *self.used_variables]
         return replace(self, variables=self.variables[: max(used) + 1])
 
     def has_margin(self, place: int, variable: int) -> bool:
@@ -87,8 +94,7 @@ def expand_formula(
     if response in masks:
         warn("the response appeared on the right-hand side and was dropped")
     variables = tuple(expansion.variables)
-    offsets = tuple(place for place, node in enumerate(variables) if _is_offset(node))
-    offset_mask = sum(1 << place for place in offsets)
+    offsets, offset_mask = tuple(expansion.offsets), sum(1 << place for place in expansion.offsets)
     terms = [_places(mask) for mask in masks if mask != response and not mask & offset_mask]
     if not keep_order:
         terms.sort(key=len)
@@ -97,10 +103,6 @@ def expand_formula(
 
 def sum_of(nodes: Iterable[Node]) -> Node:
     return reduce(lambda left, right: call("+", left, right), nodes)
-
-
-def _is_offset(node: Node) -> bool:
-    return isinstance(node, Call) and function_name(node) == "offset"
 
 
 def columns_named(node: Node) -> set[str]:
@@ -113,6 +115,8 @@ def columns_named(node: Node) -> set[str]:
 
 
 def _places(mask: int) -> Term:
+    if mask.bit_count() == 1:
+        return (mask.bit_length() - 1,)
     places = []
     while mask:
         places.append(mask.bit_length() - 1)
@@ -147,6 +151,7 @@ OPERATORS = {"+", "-", "*", ":", "/", "^", "%in%", "("}
 class _Expansion:
     def __init__(self) -> None:
         self.variables: list[Node] = []
+        self.offsets: list[int] = []
         self.has_intercept = True
         self._masks: dict[str, int] = {}
         self._removing = False
@@ -155,10 +160,14 @@ class _Expansion:
         text = deparse(node)
         if text not in self._masks:
             self._masks[text] = 1 << len(self.variables)
+            if isinstance(node, Call) and function_name(node) == "offset":
+                self.offsets.append(len(self.variables))
             self.variables.append(node)
         return self._masks[text]
 
     def terms(self, node: Node) -> _TermSet:
+        if isinstance(node, Name):
+            return {self.variable(node): None}
         if isinstance(node, Embedded):
             node = node.value.to_syntax()
         if isinstance(node, Constant):
@@ -191,7 +200,10 @@ class _Expansion:
         if operator == "^":
             return self._power(left, first, second)
         right = self.terms(second)
-        if operator != "+" and (_is_number(first) or _is_number(second)):
+        if operator == "+":
+            left |= right
+            return left
+        if _is_number(first) or _is_number(second):
             spelt = deparse(call(operator, first, second))
             hint = f"For arithmetic inside a formula, write I({spelt})."
             raise RxError(f"in a formula, {spelt} is not a term", first.span, hint=hint)
@@ -204,8 +216,7 @@ class _Expansion:
             return _crossed(left, [reduce(or_, right, 0)])
         if operator == "/":
             return left | _crossed([reduce(or_, left, 0)], right)
-        left |= right if operator == "+" else right | _crossed(left, right)
-        return left
+        return left | right | _crossed(left, right)
 
     def _difference(self, terms: _TermSet, second: Node) -> _TermSet:
         known = len(self.variables)

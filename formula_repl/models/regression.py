@@ -6,7 +6,6 @@ Its solution gives leverages, and so every diagnostic of a row.
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -15,6 +14,7 @@ from formula_repl.errors import advise, listing, warn
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import NewRows
+from formula_repl.lazy import cached_property
 from formula_repl.models.inference.single_terms import Trial
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import Basis, HasLinearPredictor, HasScores, Refits
@@ -210,9 +210,9 @@ class Regression(HasLinearPredictor, HasScores, Refits):
 
     def advise_on_aliases(self) -> None:
         """Say why a coefficient is NA."""
-        lost: Ints = np.flatnonzero(self.aliased)
-        if not len(lost):
+        if self.rank == len(self.solution.coefficients):
             return
+        lost: Ints = np.flatnonzero(self.aliased)
         if self.rank == self.nobs:
             advise(f"{self.nobs} rows cannot estimate {len(self.names)} coefficients: some are NA")
             return

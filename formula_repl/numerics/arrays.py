@@ -16,8 +16,8 @@ EPSILON = sys.float_info.epsilon
 
 def least(numbers: Floats | Ints) -> float:
     """NaN if any is. On a short array this takes a fifth of the time of `min`."""
-    return float(numbers[numbers.argmin()])
+    return float(numbers.item(numbers.argmin()))
 
 
 def greatest(numbers: Floats | Ints) -> float:
-    return float(numbers[numbers.argmax()])
+    return float(numbers.item(numbers.argmax()))

@@ -1,14 +1,15 @@
 """A typed view of a data frame, and its row names."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
 from formula_repl.errors import MustBeError, RxError, listing, suggestion
+from formula_repl.lazy import cached_property
 from formula_repl.numerics.arrays import greatest, least
 from formula_repl.syntax.nodes import Node
-from formula_repl.values.coerce import text_items
+from formula_repl.values.coerce import as_vector, text_items
 from formula_repl.values.combine import make_unique
 from formula_repl.values.core import (
     Array,
@@ -18,7 +19,7 @@ from formula_repl.values.core import (
     NumberLabels,
     Value,
     Vector,
-    list_of,
+    object_array,
     strings,
 )
 from formula_repl.values.extract import elements_at, extract
@@ -67,14 +68,17 @@ class Frame:
     def from_value(cls, value: Value) -> "Frame":
         if not (isinstance(value, Vector) and is_frame(value)):
             raise MustBeError("a data frame")
-        if not all(isinstance(column, Vector) for column in value.data):
+        columns = value.data.tolist()
+        if not all(map(isinstance, columns, repeat(Vector))):
             raise MustBeError("a data frame with a vector in each column")
-        attrs = {k: v for k, v in value.attrs.items() if k not in ("names", "row.names")}
-        return cls(value.names or [""] * len(value), value.data, value.attr("row.names"), attrs)
+        attrs = dict(value.attrs)
+        attrs.pop("names", None)
+        attrs.pop("row.names", None)
+        return cls(value.names or [""] * len(columns), columns, value.attr("row.names"), attrs)
 
     def to_value(self) -> Vector:
         attrs = {"names": strings(self.names), **self.attrs, "row.names": self.row_names}
-        return list_of(self.columns).with_attrs(attrs)
+        return Vector("list", object_array(self.columns), None, attrs)
 
     @property
     def nrow(self) -> int:
@@ -108,14 +112,22 @@ class Frame:
         columns[self.names.index(name)] = column
         return self.with_columns(self.names, columns)
 
+    @property
+    def _is_tibble(self) -> bool:
+        return "tbl_df" in as_vector(self.attrs["class"]).data.tolist()
+
+    def rows_of(self, column: Vector, positions: Ints) -> Vector:
+        """One column of what `take_rows` gives."""
+        return (annotated_rows_at if self._is_tibble else rows_at)(column, positions)
+
     def take_rows(self, positions: Ints, *, renumber: bool = False) -> "Frame":
         """Rows by position from 0; -1 gives a row of NA. A tibble's are always renumbered.
 
         Renumbering is the tidyverse's way, which also keeps each column's label.
         """
-        renumber = renumber or "tbl_df" in text_items(self.attrs["class"])
+        renumber = renumber or self._is_tibble
         take = annotated_rows_at if renumber else rows_at
-        exist = len(positions) and least(positions) >= 0 and greatest(positions) < self.nrow
+        exist = _are_within(positions, self.nrow)
         columns = [
             column.take(positions) if exist and not column.attrs else take(column, positions)
             for column in self.columns
@@ -168,19 +180,24 @@ def annotated_rows_at(column: Vector, positions: Ints) -> Vector:
 
 def row_names_at(row_names: Vector, positions: Ints) -> Vector:
     """The names of some rows, made unique as R does where a row repeats or does not exist."""
+    exist = _are_within(positions, len(row_names))
     if isinstance(row_names, RowNumbers):
-        outside = (positions < 0) | (positions >= len(row_names))
+        outside = None if exist else (positions < 0) | (positions >= len(row_names))
         names = Vector("integer", positions + 1, outside)
     else:
-        names = row_names.take_or_na(positions)
-    in_order = not np.count_nonzero(positions[1:] <= positions[:-1])
+        names = row_names.take(positions) if exist else row_names.take_or_na(positions)
     if names.na is not None:
         return _RepeatedRowNames(names)
+    in_order = len(positions) < 2 or not np.count_nonzero(positions[1:] <= positions[:-1])
     if not in_order and greatest(np.bincount(positions)) > 1:
         names = _RepeatedRowNames(names)
     if row_names.origin is not None:
         names.origin = row_names.origin.take(positions)
     return names
+
+
+def _are_within(positions: Ints, count: int) -> bool:
+    return positions.size > 0 and least(positions) >= 0 and greatest(positions) < count
 
 
 class _RepeatedRowNames(Vector):

@@ -29,12 +29,12 @@ def select_columns(frame: Frame, subscript: Subscript) -> Frame:
     if subscript is None:
         return frame
     positions, unknown = select(subscript, len(frame.names), strings(frame.names))
-    if ((positions < 0) | (positions >= len(frame.names))).any():
+    chosen = positions.tolist()
+    if chosen and not 0 <= min(chosen) <= max(chosen) < len(frame.names):
         hint = f"The columns are {listing(frame.names)}."
         if unknown:
             hint = f"There is no '{unknown[0]}'. {suggestion(unknown[0], frame.names) or hint}"
         raise RxError("undefined columns selected", hint=hint)
-    chosen = positions.tolist()
     names = make_unique([frame.names[position] for position in chosen])
     columns = [frame.columns[position] for position in chosen]
     return Frame(names, columns, frame.row_names, {"class": frame.attrs["class"]})
@@ -68,10 +68,13 @@ def row_positions(frame: Frame, subscript: Subscript) -> Selection:
 def extract_cells(frame: Frame, rows: Subscript, columns: Subscript, drop: bool | None) -> Value:
     """`frame[rows, columns]`. One column becomes a vector unless `drop` is false."""
     frame = select_columns(frame, columns)
+    if len(frame.columns) == 1 and drop is not False:
+        column = frame.columns[0]
+        return (
+            column if rows is None else frame.rows_of(column, row_positions(frame, rows).positions)
+        )
     if rows is not None:
         frame = frame.take_rows(row_positions(frame, rows).positions)
-    if len(frame.columns) == 1 and drop is not False:
-        return frame.columns[0]
     return list_of(frame.columns, frame.names) if drop and frame.nrow == 1 else frame.to_value()
 
 

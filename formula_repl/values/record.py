@@ -1,12 +1,13 @@
 """A Python object that R code sees as a classed list, such as a fit."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import lru_cache
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
 from formula_repl.errors import RxError, listing
+from formula_repl.lazy import cached_property
 from formula_repl.values.core import (
     NULL,
     Array,
@@ -62,6 +63,12 @@ def wrap(thing: Wrappable) -> Value:
     return list_of(map(wrap, thing))
 
 
+@lru_cache(maxsize=256)
+def fixed_texts(*texts: str) -> Vector:
+    """The names or classes of a kind of result, which all the results of that kind share."""
+    return strings(texts)
+
+
 class Record(Vector):
     """A list backed by a Python `payload`. A part given as a function is computed when read."""
 
@@ -72,7 +79,7 @@ class Record(Vector):
     def __init__(self, payload: object, parts: Mapping[str, Part], classes: Sequence[str]) -> None:
         self.payload = payload
         self._parts: list[Any] = list(parts.values())
-        self.attrs = {"names": strings(parts), "class": strings(classes)}
+        self.attrs = {"names": fixed_texts(*parts), "class": fixed_texts(*classes)}
 
     def __len__(self) -> int:
         return len(self._parts)
@@ -93,7 +100,7 @@ class Record(Vector):
         if value is NULL:
             del parts[name]
         result = Record(self.payload, parts, self.classes)
-        result.attrs = {**self.attrs, "names": strings(parts)}
+        result.attrs = {**self.attrs, "names": result.attrs["names"]}
         result.replaced = changed
         return result
 

@@ -6,12 +6,12 @@ is formed. Rows of weight zero are left out: `rows` says which ones remain.
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.lazy import cached_property
 from formula_repl.models.regression import Regression
 from formula_repl.numerics.solver.q_basis import covariance_root
 from formula_repl.values.core import Floats, Ints, Mask, Vector

@@ -5,12 +5,12 @@ The area's variance is that of DeLong, DeLong and Clarke-Pearson (1988), worked 
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.lazy import cached_property
 from formula_repl.values.core import Floats, Ints
 
 

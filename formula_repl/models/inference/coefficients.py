@@ -8,6 +8,7 @@ from formula_repl.models.inference.wald import Estimates
 from formula_repl.numerics.distributions.tails import normal_two_sided, t_multiplier, t_two_sided
 from formula_repl.values.core import Floats, Vector
 from formula_repl.values.matrix import matrix
+from formula_repl.values.record import fixed_texts
 
 
 class CoefficientTable(NamedTuple):
@@ -32,7 +33,7 @@ class CoefficientTable(NamedTuple):
 
     @property
     def statistic_name(self) -> str:
-        return "z" if len(self.df) and np.isinf(self.df).all() else "t"
+        return "z" if set(self.df.tolist()) == {np.inf} else "t"
 
     def limits(self, level: float) -> tuple[Floats, Floats]:
         """Wald intervals."""
@@ -49,4 +50,4 @@ class CoefficientTable(NamedTuple):
         letter = self.statistic_name
         headers = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
         columns = self.estimates, self.standard_errors, self.statistics, self.p_values
-        return matrix(np.column_stack(columns), self.names, headers, nan_is_na=False)
+        return matrix(np.array(columns).T, self.names, fixed_texts(*headers), nan_is_na=False)

@@ -6,12 +6,12 @@ weight zero are left out, as if they were not in the data.
 
 import itertools
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from formula_repl.errors import RxError, listing, warn
+from formula_repl.lazy import cached_property
 from formula_repl.models.diagnostics.influence import Influence
 from formula_repl.models.protocol import HasScores
 from formula_repl.models.regression import Regression

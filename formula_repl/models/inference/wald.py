@@ -31,19 +31,19 @@ class Estimates(NamedTuple):
 
     @property
     def standard_errors(self) -> Floats:
-        return np.sqrt(np.diag(self.covariance))
+        return np.sqrt(self.covariance.diagonal())
 
     def at(self, places: Ints | Sequence[int]) -> "Estimates":
         places = np.asarray(places, dtype=np.int64)
-        names = [self.names[place] for place in places]
-        covariance = self.covariance[np.ix_(places, places)]
+        names = [self.names[place] for place in places.tolist()]
+        covariance = self.covariance.take(places, 0).take(places, 1)
         terms = None if self.terms is None else self.terms[places]
         components = self.components and [self.components[place] for place in places]
         return Estimates(names, self.values[places], covariance, terms, components)
 
     def without_aliased(self) -> "Estimates":
         aliased = np.isnan(self.values)
-        return self.at(np.flatnonzero(~aliased)) if aliased.any() else self
+        return self.at(np.flatnonzero(~aliased)) if np.count_nonzero(aliased) else self
 
     def with_independent(self, name: str, value: float, variance: float) -> "Estimates":
         """With one more, which belongs to no term and is uncorrelated with the others."""

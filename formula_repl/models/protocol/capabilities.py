@@ -3,7 +3,6 @@
 from abc import abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from formula_repl.formula.new_rows import NewRows, fitted_ranges
 from formula_repl.formula.recipe import Recipe
 from formula_repl.formula.submodels import design_of_terms
 from formula_repl.formula.terms import Terms
+from formula_repl.lazy import cached_property
 from formula_repl.models.inference.single_terms import Changes, Trial
 from formula_repl.models.likelihood import Criterion, LogLikelihood
 from formula_repl.models.meaning import Meaning, meaning_under

@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -12,6 +11,7 @@ from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import Recipe
 from formula_repl.formula.scopes import updated_formula
 from formula_repl.formula.terms import Terms
+from formula_repl.lazy import cached_property
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.meaning import Finding, Meaning
@@ -82,7 +82,7 @@ class Model(ABC):
     def predictors(self) -> list[str]:
         """The names whose effects are of interest: not those of groups, instruments or offsets."""
         terms = self.terms
-        used = sorted({place for term in terms.terms for place in term})
+        used = terms.used_variables
         return [
             *dict.fromkeys(
                 n for place in used for n in variable_names(terms.variables[place], members=True)

@@ -5,7 +5,6 @@ example rows for the data, and none needs a guard of its own.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NoReturn, cast
 
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -14,6 +13,7 @@ from formula_repl.errors import RxError
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import OFFSET, WEIGHTS, ModelFrame
 from formula_repl.formula.recipe import Recipe
+from formula_repl.lazy import cached_property
 from formula_repl.values.core import Array, Floats, Vector, integers
 from formula_repl.values.frame import Frame
 

@@ -5,7 +5,7 @@ A first pass finds the levels and checks the rows. The solver then makes its own
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame, RowOptions, model_frame
 from formula_repl.formula.recipe import Recipe
 from formula_repl.formula.terms import Terms
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.linear.fit import LinearFit, numeric_response
 from formula_repl.models.streaming.block_code import Rewriter
 from formula_repl.models.streaming.block_frames import (

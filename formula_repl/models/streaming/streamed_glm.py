@@ -5,7 +5,7 @@ Each step is one pass, which finds the deviance and the next step's cross-produc
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from formula_repl.errors import RxError, advise
 from formula_repl.formula.design import Design
 from formula_repl.formula.recipe import Recipe
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.glm.fit import GlmFit, check_start, warn_of_trouble
 from formula_repl.models.families.glm.response import observed_response
 from formula_repl.models.families.glm.separation import separated_rows, separation_text

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.lazy import cached_property
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import Model, Predicts

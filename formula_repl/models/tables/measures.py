@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.lazy import cached_property
 from formula_repl.models.diagnostics.explained import variance_shares
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import HasLikelihood, Model

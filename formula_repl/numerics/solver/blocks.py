@@ -6,12 +6,12 @@ for each row, which picks one row of a small coding matrix.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from formula_repl.lazy import cached_property
 from formula_repl.numerics.arrays import Floats, Ints
 
 # Up to this many numbers, a design is simply spelt out.
@@ -20,6 +20,7 @@ FEW_CELLS = 2**14
 _BLOCK_CELLS = 2**17
 _LEAST_BLOCK_ROWS = 2048
 _MOST_BLOCK_ROWS = 16384
+_NARROW = 40
 
 
 class Rows(Protocol):
@@ -77,9 +78,15 @@ class CompactRows(ABC):
     @abstractmethod
     def layout(self) -> Layout: ...
 
+    @property
+    def is_small(self) -> bool:
+        """Is it one block, and too narrow for the codes of its factors to save much?"""
+        cells = self.shape[0] * self.shape[1]
+        return cells <= FEW_CELLS or (cells <= _BLOCK_CELLS and self.shape[1] <= _NARROW)
+
     @cached_property
     def whole(self) -> Floats:
-        """Every row, kept for a design of few cells that an iteration reads again and again."""
+        """Every row, kept for a small design that an iteration reads again and again."""
         return self.block(slice(None))
 
     def varying_shares(self) -> Floats:
@@ -160,9 +167,11 @@ class Problem:
     def total(self, summarise: "Callable[[Problem], Summary]") -> Summary:
         return summarise(self)
 
-    def slices(self, width: int) -> Iterator[slice]:
+    def slices(self, width: int) -> list[slice]:
+        if len(self.y) <= _LEAST_BLOCK_ROWS:
+            return [slice(0, _LEAST_BLOCK_ROWS)] if len(self.y) else []
         step = min(max(_BLOCK_CELLS // width, _LEAST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
-        return (slice(start, start + step) for start in range(0, len(self.y), step))
+        return [slice(start, start + step) for start in range(0, len(self.y), step)]
 
     def weights_at(self, rows: slice) -> Floats | None:
         return None if self.weights is None else self.weights[rows]
@@ -171,11 +180,8 @@ class Problem:
         """Every column of some rows, and then y."""
         y = self.y[rows]
         both = np.empty((len(y), self.shape[1] + 1), order="F")
-        is_few = self.shape[0] * self.shape[1] <= FEW_CELLS
-        both[:, :-1], both[:, -1] = (
-            self.design.whole[rows] if is_few else self.design.block(rows),
-            y,
-        )
+        both[:, :-1] = self.design.whole[rows] if self.design.is_small else self.design.block(rows)
+        both[:, -1] = y
         return both
 
     def block(self, rows: slice, shift: Floats) -> Block:

@@ -88,7 +88,7 @@ class Family(ABC):
         return float(observed.weights.sum())
 
     def deviance(self, observed: Observed, means: Floats) -> float:
-        return float(observed.weights @ self.unit_deviance(observed.y, means))
+        return float(observed.weights.dot(self.unit_deviance(observed.y, means)))
 
     def deviance_residuals(self, observed: Observed, means: Floats) -> Floats:
         shares = observed.weights * self.unit_deviance(observed.y, means)
@@ -140,10 +140,10 @@ class Binomial(Family):
     dispersion = 1.0
 
     def variance(self, mu: Floats) -> Floats:
-        return mu * (1 - mu)
+        return mu * (1.0 - mu)
 
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
-        return 2 * (y_log_ratio(y, mu) + y_log_ratio(1 - y, 1 - mu))
+        return 2.0 * (y_log_ratio(y, mu) + y_log_ratio(1.0 - y, 1.0 - mu))
 
     def log_likelihood(self, observed: Observed, mu: Floats, deviance: float) -> float:
         y, weights, trials = observed

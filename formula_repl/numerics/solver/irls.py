@@ -13,6 +13,7 @@ from formula_repl.numerics.solver.blocks import Source, as_compact
 from formula_repl.numerics.solver.families import Family, Observed
 from formula_repl.numerics.solver.least_squares import Rows, Solution, Solver
 from formula_repl.numerics.solver.misfit import linear_combination
+from formula_repl.numerics.solver.small_steps import SmallSteps
 
 _NEEDS_START = "Give starting coefficients with start =, or try another link."
 _MOST_GROWTH = 100
@@ -96,24 +97,31 @@ def irls(
     """Fit from a linear predictor `eta`, or coefficients `start`, or else from the data."""
     design = as_compact(design)
     first = first_point(design, problem, eta, start)
-    return iterate(_InMemory(design, problem), first, problem.control)
+    steps = SmallSteps(design) if design.is_small else None
+    return iterate(_InMemory(design, problem), first, problem.control, steps)
 
 
-def iterate(cases: Cases, point: Point, control: Control) -> Iterated:
+def iterate(
+    cases: Cases, point: Point, control: Control, steps: SmallSteps | None = None
+) -> Iterated:
     deviances: list[float] = []
     at_boundary = False
     while True:
-        before = point
+        before, goal, solver = point, None, None
         source, weights = cases.linearised(before)
-        solver = Solver.of(source, control.tol)
-        point, was_shortened = _step(cases, control, before, solver.first_coefficients)
+        if steps and isinstance(source, LinearProblem):
+            goal = steps.goal(source.y, weights, before.coefficients)
+        if goal is None:
+            solver = Solver.of(source, control.tol)
+            goal = solver.first_coefficients
+        point, was_shortened = _step(cases, control, before, goal)
         at_boundary |= was_shortened
         deviances.append(point.deviance)
         change = abs(point.deviance - before.deviance) / (abs(point.deviance) + 0.1)
         converged = change < control.epsilon
         if converged or len(deviances) >= control.most_steps:
             break
-    solution = solver.solve().solution
+    solution = (solver or Solver.of(source, control.tol)).solve().solution
     if solution.is_refined and not was_shortened:
         point = cases.at(np.nan_to_num(solution.coefficients)) or point
     if was_shortened and point.coefficients is not None:
@@ -165,7 +173,7 @@ def working_problem(problem: Problem, point: Point) -> tuple[Floats, Floats]:
     weights = slope * slope
     weights /= family.variance(point.means)
     weights *= observed.weights
-    if not math.isfinite(weights @ target):
+    if not math.isfinite(weights.dot(target)):
         raise RxError("the fit diverged: its working weights are not finite", hint=_NEEDS_START)
     return target, weights
 

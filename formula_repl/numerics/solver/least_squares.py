@@ -13,11 +13,13 @@ Each pass is a summary that merges, so the rows may be in memory, in files or on
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
+from operator import mul
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from formula_repl.lazy import cached_property
 from formula_repl.numerics.arrays import EPSILON, Floats, Ints, Mask
 from formula_repl.numerics.solver.blocks import FEW_CELLS, Problem, Source
 from formula_repl.numerics.solver.blocks import Rows as Rows
@@ -79,7 +81,8 @@ class Solution:
     def unscaled_covariance(self) -> Floats:
         """The inverse of X'WX, for the kept columns."""
         root = _uncentred(self.inverse_triangle, self.centre)
-        return root @ root.T
+        covariance: Floats = root.dot(root.T)
+        return covariance
 
     def predict(self, x: Floats) -> Floats:
         is_whole = len(self.kept) == len(self.coefficients)
@@ -123,7 +126,8 @@ def _are_aliases_real(source: Source, triangle: Triangle, tol: float) -> bool:
     measure = partial(
         combination_norms, centre=triangle.centre, multipliers=triangle.dependencies(lost)
     )
-    floors = _centred(source, triangle).floors(_tolerances(source, tol))
+    centred = _centred(source, triangle)
+    floors = np.array(centred.floors(_tolerances(source, tol), centred.norms))
     return bool((source.total(measure).values <= floors[lost]).all())
 
 
@@ -173,17 +177,17 @@ class Solver:
         self.centred = centred
         self.source, self.every_column, self.method = source, every_column, method
         (centre, upper), self.kept = every_column, np.arange(source.shape[1])
-        self.norms = column_norms(upper)
+        self.norms = every_column.norms
         if not every_column.is_full_rank(tol, self.norms):
-            (centre, upper), self.kept = every_column.without_aliased(_tolerances(source, tol))
-            self.norms = column_norms(upper)
+            reduced, self.kept = every_column.without_aliased(_tolerances(source, tol))
+            (centre, upper), self.norms = reduced, reduced.norms
         rank = len(self.kept)
-        self.centre, self.y_centre = centre[:-1], float(centre[-1])
+        self.centre, self.y_centre = centre[:-1], centre.item(-1)
         self.triangle, self.effects = upper[:rank, :rank], upper[:rank, -1].copy()
         self.inverse = inverted(self.triangle)
-        self.estimates = self.inverse @ self.effects
+        self.estimates = self.inverse.dot(self.effects)
         # One more step makes that as good as back substitution.
-        self.estimates += self.inverse @ (self.effects - self.triangle @ self.estimates)
+        self.estimates += self.inverse.dot(self.effects - self.triangle.dot(self.estimates))
 
     @property
     def first_coefficients(self) -> Floats:
@@ -194,7 +198,7 @@ class Solver:
         if self.centred is None or not isinstance(self.source, Problem):
             outcome = self.finish(self.correct())
         else:
-            by_row = self.centred[:, -1] - self.centred[:, :-1] @ self.spread(self.estimates)
+            by_row = self.centred[:, -1] - self.centred[:, :-1].dot(self.spread(self.estimates))
             outcome = self.finish(Residuals.of(self.source, by_row))
         if isinstance(self.source, Problem) and not outcome.solution.residual_ss:
             weights = self.source.weights
@@ -204,7 +208,7 @@ class Solver:
     def _coefficients(self) -> Floats:
         coefficients = self.estimates.copy()
         if self.source.has_intercept:
-            coefficients[0] = coefficients[0] - self.centre @ coefficients + self.y_centre
+            coefficients[0] = coefficients[0] - self.centre.dot(coefficients) + self.y_centre
         return coefficients
 
     def spread(self, numbers: Floats, filler: float = 0) -> Floats:
@@ -228,24 +232,24 @@ class Solver:
     def finish(self, residuals: Residuals) -> Outcome:
         coefficients = self._coefficients()
         # The size of the terms whose difference is the residuals.
-        size = self.norms[-1] + self.norms[:-1] @ np.abs(self.estimates)
+        size = self.norms[-1] + _absolute_sum(self.norms, self.estimates.tolist())
+        spreads = column_norms(self.inverse.T).tolist()
         # About the number of columns if they are orthogonal, and more the less they are.
-        condition = float(self.norms[:-1] @ column_norms(self.inverse.T))
-        bounds = self._error_bounds(size, residuals.norm * condition)
+        condition = _absolute_sum(self.norms, spreads)
+        bounds = self._error_bounds(spreads, size, residuals.norm * condition)
         wanted = _TALL_WANTED_ERROR
         if self.method == "QR":
             wanted = _PLAIN_WANTED_ERROR if condition < 3 * len(self.kept) else _WANTED_ERROR
-        is_near_perfect = residuals.norm < _NEAR_PERFECT * size
-        is_refined = bool(
-            is_near_perfect or np.count_nonzero(bounds > wanted * np.abs(coefficients))
-        )
-        if is_refined and (refined := self._refined(coefficients, bounds, size)):
+        is_refined = residuals.norm < _NEAR_PERFECT * size
+        for bound, coefficient in zip(bounds, coefficients.tolist(), strict=True):
+            is_refined = is_refined or bound > wanted * abs(coefficient)
+        if is_refined and (refined := self._refined(coefficients, np.array(bounds), size)):
             coefficients, residuals = refined
             # The intercept's own effect is left alone, since centring made it accurate.
             first = int(self.source.has_intercept)
             self.effects[first:] = self.triangle[first:] @ coefficients
         if self.source.has_intercept:
-            self.effects[0] += self.triangle[0, 0] * self.y_centre
+            self.effects[0] += self.triangle.item(0) * self.y_centre
         is_saturated = len(self.kept) == self.source.weighted_row_count
         solution = Solution(
             self.spread(coefficients, np.nan),
@@ -273,17 +277,24 @@ class Solver:
         multipliers[:1] += centre[lost]
         return multipliers
 
-    def _error_bounds(self, size: float, magnified_residuals: float) -> Floats:
-        """How far each coefficient moves, to first order, if the data moves by its rounding."""
+    def _error_bounds(
+        self, spreads: list[float], size: float, magnified_residuals: float
+    ) -> list[float]:
+        """How far each coefficient moves, to first order, if the data moves by its rounding.
+
+        `spreads` are the lengths of the inverse triangle's rows.
+        """
         if self.method == "QR":
             size += magnified_residuals
-        bounds = column_norms(_uncentred(self.inverse, self.centre).T) * size
-        bounds[:1] += self._offsets()
-        return EPSILON * bounds
+        bounds = [EPSILON * size * spread for spread in spreads]
+        if self.source.has_intercept:
+            first_row = self.inverse[0] - self.centre.dot(self.inverse)
+            bounds[0] = EPSILON * (size * math.hypot(*first_row.tolist()) + self._offsets())
+        return bounds
 
     def _offsets(self) -> float:
         """The size of the terms whose difference is the intercept."""
-        return abs(self.y_centre) + float(np.abs(self.centre) @ np.abs(self.estimates))
+        return abs(self.y_centre) + _absolute_sum(self.centre.tolist(), self.estimates.tolist())
 
     @np.errstate(over="ignore", invalid="ignore")
     def _refined(
@@ -324,8 +335,13 @@ class Solver:
         return centred.rounded @ self.inverse, residuals
 
 
+def _absolute_sum(first: list[float], second: list[float]) -> float:
+    """Of their products. There is one for each column, which is too few to repay a numpy call."""
+    return sum(map(abs, map(mul, first, second)))
+
+
 def _uncentred(rows: Floats, centre: Floats) -> Floats:
     """From coefficients of centred columns to those of the columns as they are."""
     result = rows.copy()
-    result[:1] -= centre @ rows
+    result[:1] -= centre.dot(rows)
     return result

@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from formula_repl.numerics.arrays import EPSILON, Floats, greatest, least
+from formula_repl.numerics.arrays import EPSILON, Floats, greatest
 
 _LARGEST_LOGIT = 30
 
@@ -107,12 +107,12 @@ class Logit(Link):
 
     def inverse(self, eta: Floats) -> Floats:
         odds = _odds(eta)
-        odds /= 1 + odds
+        odds /= 1.0 + odds
         return odds
 
     def slope(self, eta: Floats) -> Floats:
         odds = _odds(eta)
-        odds /= (1 + odds) ** 2
+        odds /= np.square(1.0 + odds)
         return odds
 
 
@@ -170,10 +170,7 @@ LINKS: dict[str, Link] = {
 
 def _odds(eta: Floats) -> Floats:
     odds = np.exp(eta)
-    if (
-        eta.size
-        and not -_LARGEST_LOGIT <= least(eta.ravel()) <= greatest(eta.ravel()) <= _LARGEST_LOGIT
-    ):
+    if eta.size and not greatest(np.abs(eta).ravel()) <= _LARGEST_LOGIT:
         odds[eta < -_LARGEST_LOGIT] = EPSILON
         odds[eta > _LARGEST_LOGIT] = 1 / EPSILON
     return odds

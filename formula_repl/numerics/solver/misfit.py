@@ -7,7 +7,6 @@ import numpy as np
 
 from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.solver.blocks import (
-    FEW_CELLS,
     Block,
     Layout,
     Problem,
@@ -86,8 +85,9 @@ class _Combination:
 
 def linear_combination(design: Rows, coefficients: Floats) -> Floats:
     """The design times some coefficients, with no factor spelt out. No row may be missing."""
-    if design.shape[0] * design.shape[1] <= FEW_CELLS:
-        return as_compact(design).whole @ coefficients
+    if (design := as_compact(design)).is_small:
+        combined: Floats = design.whole.dot(coefficients)
+        return combined
     result = np.zeros(design.shape[0])
     problem = Problem(design, result, None)
     layout, multipliers = problem.design.layout, np.append(coefficients, 0)

@@ -1,13 +1,17 @@
 """The triangle of a QR decomposition, by blocks, and R's rule for aliased columns."""
 
 import math
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import repeat
+from operator import gt
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from formula_repl.numerics.arrays import Floats, Ints
+from formula_repl.numerics.lapack import inverse_or_nan, packed_qr
 from formula_repl.numerics.solver.blocks import Problem
 
 # A column that varies by less than this share of its size is constant but for rounding.
@@ -37,13 +41,18 @@ class Triangle(NamedTuple):
         upper[0] -= root_weight * (means - self.centre)
         return Triangle(means, upper)
 
-    def floors(self, tol: Floats | float, norms: Floats | None = None) -> Floats:
+    def floors(self, tolerances: Iterable[float], norms: list[float]) -> list[float]:
         """A column is aliased if it adds no more than this to those before it."""
-        noise = np.abs(self.centre) * (_ROUNDING_NOISE * abs(self.upper[0, 0]))
-        floors: Floats = np.maximum(
-            tol * (column_norms(self.upper) if norms is None else norms), noise
-        )
-        return floors
+        noise = _ROUNDING_NOISE * abs(self.upper.item(0))
+        return [
+            max(tol * norm, noise * abs(centre))
+            for tol, norm, centre in zip(tolerances, norms, self.centre.tolist(), strict=False)
+        ]
+
+    @property
+    def norms(self) -> list[float]:
+        norms: list[float] = column_norms(self.upper).tolist()
+        return norms
 
     def dependencies(self, lost: Ints) -> Floats:
         """For each column at `lost`, multipliers of all the columns that take it away."""
@@ -54,20 +63,18 @@ class Triangle(NamedTuple):
         multipliers[lost, np.arange(len(lost))] = 1
         return multipliers.T
 
-    def is_full_rank(self, tol: float, norms: Floats) -> bool:
-        """`norms` are those of the columns of `upper`."""
+    def is_full_rank(self, tol: float, norms: list[float]) -> bool:
         width = len(self.centre) - 1
-        if len(self.upper) < width:
-            return False
-        adds = np.abs(self.upper.diagonal()[:width]) > self.floors(tol, norms)[:width]
-        return bool(np.count_nonzero(adds) == width)
+        added = map(abs, self.upper.diagonal().tolist()[:width])
+        return len(self.upper) >= width and all(map(gt, added, self.floors(repeat(tol), norms)))
 
-    def without_aliased(self, tol: Floats | float) -> tuple["Triangle", Ints]:
-        """Drop each column that adds less than `tol` of its norm to those before it.
+    def without_aliased(self, tolerances: Iterable[float]) -> tuple["Triangle", Ints]:
+        """Drop each column that adds less than its tolerance of its norm to those before it.
 
         The columns are taken a panel at a time, so that most of the work is matrix products.
         """
-        work, floors, width = self.upper.copy(), self.floors(tol), len(self.centre) - 1
+        work, width = self.upper.copy(), len(self.centre) - 1
+        floors = np.array(self.floors(tolerances, self.norms))
         kept: list[int] = []
         for start in range(0, width, _PANEL):
             rank, end = len(kept), min(start + _PANEL, width)
@@ -96,14 +103,15 @@ def triangle_by_blocks(problem: Problem, centre: Floats) -> Triangle:
 def triangle_at_once(problem: Problem) -> tuple[Triangle, Floats]:
     """For a few rows. Also gives the centred columns and y, unweighted."""
     both, weights = problem.spelt_out(slice(None)), problem.weights
-    centre = np.zeros(both.shape[1])
     if problem.has_intercept:
-        centre = np.add.reduce(both) if weights is None else weights @ both
+        centre = np.add.reduce(both) if weights is None else weights.dot(both)
         # The intercept's total is that of the weights.
-        centre /= centre[0]
-        centre[0] = 0
-    both -= centre
-    weighted = both if weights is None else both * np.sqrt(weights)[:, None]
+        centre /= centre.item(0)
+        centre[0] = 0.0
+        both -= centre
+    else:
+        centre = np.zeros(both.shape[1])
+    weighted = both.copy("F") if weights is None else both * np.sqrt(weights)[:, None]
     return Triangle(centre, _upper(weighted)), both
 
 
@@ -113,7 +121,7 @@ def column_norms(matrix: Floats) -> Floats:
         largest = np.abs(matrix).max(axis=0)
         scaled = matrix / np.where(largest > 0, largest, 1)
         return np.asarray(largest * np.sqrt(np.einsum("ij,ij->j", scaled, scaled)))
-    norms: Floats = np.hypot.reduce(matrix, axis=0, initial=0)
+    norms: Floats = np.hypot.reduce(matrix, axis=0, initial=0.0)
     return norms
 
 
@@ -125,8 +133,10 @@ def _centred(block: Floats, centre: Floats, weights: Floats | None) -> Floats:
 
 
 def _upper(matrix: Floats) -> Floats:
-    packed = np.linalg.qr(matrix, mode="raw")[0].T[: matrix.shape[1]]
-    return np.where(_below_diagonal(*packed.shape), 0.0, packed)
+    """`matrix` may be overwritten."""
+    upper = packed_qr(matrix)[: matrix.shape[1]].copy()
+    upper[_below_diagonal(*upper.shape)] = 0.0
+    return upper
 
 
 @lru_cache(maxsize=8)
@@ -138,7 +148,7 @@ def _below_diagonal(height: int, width: int) -> NDArray[np.bool_]:
 def inverted(upper: Floats) -> Floats:
     """The inverse of an upper triangle, by halves, which spares the zeros their arithmetic."""
     if len(upper) <= _PANEL:
-        return np.linalg.inv(upper).astype(np.float64, copy=False)
+        return inverse_or_nan(upper)
     half, inverse = len(upper) // 2, np.zeros_like(upper)
     first = inverse[:half, :half] = inverted(upper[:half, :half])
     last = inverse[half:, half:] = inverted(upper[half:, half:])

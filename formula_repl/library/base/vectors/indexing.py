@@ -162,12 +162,17 @@ def slot(dots: LazyDots) -> Value:
 
 def _class_last(x: Value) -> Value:
     """The order of attributes that R leaves on part of a data frame."""
-    return x.without("class").with_attr("class", x.attr("class")) if is_frame(x) else x
+    if not is_frame(x):
+        return x
+    attrs = dict(x.attrs)
+    attrs["class"] = attrs.pop("class")
+    return x.with_attrs(attrs)
 
 
 def _frame_subscripts(dots: LazyDots) -> list[Subscript]:
-    if any(name in ("by", "keyby", ".SDcols") for name, _ in dots):
-        raise RxError("a data frame cannot be indexed by groups", hint=DATA_TABLE_HINT)
+    for name, _ in dots:
+        if name in ("by", "keyby", ".SDcols"):
+            raise RxError("a data frame cannot be indexed by groups", hint=DATA_TABLE_HINT)
     if len(dots) > 2:
         raise RxError("incorrect number of dimensions", hint="A data frame has rows and columns.")
     for name, promise in dots:

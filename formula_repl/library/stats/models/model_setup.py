@@ -33,6 +33,8 @@ from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.language import Formula, Language, is_formula
 from formula_repl.values.series import with_series_as_columns
 
+_NA_ACTIONS = get_args(NaAction)
+
 
 def formula_of(value: Value, env: Environment) -> Formula:
     """A formula given as one, as text or quoted code, as a fit, or as a data frame."""
@@ -102,17 +104,16 @@ def row_options(
     na_action: Value | None = None,
 ) -> RowOptions:
     action = na_action_name(na_action or context.option("na.action"))
-    subset_code, weights_code, offset_code = (
-        p.node if p else None for p in (subset, weights, offset)
+    return RowOptions(
+        subset and subset.node, weights and weights.node, offset and offset.node, action
     )
-    return RowOptions(subset_code, weights_code, offset_code, action)
 
 
 def na_action_name(action: Value) -> NaAction:
     """An `na.action` argument, which may be the function or its name."""
     names = text_items(action) if isinstance(action, Vector) else []
     name = action.name if isinstance(action, Builtin) else "".join(names)
-    if name not in get_args(NaAction):
+    if name not in _NA_ACTIONS:
         raise RxError("'na.action' must be na.omit, na.exclude, na.fail or na.pass")
     return cast(NaAction, name)
 
@@ -122,12 +123,12 @@ def contrast_choice(context: Context, frame: ModelFrame, chosen: Vector | None) 
     defaults = text_items(context.option("contrasts"))
     if len(defaults) != 2:
         raise RxError('the option "contrasts" must name two codings: unordered, then ordered')
-    if chosen is not None and (chosen.kind != "list" or (len(chosen) and not chosen.names)):
+    if chosen is None:
+        return ContrastChoice(defaults[0], defaults[1])
+    if chosen.kind != "list" or (len(chosen) and not chosen.names):
         raise RxError("'contrasts' must be a named list, such as list(group = \"contr.sum\")")
     stated = {}
-    for name, coding in zip(
-        (chosen and chosen.names) or (), chosen.data if chosen else (), strict=True
-    ):
+    for name, coding in zip(chosen.names or (), chosen.data, strict=True):
         if isinstance(coding, Function) and name in frame.columns:
             coding = context.call(coding, Factor.from_value(frame.columns[name]).levels)
         stated[name] = coding

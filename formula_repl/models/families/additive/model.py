@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from formula_repl.formula.design import Design
 from formula_repl.formula.new_rows import NewRows
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.additive.smooths import Columns, Smooth, fill_columns
 from formula_repl.models.families.additive.uncertainty import Posterior, Search
 from formula_repl.models.families.glm.null_model import null_deviance

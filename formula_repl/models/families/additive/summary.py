@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from formula_repl.formula.terms import formula_text
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.additive.fit import AdditiveFit
 from formula_repl.models.family_values import family_record
 from formula_repl.models.inference.anova import DEVIANCE

@@ -1,11 +1,11 @@
 """The covariances of an additive fit, its degrees of freedom, and the test of each smooth."""
 
 import math
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.additive.smooths import Smooth
 from formula_repl.numerics.additive.penalised import inverse_and_log_volume
 from formula_repl.numerics.arrays import EPSILON, Floats, Mask

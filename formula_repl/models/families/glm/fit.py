@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from formula_repl.formula.checks import check_frame
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
+from formula_repl.lazy import cached_property
 from formula_repl.models.diagnostics.residual_checks import curvature, overdispersion
 from formula_repl.models.families.glm.null_model import null_deviance
 from formula_repl.models.families.glm.response import observed_response
@@ -99,7 +99,7 @@ class GlmFit(Regression):
 
     @property
     def iterations(self) -> int:
-        return len(self.iterated.deviances) if self.names else 0
+        return len(self.iterated.deviances) if len(self.solution.coefficients) else 0
 
     @cached_property
     def working_residuals(self) -> Floats:
@@ -220,7 +220,7 @@ class GlmFit(Regression):
             "control": {"epsilon": control.epsilon, "maxit": float(control.maxit), "trace": False},
             "method": "glm.fit",
             "contrasts": self.recipe.contrasts or NULL,
-            "xlevels": self.recipe.levels,
+            "xlevels": lambda: self.recipe.levels,
             **self.further_parts,
         }
 

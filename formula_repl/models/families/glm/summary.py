@@ -43,9 +43,9 @@ class GlmSummary:
             "na.action": fit.frame.omitted_rows(),
             "deviance.resid": lambda: fit.frame.pad(fit.by_row(fit.deviance_residuals)),
             "coefficients": self.table,
-            "aliased": logicals(fit.aliased, fit.names),
+            "aliased": lambda: logicals(fit.aliased, fit.names),
             "dispersion": self.dispersion,
-            "df": integers([fit.rank, fit.df_residual, len(fit.names)]),
+            "df": lambda: integers([fit.rank, fit.df_residual, len(fit.names)]),
             "cov.unscaled": lambda: matrix(unscaled, names, names),
             "cov.scaled": lambda: matrix(self.covariance, names, names, nan_is_na=False),
         }

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from formula_repl.formula.checks import check_frame, refuse_survival_times
 from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import ContrastChoice, build_recipe
+from formula_repl.lazy import cached_property
 from formula_repl.models.diagnostics.residual_checks import curvature, uneven_spread
 from formula_repl.models.families.linear.selection import LinearChanges
 from formula_repl.models.householder_parts import effects_value, qr_record
@@ -114,7 +114,7 @@ class LinearFit(Regression):
     @property
     def model_ss(self) -> float:
         """What the terms explain beyond the offset and the intercept, if there is one."""
-        return float(np.sum(self.solution.effects[int(self.terms.has_intercept) :] ** 2))
+        return float(np.square(self.solution.effects[int(self.terms.has_intercept) :]).sum())
 
     @property
     def sigma(self) -> float:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +10,7 @@ from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.recipe import ContrastChoice, Recipe
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.linear.fit import LinearFit, fit_linear
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.meaning import Finding, Meaning
@@ -125,7 +125,7 @@ def has_several_responses(frame: ModelFrame) -> bool:
         return False
     response = frame.variables[0]
     is_wide = len(response.dim or ()) == 2 and len(response) > frame.nrow
-    return response.is_numeric and is_wide and not response.inherits("Surv")
+    return is_wide and response.is_numeric and not response.inherits("Surv")
 
 
 def fit_each(call: Call, frame: ModelFrame, contrasts: ContrastChoice, tol: float) -> SeveralFits:

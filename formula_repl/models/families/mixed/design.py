@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.parts import part_of
 from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
 from formula_repl.formula.submodels import design_of_terms
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.mixed.bars import RandomBar
 from formula_repl.models.protocol import Basis
 from formula_repl.numerics.mixed.covariance import RandomTerm, Structure

@@ -3,13 +3,13 @@
 from abc import abstractmethod
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.recipe import Recipe
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.mixed.components import Block, components
 from formula_repl.models.families.mixed.design import MixedDesign
 from formula_repl.models.families.mixed.diagnosis import singularity

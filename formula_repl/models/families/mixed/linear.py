@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.formula.frame import ModelFrame
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.linear.fit import numeric_response
 from formula_repl.models.families.mixed.design import MixedDesign
 from formula_repl.models.families.mixed.fit import MixedFit, Optimum, PenalisedSystem

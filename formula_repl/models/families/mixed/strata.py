@@ -5,7 +5,6 @@ is "Within". The fixed terms are then fitted separately in each of these strata.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -16,6 +15,7 @@ from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.parts import part_of
 from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.linear.anova import SumsOfSquares
 from formula_repl.models.families.linear.fit import numeric_response
 from formula_repl.models.families.mixed.design import ALIASING, MixedDesign

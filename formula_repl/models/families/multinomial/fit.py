@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -15,6 +14,7 @@ from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
 from formula_repl.formula.submodels import design_of_terms
+from formula_repl.lazy import cached_property
 from formula_repl.models import categories
 from formula_repl.models.categories import Columns
 from formula_repl.models.inference.single_terms import Trial

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 from formula_repl.errors import RxError, advise, warn
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.models.family_values import family_record
 from formula_repl.models.likelihood import Criterion, LogLikelihood

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from formula_repl.formula.new_rows import NewRows, row_inputs
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.nonlinear.curve import Curve
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.likelihood import LogLikelihood

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise
 from statistics import NormalDist
 from typing import ClassVar
@@ -12,6 +12,7 @@ import numpy as np
 from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import NewRows
+from formula_repl.lazy import cached_property
 from formula_repl.models import categories
 from formula_repl.models.categories import Columns
 from formula_repl.models.inference.profile import Profile, ProfilePoint

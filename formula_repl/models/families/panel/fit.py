@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from formula_repl.errors import note
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.parts import updated_parts
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.panel.absorbed import Absorbed
 from formula_repl.models.families.panel.findings import findings_of
 from formula_repl.models.families.panel.instruments import wald_statistic

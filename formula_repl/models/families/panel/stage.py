@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.panel.absorbed import MOST_LEVELS_DECOMPOSED
 from formula_repl.numerics.absorption.absorber import Absorber
 from formula_repl.numerics.absorption.effects import Effect

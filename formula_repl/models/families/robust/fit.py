@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from formula_repl.errors import RxError, advise, listing, warn
 from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.new_rows import NewRows
+from formula_repl.lazy import cached_property
 from formula_repl.models.categories import aliased_names
 from formula_repl.models.families.linear.fit import LinearFit, response_less_offset
 from formula_repl.models.inference.anova_table import AnovaTable

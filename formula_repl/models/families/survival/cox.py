@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.design import level_codes
 from formula_repl.formula.new_rows import NewRows
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.survival import sample
 from formula_repl.models.families.survival.baseline import Baseline
 from formula_repl.models.families.survival.checks import (

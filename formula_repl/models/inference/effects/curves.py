@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.lazy import cached_property
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.effects.grid import Inputs, Variable, columns_of
 from formula_repl.models.inference.effects.marginal import Effects

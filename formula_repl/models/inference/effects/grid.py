@@ -3,13 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from formula_repl.errors import RxError, listing, suggestion
 from formula_repl.formula.frame import OFFSET
 from formula_repl.formula.new_rows import fitted_data
+from formula_repl.lazy import cached_property
 from formula_repl.models.inference.effects.named_columns import names_in, with_plain_names
 from formula_repl.models.protocol import Model
 from formula_repl.numerics import sums

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 
 import numpy as np
 
 from formula_repl.errors import RxError, listing, suggestion, warn
+from formula_repl.lazy import cached_property
 from formula_repl.models.inference.effects import contrasts
 from formula_repl.models.inference.effects.contrasts import ContrastSet
 from formula_repl.models.inference.effects.quantities import Quantities

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from formula_repl.digits import format_number
 from formula_repl.errors import RxError
+from formula_repl.lazy import cached_property
 from formula_repl.models.inference.effects.contrasts import consecutive, interactions
 from formula_repl.models.inference.effects.grid import beside, columns_of, rows_of
 from formula_repl.models.inference.effects.means import Means

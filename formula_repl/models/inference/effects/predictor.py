@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 from operator import add
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import NewRows, fitted_data
 from formula_repl.formula.recipe import ContrastChoice, Recipe, build_recipe
+from formula_repl.lazy import cached_property
 from formula_repl.models.inference.delta_method import slopes_of
 from formula_repl.models.inference.effects.grid import rows_of
 from formula_repl.models.inference.effects.named_columns import with_plain_names

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from formula_repl.lazy import cached_property
 from formula_repl.models.inference.delta_method import errors_from
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.values.core import Floats, Ints, Mask

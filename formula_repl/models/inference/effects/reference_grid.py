@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import permutations
 
 import numpy as np
 
 from formula_repl.formula.new_rows import NewRows
+from formula_repl.lazy import cached_property
 from formula_repl.models.inference.effects.grid import (
     Inputs,
     Variable,

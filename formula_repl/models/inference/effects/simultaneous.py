@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 from scipy import special
 
+from formula_repl.lazy import cached_property
 from formula_repl.models.inference.effects.quantities import Quantities
 from formula_repl.numerics.distributions import studentized_range
 from formula_repl.numerics.distributions.largest_t import LargestT

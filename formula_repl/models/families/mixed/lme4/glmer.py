@@ -2,13 +2,13 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
 from formula_repl.errors import RxError, advise, listing, warn
 from formula_repl.formula.frame import ModelFrame
+from formula_repl.lazy import cached_property
 from formula_repl.models.diagnostics.residual_checks import overdispersion
 from formula_repl.models.families.glm.response import observed_response
 from formula_repl.models.families.glm.separation import separated_rows, separation_text

@@ -1,13 +1,13 @@
 """The fit of lmer, with lmerTest's degrees of freedom if they are asked for."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar, Literal, Self, TypeAlias, get_args
 
 import numpy as np
 
 from formula_repl.errors import RxError, listing
 from formula_repl.formula.frame import ModelFrame
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.mixed.design import MixedDesign
 from formula_repl.models.families.mixed.linear import NormalFit, linear_model, normal_optimum
 from formula_repl.models.families.mixed.lme4.fit import Lme4Fit

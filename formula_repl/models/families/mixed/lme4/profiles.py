@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.mixed.components import correlations
 from formula_repl.models.families.mixed.lme4.fit import Lme4Fit
 from formula_repl.models.families.mixed.lme4.glmer import GlmerFit

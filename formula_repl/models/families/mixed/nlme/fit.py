@@ -1,13 +1,13 @@
 """The fits of lme and gls, whose residuals may be correlated or of unequal variance."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from formula_repl.errors import warn
 from formula_repl.formula.as_values import terms_value
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.mixed.design import Groups, MixedDesign
 from formula_repl.models.families.mixed.fit import Optimum
 from formula_repl.models.families.mixed.linear import NormalFit, linear_model, normal_optimum

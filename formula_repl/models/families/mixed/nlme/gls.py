@@ -1,12 +1,12 @@
 """Generalised least squares: a fit with no random effects."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.mixed.nlme.fit import NlmeFit
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import Measures

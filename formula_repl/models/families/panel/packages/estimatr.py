@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, Literal
 
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.panel import instruments
 from formula_repl.models.families.panel.fit import PanelFit
 from formula_repl.models.families.panel.packages.ivreg import Diagnostics, diagnostics_of

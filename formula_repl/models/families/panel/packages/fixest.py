@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import reduce
 from typing import ClassVar, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.formula.parts import split_parts, updated_parts
 from formula_repl.formula.scopes import updated_formula
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.panel import instruments
 from formula_repl.models.families.panel.absorbed import Absorbed
 from formula_repl.models.families.panel.cohorts import Averaging, averaged

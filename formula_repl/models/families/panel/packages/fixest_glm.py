@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.panel.packages.fixest import FixestFit
 from formula_repl.models.family_values import family_record
 from formula_repl.models.likelihood import LogLikelihood

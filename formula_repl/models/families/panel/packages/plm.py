@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.formula.as_values import frame_value
 from formula_repl.formula.recipe import ContrastChoice
+from formula_repl.lazy import cached_property
 from formula_repl.models.families.linear.fit import numeric_response
 from formula_repl.models.families.panel.absorbed import Absorbed, crossed, exact_count
 from formula_repl.models.families.panel.error_components import (
