@@ -12,6 +12,7 @@ from formula_repl.formula.terms import OPERATORS, Terms
 from formula_repl.formula.text_numbers import (
     are_clock_times,
     are_dates,
+    are_words,
     find_quantities,
     find_strays,
 )
@@ -115,6 +116,8 @@ def _is_finite(numbers: Floats) -> bool:
 def _check_for_numbers(frame: ModelFrame, name: str, *, is_text: bool) -> None:
     """Numbers that were read as text would each be fitted as a category."""
     factor, code = Factor.from_value(frame.coded[name]), frame.source.code[name]
+    if are_words(factor.levels):
+        return
     labels, counts = factor.levels, np.bincount(factor.codes, minlength=len(factor.levels))
     text = name if is_text else f"as.character({name})"
     categories = f"or factor({name}) in the formula for categories."

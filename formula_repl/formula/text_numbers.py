@@ -10,10 +10,12 @@ from formula_repl.values.core import Ints
 
 # So many different numbers are more likely measurements than names of groups.
 _MANY_NUMBERS = 8
+_FEWEST_AMOUNTS = 4
 # Whole numbers that repeat may be codes, as months are, up to this many.
 _MOST_CODES = 12
 _LEAST_NUMERIC_SHARE = 2 / 3
 _MISSING_MARK = r"\W*(|n\W?a|n\W?d|nan|null|none|missing|unknown|div/0|value)\W*"
+_NUMBER_SIGN = re.compile(r"\d|inf|nan", re.IGNORECASE)
 _DATE = r"\d{4}[-/]\d\d?[-/]\d\d?\b|\d\d?[-/.]\d\d?[-/.]\d{2,4}\b"
 # Such as "12kg", "45%", "-$1,200", "(30)", "1 200,5", "7.2*" or "<0.5".
 _QUANTITY = re.compile(
@@ -21,6 +23,11 @@ _QUANTITY = re.compile(
     r"(?P<digits>[.,]?\d+(?:[.,]\d+|['’\s]\d{3})*)"
     r"\s*(?P<unit>[%$¢-¥₠-⃀]|[A-Za-z°µ/]{1,6}[²³]?|)[\s)*†]*"
 )
+
+
+def are_words(labels: Sequence[str]) -> bool:
+    """Most categories are, and then nothing else here need look at them."""
+    return _NUMBER_SIGN.search(" ".join(labels)) is None
 
 
 class Strays(NamedTuple):
@@ -36,10 +43,10 @@ def find_strays(labels: Sequence[str], counts: Ints) -> Strays | None:
     parsed = [parse_number(label) for label in labels]
     numbers = [number for number in parsed if number is not None]
     strays = [label for label, number in zip(labels, parsed, strict=True) if number is None]
-    numeric_rows = counts[[number is not None for number in parsed]].sum()
-    share = numeric_rows / max(counts.sum(), 1)
     if not strays or len(numbers) < 2:
         return None
+    numeric_rows = counts[[number is not None for number in parsed]].sum()
+    share = numeric_rows / max(counts.sum(), 1)
     only_gaps = all(map(_is_gap, strays))
     # A small table has few numbers, but then they seldom repeat.
     varied = len(numbers) >= min(_MANY_NUMBERS, max(4, 0.8 * numeric_rows))
@@ -61,6 +68,8 @@ class Quantities(NamedTuple):
 
 def find_quantities(labels: Sequence[str], counts: Ints) -> Quantities | None:
     """None for a column of words, or of a few repeated codes."""
+    if len(labels) < _FEWEST_AMOUNTS:
+        return None
     tally = {w: n for w, n in zip(labels, counts.tolist(), strict=True) if n and not _is_gap(w)}
     spelt = {label: found for label in tally if (found := _digits_and_unit(label))}
     units = Counter(unit for _, unit in spelt.values())
@@ -69,7 +78,7 @@ def find_quantities(labels: Sequence[str], counts: Ints) -> Quantities | None:
     rows = sum(tally[label] for label in digits)
     if len(digits) < 0.8 * len(tally) or rows < _LEAST_NUMERIC_SHARE * sum(tally.values()):
         return None
-    seldom_repeat = len(digits) >= max(4, 0.6 * rows)
+    seldom_repeat = len(digits) >= max(_FEWEST_AMOUNTS, 0.6 * rows)
     if not seldom_repeat and len(digits) < _MANY_NUMBERS:
         return None
     dressed = [label for label in digits if parse_number(label) is None]

@@ -25,9 +25,9 @@ def inverse_or_nan(square: Floats) -> Floats:
     return inverse
 
 
-def packed_qr(matrix: Floats) -> Floats:
-    """R in the upper triangle, with Householder's vectors below. `matrix` may be overwritten."""
+def packed_qr(matrix: Floats) -> tuple[Floats, Floats]:
+    """R with Householder's vectors below it, and their multipliers. `matrix` may be overwritten."""
     if _factorise is None:
-        return np.linalg.qr(matrix, mode="raw")[0].T
-    _factorise(matrix)
-    return matrix
+        packed, multipliers = np.linalg.qr(matrix, mode="raw")
+        return packed.T, multipliers
+    return matrix, _factorise(matrix)

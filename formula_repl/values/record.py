@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, Self, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -69,17 +69,17 @@ def fixed_texts(*texts: str) -> Vector:
     return strings(texts)
 
 
-class Record(Vector):
-    """A list backed by a Python `payload`. A part given as a function is computed when read."""
+class LazyList(Vector):
+    """A named list whose parts become values when read. A part may be a function that gives it."""
 
     kind = "list"
-    # Parts that R code has since overwritten, which the payload therefore no longer describes.
-    replaced: frozenset[str] = frozenset()
 
-    def __init__(self, payload: object, parts: Mapping[str, Part], classes: Sequence[str]) -> None:
-        self.payload = payload
+    def __init__(self, parts: Mapping[str, Part], classes: Sequence[str] = ()) -> None:
         self._parts: list[Any] = list(parts.values())
-        self.attrs = {"names": fixed_texts(*parts), "class": fixed_texts(*classes)}
+        names = fixed_texts(*parts)
+        self.attrs = (
+            {"names": names, "class": fixed_texts(*classes)} if classes else {"names": names}
+        )
 
     def __len__(self) -> int:
         return len(self._parts)
@@ -90,8 +90,28 @@ class Record(Vector):
 
     def element(self, position: int) -> Value:
         part = self._parts[position]
-        value = self._parts[position] = wrap(part() if callable(part) else part)
+        value = self._parts[position] = self._value_of(part() if callable(part) else part)
         return value
+
+    _value_of = staticmethod(wrap)
+
+    def with_parts(self, changes: Mapping[str, Part]) -> Self:
+        """With some parts, which it must have, replaced. None of the others is computed."""
+        twin = self.with_attrs(self.attrs)
+        vars(twin).pop("data", None)
+        twin._parts = list(map(changes.get, self.names or (), self._parts))
+        return twin
+
+
+class Record(LazyList):
+    """A list backed by a Python `payload`."""
+
+    # Parts that R code has since overwritten, which the payload therefore no longer describes.
+    replaced: frozenset[str] = frozenset()
+
+    def __init__(self, payload: object, parts: Mapping[str, Part], classes: Sequence[str]) -> None:
+        super().__init__(parts, classes)
+        self.payload = payload
 
     def with_part(self, name: str, value: Value) -> "Record":
         parts = dict(zip(self.names or (), self._parts, strict=False))

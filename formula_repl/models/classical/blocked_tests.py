@@ -104,7 +104,7 @@ def exact_common_odds_ratio(tables: Floats, question: Question) -> Vector:
     return htest(
         statistic={"S": total},
         p_value=law.p_value(1, question),
-        conf_int=law.interval(question),
+        conf_int=law.interval(question, question.tail_share),
         estimate={"common odds ratio": law.estimate()},
         null_value={"common odds ratio": 1.0},
         alternative=question.alternative,

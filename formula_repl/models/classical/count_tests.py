@@ -1,5 +1,7 @@
 """Tests of counts and proportions."""
 
+from functools import partial
+
 import numpy as np
 
 from formula_repl.errors import RxError, warn
@@ -126,13 +128,13 @@ def _chi_squared_test(
         data_name=data_name,
         observed=observed,
         expected=expected,
-        residuals=doubles(excess / np.sqrt(expected.data)).with_attrs(observed.attrs),
-        stdres=doubles(excess / np.sqrt(variances)).with_attrs(observed.attrs),
+        residuals=lambda: doubles(excess / np.sqrt(expected.data)).with_attrs(observed.attrs),
+        stdres=lambda: doubles(excess / np.sqrt(variances)).with_attrs(observed.attrs),
     )
 
 
 def _pearson_statistic(excess: Floats, expected: Floats, yates: float) -> float:
-    if (expected < 5).any():
+    if np.count_nonzero(expected < 5):
         warn("Chi-squared approximation may be incorrect")
     return float(((np.abs(excess) - yates) ** 2 / expected).sum())
 
@@ -142,9 +144,10 @@ def one_proportion(x: float, n: float, p: float, question: Question, *, correct:
     excess = x - n * p
     yates = min(0.5, abs(excess)) if correct else 0
     statistic = _pearson_statistic(np.array([excess, -excess]), n * np.array([p, 1 - p]), yates)
-    z = NORMAL.point(question.tail_share, 0, 1, lower=False)
+    tail_share = question.tail_share
 
     def end(side: int) -> float:
+        z = NORMAL.point(tail_share, 0, 1, lower=False)
         share, pull = (x + side * yates) / n, z * z / (2 * n)
         if not 0 < share < 1 and (share > 0) == (side > 0):
             return float(side > 0)
@@ -157,7 +160,7 @@ def one_proportion(x: float, n: float, p: float, question: Question, *, correct:
         p_value=question.p_value_under(NORMAL, np.sign(excess) * np.sqrt(statistic), 0, 1),
         estimate={"p": x / n},
         null_value={"p": p},
-        conf_int=question.interval(end(-1), end(1), (0, 1)),
+        conf_int=lambda: question.interval(end(-1), end(1), (0, 1)),
         alternative=question.alternative,
         method=f"1-sample proportions test {with_or_without(yates)}",
         data_name=question.data_name,
@@ -205,13 +208,18 @@ def binomial_test(x: float, n: float, p: float, question: Question) -> Vector:
     """The exact test, with Clopper and Pearson's interval."""
     require_memory(10 * n, "a table of chances")
     chances = BINOMIAL.density(np.arange(n + 1.0), np.array([n]), np.array([p]))
-    low = BETA.point(question.tail_share, x, n - x + 1) if x else 0
-    high = BETA.point(question.tail_share, x + 1, n - x, lower=False) if x < n else 1
+    share = question.tail_share
+
+    def interval() -> Vector:
+        low = BETA.point(share, x, n - x + 1) if x else 0
+        high = BETA.point(share, x + 1, n - x, lower=False) if x < n else 1
+        return question.interval(low, high, (0, 1))
+
     return htest(
         statistic={"number of successes": x},
         parameter={"number of trials": n},
         p_value=exact_p_value(chances, int(x), question),
-        conf_int=question.interval(low, high, (0, 1)),
+        conf_int=interval,
         estimate={"probability of success": x / n},
         null_value={"probability of success": p},
         alternative=question.alternative,
@@ -224,10 +232,11 @@ def fisher_test(counts: Floats, odds: float, question: Question, *, interval: bo
     """For a 2 by 2 table. Given the margins, its first cell decides the rest."""
     possible, central = first_cell_chances(counts)
     law = TiltedCount(possible, central, int(counts[0, 0] - possible[0]))
+    limits = {"conf_int": partial(law.interval, question, question.tail_share)} if interval else {}
     return htest(
         p_value=law.p_value(odds, question),
-        **({"conf_int": law.interval(question)} if interval else {}),
-        estimate={"odds ratio": law.estimate()},
+        **limits,
+        estimate=lambda: {"odds ratio": law.estimate()},
         null_value={"odds ratio": float(odds)},
         alternative=question.alternative,
         method="Fisher's Exact Test for Count Data",

@@ -56,8 +56,9 @@ class TiltedCount(NamedTuple):
             lambda r: self.chances(r) @ self.possible - self.possible[self.seen]
         )
 
-    def interval(self, question: Question) -> Vector:
-        share, seen, low, high = question.tail_share, self.seen, 0.0, math.inf
+    def interval(self, question: Question, share: float) -> Vector:
+        """`share` is the chance left beyond each end."""
+        seen, low, high = self.seen, 0.0, math.inf
         if seen > 0:
             low = _odds_ratio_root(lambda r: self.chances(r)[seen:].sum() - share)
         if seen < len(self.possible) - 1:

@@ -1,10 +1,8 @@
 """The value that every classical test returns, and the choices that all of them share."""
 
 import math
-from collections.abc import Mapping
+from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
-
-import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.numerics.distributions.law import Law
@@ -14,37 +12,40 @@ from formula_repl.values.core import (
     Vector,
     doubles,
     integers,
-    list_of,
-    object_array,
     scalar,
 )
-from formula_repl.values.record import Wrappable, wrap
+from formula_repl.values.record import LazyList, Part, Wrappable, wrap
 
 Alternative: TypeAlias = Literal["two.sided", "less", "greater"]
 
 
-def htest(**parts: Wrappable) -> Vector:
+def htest(**parts: Part) -> Vector:
     """A list of class "htest", with its parts in the order given.
 
         htest(statistic={"BP": 3.2}, parameter={"df": 1}, p_value=0.07,
               method="Breusch-Pagan test", data_name="fit")
 
     `p_value` becomes `p.value`, and a dict becomes named numbers. The other parts that
-    get printed are `alternative`, `null_value`, `conf_int` and `estimate`.
+    get printed are `alternative`, `null_value`, `conf_int` and `estimate`. A part that
+    is costly, and can neither warn nor fail, may be a function: a simulation reads only one.
     """
-    names = [name.replace("_", ".") for name in parts]
-    return list_of(map(_part, parts.values()), names).with_class("htest")
+    return _Test(dict(zip(_dotted(*parts), parts.values(), strict=True)), ["htest"])
 
 
-def _part(part: Wrappable) -> Value:
-    if not isinstance(part, Mapping):
-        return wrap(part)
-    items = list(part.values())
-    if all(type(item) is float for item in items) and items:
-        names = Vector("character", object_array(list(part)))
-        return Vector("double", np.array(items), None, {"names": names})
-    build = integers if all(isinstance(item, int | None) for item in items) else doubles
-    return build(items, part.keys())
+@cache
+def _dotted(*names: str) -> list[str]:
+    return [name.replace("_", ".") for name in names]
+
+
+class _Test(LazyList):
+    @staticmethod
+    def _value_of(thing: Wrappable) -> Value:
+        if not isinstance(thing, dict):
+            return wrap(thing)
+        build = (
+            integers if all(isinstance(item, int | None) for item in thing.values()) else doubles
+        )
+        return build(thing.values(), thing.keys())
 
 
 class Question(NamedTuple):
@@ -64,12 +65,18 @@ class Question(NamedTuple):
     def p_value(self, below: float, above: float) -> float:
         """From the chances of a statistic at most, and at least, as large as the one seen."""
         if self.alternative == "two.sided":
-            return float(np.minimum(1, 2 * min(below, above)))
+            return float(min(2 * min(below, above), 1))
         return float(below if self.alternative == "less" else above)
 
     def p_value_under(self, law: Law, statistic: float, *parameters: float) -> float:
+        if self.alternative != "two.sided":
+            return law.at(statistic, *parameters, lower=self.alternative == "less")
         below = law.at(statistic, *parameters)
-        return self.p_value(below, law.at(statistic, *parameters, lower=False))
+        return (
+            2 * below
+            if below < 0.5
+            else self.p_value(below, law.at(statistic, *parameters, lower=False))
+        )
 
     def interval(
         self, low: float, high: float, widest: tuple[float, float] = (-math.inf, math.inf)

@@ -35,9 +35,10 @@ def two_sample_t(x: Floats, y: Floats, mu: float, question: Question, *, pooled:
             raise RxError("not enough observations")
         squared_error = pooled_variance([x, y]) * (1 / len(x) + 1 / len(y))
     else:
-        shares = np.array([variance(x) / len(x), variance(y) / len(y)])
-        squared_error = shares.sum()
-        df = squared_error**2 / (shares**2 / [len(x) - 1, len(y) - 1]).sum()
+        first, second = variance(x) / len(x), variance(y) / len(y)
+        squared_error = first + second
+        spread = first * first / (len(x) - 1) + second * second / (len(y) - 1)
+        df = np.float64(squared_error * squared_error) / spread
     return _t_test(
         f"{'' if pooled else 'Welch'} Two Sample t-test",
         {"mean of x": mean(x), "mean of y": mean(y)},
@@ -62,12 +63,17 @@ def _t_test(
     if error <= 10 * sys.float_info.epsilon * max(map(abs, means.values())):
         raise RxError("data are essentially constant")
     estimate, (mu,) = first - sum(others), null.values()
-    t, margin = (estimate - mu) / error, STUDENT.point(question.tail_share, df, lower=False) * error
+    t, share = (estimate - mu) / error, question.tail_share
+
+    def interval() -> Vector:
+        margin = STUDENT.point(share, df, lower=False) * error
+        return question.interval(estimate - margin, estimate + margin)
+
     return htest(
         statistic={"t": t},
         parameter={"df": float(df)},
         p_value=question.p_value_under(STUDENT, t, df),
-        conf_int=question.interval(estimate - margin, estimate + margin),
+        conf_int=interval,
         estimate=means,
         null_value={name: float(mu) for name in null},
         stderr=error,
@@ -86,13 +92,17 @@ def variance_ratio_test(
     variances: tuple[float, float], df: tuple[int, int], ratio: float, question: Question
 ) -> Vector:
     estimate, share = float(np.divide(*variances)), question.tail_share
-    ends = (np.divide(estimate, FISHER.point(share, *df, lower=side)) for side in (False, True))
-    low, high = map(float, ends)
+
+    def interval() -> Vector:
+        ends = (np.divide(estimate, FISHER.point(share, *df, lower=side)) for side in (False, True))
+        low, high = map(float, ends)
+        return question.interval(low, high, (0, math.inf))
+
     return htest(
         statistic={"F": estimate / ratio},
         parameter={"num df": df[0], "denom df": df[1]},
         p_value=question.p_value_under(FISHER, estimate / ratio, *df),
-        conf_int=question.interval(low, high, (0, math.inf)),
+        conf_int=interval,
         estimate={"ratio of variances": estimate},
         null_value={"ratio of variances": float(ratio)},
         alternative=question.alternative,
@@ -143,11 +153,13 @@ def _sizes_and_variances(groups: list[Floats]) -> tuple[Floats, Floats]:
 def pearson_test(x: Floats, y: Floats, question: Question) -> Vector:
     r, df = correlation(x, y), len(x) - 2
     t = np.sqrt(df) * r / np.sqrt(1 - r * r)
-    interval = {}
-    if df > 1:
-        margin = NORMAL.point(question.tail_share, 0, 1, lower=False) / math.sqrt(df - 1)
+    share = question.tail_share
+
+    def interval() -> Vector:
+        margin = NORMAL.point(share, 0, 1, lower=False) / math.sqrt(df - 1)
         low, high = np.tanh(np.arctanh(r) + np.array([-margin, margin]))
-        interval["conf_int"] = question.interval(low, high, (-1, 1))
+        return question.interval(low, high, (-1, 1))
+
     return htest(
         statistic={"t": t},
         parameter={"df": df},
@@ -157,5 +169,5 @@ def pearson_test(x: Floats, y: Floats, question: Question) -> Vector:
         alternative=question.alternative,
         method="Pearson's product-moment correlation",
         data_name=question.data_name,
-        **interval,
+        **({"conf_int": interval} if df > 1 else {}),
     )

@@ -117,10 +117,15 @@ def _kendall_variance(x: Floats, y: Floats) -> float:
 
 
 def _can_be_exact(wanted: bool, *samples: Floats, problem: str = "") -> bool:
-    if wanted and any(len(np.unique(sample)) < len(sample) for sample in samples):
+    if wanted and any(map(_has_ties, samples)):
         warn(problem or "Cannot compute exact p-value with ties")
         return False
     return wanted
+
+
+def _has_ties(x: Floats) -> bool:
+    ordered = np.sort(x)
+    return bool(np.count_nonzero(ordered[1:] == ordered[:-1]))
 
 
 def _require_countable(sums: int) -> None:
@@ -182,7 +187,8 @@ class Wilcoxon(NamedTuple):
             return _RankSum(ranks[x > 0].sum(), ranks.sum() / 2, math.sqrt(ranks @ ranks) / 2)
         m, n = len(x), len(self.y)
         ranks = midranks(np.concatenate([x, self.y]))
-        sd = math.sqrt(m * n * ranks.var(ddof=1) / (m + n))
+        deviations = ranks - (m + n + 1) / 2
+        sd = math.sqrt(m * n * (deviations.dot(deviations) / (m + n - 1)) / (m + n))
         return _RankSum(ranks[:m].sum() - m * (m + 1) / 2, m * n / 2, sd)
 
     def _exact_chances(self, exact: bool | None) -> Floats | None:
@@ -247,7 +253,7 @@ def _too_few_for_level() -> RxError:
 def one_sample_ks(
     x: Floats, cdf: Callable[[Floats], Floats], question: Question, exact: bool | None
 ) -> Vector:
-    n, has_ties = len(x), len(np.unique(x)) < len(x)
+    n, has_ties = len(x), _has_ties(x)
     if has_ties:
         warn("ties should not be present for the one-sample Kolmogorov-Smirnov test")
     lead = cdf(np.sort(x)) - np.arange(n) / n

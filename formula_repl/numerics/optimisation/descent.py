@@ -56,7 +56,8 @@ def nelder_mead(f: Surface, start: Floats, height: float, limits: Limits) -> Min
     close_enough = limits.relative * (abs(height) + limits.relative)
     size, low, status = n * step, 0, CONVERGED
     while True:
-        low = int(heights.argmin()) if heights.min() < heights[low] else low
+        lowest = int(heights.argmin())
+        low = lowest if heights[lowest] < heights[low] else low
         high = int(heights.argmax())
         if heights[high] <= heights[low] + close_enough or heights[low] <= limits.absolute:
             break

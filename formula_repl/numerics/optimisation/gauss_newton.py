@@ -9,13 +9,15 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.numerics.arrays import Floats
-from formula_repl.numerics.solver.householder import CompactQR
+from formula_repl.numerics.solver.triangle import column_norms, inverted, triangle_of
 
 Residuals = Callable[[Floats], Floats]
 # Told of each point: the residual sum of squares, the offset and the parameters.
 Tracer = Callable[[float, float, Floats], None]
 
 _NUDGE = math.sqrt(sys.float_info.epsilon)
+# A parameter's slopes must add this share of their norm to those before them.
+_TOL = 1e-7
 _TRIES_PER_STEP = 10
 _TIGHT: dict[str, Any] = {"ftol": 1e-14, "xtol": 1e-12, "gtol": None}
 _HINT = "Try starting values nearer the answer, or fewer parameters."
@@ -64,11 +66,16 @@ class _Tangent(NamedTuple):
     def at(
         cls, residuals_at: Residuals, parameters: Floats, residuals: Floats, scale_offset: float
     ) -> "_Tangent":
-        basis, triangle = np.linalg.qr(slopes := _slopes(residuals_at, parameters, residuals))
-        explained, inverse = basis.T @ residuals, np.linalg.inv(triangle)
-        floor = scale_offset * math.sqrt(len(residuals) - len(parameters))
-        rest = np.hypot(np.linalg.norm(residuals - basis @ explained), floor)
-        offset = float(np.linalg.norm(explained) / rest) if explained.any() else 0.0
+        slopes, count = _slopes(residuals_at, parameters, residuals), len(parameters)
+        upper = triangle_of(np.array([*slopes.T, residuals]).T)
+        triangle, explained = upper[:count, :count], upper[:count, -1]
+        added = np.abs(triangle.diagonal())
+        if len(added) < count or np.count_nonzero(added <= _TOL * column_norms(triangle)):
+            raise RxError("singular gradient", hint=_HINT)
+        inverse = inverted(triangle)
+        floor = scale_offset * math.sqrt(len(residuals) - count)
+        length, rest = math.hypot(*explained.tolist()), math.hypot(*upper[count:, -1], floor)
+        offset = float(np.divide(length, rest)) if length else 0.0
         return cls(parameters, residuals, slopes, inverse, inverse @ explained, offset)
 
     def solution(self, steps: int, problem: str = "") -> Solution:
@@ -146,9 +153,7 @@ def _slopes(residuals_at: Residuals, parameters: Floats, residuals: Floats) -> F
     """The derivatives of the fitted values, by forward differences."""
     nudges = _NUDGE * np.where(parameters, np.abs(parameters), 1)
     changes = [residuals - residuals_at(parameters + nudge) for nudge in np.diag(nudges)]
-    slopes = np.column_stack(changes) / nudges
-    if CompactQR.of(slopes, 1e-7).rank < len(parameters):
-        raise RxError("singular gradient", hint=_HINT)
+    slopes: Floats = np.array(changes).T / nudges
     return slopes
 
 

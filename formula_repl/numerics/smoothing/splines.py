@@ -27,23 +27,23 @@ def natural_basis(x: Floats, inner: Floats, ends: Floats, *, intercept: bool) ->
 
 def _basis(x: Floats, inner: Floats, ends: Floats, degree: int, derivative: int) -> Floats:
     """Only `degree + 1` functions are not zero at a point, so the recurrence carries just those."""
-    knots = np.sort(np.concatenate([np.repeat(ends, degree + 1), inner]))
+    knots = np.concatenate([ends.repeat(degree + 1), inner])
+    knots.sort()
     count = len(knots) - degree - 1
-    widths = np.flatnonzero(np.diff(knots)[:count] > 0)
-    span = np.clip(np.searchsorted(knots, x, side="right") - 1, max(widths[0], degree), widths[-1])
-    values = [np.ones_like(x)]
+    wide = (knots[1 : count + 1] > knots[:count]).nonzero()[0].tolist()
+    span = knots.searchsorted(x, side="right") - 1
+    span = np.minimum(np.maximum(span, max(wide[0], degree)), wide[-1])
+    # A row for each knot around each point's span.
+    near = knots[span + np.arange(1 - degree, degree + 1)[:, None]]
+    values = np.ones((1, len(x)))
     for order in range(1, degree + 1):
+        left, right = near[degree - order : degree], near[degree : degree + order]
+        shares, values = values / (right - left), np.zeros((order + 1, len(x)))
         is_differenced = order > degree - derivative
-        raised = [np.zeros_like(x)]
-        for place, value in enumerate(values):
-            left, right = knots[span + place + 1 - order], knots[span + place + 1]
-            share = value / (right - left)
-            raised[-1] += -order * share if is_differenced else (right - x) * share
-            raised.append(order * share if is_differenced else (x - left) * share)
-        values = raised
+        values[1:] = order * shares if is_differenced else (x - left) * shares
+        values[:-1] += -order * shares if is_differenced else (right - x) * shares
     basis = np.zeros((len(x), count), order="F")
-    for place, value in enumerate(values):
-        basis[np.arange(len(x)), span - degree + place] = value
+    basis[np.arange(len(x)), span + np.arange(-degree, 1)[:, None]] = values
     return basis
 
 

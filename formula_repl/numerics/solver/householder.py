@@ -1,10 +1,12 @@
 """The QR decomposition in the compact form that R code sees, as LINPACK's guide lays it out."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats, Ints
+from formula_repl.numerics.lapack import packed_qr
 
 
 class CompactQR(NamedTuple):
@@ -18,6 +20,23 @@ class CompactQR(NamedTuple):
     @classmethod
     def of(cls, x: Floats, tol: float) -> "CompactQR":
         """Columns keep their order, but one that adds less than `tol` of its norm goes last."""
+        return cls._of_full_rank(x, tol) or cls.by_columns(x, tol)
+
+    @classmethod
+    def _of_full_rank(cls, x: Floats, tol: float) -> "CompactQR | None":
+        """LAPACK's reflectors are the same but for their scale, unless it skips one."""
+        if not 0 < x.shape[1] < len(x):
+            return None
+        packed, leads = packed_qr(np.array(x, order="F"))
+        for k, lead in enumerate(leads.tolist()):
+            column = packed[: k + 1, k].tolist()
+            if not (lead and abs(column[-1]) > tol * math.hypot(*column)):
+                return None
+            packed[k + 1 :, k] *= lead
+        return cls(packed, leads, np.arange(len(leads)), len(leads))
+
+    @classmethod
+    def by_columns(cls, x: Floats, tol: float) -> "CompactQR":
         packed = np.array(x, order="F")
         nrow, ncol = packed.shape
         floors = tol * np.where((norms := np.linalg.norm(packed, axis=0)) > 0, norms, 1)
@@ -39,9 +58,9 @@ class CompactQR(NamedTuple):
         steps = range(min(self.rank, len(y) - 1))
         for k in steps if transpose else reversed(steps):
             if self.leads[k]:
-                _reflect(
-                    np.concatenate([self.leads[k : k + 1], self.packed[k + 1 :, k]]), result[k:]
-                )
+                reflector = self.packed[k:, k].copy()
+                reflector[0] = self.leads[k]
+                _reflect(reflector, result[k:])
         return result
 
     def projected(self, y: Floats, *, residual: bool = False) -> Floats:
@@ -56,7 +75,7 @@ class CompactQR(NamedTuple):
         effects = self.times(y, transpose=True)[: self.rank]
         for k in reversed(range(self.rank)):
             result[self.pivot[k]] = solved = effects[k] / self.packed[k, k]
-            effects[:k] -= np.outer(self.packed[:k, k], solved)
+            effects[:k] -= self.packed[:k, k, None] * solved
         return result
 
 
@@ -74,4 +93,4 @@ def _eliminate(block: Floats) -> float:
 
 
 def _reflect(reflector: Floats, block: Floats) -> None:
-    block -= np.outer(reflector @ block / reflector[0], reflector).T
+    block -= ((reflector @ block / reflector[0])[:, None] * reflector).T

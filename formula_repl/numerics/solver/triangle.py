@@ -30,7 +30,7 @@ class Triangle(NamedTuple):
 
     def merge(self, other: "Triangle") -> "Triangle":
         """Both must have the same centre."""
-        return Triangle(self.centre, _upper(np.vstack([self.upper, other.upper])))
+        return Triangle(self.centre, triangle_of(np.vstack([self.upper, other.upper])))
 
     def about_means(self) -> "Triangle":
         """The same columns centred at their weighted means. The first must be the intercept."""
@@ -96,7 +96,7 @@ def triangle_by_blocks(problem: Problem, centre: Floats) -> Triangle:
     upper = np.zeros((0, len(centre)))
     for rows in problem.slices(len(centre)):
         block = _centred(problem.spelt_out(rows), centre, problem.weights_at(rows))
-        upper = _upper(np.vstack([upper, _upper(block)]))
+        upper = triangle_of(np.vstack([upper, triangle_of(block)]))
     return Triangle(centre, upper)
 
 
@@ -112,7 +112,7 @@ def triangle_at_once(problem: Problem) -> tuple[Triangle, Floats]:
     else:
         centre = np.zeros(both.shape[1])
     weighted = both.copy("F") if weights is None else both * np.sqrt(weights)[:, None]
-    return Triangle(centre, _upper(weighted)), both
+    return Triangle(centre, triangle_of(weighted)), both
 
 
 def column_norms(matrix: Floats) -> Floats:
@@ -132,9 +132,9 @@ def _centred(block: Floats, centre: Floats, weights: Floats | None) -> Floats:
     return block
 
 
-def _upper(matrix: Floats) -> Floats:
-    """`matrix` may be overwritten."""
-    upper = packed_qr(matrix)[: matrix.shape[1]].copy()
+def triangle_of(matrix: Floats) -> Floats:
+    """R in the QR of `matrix`, which may be overwritten."""
+    upper = packed_qr(matrix)[0][: matrix.shape[1]].copy()
     upper[_below_diagonal(*upper.shape)] = 0.0
     return upper
 

@@ -27,6 +27,11 @@ class Decomposition(NamedTuple):
     columns: Vector | None
 
     @classmethod
+    def of(cls, x: Matrix, tol: float) -> "Decomposition":
+        factors = CompactQR.of(x.numbers, tol)
+        return cls(factors, x.rows, x.columns and x.columns.take(factors.pivot))
+
+    @classmethod
     def from_value(cls, value: Value) -> "Decomposition":
         if not value.inherits("qr"):
             raise MustBeError("a QR decomposition")
@@ -35,9 +40,16 @@ class Decomposition(NamedTuple):
         pivot, rank = (as_kind(as_vector(member(value, n)), "integer") for n in ("pivot", "rank"))
         return cls(CompactQR(packed, leads, pivot.data - 1, int(rank.data[0])), rows, columns)
 
+    def to_value(self) -> Value:
+        packed, leads, pivot, rank = self.factors
+        cells = Matrix(packed, self.rows, self.columns)
+        return wrap({"qr": cells, "rank": rank, "qraux": leads, "pivot": pivot + 1}).with_class(
+            "qr"
+        )
+
     @property
     def original_columns(self) -> Vector | None:
-        return self.columns and self.columns.take(np.argsort(self.factors.pivot))
+        return self.columns and self.columns.take(self.factors.pivot.argsort())
 
     def right_side(self, y: Value) -> Matrix:
         sides = matrix_of(y)
@@ -55,9 +67,7 @@ def qr(x: FiniteMatrix, tol: float = _TOLERANCE) -> Value:
     > qr(cbind(1:3, 2 * 1:3))$rank
     [1] 1
     """
-    packed, leads, pivot, rank = CompactQR.of(x.numbers, tol)
-    cells = Matrix(packed, x.rows, x.columns and x.columns.take(pivot))
-    return wrap({"qr": cells, "rank": rank, "qraux": leads, "pivot": pivot + 1}).with_class("qr")
+    return Decomposition.of(x, tol).to_value()
 
 
 @builtin("qr.lm")

@@ -5,48 +5,57 @@ from typing import cast
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.arguments.matrices import FiniteMatrix
-from formula_repl.library.base.matrices.qr import Decomposition, qr, qr_coef
+from formula_repl.library.arguments.matrices import FiniteMatrix, shaped_like
+from formula_repl.library.base.matrices.qr import Decomposition, qr_coef
 from formula_repl.runtime.builtins.converters import Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arithmetic import binary
 from formula_repl.values.coerce import as_floats
-from formula_repl.values.core import Vector, doubles, strings
-from formula_repl.values.record import Wrappable
+from formula_repl.values.core import Floats, Vector, doubles, strings
+from formula_repl.values.matrix import Matrix
+from formula_repl.values.record import LazyList, Part
 
 
 @builtin("lm.fit")
-def lm_fit(
-    context: Context, x: FiniteMatrix, y: Numbers, *, tol: float = 1e-7
-) -> dict[str, Wrappable]:
+def lm_fit(context: Context, x: FiniteMatrix, y: Numbers, *, tol: float = 1e-7) -> Vector:
     """Regress y on the columns of x, adding no intercept.
 
     > lm.fit(cbind(1, cars$speed), cars$dist)$coefficients
             x1         x2
     -17.579095   3.932409
     """
+    return LazyList(_parts(context, x, y, tol))
+
+
+def _parts(context: Context, x: Matrix, y: Vector, tol: float) -> dict[str, Part]:
     nrow, ncol = x.numbers.shape
-    names = x.columns or strings(f"x{place + 1}" for place in range(ncol))
-    factored = qr(x._replace(columns=names), tol)
-    parts = Decomposition.from_value(factored)
-    residuals = context.call("qr.resid", factored, y).with_attrs(y.attrs)
+    names = x.columns or strings([f"x{place + 1}" for place in range(ncol)])
+    qr = Decomposition.of(x._replace(columns=names), tol)
+    sides = qr.right_side(y)
+
+    def shaped(numbers: Floats) -> Vector:
+        return shaped_like(y, sides._replace(numbers=numbers))
+
+    def residuals() -> Vector:
+        return shaped(qr.factors.projected(sides.numbers, residual=True)).with_attrs(y.attrs)
+
     return {
-        "coefficients": qr_coef(parts, y),
+        "coefficients": qr_coef(qr, y),
         "residuals": residuals,
-        "effects": context.call("qr.qty", factored, y),
-        "rank": parts.factors.rank,
-        "fitted.values": context.call("-", y, residuals),
+        "effects": lambda: shaped(qr.factors.times(sides.numbers, transpose=True)),
+        "rank": qr.factors.rank,
+        "fitted.values": lambda: binary("-", y, residuals()),
         "assign": context.value_of("x").attrs.get("assign"),
-        "qr": factored,
-        "df.residual": nrow - parts.factors.rank,
+        "qr": qr,
+        "df.residual": nrow - qr.factors.rank,
     }
 
 
 @builtin("lm.wfit")
 def weighted_lm_fit(
     context: Context, x: FiniteMatrix, y: Numbers, w: Numbers, *, tol: float = 1e-7
-) -> dict[str, Wrappable]:
+) -> Vector:
     """As `lm.fit`, with a weight for each row.
 
     > lm.wfit(cbind(1, 1:3), c(1, 3, 4), c(1, 1, 2))$df.residual
@@ -60,7 +69,9 @@ def weighted_lm_fit(
     used = weights > 0
     roots = np.sqrt(weights[used])
     scaled = x._replace(numbers=x.numbers[used] * roots[:, None], rows=None)
-    fit = lm_fit(context, scaled, doubles(as_floats(y)[used] * roots), tol=tol)
+    fit = _parts(context, scaled, doubles(as_floats(y)[used] * roots), tol)
     coefficients = np.nan_to_num(as_floats(cast(Vector, fit["coefficients"])))
     fitted = doubles(x.numbers @ coefficients).with_attrs(y.attrs)
-    return fit | {"residuals": binary("-", y, fitted), "fitted.values": fitted, "weights": w}
+    return LazyList(
+        fit | {"residuals": binary("-", y, fitted), "fitted.values": fitted, "weights": w}
+    )

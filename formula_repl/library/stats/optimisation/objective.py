@@ -10,6 +10,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector, describe
 from formula_repl.values.core import (
     Floats,
+    Scalar,
     Value,
     Vector,
 )
@@ -30,8 +31,16 @@ class Objective(NamedTuple):
     def value(self, x: Wrappable) -> Value:
         return self.context.call_with(self.function, [(None, x), *self.dots])
 
-    def numbers(self, x: Wrappable, count: int = 1) -> Floats:
+    def number(self, x: Wrappable) -> float:
         value = self.value(x)
+        if type(value) is Scalar and type(value.item) is float:
+            return value.item
+        return float(self._checked(value, 1)[0])
+
+    def numbers(self, x: Wrappable, count: int) -> Floats:
+        return self._checked(self.value(x), count)
+
+    def _checked(self, value: Value, count: int) -> Floats:
         is_numbers = isinstance(value, Vector) and value.is_numeric and value.kind != "logical"
         if not is_numbers or len(value) != count:
             wanted = "one number" if count == 1 else f"{count} numbers"
@@ -42,7 +51,7 @@ class Objective(NamedTuple):
         return as_floats(as_vector(value))
 
     def finite(self, x: float, sign: int = 1) -> float:
-        if math.isfinite(height := sign * float(self.numbers(x)[0])):
+        if math.isfinite(height := sign * self.number(x)):
             return height
         warn("NA/Inf replaced by maximum positive value")
         return -LARGEST if height < 0 and self.context.name == "uniroot" else LARGEST

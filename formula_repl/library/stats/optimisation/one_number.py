@@ -83,16 +83,16 @@ def uniroot(
         raise RxError("'tol' and 'maxiter' must be positive")
     objective = Objective(context, f, dots)
     low, high = (
-        (x, float(objective.numbers(x)[0]) if known is None else known)
+        (x, objective.number(x) if known is None else known)
         for x, known in zip(_ends(interval, lower, upper), (f_lower, f_upper), strict=True)
     )
     widenings, step = 0, 0.01 * max(1e-4, abs(low[0]), abs(high[0]))
     while extendInt != "no" and np.sign(low[1]) * np.sign(high[1]) > 0 and widenings < maxiter:
         is_root_below = (low[1] > 0) == (extendInt == "upX")
         if extendInt == "yes" or is_root_below:
-            low = low[0] - step, float(objective.numbers(low[0] - step)[0])
+            low = low[0] - step, objective.number(low[0] - step)
         if extendInt == "yes" or not is_root_below:
-            high = high[0] + step, float(objective.numbers(high[0] + step)[0])
+            high = high[0] + step, objective.number(high[0] + step)
         widenings, step = widenings + 1, 2 * step
     if not np.sign(low[1]) * np.sign(high[1]) <= 0:
         hint = f"They are {low[1]:.4g} and {high[1]:.4g}. Try a wider interval."
@@ -140,7 +140,7 @@ def integrate(
     objective = Objective(context, f, dots)
 
     def height(x: float) -> float:
-        if not math.isfinite(found := float(objective.numbers(x)[0])):
+        if not math.isfinite(found := objective.number(x)):
             raise RxError("non-finite function value")
         return found
 

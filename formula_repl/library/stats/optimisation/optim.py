@@ -56,15 +56,16 @@ def optim(
         warn("bounds can only be used with method L-BFGS-B (or Brent)")
         method = "L-BFGS-B"
 
+    objective, named = Objective(context, fn, dots), doubles((), par.name_vector).attrs
+
     def height(x: Floats) -> float:
-        point = doubles(x * units, par.name_vector)
-        return float(Objective(context, fn, dots).numbers(point)[0] / scale)
+        return float(objective.number(Vector("double", x * units, None, named)) / scale)
 
     def slope(x: Floats, within: descent.Box | None = None) -> Floats:
         if gr is None:
             found = descent.central_differences(height, x, settings["ndeps"], within)
         else:
-            point = doubles(x * units, par.name_vector)
+            point = Vector("double", x * units, None, named)
             found = Objective(context, gr, dots).numbers(point, n) * units / scale
         if not np.isfinite(found).all():
             raise RxError("non-finite finite-difference value" if gr is None else "non-finite 'gr'")
@@ -118,7 +119,7 @@ def nlm(
     """
 
     def height(x: Floats) -> float:
-        return float(Objective(context, f, dots).numbers(x)[0])
+        return Objective(context, f, dots).number(x)
 
     def slope(x: Floats) -> Floats:
         return descent.central_differences(height, x, 1e-6 * np.maximum(np.abs(x), 1))

@@ -1,12 +1,17 @@
 """What the classical tests share: reading their samples, their formula forms, and printing."""
 
+import math
 from collections.abc import Iterable
+from itertools import pairwise
+from typing import cast
 
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.formula.terms import expand_formula
 from formula_repl.library.base.text.printing import style_with
-from formula_repl.library.stats.models.model_setup import frame_of, row_options, terms_of
+from formula_repl.library.stats.models.model_setup import columns_of, frame_of, row_options
+from formula_repl.numerics.arrays import least
 from formula_repl.printing.models.htest import htest_lines
 from formula_repl.runtime.builtins.converters import Dots, Doubles
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
@@ -14,14 +19,13 @@ from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Name, head_of
 from formula_repl.values.coerce import as_floats, as_vector, describe, text_items
-from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, scalar
+from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na
 from formula_repl.values.environment import Promise
 from formula_repl.values.extract import member
 from formula_repl.values.factor import Factor
 from formula_repl.values.language import Formula
 from formula_repl.values.matrix import Matrix, matrix
-from formula_repl.values.record import Wrappable, wrap
-from formula_repl.values.replace import replace_member
+from formula_repl.values.record import LazyList, Part, Wrappable, wrap
 
 
 def data_name(context: Context, *parameters: str, joint: str = " and ") -> str:
@@ -31,7 +35,11 @@ def data_name(context: Context, *parameters: str, joint: str = " and ") -> str:
 
 
 def without_missing(x: Floats) -> Floats:
-    return x[~np.isnan(x)]
+    return x[~np.isnan(x)] if _has_missing(x) else x
+
+
+def _has_missing(x: Floats) -> bool:
+    return len(x) > 0 and math.isnan(least(x))
 
 
 def complete_pairs(x: Floats, y: Floats | None) -> tuple[Floats, Floats]:
@@ -39,6 +47,8 @@ def complete_pairs(x: Floats, y: Floats | None) -> tuple[Floats, Floats]:
         raise RxError("'y' is missing for paired test")
     if len(x) != len(y):
         raise RxError("'x' and 'y' must have the same length")
+    if not (_has_missing(x) or _has_missing(y)):
+        return x, y
     both = ~(np.isnan(x) | np.isnan(y))
     return x[both], y[both]
 
@@ -47,8 +57,13 @@ def split_by(x: Floats, by: Factor) -> dict[str, Floats]:
     """The numbers at each level, NaN included."""
     if len(x) != len(by.codes):
         raise RxError("'x' and 'g' must have the same length")
-    order = np.argsort(by.codes, kind="stable")[np.count_nonzero(by.codes < 0) :]
-    return dict(zip(by.levels, np.split(x[order], np.cumsum(by.counts())[:-1]), strict=False))
+    ordered = x[by.codes.argsort(kind="stable")]
+    # Those at no level come first.
+    ends = np.bincount(by.codes + 1, minlength=len(by.levels) + 1).cumsum().tolist()
+    return {
+        level: ordered[start:end]
+        for level, (start, end) in zip(by.levels, pairwise(ends), strict=True)
+    }
 
 
 def numeric_sample(value: Value, name: str) -> Floats:
@@ -83,7 +98,7 @@ def formula_columns(
     na_action: Value | None = None,
 ) -> dict[str, Vector]:
     """The variables of a formula by name, on the rows that are to be used."""
-    terms = terms_of(context, formula.to_value(), data)
+    terms = expand_formula(formula, columns_of(data))
     return frame_of(context, terms, data, row_options(context, subset, na_action=na_action)).columns
 
 
@@ -124,13 +139,14 @@ def by_formula(
         options.append(("paired", True))
     result = run_test(context, test, samples, options)
     joint = " and " if test == "cor.test" else " by "
-    result = replace_member(result, "data.name", scalar(joint.join(columns)))
+    changes: dict[str, Part] = {"data.name": joint.join(columns)}
     if test == "ks.test":
         names = dict(zip("xy", levels, strict=True))
         words = "".join(text_items(member(result, "alternative"))).split()
-        wording = " ".join(names.get(word, word) for word in words)
-        return replace_member(result, "alternative", scalar(wording))
-    return _with_group_names(result, levels) if test == "t.test" and levels else result
+        changes["alternative"] = " ".join(names.get(word, word) for word in words)
+    if test == "t.test" and levels:
+        changes |= _named_after_groups(result, levels)
+    return cast(LazyList, result).with_parts(changes)
 
 
 @builtin("Pair")
@@ -167,14 +183,16 @@ def _samples_for(
     return [doubles(group) for group in groups.values()], by.levels
 
 
-def _with_group_names(test: Value, levels: list[str]) -> Value:
-    groups = [f"group {level}" for level in levels]
-    for part, names in {
-        "estimate": [f"mean in {group}" for group in groups],
-        "null.value": [f"difference in means between {' and '.join(groups)}"],
-    }.items():
-        test = replace_member(test, part, as_vector(member(test, part)).with_names(names))
-    return test
+def _named_after_groups(test: Value, levels: list[str]) -> dict[str, Part]:
+    first, second = (f"group {level}" for level in levels)
+
+    def renamed(part: str, *names: str) -> Part:
+        return lambda: as_vector(member(test, part)).with_names(names)
+
+    return {
+        "estimate": renamed("estimate", f"mean in {first}", f"mean in {second}"),
+        "null.value": renamed("null.value", f"difference in means between {first} and {second}"),
+    }
 
 
 @builtin("print.htest")

@@ -17,6 +17,7 @@ from formula_repl.library.stats.tests.htest import (
 from formula_repl.models.classical import normal_tests, rank_tests
 from formula_repl.models.classical.htest import Alternative, Question, htest, require_observations
 from formula_repl.models.families.linear.fit import LinearFit
+from formula_repl.numerics.arrays import greatest, least
 from formula_repl.numerics.descriptive.association import Method
 from formula_repl.numerics.distributions.null_distributions import shapiro_wilk
 from formula_repl.numerics.sums import variance
@@ -142,10 +143,14 @@ def cor_test(
     else:
         test = rank_tests.kendall_test if method == "kendall" else rank_tests.spearman_test
         result = test(x, y, question, exact, continuity)
-    if np.ptp(x) == 0 or np.ptp(y) == 0:
+    if _is_constant(x) or _is_constant(y):
         warn("the standard deviation is zero")
         return list_of(map(_nan_as_na, result.data)).with_attrs(result.attrs)
     return result
+
+
+def _is_constant(x: Floats) -> bool:
+    return greatest(x) - least(x) == 0
 
 
 def _nan_as_na(part: Value) -> Value:
@@ -217,7 +222,7 @@ def shapiro_test(context: Context, x: Doubles) -> Vector:
     x = without_missing(x)
     if not 3 <= len(x) <= 5000:
         raise RxError("sample size must be between 3 and 5000")
-    if np.ptp(x) == 0:
+    if _is_constant(x):
         raise RxError("all 'x' values are identical")
     w, p_value = shapiro_wilk(x)
     return htest(

@@ -9,6 +9,7 @@ import numpy as np
 from formula_repl.formula.design import Design
 from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.models.inference.profile import Profile, ProfilePoint
+from formula_repl.numerics.solver.blocks import as_compact
 from formula_repl.numerics.solver.irls import irls
 from formula_repl.numerics.solver.misfit import linear_combination
 from formula_repl.values.core import Floats, Ints
@@ -40,7 +41,8 @@ def profile_interval(fit: GlmFit, place: int, level: float) -> Floats:
 
 
 def glm_profile(fit: GlmFit, place: int, alpha: float) -> Profile:
-    others = _Columns(fit.design, fit.solution.kept[fit.solution.kept != place])
+    places = fit.solution.kept[fit.solution.kept != place]
+    others = as_compact(_Columns(fit.design, places))
     column = linear_combination(fit.design, 1.0 * (np.arange(len(fit.names)) == place))
     offset = 0 if fit.problem.offset is None else fit.problem.offset
     estimates = fit.estimates
@@ -50,7 +52,7 @@ def glm_profile(fit: GlmFit, place: int, alpha: float) -> Profile:
         for value in values:
             refit = irls(others, fit.problem._replace(offset=offset + column * value), eta)
             eta, coefficients = refit.point.eta, estimates.values.copy()
-            coefficients[place], coefficients[others.places] = value, refit.solution.coefficients
+            coefficients[place], coefficients[places] = value, refit.solution.coefficients
             yield ProfilePoint((refit.point.deviance - fit.deviance) / fit.dispersion, coefficients)
 
     error = estimates.standard_errors[place]

@@ -6,6 +6,7 @@ frame. So it is computed once, and it is carried to new rows with all the guards
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from formula_repl.formula.terms import Terms
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, Node, variable_names
 from formula_repl.values.coerce import as_floats, describe
-from formula_repl.values.core import Floats, Value, Vector, doubles
+from formula_repl.values.core import Floats, Value, Vector, doubles, scalar
 from formula_repl.values.environment import Environment, Evaluate
 from formula_repl.values.frame import rows_at
 from formula_repl.values.language import Formula
@@ -48,11 +49,15 @@ class Curve:
             zip(self.variables, rows.columns(self.variables), strict=True)
         )
         scope = Environment(rows.frame.terms.formula.env, columns)
-        ends = np.cumsum(list(self.sizes.values()))[:-1]
+        spans = list(pairwise(accumulate(self.sizes.values(), initial=0)))
 
         def value_at(parameters: Floats) -> Value:
-            for name, numbers in zip(self.sizes, np.split(parameters, ends), strict=True):
-                scope.set(name, doubles(numbers))
+            numbers = parameters.tolist()
+            for name, (start, end) in zip(self.sizes, spans, strict=True):
+                is_single = end == start + 1
+                scope.set(
+                    name, scalar(numbers[start]) if is_single else doubles(numbers[start:end])
+                )
             return rows.evaluate(self.code, scope)
 
         return value_at
@@ -69,7 +74,9 @@ class Curve:
             ):
                 message = f"the right side must give a number for each row, not {describe(value)}"
                 raise RxError(message, self.code.span)
-            return np.resize(as_floats(value), rows.nrow)
+            return (
+                as_floats(value) if len(value) == rows.nrow else as_floats(value).repeat(rows.nrow)
+            )
 
         return values_at
 

@@ -104,7 +104,9 @@ def fit_loess(x: Floats, y: Floats, weights: Floats | None, options: LoessOption
         pseudovalues = fitted + _robust_residuals(residuals, weights, robustness)
         residuals = pseudovalues - plain.values(pseudovalues, points)
     scale = np.sqrt(weights @ residuals**2 / freedom.one_delta) if freedom.residual > 0 else np.nan
-    return LocalFit(x, divisors, y, weights, robustness, options, fitted, freedom, float(scale))
+    fit = LocalFit(x, divisors, y, weights, robustness, options, fitted, freedom, float(scale))
+    vars(fit)["_surface"] = surface
+    return fit
 
 
 class Comparison(NamedTuple):
