@@ -31,7 +31,7 @@ def lm_fit(context: Context, x: FiniteMatrix, y: Numbers, *, tol: float = 1e-7) 
 def _parts(context: Context, x: Matrix, y: Vector, tol: float) -> dict[str, Part]:
     nrow, ncol = x.numbers.shape
     names = x.columns or strings([f"x{place + 1}" for place in range(ncol)])
-    qr = Decomposition.of(x._replace(columns=names), tol)
+    qr = Decomposition.of(x, tol)
     sides = qr.right_side(y)
 
     def shaped(numbers: Floats) -> Vector:
@@ -41,7 +41,7 @@ def _parts(context: Context, x: Matrix, y: Vector, tol: float) -> dict[str, Part
         return shaped(qr.factors.projected(sides.numbers, residual=True)).with_attrs(y.attrs)
 
     return {
-        "coefficients": qr_coef(qr, y),
+        "coefficients": qr_coef(qr._replace(columns=names.take(qr.factors.pivot)), y),
         "residuals": residuals,
         "effects": lambda: shaped(qr.factors.times(sides.numbers, transpose=True)),
         "rank": qr.factors.rank,
