@@ -25,7 +25,7 @@ SAMPLES = [
     *["c(a = 1, b = 5, c = 2)", "factor('a')", "list(1, 2)"],
 ]
 QUICK = {name: builtin for name, builtin in builtins().items() if builtin.declaration.quick}
-DRAWS = {name for name in QUICK if "draw" in QUICK[name].function.__module__}
+DRAWS = {name for name in QUICK if "random" in QUICK[name].function.__module__}
 
 
 class Silent(Console):

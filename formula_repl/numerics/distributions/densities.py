@@ -4,34 +4,63 @@ A difference of log factorials loses digits as they grow. Here only Stirling's s
 error and a deviance, which is computed without cancellation, are ever subtracted.
 """
 
+import math
+
 import numpy as np
 from scipy import special
 
 from formula_repl.numerics.arrays import Floats
+from formula_repl.numerics.distributions.cases import by_case, either, is_between
+from formula_repl.numerics.distributions.normal_quantile import horner
 
-_LOG_TWO_PI = np.log(2 * np.pi)
+_LOG_TWO_PI = math.log(math.tau)
+# Up to this count the log factorials are too small to lose digits, and Stirling's series is poor.
+_SMALL = 15.0
+_ODD_RECIPROCALS = (*(1 / odd for odd in range(17, 1, -2)), 0.0)
 
 
 def poisson(x: Floats, mean: Floats) -> Floats:
     """x need not be whole."""
-    inner = -_stirling_error(x) - _deviance(x, mean) - (_LOG_TWO_PI + np.log(x)) / 2
-    return np.where(x == 0, -mean, np.where(np.isinf(mean), -np.inf, inner))
+    return by_case((x <= _SMALL) | (mean == np.inf), _small_poisson, _large_poisson, x, mean)
+
+
+def _small_poisson(x: Floats, mean: Floats) -> Floats:
+    return either(mean == np.inf, -mean, _times_log(x, mean) - mean - special.gammaln(x + 1.0))
+
+
+def _large_poisson(x: Floats, mean: Floats) -> Floats:
+    return -_stirling_series(x) - _deviance(x, mean) - 0.5 * np.log(math.tau * x)
 
 
 def binomial(x: Floats, n: Floats, p: Floats) -> Floats:
     """Neither x nor n need be whole."""
-    ends = np.where(x == 0, special.xlog1py(n, -p), special.xlogy(n, p))
-    # Outcomes that are all 0 or 1, as in a logistic likelihood, need no more.
-    if not np.count_nonzero(is_between := (x != 0) & (x != n)):
-        return ends
-    errors = _stirling_error(n) - _stirling_error(x) - _stirling_error(n - x)
-    deviance = _deviance(x, n * p) + _deviance(n - x, n * (1 - p))
-    inner = errors - deviance - (_LOG_TWO_PI + np.log(x) + np.log1p(-x / n)) / 2
-    return np.where(is_between, inner, ends)
+    return by_case((x == 0.0) | (x == n), _all_or_none, _some, x, n, p)
+
+
+def _all_or_none(x: Floats, n: Floats, p: Floats) -> Floats:
+    return either(n == 0.0, 0.0 * (x + p), n * either(x == 0.0, np.log1p(-p), np.log(p)))
+
+
+def _some(x: Floats, n: Floats, p: Floats) -> Floats:
+    return by_case(n <= _SMALL, _small_binomial, _large_binomial, x, n, p)
+
+
+def _small_binomial(x: Floats, n: Floats, p: Floats) -> Floats:
+    rest = n - x
+    ways = special.gamma(n + 1.0) / special.gamma(x + 1.0) / special.gamma(rest + 1.0)
+    result: Floats = np.log(ways) + x * np.log(p) + rest * np.log1p(-p)
+    return result
+
+
+def _large_binomial(x: Floats, n: Floats, p: Floats) -> Floats:
+    rest = n - x
+    errors = _stirling_series(n) - _stirling_error(x) - _stirling_error(rest)
+    deviance = _deviance(x, n * p) + _deviance(rest, n * (1.0 - p))
+    return errors - deviance - 0.5 * np.log(math.tau * x * (rest / n))
 
 
 def negative_binomial(x: Floats, size: Floats, p: Floats) -> Floats:
-    return binomial(size, x + size, p) - np.where(x == 0, 0, np.log1p(x / size))
+    return binomial(size, x + size, p) - either(x == 0.0, 0.0, np.log1p(x / size))
 
 
 def hypergeometric(x: Floats, white: Floats, black: Floats, drawn: Floats) -> Floats:
@@ -40,21 +69,37 @@ def hypergeometric(x: Floats, white: Floats, black: Floats, drawn: Floats) -> Fl
 
 
 def gamma(x: Floats, shape: Floats, scale: Floats) -> Floats:
-    z = x / scale
-    direct = special.xlogy(shape - 1, z) - z - special.gammaln(shape)
-    return np.where(shape < 2, direct, poisson(shape - 1, z)) - np.log(scale)
+    return by_case(shape <= _SMALL, _small_gamma, _large_gamma, x / scale, shape) - np.log(scale)
+
+
+def _small_gamma(z: Floats, shape: Floats) -> Floats:
+    result: Floats = _times_log(shape - 1.0, z) - z - special.gammaln(shape)
+    return result
+
+
+def _large_gamma(z: Floats, shape: Floats) -> Floats:
+    return poisson(shape - 1.0, z)
 
 
 def beta(x: Floats, a: Floats, b: Floats) -> Floats:
-    direct = special.xlogy(a - 1, x) + special.xlog1py(b - 1, -x) - special.betaln(a, b)
-    return np.where((a <= 2) | (b <= 2), direct, np.log(a + b - 1) + binomial(a - 1, a + b - 2, x))
+    return by_case((a <= 2.0) | (b <= 2.0), _skewed_beta, _humped_beta, x, a, b)
+
+
+def _skewed_beta(x: Floats, a: Floats, b: Floats) -> Floats:
+    ends = _times_log(a - 1.0, x) + special.xlog1py(b - 1.0, -x)
+    result: Floats = ends - special.betaln(a, b)
+    return result
+
+
+def _humped_beta(x: Floats, a: Floats, b: Floats) -> Floats:
+    return np.log(a + b - 1.0) + binomial(a - 1.0, a + b - 2.0, x)
 
 
 def student(x: Floats, df: Floats) -> Floats:
     half = df / 2
     front = _stirling_error(half + 0.5) - _stirling_error(half) + half * np.log1p(1 / df) - 0.5
-    kernel = np.where(np.isinf(df), -x * x / 2, front - (half + 0.5) * np.log1p(x * x / df))
-    return np.asarray(kernel - _LOG_TWO_PI / 2)
+    kernel = either(df == np.inf, -x * x / 2, front - (half + 0.5) * np.log1p(x * x / df))
+    return kernel - _LOG_TWO_PI / 2
 
 
 def fisher(x: Floats, above: Floats, below: Floats) -> Floats:
@@ -63,19 +108,41 @@ def fisher(x: Floats, above: Floats, below: Floats) -> Floats:
     return beta(odds / (1 + odds), above / 2, below / 2) + stretch
 
 
+def _times_log(factor: Floats, x: Floats) -> Floats:
+    """Nothing times the log of nothing is nothing."""
+    if is_between(x, 0.0, np.inf):
+        return factor * np.log(x)
+    return np.asarray(special.xlogy(factor, x))
+
+
 def _stirling_error(n: Floats) -> Floats:
     """log(n!) less Stirling's approximation to it."""
-    direct = special.gammaln(n + 1) - (n + 0.5) * np.log(n) + n - _LOG_TWO_PI / 2
-    r = 1 / (n * n)
-    series = (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r * (1 / 1680 - r / 1188)))) / n
-    return np.where(n <= 15, direct, series)
+    return by_case(n <= _SMALL, _stirling_difference, _stirling_series, n)
+
+
+def _stirling_difference(n: Floats) -> Floats:
+    result: Floats = special.gammaln(n + 1.0) - (n + 0.5) * np.log(n) + n - _LOG_TWO_PI / 2
+    return result
+
+
+def _stirling_series(n: Floats) -> Floats:
+    return horner((1 / 1188, -1 / 1680, 1 / 1260, -1 / 360, 1 / 12), 1.0 / (n * n)) / n
 
 
 def _deviance(x: Floats, mean: Floats) -> Floats:
     """x log(x / mean) + mean - x, from a series where the two are close."""
+    gap = abs(x - mean)
+    return by_case(
+        (gap < 0.1 * (x + mean)) & (gap > 4.0), _close_deviance, _plain_deviance, x, mean
+    )
+
+
+def _plain_deviance(x: Floats, mean: Floats) -> Floats:
+    """Its error is a rounding of the gap between the two."""
+    gap = x - mean
+    return x * either(x > 0.5 * mean, np.log1p(gap / mean), np.log(x / mean)) - gap
+
+
+def _close_deviance(x: Floats, mean: Floats) -> Floats:
     v = (x - mean) / (x + mean)
-    series = np.zeros_like(v)
-    for odd in range(17, 1, -2):
-        series = (series + 1 / odd) * v * v
-    close = v * (x - mean + 2 * x * series)
-    return np.where(np.abs(v) < 0.1, close, x * np.log(x / mean) + mean - x)
+    return v * (x - mean + 2.0 * x * horner(_ODD_RECIPROCALS, v * v))

@@ -3,9 +3,12 @@
 Normal draws are this function of uniform ones, so it decides their last digits.
 """
 
+from operator import truediv
+
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
+from formula_repl.numerics.distributions.cases import by_case
 
 _Ratio = tuple[tuple[float, ...], tuple[float, ...]]
 
@@ -35,25 +38,37 @@ _FAR_TAIL: _Ratio = (
 
 
 def normal_quantile(p: Floats) -> Floats:
-    """For probabilities strictly between 0 and 1."""
+    """For probabilities strictly between 0 and 1, or a single one."""
     offset = p - 0.5
-    above, below = _polynomials(_CENTRE, 0.180625 - offset * offset)
-    result = offset * above / below
-    if len(tails := np.flatnonzero(np.abs(offset) > 0.425)):
-        outer = p[tails]
-        depth = np.sqrt(-np.log(np.minimum(outer, 1 - outer)))
-        size = np.divide(*_polynomials(_NEAR_TAIL, depth - 1.6))
-        if (far := depth > 5).any():
-            size[far] = np.divide(*_polynomials(_FAR_TAIL, depth[far] - 5))
-        result[tails] = np.copysign(size, offset[tails])
+    if not isinstance(p, np.ndarray):
+        return _outer(p, offset) if abs(offset) > 0.425 else _inner(offset)
+    result = _inner(offset)
+    if len(tails := (np.abs(offset) > 0.425).nonzero()[0]):
+        result[tails] = _outer(p[tails], offset[tails])
     return result
 
 
+def _inner(offset: Floats) -> Floats:
+    above, below = _polynomials(_CENTRE, 0.180625 - offset * offset)
+    return offset * above / below
+
+
+def _outer(p: Floats, offset: Floats) -> Floats:
+    depth = np.sqrt(-np.log(np.minimum(p, 1.0 - p)))
+    size = by_case(
+        depth > 5.0,
+        lambda depth: truediv(*_polynomials(_FAR_TAIL, depth - 5.0)),
+        lambda depth: truediv(*_polynomials(_NEAR_TAIL, depth - 1.6)),
+        depth,
+    )
+    return np.copysign(size, offset)
+
+
 def _polynomials(ratio: _Ratio, x: Floats) -> tuple[Floats, Floats]:
-    return _horner(ratio[0], x), _horner(ratio[1], x)
+    return horner(ratio[0], x), horner(ratio[1], x)
 
 
-def _horner(coefficients: tuple[float, ...], x: Floats) -> Floats:
+def horner(coefficients: tuple[float, ...], x: Floats) -> Floats:
     """In place, which is three times as quick as `np.polyval`."""
     value = x * coefficients[0]
     for coefficient in coefficients[1:-1]:

@@ -2,6 +2,7 @@
 
 The constants and one-letter names are those of the papers. Each test must be made
 exactly as published, or a draw would use other uniforms than R's and part from it.
+Constants are floats because Python is quicker with two floats than with a float and an integer.
 """
 
 import math
@@ -11,39 +12,40 @@ from formula_repl.numerics.random.random_stream import Stream
 
 LOG_TWO = math.log(2)
 LOG_FOUR = 1.3862944
-LOG_TWO_SERIES = tuple(accumulate(LOG_TWO**k / math.factorial(k) for k in range(1, 17)))
+LOG_TWO_SERIES = tuple(accumulate(LOG_TWO**k / math.factorial(k) for k in range(1, 17)))[1:]
 # Algorithm GD's polynomials, highest power first.
-GD_Q = (2.424e-4, 2.4511e-4, -7.388e-5, 0.00144121, 0.00801191, 0.02083148, 0.04166669, 0)
-GD_A = (0.1233795, -0.1367177, 0.1423657, -0.1662921, 0.2000062, -0.250003, 0.3333333, 0)
-LARGEST_EXPONENT = 700
+GD_Q = (2.424e-4, 2.4511e-4, -7.388e-5, 0.00144121, 0.00801191, 0.02083148, 0.04166669, 0.0)
+GD_A = (0.1233795, -0.1367177, 0.1423657, -0.1662921, 0.2000062, -0.250003, 0.3333333, 0.0)
+LARGEST_EXPONENT = 700.0
 LOWEST_HAT = -0.71874483771719
 
 
 def exponential(stream: Stream) -> float:
     """Ahrens and Dieter (1972), algorithm SA."""
-    whole, u = 0.0, 2 * stream.uniform()
-    while u <= 1:
+    whole, u = 0.0, 2.0 * stream.uniform()
+    while u <= 1.0:
         whole += LOG_TWO
         u += u
-    u -= 1
+    u -= 1.0
     if u <= LOG_TWO:
         return whole + u
     least = stream.uniform()
-    for bound in LOG_TWO_SERIES[1:]:
-        least = min(least, stream.uniform())
+    for bound in LOG_TWO_SERIES:
+        if (another := stream.uniform()) < least:
+            least = another
         if u <= bound:
             break
     return whole + least * LOG_TWO
 
 
-def gamma(stream: Stream, shape: float, scale: float = 1) -> float:
-    if shape == 0 or scale == 0:
+def gamma(stream: Stream, shape: float, scale: float = 1.0) -> float:
+    if shape == 0.0 or scale == 0.0:
         return 0.0
-    return scale * (_gamma_below_one if shape < 1 else _gamma_from_one)(stream, shape)
+    return scale * (_gamma_below_one if shape < 1.0 else _gamma_from_one)(stream, shape)
 
 
 def chi_squared(stream: Stream, df: float) -> float:
-    return gamma(stream, df / 2, 2)
+    return gamma(stream, df / 2.0, 2.0)
 
 
 def mean_square(stream: Stream, df: float) -> float:
@@ -61,7 +63,7 @@ def fisher(stream: Stream, above: float, below: float) -> float:
 
 def beta(stream: Stream, a: float, b: float) -> float:
     """Cheng (1978)."""
-    small, large = sorted((a, b))
+    small, large = (a, b) if a < b else (b, a)
     if small <= 1:
         w = _cheng_bc(stream, large, small)
         return (small if a == small else w) / (small + w)
@@ -90,28 +92,31 @@ def _gamma_from_one(stream: Stream, a: float) -> float:
     """Ahrens and Dieter (1982), algorithm GD: the square of a nearly normal variate."""
     s = math.sqrt(a - 0.5)
     t = stream.normal()
-    x = s + t / 2
-    if t >= 0:
+    x = s + 0.5 * t
+    if t >= 0.0:
         return x * x
     u = stream.uniform()
-    if (5.656854 - 12 * s) * u <= t**3 or (x > 0 and math.log(1 - u) <= _log_quotient(a, s, t)):
+    if (5.656854 - 12.0 * s) * u <= t * t * t:
+        return x * x
+    at_zero = polynomial(GD_Q, 1.0 / a)
+    if x > 0.0 and math.log(1.0 - u) <= at_zero + _log_quotient(a, s, t):
         return x * x
     centre, spread, height = laplace_hat(a, s)
     while True:
-        e, u = exponential(stream), 2 * stream.uniform() - 1
-        t = centre + math.copysign(spread * e, u)
-        if t < LOWEST_HAT or (q := _log_quotient(a, s, t)) <= 0:
+        e, u = exponential(stream), 2.0 * stream.uniform() - 1.0
+        t = centre - spread * e if u < 0.0 else centre + spread * e
+        if t < LOWEST_HAT or (q := at_zero + _log_quotient(a, s, t)) <= 0.0:
             continue
-        if height * abs(u) <= math.expm1(q) * math.exp(e - t * t / 2):
-            return (s + t / 2) ** 2
+        if height * abs(u) <= math.expm1(q) * math.exp(e - 0.5 * t * t):
+            x = s + 0.5 * t
+            return x * x
 
 
 def _log_quotient(a: float, s: float, t: float) -> float:
-    """The log of the wanted density over the normal one."""
-    at_zero, v = polynomial(GD_Q, 1 / a), t / (2 * s)
-    if abs(v) <= 0.25:
-        return at_zero + t * t / 2 * polynomial(GD_A, v)
-    return at_zero - s * t + t * t / 4 + (2 * a - 1) * math.log1p(v)
+    """The log of the wanted density over the normal one, less its value at zero."""
+    if -0.25 <= (v := t / (2.0 * s)) <= 0.25:
+        return 0.5 * t * t * polynomial(GD_A, v)
+    return 0.25 * t * t - s * t + (2.0 * a - 1.0) * math.log1p(v)
 
 
 def laplace_hat(a: float, s: float) -> tuple[float, float, float]:
@@ -130,8 +135,8 @@ def polynomial(coefficients: tuple[float, ...], x: float) -> float:
 
 
 def _log_logistic(u: float, spread: float, scale: float) -> tuple[float, float]:
-    v = spread * math.log(u / (1 - u))
-    return v, scale * math.exp(min(v, LARGEST_EXPONENT))
+    v = spread * math.log(u / (1.0 - u))
+    return v, scale * math.exp(v if v < LARGEST_EXPONENT else LARGEST_EXPONENT)
 
 
 def _cheng_bb(stream: Stream, a: float, b: float) -> float:
@@ -147,11 +152,16 @@ def _cheng_bb(stream: Stream, a: float, b: float) -> float:
             return w
 
 
+def cheng_bounds(a: float, b: float) -> tuple[float, float]:
+    """Algorithm BC rejects at once beyond these."""
+    delta = 1 + a - b
+    k1 = delta * (0.0138889 + 0.0416667 * b) / (a / b - 0.777778)
+    return k1, 0.25 + (0.5 + 0.25 / delta) * b
+
+
 def _cheng_bc(stream: Stream, a: float, b: float) -> float:
     """For b <= 1 and b <= a. The variate is w / (b + w)."""
-    both, delta = a + b, 1 + a - b
-    k1 = delta * (0.0138889 + 0.0416667 * b) / (a / b - 0.777778)
-    k2 = 0.25 + (0.5 + 0.25 / delta) * b
+    both, (k1, k2) = a + b, cheng_bounds(a, b)
     while True:
         u1, u2 = stream.uniform(), stream.uniform()
         z = u1 * u1 * u2

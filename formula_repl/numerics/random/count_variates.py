@@ -1,62 +1,42 @@
 """Poisson and binomial variates, by the methods that R documents.
 
-With a small mean, each draw inverts the distribution at one uniform, so a whole vector
-of them can be made at once. With a large one it is by rejection, one draw at a time.
-The constants and one-letter names are those of the papers.
+With a small mean, a draw inverts the distribution at one uniform. With a large one it is
+by rejection. The constants and one-letter names are those of the papers.
 """
 
 import math
 from functools import lru_cache
 
-import numpy as np
-
-from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.random.continuous_variates import chi_squared, exponential, gamma
 from formula_repl.numerics.random.random_stream import Stream
 
-POISSON_INVERTS_BELOW = 10
-BINOMIAL_INVERTS_BELOW = 30
-# No uniform is near enough to 1 to give a larger count, or one whose chance is smaller.
-_MOST_INVERTED = 128
-_NEGLIGIBLE = 1e-16
+POISSON_INVERTS_BELOW = 10.0
+BINOMIAL_INVERTS_BELOW = 30.0
 
 
 def poisson(stream: Stream, mean: float) -> float:
     if mean >= POISSON_INVERTS_BELOW:
         return _poisson_by_rejection(stream, mean) if mean < math.inf else math.nan
-    if mean == 0:
-        return 0
-    count, chance, u = 0, math.exp(-mean), stream.uniform()
-    while (u := u - chance) > 0:
-        count += 1
+    if mean == 0.0:
+        return 0.0
+    count, chance, u = 0.0, math.exp(-mean), stream.uniform()
+    while (u := u - chance) > 0.0:
+        count += 1.0
         chance *= mean / count
     return count
 
 
-def small_poissons(stream: Stream, count: int, means: Floats) -> Floats:
-    """What `poisson` gives for means above 0 and below the limit of inversion, or for one mean."""
-    return _inverted(stream, count, np.exp(-means), means, np.zeros(len(means)))
-
-
 def binomial(stream: Stream, n: float, prob: float) -> float:
-    p = min(prob, 1 - prob)
+    p = prob if prob < 0.5 else 1.0 - prob
     if n * p >= BINOMIAL_INVERTS_BELOW:
-        count = binomial_hat(int(n), p).draw(stream)
+        count = float(binomial_hat(int(n), p).draw(stream))
     else:
-        count, chance, odds = 0, (1 - p) ** n, p / (1 - p)
-        u = stream.uniform() if n * p else 0
-        while (u := u - chance) >= 0 and count < n:
-            count += 1
-            chance *= odds * (n + 1) / count - odds
+        count, chance, odds = 0.0, (1.0 - p) ** n, p / (1.0 - p)
+        u, lead = stream.uniform() if n * p else 0.0, odds * (n + 1.0)
+        while (u := u - chance) >= 0.0 and count < n:
+            count += 1.0
+            chance *= lead / count - odds
     return n - count if prob > 0.5 else count
-
-
-def small_binomials(stream: Stream, count: int, n: Floats, prob: Floats) -> Floats:
-    """What `binomial` gives where the rarer outcome's mean is above 0 and below the limit."""
-    p = np.minimum(prob, 1 - prob)
-    odds = p / (1 - p)
-    counts = _inverted(stream, count, (1 - p) ** n, odds * (n + 1), odds)
-    return np.where(prob > 0.5, n - counts, counts)
 
 
 def geometric(stream: Stream, p: float) -> float:
@@ -81,23 +61,6 @@ def multinomial(stream: Stream, size: float, shares: list[float]) -> list[float]
     return [*counts, size]
 
 
-def _inverted(stream: Stream, size: int, at_zero: Floats, a: Floats, b: Floats) -> Floats:
-    """Counts for which P(k) is P(k - 1) (a / k - b). The parameters may be the same for all."""
-    if len(at_zero) == 1:
-        ratios = np.maximum(a / np.arange(1, _MOST_INVERTED) - b, 0)
-        chances = np.cumprod(np.concatenate([at_zero, ratios]))
-        bounds = np.cumsum(chances[chances > _NEGLIGIBLE * chances.cumsum()])[:-1]
-        return bounds.searchsorted(stream.uniforms(size)).astype(float)
-    counts, active = np.zeros(len(at_zero)), np.arange(len(at_zero))
-    u, chance, count = stream.uniforms(len(at_zero)), at_zero, 0
-    while len(going := np.flatnonzero((u > chance) & (chance > 0))):
-        count += 1
-        active, u = active[going], (u - chance)[going]
-        chance = chance[going] * (a[active] / count - b[active])
-        counts[active] = count
-    return counts
-
-
 def _poisson_by_rejection(stream: Stream, mean: float) -> int:
     """Ahrens and Dieter (1982), algorithm PD: a normal variate, rounded down and corrected."""
     s = math.sqrt(mean)
@@ -119,6 +82,7 @@ def _poisson_by_rejection(stream: Stream, mean: float) -> int:
                 return k
 
 
+@lru_cache(maxsize=256)
 def _poisson_and_normal(mean: float, k: int) -> tuple[float, float, float, float]:
     """The chance of k as py exp(px), and that from the rounded normal as fy exp(fx)."""
     if k < 10:
@@ -150,14 +114,13 @@ class _BinomialHat:
         self.middle = self.mode + 0.5
         self.left, self.right = self.middle - self.p1, self.middle + self.p1
         self.c = 0.134 + 20.5 / (15.3 + self.mode)
-        slopes = (
-            (peak - self.left) / (peak - self.left * p),
-            (self.right - peak) / (self.right * (1 - p)),
-        )
-        self.left_rate, self.right_rate = (a * (1 + a / 2) for a in slopes)
+        rise = (peak - self.left) / (peak - self.left * p)
+        fall = (self.right - peak) / (self.right * (1 - p))
+        self.left_rate, self.right_rate = rise * (1 + rise / 2), fall * (1 + fall / 2)
         self.p2 = self.p1 * (1 + 2 * self.c)
         self.p3 = self.p2 + self.c / self.left_rate
         self.p4 = self.p3 + self.c / self.right_rate
+        self._heights: dict[int, float] = {}
 
     def draw(self, stream: Stream) -> int:
         while True:
@@ -173,22 +136,29 @@ class _BinomialHat:
             else:
                 x = self.right - math.log(v) / self.right_rate
                 v *= (u - self.p3) * self.right_rate
-            if 0 <= int(x) <= self.n and 0 < v <= 1 and self._is_under_curve(int(x), v):
+            if 0 <= int(x) <= self.n and 0 < v <= 1 and v <= self.height(int(x)):
                 return int(x)
 
-    def _is_under_curve(self, y: int, v: float) -> bool:
+    def height(self, y: int) -> float:
+        """The chance of y over that of the mode."""
+        if (known := self._heights.get(y)) is None:
+            known = self._heights[y] = self._height(y)
+        return known
+
+    def _height(self, y: int) -> float:
         n, m, odds, k = self.n, self.mode, self.p / (1 - self.p), abs(y - self.mode)
         if k <= 20 or k >= self.variance / 2 - 1:
-            steps = range(min(m, y) + 1, max(m, y) + 1)
-            ratio = math.prod(odds * (n + 1) / i - odds for i in steps)
-            return v <= ratio if y > m else v * ratio <= 1
-        margin = k / self.variance * ((k * (k / 3 + 0.625) + 1 / 6) / self.variance + 0.5)
-        if abs(excess := math.log(v) + k * k / (2 * self.variance)) > margin:
-            return excess < 0
+            lead, ratio = odds * (n + 1), 1.0
+            for i in range(min(m, y) + 1, max(m, y) + 1):
+                ratio *= lead / i - odds
+            return ratio if y > m else 1 / ratio
         x1, f1, z, w = y + 1, m + 1, n + 1 - m, n - y + 1
         bound = self.middle * math.log(f1 / x1) + (n - m + 0.5) * math.log(z / w)
         bound += (y - m) * math.log(w * odds / x1) + sum(map(_stirling_term, (f1, z, x1, w)))
-        return math.log(v) <= bound
+        # The paper's squeeze has the first word.
+        margin = k / self.variance * ((k * (k / 3 + 0.625) + 1 / 6) / self.variance + 0.5)
+        centre = -k * k / (2 * self.variance)
+        return math.exp(min(max(bound, centre - margin), centre + margin))
 
 
 binomial_hat = lru_cache(maxsize=16)(_BinomialHat)

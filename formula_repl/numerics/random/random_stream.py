@@ -5,30 +5,46 @@ how many it will need, so it may `peek` at plenty and then `skip` only those it 
 """
 
 from collections.abc import Callable
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.numerics.arrays import Floats, Ints
+from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.distributions.normal_quantile import normal_quantile
+from formula_repl.numerics.random.chains import Chain, Tried
 
 # Long runs are worked in blocks that stay in the processor's cache.
 BLOCK = 16_384
 _STATE_WORDS = 624
 _WARM_UP = 51
+# The state is filled from the generator x -> 69069 x + 1, whose every term is a x + c of the seed.
+_SEED_FACTORS = np.full(_WARM_UP + _STATE_WORDS, 69069, np.uint32).cumprod(dtype=np.uint32)
+_SEED_OFFSETS = _SEED_FACTORS.cumsum(dtype=np.uint32) - _SEED_FACTORS + 1
 # Half of 1 / (2^32 - 1) stands in for an exact zero.
 _SMALLEST = 0.5 / (2**32 - 1)
 # A normal takes its leading 27 bits from one uniform and the rest from the next.
 _LEADING = 2.0**27
-# Normals are worked out for so many places at a time, to serve small draws.
-_NORMALS_AHEAD = 4096
-# Up to so many draws, a loop is quicker than array operations.
-FEW = 50
+# Uniforms and normals are worked out for so many places at a time, to serve small draws.
+_AHEAD = 4096
+# A chain pays for so many draws, whether one call asks for them or several in close succession.
+_WORTH_A_CHAIN = 300
 # A try is given so many uniforms to read beyond the last place that it may start at.
 _SPARE = 32
 
-# For a draw that starts at each of some uniforms, its value and how many uniforms it takes.
-# A negative number is of those that a rejected try takes, and 0 marks a case too rare to work out.
-Tries = Callable[[Floats], tuple[Floats, Ints]]
+
+class Method(NamedTuple):
+    """Two ways to the same variates, which must not be degenerate for `tries`."""
+
+    # Takes the stream and the parameters.
+    draw: Callable[..., float]
+    # Takes the parameters and some uniforms.
+    tries: Callable[..., Tried]
+    # About how many uniforms a draw takes.
+    cost: float
+
+
+_Request = tuple[Method, tuple[float, ...]]
 
 
 class Stream:
@@ -36,34 +52,33 @@ class Stream:
 
     def __init__(self) -> None:
         self._twister = np.random.MT19937()
+        self._forget()
+
+    def _forget(self) -> None:
         self._ahead: Floats = np.empty(0)
-        self._used = 0
+        # A memory view gives Python's numbers much sooner than an array does.
+        self._items = self._ahead.data
+        # How many uniforms came before those ahead, and how many of those ahead are used up.
+        self._passed = self._used = 0
         # The normal that would start at each uniform, from place `_normals_from` of those ahead.
         self._normals: Floats = np.empty(0)
-        self._normals_from = 0
-        # How many uniforms came before those ahead.
-        self._passed = 0
+        self._normal_items, self._normals_from = self._normals.data, 0
+        self._chains: dict[_Request, Chain] = {}
+        self._asked_lately: dict[_Request, int] = {}
+        self._will_rewind = False
 
     def seed(self, seed: int) -> None:
-        """Fill the twister's state from the congruential generator x -> 69069 x + 1."""
-        words = [seed := (69069 * seed + 1) % 2**32 for _ in range(_WARM_UP + _STATE_WORDS)]
-        key = np.array(words[_WARM_UP:], dtype=np.uint32)
+        words = _SEED_FACTORS * np.uint32(seed % 2**32) + _SEED_OFFSETS
         self._twister.state = {
             "bit_generator": "MT19937",
-            "state": {"key": key, "pos": _STATE_WORDS},
+            "state": {"key": words[_WARM_UP:].tolist(), "pos": _STATE_WORDS},
         }
-        self._ahead, self._normals, self._used = np.empty(0), np.empty(0), 0
-        self._normals_from = 0
+        self._forget()
 
     def peek(self, count: int) -> Floats:
         """The next uniforms, left in the stream. Do not write into them."""
         if (lacking := self._used + count - len(self._ahead)) > 0:
-            words = self._twister.random_raw(max(lacking, 2048))
-            fresh = np.maximum(words * 2.0**-32, _SMALLEST, dtype=np.float64)
-            rest = self._ahead[self._used :]
-            self._passed += self._used
-            self._normals, self._normals_from = np.empty(0), 0
-            self._ahead, self._used = np.concatenate([rest, fresh]) if len(rest) else fresh, 0
+            self._extend(max(lacking, _AHEAD))
         return self._ahead[self._used : self._used + count]
 
     def skip(self, count: int) -> None:
@@ -71,79 +86,113 @@ class Stream:
         self._used += count
 
     def uniform(self) -> float:
-        if self._used == len(self._ahead):
-            self.peek(1)
+        try:
+            u: float = self._items[self._used]
+        except IndexError:
+            u = self.peek(1).item()
         self._used += 1
-        return self._ahead.item(self._used - 1)
+        return u
 
     def uniforms(self, count: int) -> Floats:
         if count <= BLOCK:
             result = self.peek(count).copy()
-            self.skip(count)
+            self._used += count
             return result
         result = np.empty(count)
         for start in range(0, count, BLOCK):
             size = min(BLOCK, count - start)
             result[start : start + size] = self.peek(size)
-            self.skip(size)
+            self._used += size
         return result
 
     def normal(self) -> float:
-        place = self._take_normals(1)
-        return self._normals.item(place)
+        try:
+            z: float = self._normal_items[self._used - self._normals_from]
+        except IndexError:
+            return self.normals(1).item()
+        self._used += 2
+        return z
 
     def normals(self, count: int) -> Floats:
-        if 8 * count <= _NORMALS_AHEAD:
-            place = self._take_normals(count)
+        if 8 * count <= _AHEAD:
+            place = self._used - self._normals_from
+            if place + 2 * count > len(self._normals):
+                self._normals = normals_from_each(self.peek(_AHEAD))
+                self._normal_items, self._normals_from, place = self._normals.data, self._used, 0
+            self._used += 2 * count
             return self._normals[place : place + 2 * count : 2].copy()
         result = np.empty(count)
         for start in range(0, count, BLOCK):
             size = 2 * min(BLOCK, count - start)
             pairs = self.peek(size)
             result[start : start + BLOCK] = _normals_of(pairs[::2], pairs[1::2])
-            self.skip(size)
+            self._used += size
         return result
 
-    def chained(self, count: int, tries: Tries, draw: Callable[["Stream"], float]) -> Floats:
-        """What calling `draw` so many times gives.
+    def in_turn(
+        self, count: int, draw: Callable[..., float], *parameters: Floats | float
+    ) -> Floats:
+        """Single draws. A parameter is the same for all, or has a value for each."""
+        columns = [p.tolist() if isinstance(p, np.ndarray) else repeat(p) for p in parameters]
+        return np.fromiter(map(draw, repeat(self, count), *columns), float, count)
 
-        Each draw starts where the last one ended, which is not known in advance. So `tries` works
-        out a draw from every place at once, and only the chain through them is followed in turn.
-        """
+    def chained(self, count: int, method: Method, *parameters: float) -> Floats:
+        """What `in_turn` gives, sooner."""
+        request = method, parameters
+        asked = self._asked_lately.get(request, 0)
+        self._asked_lately[request] = min(asked + count, 4 * _WORTH_A_CHAIN)
+        is_habit = asked >= _WORTH_A_CHAIN
+        if not is_habit and count < _WORTH_A_CHAIN:
+            return self.in_turn(count, method.draw, *parameters)
         result, filled = np.empty(count), 0
-        while count - filled > FEW:
-            values, lengths = tries(self.peek(min(count - filled, 4 * BLOCK) + _SPARE))
-            steps, starts = lengths.data, list[int]()
-            origin, place = self._passed + self._used, 0
-            # Few enough places are read that the draws cannot be more than are wanted.
-            end = min(len(steps), count - filled)
-            while place < end:
-                if (step := steps[place]) > 0:
-                    starts.append(place)
-                    place += step
-                elif step < 0:
-                    place -= step
-                else:
-                    self._used = origin + place - self._passed
-                    values[place] = draw(self)
-                    starts.append(place)
-                    place = self._passed + self._used - origin
-            self._used = origin + place - self._passed
-            result[filled : filled + len(starts)] = values[
-                np.fromiter(starts, np.int64, len(starts))
-            ]
-            filled += len(starts)
-        result[filled:] = [draw(self) for _ in range(filled, count)]
+        while wanted := count - filled:
+            chain, here = self._chains.get(request), self._passed + self._used
+            if chain and (taken := chain.take(here, wanted)):
+                values, end = taken
+                self._used = end - self._passed
+            else:
+                # After draws of another kind, a few single ones usually rejoin the chain.
+                values = self.in_turn(min(wanted, filled + 2, 32), method.draw, *parameters)
+                is_spent = not chain or here >= chain.end
+                if wanted >= _WORTH_A_CHAIN * (1 if is_spent else 2) or (is_spent and is_habit):
+                    places = int(1.1 * method.cost * wanted) + (2 * _AHEAD if is_habit else _SPARE)
+                    self._chains[request] = self._chain(min(places, 4 * BLOCK), *request)
+            result[filled : filled + len(values)] = values
+            filled += len(values)
         return result
 
-    def _take_normals(self, count: int) -> int:
-        """Use up the uniforms for some normals, and give the first one's place in `_normals`."""
-        place = self._used - self._normals_from
-        if place + 2 * count > len(self._normals):
-            self._normals = normals_from_each(self.peek(_NORMALS_AHEAD))
-            self._normals_from, place = self._used, 0
-        self._used += 2 * count
-        return place
+    def _chain(self, places: int, method: Method, parameters: tuple[float, ...]) -> Chain:
+        """The draws that would start within so many places. None is used up."""
+        tried = method.tries(*parameters, self.peek(places + _SPARE))
+        used, passed = self._used, self._passed
+        normals = self._normals, self._normal_items, self._normals_from
+
+        def rare(place: int) -> tuple[float, int]:
+            self._used = place - passed
+            return method.draw(self, *parameters), passed + self._used
+
+        self._will_rewind = True
+        try:
+            return Chain(passed + used, tried, rare)
+        finally:
+            self._used, self._will_rewind = used, False
+            self._normals, self._normal_items, self._normals_from = normals
+
+    def _extend(self, count: int) -> None:
+        dropped = 0 if self._will_rewind else self._used
+        kept = self._ahead[dropped:]
+        ahead = np.empty(len(kept) + count)
+        ahead[: len(kept)], fresh = kept, ahead[len(kept) :]
+        np.multiply(self._twister.random_raw(count).view(np.int64), 2.0**-32, out=fresh)
+        if not fresh[fresh.argmin()]:
+            fresh[fresh == 0] = _SMALLEST
+        self._ahead, self._items = ahead, ahead.data
+        self._passed += dropped
+        self._used -= dropped
+        self._normals_from -= dropped
+        if self._asked_lately:
+            self._asked_lately = {r: n // 2 for r, n in self._asked_lately.items() if n > 16}
+            self._chains = {r: c for r, c in self._chains.items() if c.end > self._passed}
 
 
 def normals_from_each(uniforms: Floats) -> Floats:

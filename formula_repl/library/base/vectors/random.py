@@ -1,22 +1,25 @@
 """The session's random stream: seeding it, and sampling from it."""
 
+import math
 from typing import Literal
 
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.numerics.random import sampling
+from formula_repl.numerics.arrays import least
+from formula_repl.numerics.random import sampling, weighted_sampling
 from formula_repl.numerics.random.random_stream import Stream
 from formula_repl.numerics.rounding import round_to
 from formula_repl.numerics.sums import total
 from formula_repl.runtime.builtins.converters import Doubles, NoEffect, Numbers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
-from formula_repl.runtime.evaluator import SessionState
+from formula_repl.runtime.evaluator import Evaluator, SessionState
 from formula_repl.values.arithmetic import arithmetic
 from formula_repl.values.coerce import as_floats
-from formula_repl.values.core import LARGEST_INTEGER, Floats, Ints, Value, Vector, doubles
+from formula_repl.values.core import LARGEST_INTEGER, NULL, Floats, Ints, Value, Vector, doubles
 from formula_repl.values.extract import elements_at
+from formula_repl.values.held import Held, bare, plain_numbers
 from formula_repl.values.limits import require_memory
 
 UniformKind = Literal["Mersenne-Twister", "default"]
@@ -26,6 +29,8 @@ SampleKind = Literal["Rejection", "Rounding", "default"]
 # Past this population, R draws a sample of up to half of it by discarding repeats.
 _HUGE_POPULATION = 10**7
 _LARGEST_POPULATION = 4.5e15
+_MOST_QUICK = 10_000
+_FEW_WEIGHTS = 30
 
 
 class Randomness(SessionState):
@@ -42,6 +47,18 @@ class Randomness(SessionState):
             self.rounding = kind == "Rounding"
         if kind == "Rounding":
             warn("non-uniform 'Rounding' sampler used")
+
+    def positions(self, n: int, size: int, replace: bool, shares: Floats | None) -> Ints:
+        stream, rounding = self.stream, self.rounding
+        if shares is not None:
+            if replace:
+                return weighted_sampling.with_replacement(stream, shares, size, rounding=rounding)
+            return weighted_sampling.without_replacement(stream, shares, size)
+        if replace:
+            return sampling.with_replacement(stream, n, size, rounding=rounding)
+        if n > _HUGE_POPULATION and size <= n / 2:
+            return sampling.without_repeats(stream, n, size, rounding=rounding)
+        return sampling.without_replacement(stream, n, size, rounding=rounding)
 
 
 def stream_of(context: Context) -> Stream:
@@ -108,7 +125,55 @@ def rng_version(context: Context, vstr: str) -> list[str] | Invisible:
     return rng_kind(context, "default", "default", sampler)
 
 
-@builtin("sample")
+def _quick_sample(
+    evaluator: Evaluator, x: Held, size: Held = NULL, replace: Held = False, prob: Held = NULL
+) -> Held | None:
+    if type(x) is not Vector:
+        return _quick_sample_int(evaluator, x, size, replace, prob)
+    if len(x.data) < 2 or x.attrs or x.kind == "list":
+        return None
+    if (positions := _quick_positions(evaluator, len(x.data), size, replace, prob)) is None:
+        return None
+    return bare(x.element(positions)) if isinstance(positions, int) else x.take(positions)
+
+
+def _quick_sample_int(
+    evaluator: Evaluator, n: Held, size: Held = NULL, replace: Held = False, prob: Held = NULL
+) -> Held | None:
+    if type(n) not in (int, float) or not 1 <= n <= _HUGE_POPULATION or n % 1:
+        return None
+    if (positions := _quick_positions(evaluator, int(n), size, replace, prob)) is None:
+        return None
+    return positions + 1 if isinstance(positions, int) else Vector("integer", positions + 1)
+
+
+def _quick_positions(
+    evaluator: Evaluator, n: int, size: Held, replace: Held, prob: Held
+) -> Ints | int | None:
+    size = n if size is NULL else size
+    if type(size) not in (int, float) or type(replace) is not bool:
+        return None
+    if not 1 <= size <= (_MOST_QUICK if replace else min(n, _MOST_QUICK)):
+        return None
+    state, size, shares = evaluator.state(Randomness), int(size), None
+    if prob is not NULL:
+        weights = plain_numbers(prob) if type(prob) is Vector else None
+        if weights is None or len(weights) != n or not least(weights) >= 0:
+            return None
+        if not 0 < (mass := total(weights)) < math.inf:
+            return None
+        if not replace and np.count_nonzero(weights) < size:
+            return None
+        shares = weights / mass
+        if size == 1 and n <= _FEW_WEIGHTS:
+            return weighted_sampling.one(state.stream, shares.tolist())
+    elif size == 1 and not state.rounding:
+        return sampling.one_below(state.stream, n)
+    positions = state.positions(n, size, replace, shares)
+    return int(positions[0]) if size == 1 else positions
+
+
+@builtin("sample", quick=_quick_sample)
 def sample(
     context: Context,
     x: Vector,
@@ -127,7 +192,7 @@ def sample(
     return context.call("[", x, positions + 1) if x.classes else elements_at(x, positions)
 
 
-@builtin("sample.int")
+@builtin("sample.int", quick=_quick_sample_int)
 def sample_int(
     context: Context,
     n: int,
@@ -155,23 +220,10 @@ def sample_positions(
     if size > n and not replace:
         raise RxError("cannot take a sample larger than the population when 'replace = FALSE'")
     require_memory(size)
-    state = context.state(Randomness)
-    if prob is not None:
-        if len(prob) != n:
-            raise RxError("incorrect number of probabilities")
-        shares = as_shares(prob, 1 if replace else size)
-        if replace:
-            return sampling.weighted_with_replacement(
-                state.stream, shares, size, rounding=state.rounding
-            )
-        return sampling.weighted_without_replacement(state.stream, shares, size)
-    if replace:
-        draw = sampling.with_replacement
-    elif n > _HUGE_POPULATION and size <= n / 2:
-        draw = sampling.without_repeats
-    else:
-        draw = sampling.without_replacement
-    return draw(state.stream, n, size, rounding=state.rounding)
+    if prob is not None and len(prob) != n:
+        raise RxError("incorrect number of probabilities")
+    shares = None if prob is None else as_shares(prob, 1 if replace else size)
+    return context.state(Randomness).positions(n, size, replace, shares)
 
 
 def as_shares(weights: Floats, fewest_positive: int = 1) -> Floats:

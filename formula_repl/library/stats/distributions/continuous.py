@@ -1,5 +1,6 @@
 """Other continuous distributions."""
 
+from formula_repl.library.stats.distributions import quick_laws
 from formula_repl.library.stats.distributions.kernel import (
     Parameter,
     density,
@@ -13,7 +14,7 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.core import Vector
 
 
-@builtin("dunif")
+@builtin("dunif", quick=quick_laws.UNIFORM.density)
 def dunif(x: Numbers, min: Parameter = 0, max: Parameter = 1, log: bool = False) -> Vector:
     """The density of a uniform distribution.
 
@@ -23,7 +24,7 @@ def dunif(x: Numbers, min: Parameter = 0, max: Parameter = 1, log: bool = False)
     return density(laws.UNIFORM, x, min, max, log=log)
 
 
-@builtin("punif")
+@builtin("punif", quick=quick_laws.UNIFORM.probability)
 def punif(
     q: Numbers, min: Parameter = 0, max: Parameter = 1, lower_tail: bool = True, log_p: bool = False
 ) -> Vector:
@@ -35,7 +36,7 @@ def punif(
     return probability(laws.UNIFORM, q, min, max, lower=lower_tail, log=log_p)
 
 
-@builtin("qunif")
+@builtin("qunif", quick=quick_laws.UNIFORM.quantile)
 def qunif(
     p: Numbers, min: Parameter = 0, max: Parameter = 1, lower_tail: bool = True, log_p: bool = False
 ) -> Vector:
@@ -47,7 +48,7 @@ def qunif(
     return quantile(laws.UNIFORM, p, min, max, lower=lower_tail, log=log_p)
 
 
-@builtin("dexp")
+@builtin("dexp", quick=quick_laws.EXPONENTIAL.density)
 def dexp(x: Numbers, rate: Parameter = 1, log: bool = False) -> Vector:
     """The density of an exponential distribution.
 
@@ -57,7 +58,7 @@ def dexp(x: Numbers, rate: Parameter = 1, log: bool = False) -> Vector:
     return density(laws.EXPONENTIAL, x, rate, log=log)
 
 
-@builtin("pexp")
+@builtin("pexp", quick=quick_laws.EXPONENTIAL.probability)
 def pexp(q: Numbers, rate: Parameter = 1, lower_tail: bool = True, log_p: bool = False) -> Vector:
     """The area of an exponential distribution below q, or above it with lower.tail = FALSE.
 
@@ -67,7 +68,7 @@ def pexp(q: Numbers, rate: Parameter = 1, lower_tail: bool = True, log_p: bool =
     return probability(laws.EXPONENTIAL, q, rate, lower=lower_tail, log=log_p)
 
 
-@builtin("qexp")
+@builtin("qexp", quick=quick_laws.EXPONENTIAL.quantile)
 def qexp(p: Numbers, rate: Parameter = 1, lower_tail: bool = True, log_p: bool = False) -> Vector:
     """The value below which a share p of an exponential distribution lies.
 
@@ -77,7 +78,7 @@ def qexp(p: Numbers, rate: Parameter = 1, lower_tail: bool = True, log_p: bool =
     return quantile(laws.EXPONENTIAL, p, rate, lower=lower_tail, log=log_p)
 
 
-@builtin("dgamma")
+@builtin("dgamma", quick=quick_laws.GAMMA.density)
 def dgamma(
     x: Numbers,
     shape: Numbers,
@@ -93,7 +94,7 @@ def dgamma(
     return density(laws.GAMMA, x, shape, gamma_scale(rate, scale), log=log)
 
 
-@builtin("pgamma")
+@builtin("pgamma", quick=quick_laws.GAMMA.probability)
 def pgamma(
     q: Numbers,
     shape: Numbers,
@@ -110,7 +111,7 @@ def pgamma(
     return probability(laws.GAMMA, q, shape, gamma_scale(rate, scale), lower=lower_tail, log=log_p)
 
 
-@builtin("qgamma")
+@builtin("qgamma", quick=quick_laws.GAMMA.quantile)
 def qgamma(
     p: Numbers,
     shape: Numbers,
@@ -127,7 +128,7 @@ def qgamma(
     return quantile(laws.GAMMA, p, shape, gamma_scale(rate, scale), lower=lower_tail, log=log_p)
 
 
-@builtin("dbeta")
+@builtin("dbeta", quick=quick_laws.BETA.density)
 def dbeta(x: Numbers, shape1: Numbers, shape2: Numbers, *, log: bool = False) -> Vector:
     """The density of a beta distribution.
 
@@ -137,7 +138,7 @@ def dbeta(x: Numbers, shape1: Numbers, shape2: Numbers, *, log: bool = False) ->
     return density(laws.BETA, x, shape1, shape2, log=log)
 
 
-@builtin("pbeta")
+@builtin("pbeta", quick=quick_laws.BETA.probability)
 def pbeta(
     q: Numbers, shape1: Numbers, shape2: Numbers, *, lower_tail: bool = True, log_p: bool = False
 ) -> Vector:
@@ -149,7 +150,7 @@ def pbeta(
     return probability(laws.BETA, q, shape1, shape2, lower=lower_tail, log=log_p)
 
 
-@builtin("qbeta")
+@builtin("qbeta", quick=quick_laws.BETA.quantile)
 def qbeta(
     p: Numbers, shape1: Numbers, shape2: Numbers, *, lower_tail: bool = True, log_p: bool = False
 ) -> Vector:
@@ -161,7 +162,7 @@ def qbeta(
     return quantile(laws.BETA, p, shape1, shape2, lower=lower_tail, log=log_p)
 
 
-@builtin("dlogis")
+@builtin("dlogis", quick=quick_laws.LOGISTIC.density)
 def dlogis(x: Numbers, location: Parameter = 0, scale: Parameter = 1, log: bool = False) -> Vector:
     """The density of a logistic distribution.
 
@@ -171,7 +172,7 @@ def dlogis(x: Numbers, location: Parameter = 0, scale: Parameter = 1, log: bool 
     return density(laws.LOGISTIC, x, location, scale, log=log)
 
 
-@builtin("plogis")
+@builtin("plogis", quick=quick_laws.LOGISTIC.probability)
 def plogis(
     q: Numbers,
     location: Parameter = 0,
@@ -187,7 +188,7 @@ def plogis(
     return probability(laws.LOGISTIC, q, location, scale, lower=lower_tail, log=log_p)
 
 
-@builtin("qlogis")
+@builtin("qlogis", quick=quick_laws.LOGISTIC.quantile)
 def qlogis(
     p: Numbers,
     location: Parameter = 0,
@@ -203,7 +204,7 @@ def qlogis(
     return quantile(laws.LOGISTIC, p, location, scale, lower=lower_tail, log=log_p)
 
 
-@builtin("dlnorm")
+@builtin("dlnorm", quick=quick_laws.LOG_NORMAL.density)
 def dlnorm(x: Numbers, meanlog: Parameter = 0, sdlog: Parameter = 1, log: bool = False) -> Vector:
     """The density of a log-normal distribution.
 
@@ -213,7 +214,7 @@ def dlnorm(x: Numbers, meanlog: Parameter = 0, sdlog: Parameter = 1, log: bool =
     return density(laws.LOG_NORMAL, x, meanlog, sdlog, log=log)
 
 
-@builtin("plnorm")
+@builtin("plnorm", quick=quick_laws.LOG_NORMAL.probability)
 def plnorm(
     q: Numbers,
     meanlog: Parameter = 0,
@@ -229,7 +230,7 @@ def plnorm(
     return probability(laws.LOG_NORMAL, q, meanlog, sdlog, lower=lower_tail, log=log_p)
 
 
-@builtin("qlnorm")
+@builtin("qlnorm", quick=quick_laws.LOG_NORMAL.quantile)
 def qlnorm(
     p: Numbers,
     meanlog: Parameter = 0,
@@ -245,7 +246,7 @@ def qlnorm(
     return quantile(laws.LOG_NORMAL, p, meanlog, sdlog, lower=lower_tail, log=log_p)
 
 
-@builtin("dweibull")
+@builtin("dweibull", quick=quick_laws.WEIBULL.density)
 def dweibull(x: Numbers, shape: Numbers, scale: Parameter = 1, log: bool = False) -> Vector:
     """The density of a Weibull distribution.
 
@@ -255,7 +256,7 @@ def dweibull(x: Numbers, shape: Numbers, scale: Parameter = 1, log: bool = False
     return density(laws.WEIBULL, x, shape, scale, log=log)
 
 
-@builtin("pweibull")
+@builtin("pweibull", quick=quick_laws.WEIBULL.probability)
 def pweibull(
     q: Numbers, shape: Numbers, scale: Parameter = 1, lower_tail: bool = True, log_p: bool = False
 ) -> Vector:
@@ -267,7 +268,7 @@ def pweibull(
     return probability(laws.WEIBULL, q, shape, scale, lower=lower_tail, log=log_p)
 
 
-@builtin("qweibull")
+@builtin("qweibull", quick=quick_laws.WEIBULL.quantile)
 def qweibull(
     p: Numbers, shape: Numbers, scale: Parameter = 1, lower_tail: bool = True, log_p: bool = False
 ) -> Vector:
@@ -279,7 +280,7 @@ def qweibull(
     return quantile(laws.WEIBULL, p, shape, scale, lower=lower_tail, log=log_p)
 
 
-@builtin("dcauchy")
+@builtin("dcauchy", quick=quick_laws.CAUCHY.density)
 def dcauchy(x: Numbers, location: Parameter = 0, scale: Parameter = 1, log: bool = False) -> Vector:
     """The density of a Cauchy distribution.
 
@@ -289,7 +290,7 @@ def dcauchy(x: Numbers, location: Parameter = 0, scale: Parameter = 1, log: bool
     return density(laws.CAUCHY, x, location, scale, log=log)
 
 
-@builtin("pcauchy")
+@builtin("pcauchy", quick=quick_laws.CAUCHY.probability)
 def pcauchy(
     q: Numbers,
     location: Parameter = 0,
@@ -305,7 +306,7 @@ def pcauchy(
     return probability(laws.CAUCHY, q, location, scale, lower=lower_tail, log=log_p)
 
 
-@builtin("qcauchy")
+@builtin("qcauchy", quick=quick_laws.CAUCHY.quantile)
 def qcauchy(
     p: Numbers,
     location: Parameter = 0,

@@ -1,5 +1,6 @@
 """Distributions of counts."""
 
+from formula_repl.library.stats.distributions import quick_laws
 from formula_repl.library.stats.distributions.kernel import (
     density,
     probability,
@@ -12,7 +13,7 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.core import Vector
 
 
-@builtin("dbinom")
+@builtin("dbinom", quick=quick_laws.BINOMIAL.density)
 def dbinom(x: Numbers, size: Numbers, prob: Numbers, log: bool = False) -> Vector:
     """The chance of exactly x successes in `size` trials.
 
@@ -22,7 +23,7 @@ def dbinom(x: Numbers, size: Numbers, prob: Numbers, log: bool = False) -> Vecto
     return density(laws.BINOMIAL, x, size, prob, log=log)
 
 
-@builtin("pbinom")
+@builtin("pbinom", quick=quick_laws.BINOMIAL.probability)
 def pbinom(
     q: Numbers, size: Numbers, prob: Numbers, lower_tail: bool = True, log_p: bool = False
 ) -> Vector:
@@ -46,7 +47,7 @@ def qbinom(
     return quantile(laws.BINOMIAL, p, size, prob, lower=lower_tail, log=log_p)
 
 
-@builtin("dpois")
+@builtin("dpois", quick=quick_laws.POISSON.density)
 def dpois(x: Numbers, lambda_: Numbers, log: bool = False) -> Vector:
     """The chance of exactly x Poisson events, `lambda` on average.
 
@@ -56,7 +57,7 @@ def dpois(x: Numbers, lambda_: Numbers, log: bool = False) -> Vector:
     return density(laws.POISSON, x, lambda_, log=log)
 
 
-@builtin("ppois")
+@builtin("ppois", quick=quick_laws.POISSON.probability)
 def ppois(q: Numbers, lambda_: Numbers, lower_tail: bool = True, log_p: bool = False) -> Vector:
     """The chance of at most q Poisson events, `lambda` on average.
 
@@ -76,7 +77,7 @@ def qpois(p: Numbers, lambda_: Numbers, lower_tail: bool = True, log_p: bool = F
     return quantile(laws.POISSON, p, lambda_, lower=lower_tail, log=log_p)
 
 
-@builtin("dgeom")
+@builtin("dgeom", quick=quick_laws.GEOMETRIC.density)
 def dgeom(x: Numbers, prob: Numbers, log: bool = False) -> Vector:
     """The chance of exactly x failures before the first success.
 
@@ -86,7 +87,7 @@ def dgeom(x: Numbers, prob: Numbers, log: bool = False) -> Vector:
     return density(laws.GEOMETRIC, x, prob, log=log)
 
 
-@builtin("pgeom")
+@builtin("pgeom", quick=quick_laws.GEOMETRIC.probability)
 def pgeom(q: Numbers, prob: Numbers, lower_tail: bool = True, log_p: bool = False) -> Vector:
     """The chance of at most q failures before the first success.
 
@@ -106,7 +107,7 @@ def qgeom(p: Numbers, prob: Numbers, lower_tail: bool = True, log_p: bool = Fals
     return quantile(laws.GEOMETRIC, p, prob, lower=lower_tail, log=log_p)
 
 
-@builtin("dnbinom")
+@builtin("dnbinom", quick=quick_laws.NEGATIVE_BINOMIAL.density)
 def dnbinom(
     x: Numbers,
     size: Numbers,
@@ -122,7 +123,7 @@ def dnbinom(
     return density(laws.NEGATIVE_BINOMIAL, x, size, success_chance(size, prob, mu), log=log)
 
 
-@builtin("pnbinom")
+@builtin("pnbinom", quick=quick_laws.NEGATIVE_BINOMIAL.probability)
 def pnbinom(
     q: Numbers,
     size: Numbers,

@@ -1,23 +1,19 @@
 """What the functions that draw at random share: arguments, and the ways to make many draws."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import numpy as np
 
 from formula_repl.errors import MustBeError, warn
 from formula_repl.library.base.vectors.random import stream_of
-from formula_repl.numerics.random import bulk_variates as bulk
-from formula_repl.numerics.random import continuous_variates as continuous
-from formula_repl.numerics.random.random_stream import FEW, Stream
+from formula_repl.numerics.arrays import greatest, least
 from formula_repl.runtime.builtins.converters import Doubles
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_kind
 from formula_repl.values.core import (
     LARGEST_INTEGER,
     Floats,
-    Ints,
     Mask,
     Value,
     Vector,
@@ -73,43 +69,28 @@ def located(
     return np.where(valid, centre + scale * draws, np.nan)
 
 
-def drawn_in_turn(
-    context: Context, draw: Callable[..., float], valid: Mask, *parameters: Floats
+def drawn(
+    context: Context, n: int, variates: Callable[..., Floats], valid: Mask, *parameters: Floats
 ) -> Floats:
-    """One draw for each set of parameters, in turn. An invalid set gives NaN."""
-    result = np.full(len(valid), np.nan)
-    stream, columns = stream_of(context), (column[valid].tolist() for column in parameters)
-    result[valid] = [draw(stream, *row) for row in zip(*columns, strict=True)]
-    if not valid.all():
+    """Draws by a function of `variates.py`. An invalid set of parameters gives NaN."""
+    stream = stream_of(context)
+    if n and np.count_nonzero(valid) == len(valid):
+        return variates(stream, n, *map(_shared_if_equal, parameters))
+    result, valid = np.full(n, np.nan), np.broadcast_to(valid, n)
+    if count := int(np.count_nonzero(valid)):
+        kept = (np.broadcast_to(parameter, n)[valid] for parameter in parameters)
+        result[valid] = variates(stream, count, *map(_shared_if_equal, kept))
+    if n:
         warn("NAs produced")
     return result
 
 
-def shared_parameter(n: int, parameter: Floats) -> float:
-    """The finite, positive parameter that many draws all share, or else 0."""
-    is_shared = n > FEW and 0 < parameter[0] < np.inf and (parameter == parameter[0]).all()
-    return float(parameter[0]) if is_shared else 0.0
-
-
-def chained(
-    context: Context,
-    n: int,
-    tries: Callable[..., tuple[Floats, Ints]],
-    draw: Callable[..., float],
-    *parameters: float,
-) -> Floats:
-    def one(stream: Stream) -> float:
-        return draw(stream, *parameters)
-
-    return stream_of(context).chained(n, partial(tries, *parameters), one)
-
-
-def gammas(context: Context, n: int, shape: float) -> Floats:
-    return chained(context, n, bulk.gammas, continuous.gamma, shape)
+def _shared_if_equal(parameter: Floats) -> Floats | float:
+    return low if (low := least(parameter)) == greatest(parameter) else parameter
 
 
 def spread(n: int, *parameters: Parameter) -> list[Floats]:
-    return [np.broadcast_to(for_each_draw(parameter, n), n) for parameter in parameters]
+    return [for_each_draw(parameter, n) for parameter in parameters]
 
 
 def is_size(x: Floats) -> Mask:
@@ -117,5 +98,7 @@ def is_size(x: Floats) -> Mask:
 
 
 def as_counts(draws: Floats) -> Vector:
+    if len(draws) and greatest(draws) <= LARGEST_INTEGER:
+        return Vector("integer", draws.astype(np.int64))
     numbers = doubles_or_na(draws)
     return numbers if (draws > LARGEST_INTEGER).any() else as_kind(numbers, "integer")

@@ -43,8 +43,8 @@ def elementwise(function: Callable[..., Floats], *arguments: Parameter) -> Vecto
 
 
 def density(law: Law, x: Vector, *parameters: Parameter, log: bool) -> Vector:
-    if law.is_discrete and (fractions := is_fractional(as_floats(x))).any():
-        warn(f"non-integer x = {as_floats(x)[fractions][0]:f}")
+    if law.is_discrete and x.kind == "double" and (fractions := is_fractional(x.data)).any():
+        warn(f"non-integer x = {x.data[fractions][0]:f}")
     return elementwise(partial(law.density, log=log), x, *parameters)
 
 

@@ -1,95 +1,172 @@
-"""Quick routes for the small draws of a sampler's loop. See `quick` in `builtin`."""
+"""Quick routes for the small draws of a simulation's loop. See `quick` in `builtin`."""
 
-import math
+import numpy as np
 
 from formula_repl.library.base.vectors.random import Randomness
+from formula_repl.numerics.arrays import Floats, greatest, least
 from formula_repl.numerics.random import continuous_variates as continuous
 from formula_repl.numerics.random import count_variates as counts
+from formula_repl.numerics.random import variates
 from formula_repl.runtime.evaluator import Evaluator
-from formula_repl.values.core import Vector
-from formula_repl.values.held import Held
+from formula_repl.values.core import NULL, Vector
+from formula_repl.values.held import Held, plain_numbers
 
 _MOST_DRAWS = 10_000
-# A count with a larger mean could be too large for an integer.
-_LARGEST_MEAN = 1e9
+# Parameters lie strictly within these, so that nothing overflows and a count is an integer.
+_TINY, _HUGE = 1e-100, 1e100
+_LEAST_SHAPE, _LARGEST_MEAN = 1e-7, 1e7
 
 
-def runif(evaluator: Evaluator, n: Held, min: Held = 0, max: Held = 1) -> Held | None:
-    if not (_is_few(n) and _is_finite(min) and _is_finite(max) and _is_positive(max - min)):
+def runif(evaluator: Evaluator, n: Held, min: Held = 0.0, max: Held = 1.0) -> Held | None:
+    low, high = _within(n, min, -_HUGE, _HUGE), _within(n, max, -_HUGE, _HUGE)
+    if type(low) is not float or type(high) is not float or low >= high:
         return None
     stream = evaluator.state(Randomness).stream
     if n == 1:
-        return min + (max - min) * stream.uniform()
-    return Vector("double", min + (max - min) * stream.uniforms(int(n)))
+        return low + (high - low) * stream.uniform()
+    return Vector("double", _located(stream.uniforms(int(n)), low, high - low))
 
 
-def rnorm(evaluator: Evaluator, n: Held, mean: Held = 0, sd: Held = 1) -> Held | None:
-    if not (_is_few(n) and _is_finite(mean) and _is_positive(sd) and _is_finite(mean + sd)):
+def rnorm(evaluator: Evaluator, n: Held, mean: Held = 0.0, sd: Held = 1.0) -> Held | None:
+    mean, sd = _within(n, mean, -_HUGE, _HUGE), _within(n, sd, 0.0, _HUGE)
+    if mean is None or sd is None:
         return None
     stream = evaluator.state(Randomness).stream
     if n == 1:
         return mean + sd * stream.normal()
-    draws = stream.normals(int(n))
-    return Vector("double", draws if mean == 0 and sd == 1 else mean + sd * draws)
+    return Vector("double", _located(stream.normals(int(n)), mean, sd))
 
 
-def rexp(evaluator: Evaluator, n: Held, rate: Held = 1) -> Held | None:
-    if not (_is_one(n) and _is_positive(rate) and _is_positive(1 / rate)):
+def rlnorm(evaluator: Evaluator, n: Held, meanlog: Held = 0.0, sdlog: Held = 1.0) -> Held | None:
+    if (logs := rnorm(evaluator, n, meanlog, sdlog)) is None:
         return None
-    return 1 / rate * continuous.exponential(evaluator.state(Randomness).stream)
+    return float(np.exp(logs)) if n == 1 else Vector("double", np.exp(logs.data))
 
 
-def rgamma(evaluator: Evaluator, n: Held, shape: Held, rate: Held = 1) -> Held | None:
-    if not (_is_one(n) and _is_positive(shape) and _is_positive(rate)):
+def rweibull(evaluator: Evaluator, n: Held, shape: Held, scale: Held = 1.0) -> Held | None:
+    shape, scale = _within(n, shape, _TINY, _HUGE), _within(n, scale, _TINY, _HUGE)
+    if shape is None or scale is None:
         return None
-    return continuous.gamma(evaluator.state(Randomness).stream, shape, 1 / rate)
+    draws = variates.weibulls(evaluator.state(Randomness).stream, int(n), shape, scale)
+    return draws.item() if n == 1 else Vector("double", draws)
+
+
+def rexp(evaluator: Evaluator, n: Held, rate: Held = 1.0) -> Held | None:
+    if (rate := _within(n, rate, _TINY, _HUGE)) is None:
+        return None
+    stream = evaluator.state(Randomness).stream
+    if n == 1:
+        return 1.0 / rate * continuous.exponential(stream)
+    return Vector("double", _located(variates.exponentials(stream, int(n)), 0.0, 1.0 / rate))
+
+
+def rgamma(
+    evaluator: Evaluator, n: Held, shape: Held, rate: Held = NULL, scale: Held = NULL
+) -> Held | None:
+    if rate is NULL:
+        scale = 1.0 if scale is NULL else _within(n, scale, _TINY, _HUGE)
+    elif scale is NULL and (rate := _within(n, rate, _TINY, _HUGE)) is not None:
+        scale = 1.0 / rate
+    else:
+        return None
+    if scale is None or (shape := _within(n, shape, _TINY, _HUGE)) is None:
+        return None
+    stream = evaluator.state(Randomness).stream
+    if n == 1:
+        return continuous.gamma(stream, shape, scale)
+    return Vector("double", variates.gammas(stream, int(n), shape, scale))
 
 
 def rchisq(evaluator: Evaluator, n: Held, df: Held) -> Held | None:
-    if not (_is_one(n) and _is_positive(df)):
+    if (df := _within(n, df, _TINY, _HUGE)) is None:
         return None
-    return continuous.chi_squared(evaluator.state(Randomness).stream, df)
+    stream = evaluator.state(Randomness).stream
+    if n == 1:
+        return continuous.chi_squared(stream, df)
+    return Vector("double", variates.chi_squares(stream, int(n), df))
 
 
 def rt(evaluator: Evaluator, n: Held, df: Held) -> Held | None:
-    if not (_is_one(n) and _is_positive(df)):
+    if (df := _within(n, df, _TINY, _HUGE)) is None:
         return None
-    return continuous.student(evaluator.state(Randomness).stream, df)
+    stream = evaluator.state(Randomness).stream
+    if n == 1:
+        return continuous.student(stream, df)
+    return Vector("double", variates.students(stream, int(n), df))
 
 
 def rbeta(evaluator: Evaluator, n: Held, shape1: Held, shape2: Held) -> Held | None:
-    if not (_is_one(n) and _is_modest(shape1) and _is_modest(shape2)):
+    a, b = _within(n, shape1, _LEAST_SHAPE, _HUGE), _within(n, shape2, _LEAST_SHAPE, _HUGE)
+    if a is None or b is None:
         return None
-    return continuous.beta(evaluator.state(Randomness).stream, float(shape1), float(shape2))
+    stream = evaluator.state(Randomness).stream
+    if n == 1:
+        return continuous.beta(stream, a, b)
+    return Vector("double", variates.betas(stream, int(n), a, b))
 
 
 def rbinom(evaluator: Evaluator, n: Held, size: Held, prob: Held) -> Held | None:
-    if not (_is_one(n) and _is_modest(size) and size % 1 == 0 and _is_positive(prob) and prob < 1):
+    size, prob = _within(n, size, -1.0, _LARGEST_MEAN), _within(n, prob, 0.0, 1.0)
+    if size is None or prob is None:
         return None
-    return int(counts.binomial(evaluator.state(Randomness).stream, size, prob))
+    if size % 1.0 if type(size) is float else np.count_nonzero(size % 1.0):
+        return None
+    stream = evaluator.state(Randomness).stream
+    if n == 1:
+        return int(counts.binomial(stream, size, prob))
+    return _integers(variates.binomials(stream, int(n), size, prob))
 
 
 def rpois(evaluator: Evaluator, n: Held, lambda_: Held) -> Held | None:
-    if not (_is_one(n) and _is_modest(lambda_)):
+    if (mean := _within(n, lambda_, 0.0, _LARGEST_MEAN)) is None:
         return None
-    return int(counts.poisson(evaluator.state(Randomness).stream, float(lambda_)))
+    stream = evaluator.state(Randomness).stream
+    if n == 1:
+        return int(counts.poisson(stream, mean))
+    return _integers(variates.poissons(stream, int(n), mean))
 
 
-def _is_finite(x: Held) -> bool:
-    return (type(x) is float or type(x) is int) and -math.inf < x < math.inf
+def rgeom(evaluator: Evaluator, n: Held, prob: Held) -> Held | None:
+    if (prob := _within(n, prob, 1 / _LARGEST_MEAN, 1.0)) is None:
+        return None
+    stream = evaluator.state(Randomness).stream
+    if n == 1:
+        return int(counts.geometric(stream, prob))
+    return _integers(variates.geometrics(stream, int(n), prob))
 
 
-def _is_positive(x: Held) -> bool:
-    return (type(x) is float or type(x) is int) and 0 < x < math.inf
+def rnbinom(
+    evaluator: Evaluator, n: Held, size: Held, prob: Held = NULL, mu: Held = NULL
+) -> Held | None:
+    size, mu = _within(n, size, _LEAST_SHAPE, _HUGE), _within(n, mu, 0.0, _LARGEST_MEAN)
+    if size is None or mu is None or prob is not NULL:
+        return None
+    stream = evaluator.state(Randomness).stream
+    if n == 1:
+        return float(counts.negative_binomial(stream, size, mu / size))
+    return Vector("double", variates.negative_binomials(stream, int(n), size, mu / size))
 
 
-def _is_modest(x: Held) -> bool:
-    return (type(x) is float or type(x) is int) and 1 / _LARGEST_MEAN < x < _LARGEST_MEAN
+def _within(n: Held, x: Held, low: float, high: float) -> Held | None:
+    """A parameter as `variates.py` takes it, if it is strictly within bounds and n is modest."""
+    if not ((type(n) is float or type(n) is int) and (n == 1 or 2 <= n <= _MOST_DRAWS)):
+        return None
+    if type(x) is float or type(x) is int:
+        return float(x) if low < x < high else None
+    if (numbers := plain_numbers(x)) is None or len(numbers) != n:
+        return None
+    if not low < (smallest := least(numbers)) <= (largest := greatest(numbers)) < high:
+        return None
+    return smallest if smallest == largest else numbers.astype(float, copy=False)
 
 
-def _is_few(n: Held) -> bool:
-    return (type(n) is float or type(n) is int) and (n == 1 or 2 <= n <= _MOST_DRAWS)
+def _located(draws: Floats, centre: Floats | float, scale: Floats | float) -> Floats:
+    if type(scale) is not float or scale != 1.0:
+        draws *= scale
+    if type(centre) is not float or centre != 0.0:
+        draws += centre
+    return draws
 
 
-def _is_one(n: Held) -> bool:
-    return (type(n) is float or type(n) is int) and n == 1
+def _integers(draws: Floats) -> Vector:
+    return Vector("integer", draws.astype(np.int64))

@@ -1,5 +1,7 @@
 """Random draws from the standard distributions."""
 
+from functools import partial
+
 import numpy as np
 
 from formula_repl.errors import RxError
@@ -9,20 +11,15 @@ from formula_repl.library.stats.distributions.drawing import (
     Count,
     Parameter,
     as_counts,
-    chained,
-    drawn_in_turn,
+    drawn,
     for_each_draw,
-    gammas,
     is_size,
     located,
-    shared_parameter,
     spread,
 )
 from formula_repl.library.stats.distributions.kernel import gamma_scale, prob_or_mu
-from formula_repl.numerics.random import bulk_variates as bulk
-from formula_repl.numerics.random import continuous_variates as continuous
 from formula_repl.numerics.random import count_variates as counts
-from formula_repl.numerics.random.random_stream import FEW
+from formula_repl.numerics.random import variates
 from formula_repl.runtime.builtins.converters import Doubles, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -59,7 +56,7 @@ def rnorm(context: Context, n: Count, mean: Parameter = 0, sd: Parameter = 1) ->
     return located(stream_of(context).normals, n, mean, sd)
 
 
-@builtin("rlnorm")
+@builtin("rlnorm", quick=quick_draws.rlnorm)
 def rlnorm(context: Context, n: Count, meanlog: Parameter = 0, sdlog: Parameter = 1) -> Floats:
     """Draw n numbers whose logarithms are normal.
 
@@ -95,7 +92,7 @@ def rcauchy(context: Context, n: Count, location: Parameter = 0, scale: Paramete
     return located(lambda count: np.tan(np.pi * uniforms(count)), n, location, scale)
 
 
-@builtin("rweibull")
+@builtin("rweibull", quick=quick_draws.rweibull)
 def rweibull(context: Context, n: Count, shape: Doubles, scale: Parameter = 1) -> Floats:
     """Draw n numbers from a Weibull distribution.
 
@@ -104,8 +101,7 @@ def rweibull(context: Context, n: Count, shape: Doubles, scale: Parameter = 1) -
     """
     shape, scale = spread(n, shape, scale)
     valid = (shape > 0) & is_size(shape) & is_size(scale)
-    u = located(stream_of(context).uniforms, n, 0, np.where(valid, scale > 0, np.nan))
-    return np.where(u == 0, 0, scale * (-np.log(u)) ** (1 / shape))
+    return drawn(context, n, variates.weibulls, valid, shape, scale)
 
 
 @builtin("rexp", quick=quick_draws.rexp)
@@ -115,12 +111,7 @@ def rexp(context: Context, n: Count, rate: Parameter = 1) -> Floats:
     > set.seed(1); rexp(2)
     [1] 0.7551818 1.1816428
     """
-    stream = stream_of(context)
-
-    def standard(count: int) -> Floats:
-        return stream.chained(count, bulk.exponentials, continuous.exponential)
-
-    return located(standard, n, 0, np.divide(1, rate))
+    return located(partial(variates.exponentials, stream_of(context)), n, 0, np.divide(1, rate))
 
 
 @builtin("rgamma", quick=quick_draws.rgamma)
@@ -137,9 +128,7 @@ def rgamma(
     [1] 1.607601 5.044689
     """
     shapes, scales = spread(n, shape, as_floats(gamma_scale(rate, scale)))
-    if (a := shared_parameter(n, shapes)) and ((scales > 0) & (scales < np.inf)).all():
-        return scales * gammas(context, n, a)
-    return drawn_in_turn(context, continuous.gamma, is_size(shapes) & (scales >= 0), shapes, scales)
+    return drawn(context, n, variates.gammas, is_size(shapes) & (scales >= 0), shapes, scales)
 
 
 @builtin("rchisq", quick=quick_draws.rchisq)
@@ -150,11 +139,7 @@ def rchisq(context: Context, n: Count, df: Doubles, ncp: Parameter = 0) -> Float
     [1] 0.9433146 5.5437816
     """
     df, ncp = spread(n, df, ncp)
-    if (common := shared_parameter(n, df)) and not ncp.any():
-        return 2 * gammas(context, n, common / 2)
-    return drawn_in_turn(
-        context, counts.noncentral_chi_squared, is_size(df) & is_size(ncp), df, ncp
-    )
+    return drawn(context, n, variates.chi_squares, is_size(df) & is_size(ncp), df, ncp)
 
 
 @builtin("rt", quick=quick_draws.rt)
@@ -165,10 +150,8 @@ def rt(context: Context, n: Count, df: Doubles, ncp: Doubles | None = None) -> F
     [1] -0.6576941 -0.5973472
     """
     (df,) = spread(n, df)
-    if ncp is None and (common := shared_parameter(n, df)):
-        return chained(context, n, bulk.students, continuous.student, common)
     if ncp is None:
-        return drawn_in_turn(context, continuous.student, df > 0, df)
+        return drawn(context, n, variates.students, df > 0, df)
     return rnorm(context, n, ncp) / np.sqrt(rchisq(context, n, df) / df)
 
 
@@ -183,7 +166,7 @@ def rf(
     """
     df1, df2 = spread(n, df1, df2)
     if ncp is None:
-        return drawn_in_turn(context, continuous.fisher, (df1 > 0) & (df2 > 0), df1, df2)
+        return drawn(context, n, variates.fishers, (df1 > 0) & (df2 > 0), df1, df2)
     return rchisq(context, n, df1, ncp) / df1 / (rchisq(context, n, df2) / df2)
 
 
@@ -195,9 +178,7 @@ def rbeta(context: Context, n: Count, shape1: Doubles, shape2: Doubles) -> Float
     [1] 0.1754713 0.3242588
     """
     a, b = spread(n, shape1, shape2)
-    if min(shapes := (shared_parameter(n, a), shared_parameter(n, b))) > 1:
-        return chained(context, n, bulk.betas, continuous.beta, *shapes)
-    return drawn_in_turn(context, continuous.beta, (a > 0) & (b > 0) & is_size(a + b), a, b)
+    return drawn(context, n, variates.betas, (a > 0) & (b > 0) & is_size(a + b), a, b)
 
 
 @builtin("rbinom", quick=quick_draws.rbinom)
@@ -208,22 +189,10 @@ def rbinom(context: Context, n: Count, size: Doubles, prob: Doubles) -> Vector:
     [1] 2 2 3 5 2
     """
     size, prob = spread(n, size, prob)
-    trials, chance = shared_parameter(n, size), shared_parameter(n, prob)
-    if 0 < trials < LARGEST_INTEGER and trials.is_integer() and 0 < chance < 1:
-        if trials * min(chance, 1 - chance) < counts.BINOMIAL_INVERTS_BELOW:
-            return as_counts(counts.small_binomials(stream_of(context), n, size[:1], prob[:1]))
-        large = chained(context, n, bulk.large_binomials, counts.binomial, int(trials), chance)
-        return as_counts(large)
-    if (size >= LARGEST_INTEGER).any():
+    if n and (size >= LARGEST_INTEGER).any():
         raise RxError(f"'size' must be below {LARGEST_INTEGER}")
     valid = (size >= 0) & (size == np.round(size)) & (prob >= 0) & (prob <= 1)
-    rarer = size * np.minimum(prob, 1 - prob)
-    if n > FEW and (valid & (rarer < counts.BINOMIAL_INVERTS_BELOW)).all():
-        draws, varies = size * prob, rarer > 0
-        size, prob = size[varies], prob[varies]
-        draws[varies] = counts.small_binomials(stream_of(context), len(size), size, prob)
-        return as_counts(draws)
-    return as_counts(drawn_in_turn(context, counts.binomial, valid, size, prob))
+    return as_counts(drawn(context, n, variates.binomials, valid, size, prob))
 
 
 @builtin("rpois", quick=quick_draws.rpois)
@@ -234,14 +203,10 @@ def rpois(context: Context, n: Count, lambda_: Doubles) -> Vector:
     [1] 2 2 3 5 2
     """
     (means,) = spread(n, lambda_)
-    if (mean := shared_parameter(n, means)) >= counts.POISSON_INVERTS_BELOW:
-        return as_counts(chained(context, n, bulk.large_poissons, counts.poisson, mean))
-    if n > FEW and ((means > 0) & (means < counts.POISSON_INVERTS_BELOW)).all():
-        return as_counts(counts.small_poissons(stream_of(context), n, means[:1] if mean else means))
-    return as_counts(drawn_in_turn(context, counts.poisson, is_size(means), means))
+    return as_counts(drawn(context, n, variates.poissons, is_size(means), means))
 
 
-@builtin("rgeom")
+@builtin("rgeom", quick=quick_draws.rgeom)
 def rgeom(context: Context, n: Count, prob: Doubles) -> Vector:
     """Draw n counts of the failures before a first success.
 
@@ -249,10 +214,10 @@ def rgeom(context: Context, n: Count, prob: Doubles) -> Vector:
     [1]  2  2 12  0  5
     """
     (prob,) = spread(n, prob)
-    return as_counts(drawn_in_turn(context, counts.geometric, (prob > 0) & (prob <= 1), prob))
+    return as_counts(drawn(context, n, variates.geometrics, (prob > 0) & (prob <= 1), prob))
 
 
-@builtin("rnbinom")
+@builtin("rnbinom", quick=quick_draws.rnbinom)
 def rnbinom(
     context: Context,
     n: Count,
@@ -268,7 +233,7 @@ def rnbinom(
     size, given = spread(n, size, prob_or_mu(prob, mu))
     scale = (1 - given) / given if mu is None else given / size
     valid = (size > 0) & is_size(size) & is_size(scale)
-    draws = drawn_in_turn(context, counts.negative_binomial, valid, size, scale)
+    draws = drawn(context, n, variates.negative_binomials, valid, size, scale)
     return as_counts(draws) if mu is None else doubles(draws)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from formula_repl.library.stats.distributions import quick_laws
 from formula_repl.library.stats.distributions.kernel import (
     Parameter,
     density,
@@ -13,26 +14,9 @@ from formula_repl.numerics.distributions import laws, studentized_range
 from formula_repl.runtime.builtins.converters import Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.core import Floats, Vector
-from formula_repl.values.held import Held, bare, plain_numbers
 
 
-def _quick_dnorm(x: Held, mean: Held = 0, sd: Held = 1, log: Held = False) -> Held | None:
-    point, centre = plain_numbers(x), plain_numbers(mean)
-    if point is None or centre is None or type(log) is not bool:
-        return None
-    if type(sd) not in (float, int) or not 0 < sd < np.inf:
-        return None
-    vectors = [part for part in (x, mean) if type(part) is Vector]
-    if any(len(part) < 2 or len(part) != len(vectors[0]) for part in vectors):
-        return None
-    formula = laws.NORMAL.log_density if log else laws.NORMAL.exact_density
-    result = formula(np.float64(point), np.float64(centre), np.float64(sd)) if formula else None
-    if result is None or np.count_nonzero(np.isnan(result)):
-        return None
-    return bare(Vector("double", result, None, vectors[0].attrs)) if vectors else float(result)
-
-
-@builtin("dnorm", quick=_quick_dnorm)
+@builtin("dnorm", quick=quick_laws.NORMAL.density)
 def dnorm(x: Numbers, mean: Parameter = 0, sd: Parameter = 1, log: bool = False) -> Vector:
     """The density of a normal distribution.
 
@@ -42,7 +26,7 @@ def dnorm(x: Numbers, mean: Parameter = 0, sd: Parameter = 1, log: bool = False)
     return density(laws.NORMAL, x, mean, sd, log=log)
 
 
-@builtin("pnorm")
+@builtin("pnorm", quick=quick_laws.NORMAL.probability)
 def pnorm(
     q: Numbers, mean: Parameter = 0, sd: Parameter = 1, lower_tail: bool = True, log_p: bool = False
 ) -> Vector:
@@ -54,7 +38,7 @@ def pnorm(
     return probability(laws.NORMAL, q, mean, sd, lower=lower_tail, log=log_p)
 
 
-@builtin("qnorm")
+@builtin("qnorm", quick=quick_laws.NORMAL.quantile)
 def qnorm(
     p: Numbers, mean: Parameter = 0, sd: Parameter = 1, lower_tail: bool = True, log_p: bool = False
 ) -> Vector:
@@ -66,7 +50,7 @@ def qnorm(
     return quantile(laws.NORMAL, p, mean, sd, lower=lower_tail, log=log_p)
 
 
-@builtin("dt")
+@builtin("dt", quick=quick_laws.STUDENT.density)
 def dt(x: Numbers, df: Numbers, ncp: Numbers | None = None, log: bool = False) -> Vector:
     """The density of Student's t distribution.
 
@@ -78,7 +62,7 @@ def dt(x: Numbers, df: Numbers, ncp: Numbers | None = None, log: bool = False) -
     return density(laws.STUDENT, x, df, log=log)
 
 
-@builtin("pt")
+@builtin("pt", quick=quick_laws.STUDENT.probability)
 def pt(
     q: Numbers,
     df: Numbers,
@@ -96,7 +80,7 @@ def pt(
     return probability(laws.STUDENT, q, df, lower=lower_tail, log=log_p)
 
 
-@builtin("qt")
+@builtin("qt", quick=quick_laws.STUDENT.quantile)
 def qt(
     p: Numbers,
     df: Numbers,
@@ -114,7 +98,7 @@ def qt(
     return quantile(laws.STUDENT, p, df, lower=lower_tail, log=log_p)
 
 
-@builtin("dchisq")
+@builtin("dchisq", quick=quick_laws.CHI_SQUARED.density)
 def dchisq(x: Numbers, df: Numbers, ncp: Numbers | None = None, log: bool = False) -> Vector:
     """The density of a chi-squared distribution.
 
@@ -126,7 +110,7 @@ def dchisq(x: Numbers, df: Numbers, ncp: Numbers | None = None, log: bool = Fals
     return density(laws.CHI_SQUARED, x, df, log=log)
 
 
-@builtin("pchisq")
+@builtin("pchisq", quick=quick_laws.CHI_SQUARED.probability)
 def pchisq(
     q: Numbers,
     df: Numbers,
@@ -144,7 +128,7 @@ def pchisq(
     return probability(laws.CHI_SQUARED, q, df, lower=lower_tail, log=log_p)
 
 
-@builtin("qchisq")
+@builtin("qchisq", quick=quick_laws.CHI_SQUARED.quantile)
 def qchisq(
     p: Numbers,
     df: Numbers,
@@ -162,7 +146,7 @@ def qchisq(
     return quantile(laws.CHI_SQUARED, p, df, lower=lower_tail, log=log_p)
 
 
-@builtin("df")
+@builtin("df", quick=quick_laws.FISHER.density)
 def df(
     x: Numbers, df1: Numbers, df2: Numbers, ncp: Numbers | None = None, log: bool = False
 ) -> Vector:
@@ -176,7 +160,7 @@ def df(
     return density(laws.FISHER, x, df1, df2, log=log)
 
 
-@builtin("pf")
+@builtin("pf", quick=quick_laws.FISHER.probability)
 def pf(
     q: Numbers,
     df1: Numbers,
@@ -195,7 +179,7 @@ def pf(
     return probability(laws.FISHER, q, df1, df2, lower=lower_tail, log=log_p)
 
 
-@builtin("qf")
+@builtin("qf", quick=quick_laws.FISHER.quantile)
 def qf(
     p: Numbers,
     df1: Numbers,
