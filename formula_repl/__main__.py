@@ -10,6 +10,7 @@ def main() -> int:
     """Run the command, sparing it the search for garbage among modules that never become any."""
     # numpy and scipy each have BLAS threads, and by default the idle ones spin against the busy.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    _keep_freed_memory()
     gc.disable()
     _import_lark_alone()
     from formula_repl import cli
@@ -19,6 +20,14 @@ def main() -> int:
     status = cli.main()
     gc.freeze()
     return status
+
+
+def _keep_freed_memory() -> None:
+    """Spare numpy's passing arrays the cost of fresh pages from the system, each time anew.
+
+    glibc reuses blocks up to the largest yet freed, or 32 MB. This one is never touched.
+    """
+    bytes(31 * 2**20)
 
 
 def _import_lark_alone() -> None:
