@@ -19,7 +19,7 @@ from formula_repl.formula.text_numbers import (
 from formula_repl.syntax.deparse import deparse, label
 from formula_repl.syntax.nodes import Call, Constant, Name, head_of
 from formula_repl.values.coerce import describe, text_items
-from formula_repl.values.core import Floats, Mask, Vector
+from formula_repl.values.core import Floats, Mask
 from formula_repl.values.factor import Factor, is_categorical
 from formula_repl.values.matrix import flagged_rows
 
@@ -87,13 +87,13 @@ def check_columns(frame: ModelFrame) -> None:
         if is_extra and (not column.is_numeric or len(column) != frame.nrow):
             raise RxError(f"{name.strip('()')} must be numbers, not {describe(column)}")
         if not place or place in used or is_extra:
-            _check_column(frame, name, column)
+            check_column(frame, name)
     if frame.weights is not None and frame.weights.min() < 0:
         raise RxError(f"the weight in {_rows(frame, frame.weights < 0)} is negative")
 
 
-def _check_column(frame: ModelFrame, name: str, column: Vector) -> None:
-    span = frame.source.code[name].span
+def check_column(frame: ModelFrame, name: str) -> None:
+    column, span = frame.columns[name], frame.source.code[name].span
     if column.kind == "double" and not _is_finite(numbers_at(column, slice(None))):
         wrong = flagged_rows(~np.isfinite(column.data), frame.nrow)
         what = "infinite" if np.isinf(column.data).any() else "missing"

@@ -19,10 +19,9 @@ _invert, _factorise = _routines.get("inv"), _routines.get("qr_r_raw")
 def inverse_or_nan(square: Floats) -> Floats:
     """All NaN if the matrix is singular."""
     try:
-        inverse: Floats = (_invert or np.linalg.inv)(square)
+        return np.asarray((_invert or np.linalg.inv)(square))
     except np.linalg.LinAlgError:
         return np.full_like(square, np.nan)
-    return inverse
 
 
 def packed_qr(matrix: Floats) -> tuple[Floats, Floats]:

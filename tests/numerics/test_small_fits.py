@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from formula_repl.numerics import lapack
+from formula_repl.numerics.additive.bases import distance_sums
 from formula_repl.numerics.solver.blocks import CompactRows
 from formula_repl.numerics.solver.families import FAMILIES, Observed
 from formula_repl.numerics.solver.householder import CompactQR
@@ -74,3 +75,13 @@ def test_the_public_functions_can_stand_in(monkeypatch):
     monkeypatch.setattr(lapack, "_factorise", None)
     for public, own in zip(results(), direct, strict=True):
         np.testing.assert_array_equal(public, own)
+
+
+@pytest.mark.parametrize("power", [1, 3])
+@pytest.mark.parametrize("last", [4, 1e5])
+def test_running_totals_give_the_sums_over_distances(power, last):
+    x, *weights = np.random.default_rng(4).normal(size=(3, 300))
+    x, weights = np.sort(np.append(x[1:], last)), np.array(weights)
+    distances = np.abs(x[:, None] - x) ** power
+    error = distance_sums(x, weights, power) - weights @ distances
+    assert (np.abs(error) < 1e-14 * (np.abs(weights) @ distances)).all()

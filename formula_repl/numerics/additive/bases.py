@@ -5,6 +5,7 @@ regression splines. In one variable a thin plate spline is a natural cubic splin
 evaluated from its neighbouring knots alone.
 """
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -113,8 +114,7 @@ def thin_plate(points: Floats, distinct: Floats, size: int) -> Penalised:
         chosen = without_replacement(stream, len(distinct), max(_MOST_KNOTS, size))
         distinct = distinct[np.sort(chosen)]
     knots = distinct - centre
-    bumps, planes = _bumps(knots, knots), _planes(knots)
-    sizes, directions = _largest_eigenpairs(bumps, size)
+    planes, (sizes, directions) = _planes(knots), _largest_eigenpairs(knots, size)
     free = planes.shape[1]
     # Bumps must cancel far away, so their weights are orthogonal to the planes.
     allowed = np.linalg.qr((directions.T @ planes)[::-1], "complete")[0][::-1, : free - 1 : -1]
@@ -129,20 +129,42 @@ def thin_plate(points: Floats, distinct: Floats, size: int) -> Penalised:
     knots_and_ends = np.vstack([knots[0] - span, knots, knots[-1] + span])
     at_ends = _bumps(knots_and_ends[[0, -1]], knots) @ weights
     heights = np.vstack([at_ends[0], directions * sizes @ allowed, at_ends[1]])
-    bends = np.pad(np.abs(knots - knots.T) @ weights / 2, ((1, 1), (0, free)))
+    bends = np.pad(distance_sums(knots[:, 0], weights.T, 1).T / 2, ((1, 1), (0, free)))
     heights = np.hstack([heights, _planes(knots_and_ends)])
     return Penalised(CubicSplines((knots_and_ends + centre)[:, 0], heights, bends), penalty, free)
 
 
-def _largest_eigenpairs(symmetric: Floats, count: int) -> tuple[Floats, Floats]:
-    """Those largest in size, in falling order of value, each with a positive first element."""
-    if len(symmetric) <= max(_SMALL_EIGENPROBLEM, 3 * count):
-        values, vectors = np.linalg.eigh(symmetric)
-    else:
-        from scipy.sparse.linalg import eigsh
+def distance_sums(x: Floats, weights: Floats, power: int) -> Floats:
+    """For each of the rising x[i], the sum of weights[..., j] |x[i] - x[j]|^power, an odd power.
 
-        start = np.random.default_rng(0).normal(size=len(symmetric))
-        values, vectors = eigsh(symmetric, count, v0=start)
+    The binomial theorem turns the sums below and above each point into running totals.
+    """
+    sums, terms = np.zeros(weights.shape), weights
+    for degree in range(power + 1):
+        below, above = terms.cumsum(-1), terms[..., ::-1].cumsum(-1)[..., ::-1]
+        sums = sums * x + math.comb(power, degree) * (below - above)
+        terms = terms * -x
+    return sums
+
+
+def _largest_eigenpairs(knots: Floats, count: int) -> tuple[Floats, Floats]:
+    """The bumps' largest in size, in falling order of value, each with a positive first element."""
+    size = len(knots)
+    if size <= max(_SMALL_EIGENPROBLEM, 3 * count):
+        values, vectors = np.linalg.eigh(_bumps(knots, knots))
+    else:
+        from scipy.sparse.linalg import LinearOperator, eigsh
+
+        def along_a_line(weights: Floats) -> Floats:
+            return distance_sums(knots[:, 0], weights.ravel(), 3) / 12
+
+        is_line = knots.shape[1] == 1
+        bumps = (
+            LinearOperator((size, size), along_a_line, dtype=float)
+            if is_line
+            else _bumps(knots, knots)
+        )
+        values, vectors = eigsh(bumps, count, v0=np.random.default_rng(0).normal(size=size))
     chosen = np.argsort(-np.abs(values))[:count]
     chosen = chosen[np.argsort(-values[chosen])]
     return values[chosen], vectors[:, chosen] * np.where(vectors[0, chosen] < 0, -1, 1)

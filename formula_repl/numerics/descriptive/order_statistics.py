@@ -12,7 +12,9 @@ _FUZZ = 4 * np.finfo(float).eps
 
 def median(x: Floats) -> float:
     """Of one or more numbers with no NaN."""
-    return float(medians(x, Whole(len(x)))[0])
+    middle = (len(x) - 1) // 2, len(x) // 2
+    below, above = map(np.sort(x).item, middle)
+    return float(below if below == above else below / 2 + above / 2)
 
 
 def medians(x: Floats, segments: Segments) -> Floats:

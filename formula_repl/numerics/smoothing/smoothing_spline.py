@@ -6,6 +6,7 @@ As R's manual has it, lambda = ratio * 256^(3 spar - 1), where the ratio balance
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -97,18 +98,26 @@ class SplineProblem:
     def smoothing_for(self, spar: float) -> float:
         return float(self.ratio * np.power(256.0, 3 * spar - 1))
 
-    def solve(self, smoothing: float) -> Solution:
-        # The first and last B-splines give way to two straight lines, which have exactly no
-        # penalty. Otherwise rounding error would flatten the line under heavy smoothing.
-        change, penalty = np.eye(len(self.gram)), np.pad(self.penalty[1:-1, 1:-1], 1)
+    @cached_property
+    def _with_lines(self) -> tuple[Floats, Floats, Floats]:
+        """A change of basis, and the cross-products and the penalty after it.
+
+        The first and last B-splines give way to two straight lines, which have exactly no
+        penalty. Otherwise rounding error would flatten the line under heavy smoothing.
+        """
+        change = np.eye(len(self.gram))
         change[:, -1] = np.convolve(self.knots[1:-1], np.full(3, 1 / 3), "valid")
         change[:, 0] = 1 - change[:, -1]
-        system = change.T @ self.gram @ change + smoothing * penalty
+        return change, change.T @ self.gram @ change, np.pad(self.penalty[1:-1, 1:-1], 1)
+
+    def solve(self, smoothing: float) -> Solution:
+        change, gram, penalty = self._with_lines
+        sides = np.column_stack([change.T @ self.moments, change.T])
         try:
-            coefficients = change @ np.linalg.solve(system, change.T @ self.moments)
-            inverse = change @ np.linalg.solve(system, change.T)
+            solved = change @ np.linalg.solve(gram + smoothing * penalty, sides)
         except np.linalg.LinAlgError:
             raise RxError("the smoothing parameter is too small, or too large") from None
+        coefficients, inverse = solved[:, 0].copy(), solved[:, 1:]
         curve = Curve(self.knots, coefficients, float(self.x[0]), float(np.ptp(self.x)))
         return Solution(
             curve,

@@ -19,7 +19,7 @@ FEW_CELLS = 2**14
 # A block of this many numbers stays in a core's own cache.
 _BLOCK_CELLS = 2**17
 _LEAST_BLOCK_ROWS = 2048
-_MOST_BLOCK_ROWS = 16384
+MOST_BLOCK_ROWS = 16384
 _NARROW = 40
 
 
@@ -59,6 +59,10 @@ class Layout(NamedTuple):
 
     dense_places: Ints
     strands: list[Strand]
+
+    def dense_and(self, place: int) -> Ints:
+        """The dense columns' places, and then that of y."""
+        return np.concatenate((self.dense_places, (place,)))
 
 
 class CompactRows(ABC):
@@ -164,13 +168,21 @@ class Problem:
     def weighted_row_count(self) -> int:
         return len(self.y) if self.weights is None else int(np.count_nonzero(self.weights))
 
+    @property
+    def has_few_cells(self) -> bool:
+        return self.shape[0] * self.shape[1] <= FEW_CELLS
+
+    def without_codes(self) -> "Problem":
+        """The same problem with its factors spelt out."""
+        return Problem(DenseRows(self.design), self.y, self.weights, is_part=self.is_part)
+
     def total(self, summarise: "Callable[[Problem], Summary]") -> Summary:
         return summarise(self)
 
     def slices(self, width: int) -> list[slice]:
         if len(self.y) <= _LEAST_BLOCK_ROWS:
             return [slice(0, _LEAST_BLOCK_ROWS)] if len(self.y) else []
-        step = min(max(_BLOCK_CELLS // width, _LEAST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
+        step = min(max(_BLOCK_CELLS // width, _LEAST_BLOCK_ROWS), MOST_BLOCK_ROWS)
         return [slice(start, start + step) for start in range(0, len(self.y), step)]
 
     def weights_at(self, rows: slice) -> Floats | None:

@@ -1,12 +1,20 @@
 """X'WX by blocks, with factors counted by code, and its triangle where that is safe."""
 
+from contextlib import suppress
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.numerics.arrays import Floats, Ints
-from formula_repl.numerics.solver.blocks import Block, Layout, Problem, cell_sums, product
+from formula_repl.numerics.arrays import Floats, Ints, least
+from formula_repl.numerics.solver.blocks import (
+    MOST_BLOCK_ROWS,
+    Block,
+    Layout,
+    Problem,
+    cell_sums,
+    product,
+)
 from formula_repl.numerics.solver.triangle import Triangle, inverted
 
 # The most that inverting the cross-products may magnify their rounding errors.
@@ -17,6 +25,7 @@ _NEGLIGIBLE = 1e-9
 _SAFE_RANGE = 1e-200, 1e200
 _SAMPLED_ROWS = 1009
 _LANES, _MOST_CELLS_IN_LANES = 32, 2048
+_TURNS, _EVERY_LANE = np.arange(MOST_BLOCK_ROWS) % _LANES, np.ones(_LANES)
 
 
 class CrossProducts(NamedTuple):
@@ -47,14 +56,14 @@ class CrossProducts(NamedTuple):
         A column that seems to follow from those before it gets a row of zeros. Cross-products
         have too few digits to be sure of that, so the caller must check it against the rows.
         """
-        squares = self.sums.diagonal()
-        is_safe = (squares > _SAFE_RANGE[0]) & (squares < _SAFE_RANGE[1])
-        if not (is_safe[-1] and (is_safe | (squares == 0)).all()):
+        squares = self.sums.diagonal().tolist()
+        low, high = _SAFE_RANGE
+        if not (squares[-1] and all(low < square < high for square in squares if square)):
             return None
-        norms = np.sqrt(np.where(is_safe, squares, 1))
-        upper = _cholesky(self.sums / np.outer(norms, norms))
-        kept = np.flatnonzero(upper.diagonal()[:-1])
-        inverse = inverted(upper[np.ix_(kept, kept)])
+        norms = np.sqrt([square or 1.0 for square in squares])
+        upper = _cholesky(self.sums / (norms[:, None] * norms))
+        kept = upper.diagonal()[:-1].nonzero()[0]
+        inverse = inverted(upper.take(kept, 0).take(kept, 1))
         if not np.abs(inverse @ inverse.T).sum(axis=0).max(initial=0) <= _MOST_MAGNIFICATION:
             return None
         return Triangle(self.centre, upper * norms)
@@ -70,7 +79,7 @@ class CrossProducts(NamedTuple):
 @np.errstate(over="ignore", invalid="ignore")
 def cross_products(problem: Problem) -> CrossProducts:
     layout, width = problem.design.layout, problem.shape[1]
-    places = np.append(layout.dense_places, width)
+    places = layout.dense_and(width)
     centre = np.zeros(width + 1)
     if problem.has_intercept:
         centre[places] = _rough_means(problem, len(places))
@@ -82,6 +91,10 @@ def cross_products(problem: Problem) -> CrossProducts:
 
 def _cholesky(scaled: Floats) -> Floats:
     """In column order, passing over each column that adds next to nothing."""
+    with suppress(np.linalg.LinAlgError):
+        upper: Floats = np.asarray(np.linalg.cholesky(scaled)).T
+        if least(upper.diagonal()) ** 2 > _NEGLIGIBLE:
+            return upper
     upper = np.zeros_like(scaled)
     for k in np.flatnonzero(scaled.diagonal()).tolist():
         row = scaled[k, k:] - upper[:k, k] @ upper[:k, k:]
@@ -94,8 +107,11 @@ def _rough_means(problem: Problem, count: int) -> Floats:
     """Any point near the means prevents cancellation, so a sample saves a pass."""
     rows = slice(None, None, max(len(problem.y) // _SAMPLED_ROWS, 1))
     _, dense, _, weights = problem.block(rows, np.zeros(count))
-    usable = weights if weights is not None and weights.any() else None
-    means: Floats = np.average(dense, axis=1, weights=usable)
+    means: Floats = (
+        np.add.reduce(dense, 1) if weights is None or not weights.any() else dense.dot(weights)
+    )
+    # The intercept's total is that of the weights.
+    means /= means[0]
     means[0] = 0
     return means
 
@@ -105,11 +121,11 @@ class _Cells:
 
     def __init__(self, codes: Ints, count: int) -> None:
         self._count, self._lanes = count, _LANES if count <= _MOST_CELLS_IN_LANES else 1
-        self._codes = codes * self._lanes + (np.arange(len(codes)) & (self._lanes - 1))
+        self._codes = codes * _LANES + _TURNS[: len(codes)] if self._lanes > 1 else codes
 
     def sums(self, values: Floats | None) -> Floats:
         by_lane = cell_sums(self._codes, values, self._count * self._lanes)
-        return by_lane.reshape(self._count, self._lanes) @ np.ones(self._lanes)
+        return by_lane if self._lanes == 1 else by_lane.reshape(-1, _LANES) @ _EVERY_LANE
 
 
 class _Tally:
@@ -144,7 +160,7 @@ class _Tally:
         self._dense += dense @ dense.T
 
     def by_column(self, width: int) -> Floats:
-        strands, places = self._layout.strands, np.append(self._layout.dense_places, width)
+        strands, places = self._layout.strands, self._layout.dense_and(width)
         sums = np.zeros((width + 1, width + 1))
         parts = [(places, places, self._dense)]
         for strand, by_cell in zip(strands, self._by_cell, strict=True):
@@ -157,5 +173,5 @@ class _Tally:
             )
             parts.append((a.places, b.places, left @ b.coding))
         for rows, columns, part in parts:
-            sums[np.ix_(rows, columns)], sums[np.ix_(columns, rows)] = part, part.T
+            sums[rows[:, None], columns], sums[columns[:, None], rows] = part, part.T
         return sums

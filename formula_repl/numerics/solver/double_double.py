@@ -21,7 +21,7 @@ class Wide(NamedTuple):
 
     @classmethod
     def of(cls, numbers: Floats) -> "Wide":
-        return cls(numbers, np.zeros_like(numbers))
+        return cls(numbers, np.zeros(numbers.shape))
 
     @property
     def rounded(self) -> Floats:
@@ -47,14 +47,14 @@ class Wide(NamedTuple):
         return Wide(high, error + self.low * factor)
 
     def sum(self, axis: int) -> "Wide":
-        return self._reduced(lambda terms: terms.sum(axis=axis), axis)
+        return self._reduced(lambda terms: np.add.reduce(terms, axis), axis)
 
     def sum_by_code(self, codes: Ints, count: int) -> "Wide":
         return self._reduced(lambda terms: np.asarray(np.bincount(codes, terms, count), float), 0)
 
     def _reduced(self, add: Callable[[Floats], Floats], axis: int) -> "Wide":
         headroom = (self.high.shape[axis] + 1).bit_length()
-        largest = np.abs(self.high).max(axis=axis, keepdims=True, initial=0)
+        largest = np.maximum.reduce(np.abs(self.high), axis, keepdims=True, initial=0.0)
         pivot = np.ldexp(1.0, np.frexp(largest)[1] + headroom)
         leading = self.high + pivot - pivot
         rest = self.high - leading

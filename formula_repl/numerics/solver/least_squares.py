@@ -21,7 +21,7 @@ import numpy as np
 
 from formula_repl.lazy import cached_property
 from formula_repl.numerics.arrays import EPSILON, Floats, Ints, Mask
-from formula_repl.numerics.solver.blocks import FEW_CELLS, Problem, Source
+from formula_repl.numerics.solver.blocks import Problem, Source
 from formula_repl.numerics.solver.blocks import Rows as Rows
 from formula_repl.numerics.solver.cross_products import cross_products
 from formula_repl.numerics.solver.double_double import Wide
@@ -155,7 +155,7 @@ class Solver:
     def of(cls, source: Source, tol: float) -> "Solver":
         """Reduce the rows to a triangle: in one pass, if they are well conditioned."""
         rows, width = source.shape
-        if isinstance(source, Problem) and (rows * width <= FEW_CELLS or rows < 2 * width):
+        if isinstance(source, Problem) and (source.has_few_cells or rows < 2 * width):
             triangle, centred = triangle_at_once(source)
             return cls(source, triangle, tol, "QR", centred)
         products = source.total(cross_products)
@@ -206,7 +206,7 @@ class Solver:
         return outcome
 
     def _coefficients(self) -> Floats:
-        coefficients = self.estimates.copy()
+        coefficients: Floats = self.estimates.copy()
         if self.source.has_intercept:
             coefficients[0] = coefficients[0] - self.centre.dot(coefficients) + self.y_centre
         return coefficients
@@ -243,7 +243,9 @@ class Solver:
         is_refined = residuals.norm < _NEAR_PERFECT * size
         for bound, coefficient in zip(bounds, coefficients.tolist(), strict=True):
             is_refined = is_refined or bound > wanted * abs(coefficient)
-        if is_refined and (refined := self._refined(coefficients, np.array(bounds), size)):
+        if is_refined and (
+            refined := self._refined(coefficients, np.array(bounds), size, condition)
+        ):
             coefficients, residuals = refined
             # The intercept's own effect is left alone, since centring made it accurate.
             first = int(self.source.has_intercept)
@@ -298,7 +300,7 @@ class Solver:
 
     @np.errstate(over="ignore", invalid="ignore")
     def _refined(
-        self, start: Floats, bounds: Floats, size: float
+        self, start: Floats, bounds: Floats, size: float, condition: float
     ) -> tuple[Floats, Residuals] | None:
         """Newton steps on X'W(y - Xb) = 0. Each gains the digits that QR alone would give.
 
@@ -309,6 +311,8 @@ class Solver:
         # Below these, a coefficient or the residuals are zero as far as 32 digits can tell.
         floors = 64 * EPSILON * bounds
         residual_floor = 64 * EPSILON**2 * (size + self._offsets() * self.norms[0])
+        # A step leaves far less than this share of the error that it set out to remove.
+        share_left = EPSILON * self.source.shape[0] * (16 * condition) ** 2
         for _ in range(_MOST_REFINEMENTS):
             step, found = self._newton_step(trial)
             if not (change := math.hypot(*step)) < last_change:
@@ -316,7 +320,8 @@ class Solver:
             best, residuals, last_change = trial, found, change
             correction = _uncentred(self.inverse @ step, self.centre)
             trial = trial.plus(Wide.of(correction))
-            is_settled = np.abs(correction) <= np.maximum(EPSILON * np.abs(best.high), floors)
+            error = np.fmin(np.abs(correction), share_left * change * bounds / (EPSILON * size))
+            is_settled = error <= np.maximum(EPSILON * np.abs(best.high), floors)
             if is_settled.all() and change <= max(_WANTED_ERROR * found.norm, residual_floor):
                 best = trial
                 break
@@ -337,7 +342,7 @@ class Solver:
 
 def _absolute_sum(first: list[float], second: list[float]) -> float:
     """Of their products. There is one for each column, which is too few to repay a numpy call."""
-    return sum(map(abs, map(mul, first, second)))
+    return float(sum(map(abs, map(mul, first, second))))
 
 
 def _uncentred(rows: Floats, centre: Floats) -> Floats:

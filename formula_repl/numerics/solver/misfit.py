@@ -70,7 +70,7 @@ class _Combination:
     """A sum of multiples of the columns and y, each less its centre: one for each row given."""
 
     def __init__(self, layout: Layout, centre: Floats, multipliers: Floats) -> None:
-        self._dense = multipliers[..., np.append(layout.dense_places, -1)]
+        self._dense = multipliers[..., layout.dense_and(-1)]
         self._by_cell = [multipliers[..., s.places] @ s.coding.T for s in layout.strands]
         # Coded columns cannot be shifted, so the intercept makes up for their centres.
         for strand in layout.strands:
@@ -102,7 +102,7 @@ def combination_norms(problem: Problem, centre: Floats, multipliers: Floats) -> 
     layout, norms = problem.design.layout, np.zeros(len(multipliers))
     combinations, shift = (
         _Combination(layout, centre, multipliers),
-        centre[np.append(layout.dense_places, -1)],
+        centre[layout.dense_and(-1)],
     )
     for rows in problem.slices(len(shift) + len(multipliers)):
         block = problem.block(rows, shift)
@@ -114,10 +114,10 @@ def combination_norms(problem: Problem, centre: Floats, multipliers: Floats) -> 
 def plain_misfit(problem: Problem, centre: Floats, estimates: Floats) -> Misfit:
     """In doubles. `estimates` and the gradient are for the columns less `centre`, y included."""
     places, strands = layout = problem.design.layout
-    difference = _Combination(layout, centre, np.append(-estimates, 1))
+    difference = _Combination(layout, centre, np.concatenate((-estimates, (1.0,))))
     residuals, gradient = np.empty(len(problem.y)), np.zeros(len(estimates))
     dense_sums, coded_sums = np.zeros(len(places) + 1), [np.zeros(len(s.coding)) for s in strands]
-    for block in problem.blocks(centre[np.append(places, -1)]):
+    for block in problem.blocks(centre[layout.dense_and(-1)]):
         residuals[block.rows] = left = difference.on(block)
         weighted = left if block.weights is None else left * block.weights
         dense_sums += block.dense @ weighted
@@ -131,6 +131,7 @@ def plain_misfit(problem: Problem, centre: Floats, estimates: Floats) -> Misfit:
 
 def precise_misfit(problem: Problem, coefficients: Wide) -> Misfit:
     """In double-doubles, for the columns as they are."""
+    problem = problem.without_codes() if problem.has_few_cells else problem
     places, strands = layout = problem.design.layout
     negated = Wide(-coefficients.high, -coefficients.low)
     by_cell = [_product(strand.coding, negated.at(strand.places)) for strand in strands]

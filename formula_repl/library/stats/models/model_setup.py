@@ -104,9 +104,8 @@ def row_options(
     na_action: Value | None = None,
 ) -> RowOptions:
     action = na_action_name(na_action or context.option("na.action"))
-    return RowOptions(
-        subset and subset.node, weights and weights.node, offset and offset.node, action
-    )
+    codes = [None if given is None else given.node for given in (subset, weights, offset)]
+    return RowOptions(codes[0], codes[1], codes[2], action)
 
 
 def na_action_name(action: Value) -> NaAction:

@@ -7,14 +7,16 @@ from typing import ClassVar
 import numpy as np
 
 from formula_repl.formula.as_values import frame_value, terms_value
+from formula_repl.formula.checks import check_column
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.recipe import ContrastChoice, Recipe
 from formula_repl.lazy import cached_property
-from formula_repl.models.families.linear.fit import LinearFit, fit_linear
+from formula_repl.models.families.linear.fit import LinearFit, fit_linear, response_less_offset
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.meaning import Finding, Meaning
 from formula_repl.models.protocol import HasScores, Measures, Predicts
+from formula_repl.numerics.solver.least_squares import least_squares
 from formula_repl.syntax.nodes import Call, Name
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import NULL, Floats, Names, Vector, doubles, integers
@@ -131,7 +133,13 @@ def has_several_responses(frame: ModelFrame) -> bool:
 def fit_each(call: Call, frame: ModelFrame, contrasts: ContrastChoice, tol: float) -> SeveralFits:
     response = Matrix.from_value(frame.variables[0])
     headers = text_items(response.columns or NULL) or None
-    fits = [fit_linear(call, part, contrasts, tol) for part in _frames(frame, response, headers)]
+    first, *others = _frames(frame, response, headers)
+    fits = [fit_linear(call, first, contrasts, tol)]
+    for part in others:
+        check_column(part, next(iter(part.columns)))
+        solution = least_squares(fits[0].design, response_less_offset(part), frame.weights, tol)
+        recipe = replace(fits[0].recipe, terms=part.terms)
+        fits.append(LinearFit(call, part, recipe, solution, tol))
     return SeveralFits(call, frame, fits, headers)
 
 
