@@ -1,5 +1,6 @@
 """Names for the array types that the numerical code passes around, and their precision."""
 
+import math
 import sys
 from typing import TypeAlias
 
@@ -21,3 +22,8 @@ def least(numbers: Floats | Ints) -> float:
 
 def greatest(numbers: Floats | Ints) -> float:
     return float(numbers.item(numbers.argmax()))
+
+
+def has_nan(numbers: Floats) -> bool:
+    """For one dimension. `argmax` stops at a NaN, and makes no array on the way."""
+    return len(numbers) > 0 and math.isnan(numbers.item(numbers.argmax()))

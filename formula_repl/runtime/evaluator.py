@@ -21,6 +21,7 @@ from formula_repl.values.environment import (
     HostFunction,
     LazyDots,
     Promise,
+    paired,
 )
 from formula_repl.values.held import Held, bare, boxed
 
@@ -72,11 +73,8 @@ class Entry:
         env: Environment,
         dispatch: Dispatch | None,
     ) -> Held:
-        arguments = list(map(Argument, self.labels, promises))
+        arguments = paired(self.labels, promises)
         return bare(cast(Primitive, function).invoke(evaluator, arguments, call, env, dispatch))
-
-    def quick_route(self, evaluator: "Evaluator") -> QuickRoute | None:
-        return None
 
 
 class HostEntry(Entry):
@@ -157,7 +155,7 @@ class CallFrame(Environment):
 
     @property
     def arguments(self) -> list[Argument]:
-        return list(map(Argument, self.plan.labels, self.promises))
+        return paired(self.plan.labels, self.promises)
 
 
 class Return(Jump):
@@ -183,7 +181,7 @@ class Evaluator(ABC):
         self.workspace = Environment(library)
         self.workspace.label = "R_GlobalEnv"
         library.set(".GlobalEnv", self.workspace)
-        # The operators whose names this session has bound, and which must be looked up.
+        # The operators and generics that this session may have given a meaning of its own.
         self.rebound: set[str] = set()
         self.console = console
         self.conditions = Conditions(console)

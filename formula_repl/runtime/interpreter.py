@@ -24,7 +24,7 @@ from formula_repl.values.environment import (
     Environment,
     Function,
     HostFunction,
-    rebound_operators,
+    rebound_names,
 )
 from formula_repl.working_folder import WorkingFolder, working_folder
 
@@ -78,7 +78,7 @@ class Interpreter(Evaluator):
         span = None if statement is None else statement.span
         listening = listener.set(self.conditions)
         placed = working_folder.set(self.folder)
-        watching = rebound_operators.set(self.rebound)
+        watching = rebound_names.set(self.rebound)
         try:
             with process_settings(), np.errstate(all="ignore"):
                 yield Context(self, self.workspace, Call(Name("eval"), (), span))
@@ -98,4 +98,4 @@ class Interpreter(Evaluator):
         finally:
             listener.reset(listening)
             working_folder.reset(placed)
-            rebound_operators.reset(watching)
+            rebound_names.reset(watching)

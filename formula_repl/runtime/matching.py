@@ -8,7 +8,7 @@ from formula_repl.errors import RxError, advise, closest, listing, suggestion
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import EMPTY, Arg, Call, Node
 from formula_repl.values.core import Scalar
-from formula_repl.values.environment import Argument, Promise
+from formula_repl.values.environment import Argument, Promise, paired
 
 DOTS = "..."
 _MOST_ARGUMENTS_KEPT = 32
@@ -69,8 +69,9 @@ class Matched:
 
 
 def dots_of(plan: Plan, promises: Sequence[Promise]) -> list[Argument]:
-    labels = plan.labels
-    return [Argument(labels[place], promises[place]) for place in plan.dots]
+    if len(plan.dots) == len(promises):
+        return paired(plan.labels, promises)
+    return paired(map(plan.labels.__getitem__, plan.dots), map(promises.__getitem__, plan.dots))
 
 
 def shape_of(args: Written) -> Shape:
@@ -138,14 +139,14 @@ def _other_intent(name: str, known: Sequence[str]) -> str:
 def check_for_misspelt_options(formals: Formals, dots: list[Argument]) -> None:
     """Where `...` holds the data, as in `paste(x, colapse = "")`, a misspelt option joins it."""
     for name, promise in dots:
-        if name and type(promise.value) is Scalar and (meant := _option_like(name, formals.names)):
+        if name and type(promise.value) is Scalar and (meant := option_like(name, formals.names)):
             if meant == "na.rm":
                 raise unused_argument(name, promise.node, formals.names)
             advise(f"'{name}' is no option here, so it counts as data; did you mean '{meant}'?")
 
 
 @lru_cache(maxsize=512)
-def _option_like(name: str, options: tuple[str, ...]) -> str | None:
+def option_like(name: str, options: tuple[str, ...]) -> str | None:
     return closest(name, options, likeness=0.8) if len(name) > 3 else None
 
 

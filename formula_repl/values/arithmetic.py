@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.numerics.arrays import greatest, has_nan, least
 from formula_repl.syntax.deparse import label
 from formula_repl.values.coerce import as_floats, as_kind, as_vector, describe
 from formula_repl.values.collation import sorted_codes
@@ -14,6 +15,7 @@ from formula_repl.values.core import (
     NULL,
     Array,
     Attributes,
+    Ints,
     Mask,
     Scalar,
     Value,
@@ -23,12 +25,20 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.language import Language
 
+
+def power(base: Array | float, exponent: Array | float) -> Array:
+    """A square is a product. The rest is the C library's, as in R and in `math.pow`."""
+    if isinstance(exponent, np.ndarray) and (exponent.size != 1 or np.size(base) == 1):
+        return np.where(exponent == 2, np.square(base, dtype=float), np.float_power(base, exponent))
+    return np.square(base, dtype=float) if exponent == 2 else np.float_power(base, exponent)
+
+
 ARITHMETIC: dict[str, Callable[[Array, Array], Array]] = {
     "+": np.add,
     "-": np.subtract,
     "*": np.multiply,
     "/": np.divide,
-    "^": np.power,
+    "^": power,
     "%%": np.mod,
     "%/%": lambda x, y: np.where(np.isinf(x), x / y, np.floor_divide(x, y)),
 }
@@ -57,13 +67,19 @@ def arithmetic(operator: str, left: Value, right: Value) -> Vector:
         numbers = ARITHMETIC[operator](as_floats(x), as_floats(y))
         # NA^0 and 1^NA are 1.
         return Vector("double", numbers, None if na is None else na & np.isnan(numbers), attrs)
-    whole = ARITHMETIC[operator](x.data.astype(np.int64), y.data.astype(np.int64))
-    if operator in ("%%", "%/%"):
-        undefined = np.broadcast_to(y.data == 0, whole.shape).copy()
-    elif np.count_nonzero(undefined := np.abs(whole) > LARGEST_INTEGER):
+    first, second = x.data.astype(np.int64, copy=False), y.data.astype(np.int64, copy=False)
+    whole = (np.floor_divide if operator == "%/%" else ARITHMETIC[operator])(first, second)
+    if operator in ("%%", "%/%") and np.count_nonzero(second) < len(second):
+        na = _either(na, second == 0, len(x), len(y))
+    elif not are_integers(whole):
         warn("NAs produced by integer overflow")
-    na = undefined if na is None else na | undefined
-    return masked("integer", whole.astype(np.int64, copy=False), na, attrs)
+        na = _either(na, np.abs(whole) > LARGEST_INTEGER, len(whole))
+    return masked("integer", whole, na, attrs)
+
+
+def are_integers(whole: Ints) -> bool:
+    """Are these all in the range of R's integers?"""
+    return not len(whole) or -LARGEST_INTEGER <= least(whole) <= greatest(whole) <= LARGEST_INTEGER
 
 
 def negate(value: Value) -> Vector:
@@ -81,7 +97,8 @@ def compare(operator: str, left: Value, right: Value) -> Vector:
         codes = sorted_codes(concatenate([x, y]))[1]
         first, second = codes[: len(x)], codes[len(x) :]
     result = COMPARISONS[operator](first, second)
-    return masked("logical", result, x.missing() | y.missing(), _shape_only(attrs))
+    na = _either(_unknown(x), _unknown(y), len(result))
+    return masked("logical", result, na, _shape_only(attrs))
 
 
 def logic(operator: str, left: Value, right: Value) -> Vector:
@@ -106,15 +123,22 @@ def map_numbers(function: Callable[[Array], Array], x: Vector) -> Vector:
         return Scalar("double", y)
     numbers = as_floats(_operand(x, "non-numeric argument to mathematical function"))
     result = function(numbers)
-    if np.count_nonzero(undefined := np.isnan(result)) and (undefined & ~np.isnan(numbers)).any():
+    if has_nan(result) and (np.isnan(result) & ~np.isnan(numbers)).any():
         warn("NaNs produced")
     return masked("double", result, x.na, x.attrs)
 
 
 def _operand(value: Value, problem: str = "non-numeric argument to binary operator") -> Vector:
-    if value is NULL or (isinstance(value, Vector) and value.is_numeric):
+    if isinstance(value, Vector) and value.is_numeric:
+        return value
+    if value is NULL:
         return as_vector(value)
     raise RxError(problem, hint=f"It is {describe(value)}.")
+
+
+def _unknown(x: Vector) -> Mask | None:
+    """Where a comparison has no answer: at NA, and at NaN."""
+    return np.isnan(x.data) if x.kind == "double" and has_nan(x.data) else x.na
 
 
 def _comparable(value: Value) -> Vector:
@@ -158,7 +182,7 @@ def _merged_attributes(x: Vector, y: Vector, length: int) -> Attributes:
 
 
 def _shape_only(attrs: Attributes) -> Attributes:
-    return {name: value for name, value in attrs.items() if name in SHAPE_ATTRIBUTES}
+    return attrs and {name: value for name, value in attrs.items() if name in SHAPE_ATTRIBUTES}
 
 
 def _either(first: Mask | None, second: Mask | None, *sizes: int) -> Mask | None:

@@ -139,6 +139,8 @@ class Vector(Value):
     origin: Any = None
     # On a vector being filled by name: where each name first comes.
     places: dict[str, int] | None = None
+    # On whole numbers in a row, as `1:n` gives them: the same numbers.
+    run: range | None = None
 
     def __init__(
         self, kind: Kind, data: Array, na: Mask | None = None, attrs: Attributes = NO_ATTRIBUTES
@@ -147,6 +149,7 @@ class Vector(Value):
         self.data = data
         self.na = na if na is not None and np.count_nonzero(na) else None
         self.attrs = attrs
+        self.owner = None
 
     def __len__(self) -> int:
         return len(self.data)
@@ -239,9 +242,10 @@ class Vector(Value):
     def take_or_na(self, positions: Ints) -> "Vector":
         """Like `take`, with NA for each position that is negative or past the end."""
         # Read without their sign, negative positions are past the end too.
-        outside = positions.astype(np.int64, copy=False).view(np.uint64) >= len(self)
-        if not np.count_nonzero(outside):
+        unsigned = positions.astype(np.int64, copy=False).view(np.uint64)
+        if not len(unsigned) or unsigned.item(unsigned.argmax()) < len(self):
             return self.take(positions)
+        outside = unsigned >= len(self)
         result, inside = na_vector(self.kind, len(positions)), self.take(positions[~outside])
         result.data[~outside] = inside.data
         if result.na is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
+from itertools import repeat
 from types import MappingProxyType
 from typing import NamedTuple, Self
 
@@ -11,14 +12,21 @@ from formula_repl.values.held import BARE_KINDS, Held, bare, boxed
 
 # Compiled code runs these itself, without looking them up, until a session binds one's name.
 OPERATORS = frozenset("+ - * / ^ %% %/% == != < > <= >= & | ! [ [[ $ [<- [[<- $<-".split())
+# A generic skips the search for a method of a value with no class, until one such is bound.
+_PLAIN_METHODS = tuple(
+    f".{name}" for name in "logical integer double numeric character list matrix array".split()
+)
 # The interpreter that is running sets this for the length of its run.
-rebound_operators: ContextVar[set[str]] = ContextVar("rebound", default=set())  # noqa: B039
+rebound_names: ContextVar[set[str]] = ContextVar("rebound", default=set())  # noqa: B039
 
 
 def notice_bindings(names: Iterable[str]) -> None:
     """Every name that is bound passes through here, when it is set or when it is compiled."""
-    if not OPERATORS.isdisjoint(names):
-        rebound_operators.get().update(OPERATORS.intersection(names))
+    for name in names:
+        if name in OPERATORS:
+            rebound_names.get().add(name)
+        elif "." in name and name.endswith(_PLAIN_METHODS):
+            rebound_names.get().add(name.rpartition(".")[0])
 
 
 class Environment(Value):
@@ -35,7 +43,8 @@ class Environment(Value):
     ) -> None:
         self.parent = parent
         self.variables: dict[str, Held] = {} if variables is None else variables
-        notice_bindings(self.variables)
+        if variables:
+            notice_bindings(variables)
 
     def __len__(self) -> int:
         return len(self.variables)
@@ -181,6 +190,11 @@ def never_run(_env: Environment) -> Held:
 class Argument(NamedTuple):
     name: str | None
     promise: Promise
+
+
+def paired(labels: Iterable[str | None], promises: Iterable[Promise]) -> list[Argument]:
+    """Arguments by the quickest way that Python has to make named tuples."""
+    return list(map(tuple.__new__, repeat(Argument), zip(labels, promises, strict=False)))
 
 
 class LazyDots(Value):

@@ -4,15 +4,17 @@ import numpy as np
 
 from formula_repl.errors import RxError, suggestion
 from formula_repl.values.coerce import describe
-from formula_repl.values.core import NULL, Ints, Value, Vector, integers, list_of, scalar
+from formula_repl.values.core import NULL, Array, Ints, Value, Vector, list_of, scalar
 from formula_repl.values.environment import Environment
 from formula_repl.values.language import Language
 from formula_repl.values.subscripts import (
     Subscript,
     array_cells,
     coordinate_cells,
+    ordinary,
     select,
     select_one,
+    spelt_out,
 )
 
 # Classes that describe each element, so any selection of elements keeps them.
@@ -58,7 +60,10 @@ def extract(x: Vector, subscripts: list[Subscript], *, drop: bool = True) -> Vec
         return _subarray(x, subscripts, drop)
     if not subscripts or subscripts[0] is None:
         return x
-    if (cells := coordinate_cells(x, subscripts[0])) is not None:
+    if type(x) is Vector and (not x.attrs or x.attrs.keys() == {"names"}):
+        if (found := ordinary(subscripts[0], len(x.data))) is not None:
+            return _part(x, found)
+    elif (cells := coordinate_cells(x, subscripts[0])) is not None:
         return x.take_or_na(cells).with_attrs(element_attributes(x))
     positions = select(subscripts[0], len(x), x.name_vector).positions
     if len(x.dim or ()) == 1 and (len(positions) > 1 or not drop):
@@ -130,22 +135,64 @@ def subsettable(x: Value) -> Vector:
     return x
 
 
+def _part(x: Vector, positions: slice | Ints) -> Vector:
+    """Some elements with their names. It is never a view, since x may be written into."""
+    part = x.take(positions)
+    if type(positions) is slice:
+        part.data, part.na = part.data.copy(), None if part.na is None else part.na.copy()
+    if x.attrs and (names := x.attr("names")) is not None:
+        part.attrs = {"names": names.take(positions)}
+    return part
+
+
 def _subarray(x: Vector, subscripts: list[Subscript], drop: bool) -> Vector:
-    cells, along = array_cells(x, subscripts)
-    result = x.take_or_na(cells)
+    if (block := _block(x, subscripts)) is None:
+        cells, along = array_cells(x, subscripts)
+        result = x.take_or_na(cells)
+    else:
+        result, extents, found = block
+        if len(x.attrs) == 1:
+            if not (drop and 1 in extents):
+                result.attrs = {"dim": Vector("integer", np.array(extents))}
+            return result
+        along = list(map(spelt_out, found))
     kept = [axis for axis, positions in enumerate(along) if len(positions) != 1 or not drop]
     if len(kept) > 1:
         return _shaped(x, result, along, kept)
     # A single cell takes a name only if just one dimension offers one.
-    named = [axis for axis in kept or range(len(along)) if x.dimnames[axis] is not None]
+    dimnames = x.dimnames
+    named = [axis for axis in kept or range(len(along)) if dimnames[axis] is not None]
     result = result.with_attrs(element_attributes(x))
-    if len(named) == 1 and (labels := x.dimnames[named[0]]) is not None and len(result):
+    if len(named) == 1 and (labels := dimnames[named[0]]) is not None and len(result):
         return result.with_names(labels.take_or_na(along[named[0]]))
     return result
 
 
+def _block(
+    x: Vector, subscripts: list[Subscript]
+) -> tuple[Vector, tuple[int, ...], list[slice | Ints]] | None:
+    """The cells, extents and positions of part of a matrix, found without numbering each cell."""
+    if len(subscripts) != 2 or len(dim := x.dim or ()) != 2:
+        return None
+    rows, columns = ordinary(subscripts[0], dim[0]), ordinary(subscripts[1], dim[1])
+    if rows is None or columns is None:
+        return None
+
+    def cut(cells: Array) -> Array:
+        by_column = cells.reshape(dim[1], dim[0])
+        if type(rows) is slice:
+            return by_column[columns, rows].copy()
+        if type(columns) is slice:
+            return by_column[columns].take(rows, axis=1)
+        return by_column[columns[:, None], rows]
+
+    block = cut(x.data)
+    na = None if x.na is None else cut(x.na).ravel()
+    return Vector(x.kind, block.ravel(), na), block.shape[::-1], [rows, columns]
+
+
 def _shaped(x: Vector, cells: Vector, along: list[Ints], axes: list[int]) -> Vector:
-    attrs: dict[str, Value] = {"dim": integers(len(along[axis]) for axis in axes)}
+    attrs: dict[str, Value] = {"dim": Vector("integer", np.array([len(along[a]) for a in axes]))}
     if (dimnames := x.attr("dimnames")) is not None:
         labels = [
             NULL if names is None or not len(along[axis]) else names.take_or_na(along[axis])

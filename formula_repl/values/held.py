@@ -9,7 +9,6 @@ from itertools import chain
 from typing import Any, TypeAlias
 
 from formula_repl.values.core import FALSE, TRUE, Kind, Scalar, Value, Vector
-from formula_repl.values.counting import LongCount
 
 # mypy cannot follow a test such as `type(x) in BARE_KINDS`, so it is not told of the union.
 Held: TypeAlias = Any
@@ -21,12 +20,14 @@ _BATCH = 4096
 
 
 def boxed(held: Held) -> Value:
-    if (kind := BARE_KINDS.get(type(held))) is None:
-        value: Value = held
-        return value
-    if kind == "logical":
+    if type(held) is float:
+        return Scalar("double", held)
+    if type(held) is int:
+        return Scalar("integer", held)
+    if type(held) is bool:
         return TRUE if held else FALSE
-    return Scalar(kind, held)
+    value: Value = held
+    return value
 
 
 def bare(value: Value) -> Held:
@@ -57,8 +58,10 @@ def plain_numbers(x: Held) -> Held | None:
 
 def each_held(vector: Vector) -> Iterable[Held]:
     """The elements one by one, with no attributes."""
-    if isinstance(vector, LongCount):
-        return vector.numbers
+    if vector.run is not None:
+        return vector.run
+    if type(vector) is Vector and vector.kind == "list":
+        return map(bare, vector.data.tolist())
     if vector.kind not in NUMBER_KINDS or vector.na is not None:
         return map(bare, map(vector.element, range(len(vector))))
     data = vector.data

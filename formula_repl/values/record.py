@@ -41,7 +41,7 @@ def wrap(thing: Wrappable) -> Value:
     """The R value for a Python one. Dicts become named lists, and 2-D arrays matrices."""
     if isinstance(thing, Value):
         return thing
-    if isinstance(thing, bool | int | float | str):
+    if isinstance(thing, (int, float, str)):
         return scalar(thing)
     if thing is None:
         return NULL

@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.errors import RxError, suggestion
+from formula_repl.numerics.arrays import least
 from formula_repl.values.coerce import as_floats, as_vector, describe
 from formula_repl.values.combine import match_positions
-from formula_repl.values.core import NULL, Ints, Scalar, Value, Vector
+from formula_repl.values.core import NULL, Floats, Ints, Scalar, Value, Vector
 
 # None is the gap in `x[1, ]`.
 Subscript = Value | None
+# numpy subtracts this sooner than it does a Python number.
+_ONE = np.array(1)
 
 
 class Selection(NamedTuple):
@@ -20,12 +23,38 @@ class Selection(NamedTuple):
     new_names: tuple[str, ...] = ()
 
 
-def select(subscript: Subscript, length: int, names: Vector | None) -> Selection:
+def ordinary(subscript: Subscript, length: int) -> slice | Ints | None:
+    """The positions, if they are given by numbers or a mask and none is NA or past the end."""
     if subscript is None:
-        return Selection(np.arange(length))
-    if subscript is not NULL and (not isinstance(subscript, Vector) or subscript.kind == "list"):
-        raise RxError(f"invalid subscript type '{subscript.type_name}'")
-    index = as_vector(subscript)
+        return slice(0, length)
+    if not isinstance(subscript, Vector) or subscript.na is not None:
+        return None
+    if (run := subscript.run) is not None and run.step == 1 and 0 < run.start <= run.stop:
+        return slice(run.start - 1, run.stop - 1) if run.stop <= length + 1 else None
+    if subscript.kind == "logical":
+        return subscript.data.nonzero()[0] if len(subscript) == length else None
+    if subscript.kind != "integer" and subscript.kind != "double":
+        return None
+    if type(subscript) is Scalar:
+        return _one_number(subscript.item, length)
+    if not len(numbers := subscript.data):
+        return None
+    lowest, highest = numbers.item(numbers.argmin()), numbers.item(numbers.argmax())
+    if lowest >= 1 and highest <= length:
+        return numbers.astype(np.int64, copy=False) - _ONE
+    return _all_but(numbers, length) if -length <= lowest and highest <= -1 else None
+
+
+def spelt_out(positions: slice | Ints) -> Ints:
+    return np.arange(positions.start, positions.stop) if type(positions) is slice else positions
+
+
+def select(subscript: Subscript, length: int, names: Vector | None) -> Selection:
+    if (positions := ordinary(subscript, length)) is not None:
+        return Selection(spelt_out(positions))
+    index = as_vector(NULL) if subscript is NULL else subscript
+    if not isinstance(index, Vector) or index.kind == "list":
+        raise RxError(f"invalid subscript type '{(index or NULL).type_name}'")
     if index.kind == "character":
         return _by_name(index, length, names)
     if index.kind == "logical":
@@ -35,6 +64,8 @@ def select(subscript: Subscript, length: int, names: Vector | None) -> Selection
 
 def select_within(subscript: Subscript, length: int, names: Vector | None) -> Ints:
     """Positions along one dimension of an array, which cannot grow."""
+    if (found := ordinary(subscript, length)) is not None:
+        return spelt_out(found)
     positions, unknown = select(subscript, length, names)
     if unknown:
         nearest = suggestion(unknown[0], [] if names is None else names.data.tolist())
@@ -69,7 +100,7 @@ def array_cells(x: Vector, subscripts: list[Subscript]) -> tuple[Ints, list[Ints
     cells, stride = along[0], dim[0]
     for positions, extent in zip(along[1:], dim[1:], strict=True):
         offsets = positions[:, None] * stride + cells
-        if np.count_nonzero(cells < 0) or np.count_nonzero(positions < 0):
+        if offsets.size and (least(cells) < 0 or least(positions) < 0):
             offsets[(positions[:, None] < 0) | (cells < 0)] = -1
         cells, stride = offsets.ravel(), stride * extent
     return cells, along
@@ -115,18 +146,29 @@ def _by_mask(index: Vector, length: int) -> Ints:
 
 def _by_number(index: Vector, length: int) -> Ints:
     numbers = index.data
-    if index.na is None and np.count_nonzero((numbers >= 1) & (numbers < 2**62)) == len(numbers):
-        return numbers.astype(np.int64, copy=False) - 1
-    if type(index) is Scalar and -length <= index.item <= -1:
-        positions = np.arange(length - 1)
-        positions[-int(index.item) - 1 :] += 1
-        return positions
     na = ~np.isfinite(as_floats(index))
     whole = np.where(na, 0, np.clip(numbers, -(2**62), 2**62)).astype(np.int64)
     if not (whole < 0).any():
         return (whole - 1)[(whole > 0) | na]
     if (whole > 0).any() or na.any():
         raise RxError("can't mix positive and negative subscripts, or negative ones and NA")
-    kept = np.ones(length, dtype=bool)
-    kept[-whole[(whole < 0) & (whole >= -length)] - 1] = False
-    return np.flatnonzero(kept)
+    return _all_but(whole[(whole < 0) & (whole >= -length)], length)
+
+
+def _one_number(number: float, length: int) -> slice | Ints | None:
+    if 1 <= number <= length:
+        return slice(int(number) - 1, int(number))
+    if not -length <= number <= -1:
+        return None
+    if (left_out := -int(number) - 1) in (0, length - 1):
+        return slice(0, length - 1) if left_out else slice(1, length)
+    positions = np.arange(1, length)
+    positions[:left_out] -= _ONE
+    return positions
+
+
+def _all_but(negatives: Floats | Ints, length: int) -> Ints:
+    is_left_out = np.zeros(length, dtype=bool)
+    # The bits of -n, turned over, are n - 1.
+    is_left_out[~negatives.astype(np.int64, copy=False)] = True
+    return (~is_left_out).nonzero()[0]

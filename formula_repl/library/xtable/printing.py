@@ -107,7 +107,7 @@ def print_xtable(
     if look.type == "html":
         text = xtable.html(cells, look)
     else:
-        is_cleared = any(dot == ("hline.after", NULL) for dot in dots.items[len(defaults) :])
+        is_cleared = any(dot == ("hline.after", NULL) for dot in list(dots)[len(defaults) :])
         usual = [] if is_cleared else [-1, *[0] * options.include_colnames, frame.nrow]
         rules = usual if options.hline_after is None else options.hline_after.tolist()
         text = xtable.latex(cells, look, rules, _added(options.add_to_row))

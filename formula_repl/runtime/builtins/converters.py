@@ -43,31 +43,33 @@ class Dots:
     """The arguments that `...` collected, evaluated. Iterating gives (name, value) pairs."""
 
     def __init__(self, items: list[Dot]) -> None:
-        self.items = items
+        self.labels = [name for name, _ in items]
+        self.values = [value for _, value in items]
+
+    @classmethod
+    def of(cls, labels: list[str | None], values: list[Value]) -> "Dots":
+        dots = cls.__new__(cls)
+        dots.labels, dots.values = labels, values
+        return dots
 
     def __iter__(self) -> Iterator[Dot]:
-        return iter(self.items)
+        return map(Dot, self.labels, self.values)
 
     def __len__(self) -> int:
-        return len(self.items)
-
-    @property
-    def values(self) -> list[Value]:
-        return [value for _, value in self.items]
+        return len(self.values)
 
     @property
     def names(self) -> list[str] | None:
         """A name, or "", for each; None if none is named."""
-        names = [name or "" for name, _ in self.items]
-        return names if any(names) else None
+        return [name or "" for name in self.labels] if any(self.labels) else None
 
     @property
     def named(self) -> dict[str, Value]:
-        return {name: value for name, value in self.items if name}
+        return {name: value for name, value in self if name} if any(self.labels) else {}
 
     @property
     def unnamed(self) -> list[Value]:
-        return [value for name, value in self.items if not name]
+        return [value for name, value in zip(self.labels, self.values, strict=True) if not name]
 
 
 class UnknownChoiceError(MustBeError):
@@ -119,7 +121,7 @@ def _strings(value: Value, env: Environment) -> list[str]:
 
 def _single(value: Value) -> Any:
     if type(value) is Scalar:
-        return value.items()[0]
+        return value.item
     is_single = isinstance(value, Vector) and len(value) == 1 and not value.inherits("factor")
     return value.items()[0] if isinstance(value, Vector) and is_single else None
 
@@ -127,7 +129,7 @@ def _single(value: Value) -> Any:
 def _flag(value: Value, _env: Environment) -> bool:
     item = _single(value)
     item = TRUTHS.get(item) if isinstance(item, str) else item
-    if not isinstance(item, int | float) or math.isnan(item):
+    if not isinstance(item, (int, float)) or math.isnan(item):
         raise MustBeError("TRUE or FALSE")
     if item not in (0, 1):
         # As in median(1, 2), where the 2 lands on na.rm.
@@ -137,14 +139,14 @@ def _flag(value: Value, _env: Environment) -> bool:
 
 def _number(value: Value, _env: Environment) -> float:
     item = _single(value)
-    if not isinstance(item, int | float) or math.isnan(item):
+    if not isinstance(item, (int, float)) or math.isnan(item):
         raise MustBeError("a single number")
     return float(item)
 
 
 def _whole_number(value: Value, _env: Environment) -> int:
     item = _single(value)
-    if not isinstance(item, int | float) or not abs(item) < 2**53:
+    if not isinstance(item, (int, float)) or not abs(item) < 2**53:
         raise MustBeError("a single whole number")
     return int(item)
 

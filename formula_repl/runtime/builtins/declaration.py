@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 
 from formula_repl.runtime.builtins.documentation import Documentation
 from formula_repl.runtime.builtins.entries import DirectEntry, DispatchingEntry, PreparingEntry
+from formula_repl.runtime.builtins.quick_routes import with_quick_route
 from formula_repl.runtime.builtins.signature import Signature
 from formula_repl.runtime.builtins.traits import Ahead, Prepare
 from formula_repl.runtime.builtins.traits import Declaration as Declaration
@@ -56,7 +57,8 @@ def builtin(
     ahead: for a generic, gives from its arguments any classes to try before the subject's own.
     quick: a function, or one for each name, that answers the ordinary case in a loop, or declines
         with None. It takes `Held` arguments, named and ordered as the builtin's first ones, after
-        `evaluator` if it needs that. It never warns or fails, and gives what the builtin would.
+        `evaluator` if it needs that. If the arguments' names are data, it takes `names` first: the
+        attributes that they make. It never warns or fails, and gives what the builtin would.
     """
     generic = generic or bool(group)
     traits = generic, group, snake_case, keeps_visibility, only_measures, prepare, stands_in
@@ -114,5 +116,6 @@ class Builtin(Primitive):
     def _new_entry(self, args: Written) -> Entry:
         parts = self.name, self.function, self.declaration, self.signature
         is_prepared = self.declaration.prepare is not None
-        entry = (PreparingEntry if is_prepared else DirectEntry)(*parts, args)
-        return DispatchingEntry(entry, args) if self.is_generic else entry
+        default = (PreparingEntry if is_prepared else DirectEntry)(*parts, args)
+        entry = DispatchingEntry(default, args) if self.is_generic else default
+        return with_quick_route(entry, self.name, self.declaration, self.signature.formals, args)

@@ -1,24 +1,21 @@
 """Calling a builtin: find its method, match and convert its arguments, and wrap its result."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 from formula_repl.errors import MustBeError, RequirementError, RxError, as_rx_error
 from formula_repl.runtime.builtins.converters import (
     NUMERIC,
     Converter,
-    Dot,
     Dots,
     UnknownChoiceError,
 )
-from formula_repl.runtime.builtins.quick_routes import fitting_route
 from formula_repl.runtime.builtins.signature import Signature
 from formula_repl.runtime.builtins.traits import Declaration, Invisible
 from formula_repl.runtime.conditions import Jump
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.dispatch import Method, find_method, find_operator_method
-from formula_repl.runtime.evaluator import Dispatch, Entry, Evaluator, QuickRoute
+from formula_repl.runtime.evaluator import Dispatch, Entry, Evaluator
 from formula_repl.runtime.matching import (
     DOTS,
     Plan,
@@ -30,17 +27,17 @@ from formula_repl.runtime.matching import (
 from formula_repl.syntax.literals import backtick
 from formula_repl.syntax.nodes import EMPTY, Call, Constant, Name, Node
 from formula_repl.values.coerce import describe, dispatch_classes
-from formula_repl.values.core import NULL, Value
+from formula_repl.values.core import NULL, Value, Vector
 from formula_repl.values.environment import (
-    Argument,
     Closure,
     Environment,
     Function,
     LazyDots,
     Promise,
+    paired,
     share,
 )
-from formula_repl.values.held import Held, bare
+from formula_repl.values.held import BARE_KINDS, Held, bare, boxed
 from formula_repl.values.record import wrap
 
 _FOR_OBJECTS_ONLY = frozenset(
@@ -71,7 +68,6 @@ class DirectEntry(Entry):
         self.only_measures = declaration.only_measures and self.labels == (None,)
         names = signature.formals.names
         self.may_be_misspelt = len(names) > 1 and names[0] == DOTS and any(self.labels)
-        self.route = fitting_route(name, declaration, args)
         # Matching waits for the first run, since arguments that are meant for a method may not fit.
         self.plan: Plan | None = None
         self.slots: list[_Slot] = []
@@ -85,29 +81,20 @@ class DirectEntry(Entry):
         env: Environment,
         dispatch: Dispatch | None,
     ) -> Held:
-        if self.route is not None:
-            helds = [evaluator] if self.route.needs_evaluator else []
-            for promise in promises:
-                if promise.held is None:
-                    if promise.is_empty:
-                        break
-                    promise.held = promise.code(promise.env)
-                helds.append(promise.held)
-            else:
-                if (result := self.route.function(*helds)) is not None:
-                    evaluator.visible = True
-                    return result
         plan, signature = self.plan or self._match(promises), self.signature
         keywords: dict[str, Any] = {}
         try:
             for place, name, python_name, convert, is_optional in self.slots:
                 promise = promises[place]
-                if is_optional and promise.held is None and promise.is_empty:
+                if (value := promise.held) is None and is_optional and promise.is_empty:
                     continue
                 if convert is None:
                     keywords[python_name] = promise
                     continue
-                value = promise.force()
+                if value is None:
+                    value = promise.held = promise.code(promise.env)
+                if type(value) in BARE_KINDS:
+                    value = boxed(value)
                 try:
                     keywords[python_name] = convert(value, env)
                 except RxError as error:
@@ -135,13 +122,9 @@ class DirectEntry(Entry):
             return NULL if result is None else bare(wrap(result.value))
         if not self.declaration.keeps_visibility:
             evaluator.visible = True
-        return bare(result if isinstance(result, Value) else wrap(result))
-
-    def quick_route(self, evaluator: Evaluator) -> QuickRoute | None:
-        if self.route is None:
-            return None
-        function, needs_evaluator = self.route
-        return partial(function, evaluator) if needs_evaluator else function
+        if isinstance(result, Value):
+            return bare(result)
+        return result if type(result) in BARE_KINDS else bare(wrap(result))
 
     def _match(self, promises: Sequence[Promise]) -> Plan:
         signature = self.signature
@@ -183,7 +166,7 @@ class PreparingEntry(DirectEntry):
         env: Environment,
         dispatch: Dispatch | None,
     ) -> Held:
-        arguments = given = list(map(Argument, self.labels, promises))
+        arguments = given = paired(self.labels, promises)
         if self.declaration.prepare:
             arguments = self.declaration.prepare(list(given), self.signature.formals)
         if arguments == given:
@@ -201,11 +184,12 @@ class DispatchingEntry(Entry):
         self.default = default
         self.only_measures = default.only_measures
         self.group = default.declaration.group
-        # Names are synonyms, like coef and coefficients, except in a group.
-        self.generic = default.name if self.group else default.declaration.names[0]
+        self.generic = default.declaration.generic_of(default.name)
         # As in R, these never dispatch on a value that has no class attribute.
         self.is_for_objects = bool(self.group) or self.generic in _FOR_OBJECTS_ONLY
         self.subject = _subject(default.signature.formals.names[0], args)
+        # The sorts of plain value that the library is known to have no method for.
+        self._defaulted: set[object] = set()
 
     def run(
         self,
@@ -216,7 +200,7 @@ class DispatchingEntry(Entry):
         env: Environment,
         dispatch: Dispatch | None,
     ) -> Held:
-        if dispatch is not None or (found := self._method(promises, env)) is None:
+        if dispatch is not None or (found := self._method(evaluator, promises, env)) is None:
             return self.default.run(evaluator, function, promises, call, env, dispatch)
         method, dispatch = found
         if self.only_measures and isinstance(method, Closure):
@@ -226,23 +210,42 @@ class DispatchingEntry(Entry):
         args = [(name, promise.node) for name, promise in zip(self.labels, promises, strict=True)]
         return evaluator.entry(method, args).run(evaluator, method, promises, call, env, dispatch)
 
-    def quick_route(self, evaluator: Evaluator) -> QuickRoute | None:
-        return self.default.quick_route(evaluator) if self.is_for_objects else None
-
-    def _method(self, promises: Sequence[Promise], env: Environment) -> Method | None:
+    def _method(
+        self, evaluator: Evaluator, promises: Sequence[Promise], env: Environment
+    ) -> Method | None:
         if self.group == "Ops":
             return find_operator_method(self.generic, [p.force() for p in promises], env)
         if self.subject is None:
             return None
-        value = promises[self.subject].force()
-        if self.is_for_objects and "class" not in value.attrs:
-            return None
+        subject = promises[self.subject]
+        if (held := subject.held) is None:
+            held = subject.held = subject.code(subject.env)
+        sort: object = None
+        if type(held) in BARE_KINDS or "class" not in held.attrs:
+            if self.is_for_objects:
+                return None
+            sort = _sort_of(held)
+            if sort in self._defaulted and self.generic not in evaluator.rebound:
+                return None
+        found = self._search(boxed(held), promises, env)
+        if found is None and sort is not None and not self.default.declaration.ahead:
+            self._defaulted.add(sort)
+        return found
+
+    def _search(self, value: Value, promises: Sequence[Promise], env: Environment) -> Method | None:
         classes = dispatch_classes(value)
         if ahead := self.default.declaration.ahead:
-            classes = [*ahead(list(map(Argument, self.labels, promises))), *classes]
+            classes = [*ahead(paired(self.labels, promises)), *classes]
         # R knows as.numeric by its other name, so that is how scripts name their methods.
         other = "as.double" if self.generic == "as.numeric" else self.group
         return find_method(self.generic, classes, env, other)
+
+
+def _sort_of(plain: Held) -> object:
+    """What decides the classes that S3 tries for a value with none, if it is a vector."""
+    if not isinstance(plain, Vector):
+        return BARE_KINDS.get(type(plain))
+    return (plain.kind, len(plain.attrs["dim"])) if "dim" in plain.attrs else plain.kind
 
 
 def _subject(first: str, args: Written) -> int | None:
@@ -260,11 +263,12 @@ def _lazy_dots(plan: Plan, promises: Sequence[Promise]) -> LazyDots:
 
 
 def _forced_dots(plan: Plan, promises: Sequence[Promise]) -> Dots:
-    given = []
+    labels, values = [], []
     for place in plan.dots:
         if (promise := promises[place]).node is not EMPTY:
-            given.append(Dot(plan.labels[place], promise.force()))
-    return Dots(given)
+            labels.append(plan.labels[place])
+            values.append(promise.force())
+    return Dots.of(labels, values)
 
 
 def _with_member_as_text(promises: Sequence[Promise], env: Environment) -> Sequence[Promise]:

@@ -31,3 +31,7 @@ class Declaration(NamedTuple):
     remembers: Mapping[str, str] = {}
     ahead: Ahead | None = None
     is_constant: bool = False
+
+    def generic_of(self, name: str) -> str:
+        """Names are synonyms, like coef and coefficients, except in a group."""
+        return name if self.group else self.names[0]

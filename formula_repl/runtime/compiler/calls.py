@@ -1,12 +1,14 @@
 """Calls of functions. Each place in the code remembers its way into the function it last called."""
 
 from collections.abc import Callable, Sequence
+from itertools import repeat
 
 from formula_repl.errors import RxError
-from formula_repl.runtime.compiler.leaves import compile_variable
-from formula_repl.runtime.evaluator import Entry, Evaluator, QuickRoute
+from formula_repl.runtime.builtins.quick_routes import QuickEntry
+from formula_repl.runtime.compiler.leaves import compile_operand, compile_variable, number_in
+from formula_repl.runtime.evaluator import Entry, Evaluator
 from formula_repl.runtime.matching import DOTS
-from formula_repl.syntax.nodes import Call, Name, Node
+from formula_repl.syntax.nodes import EMPTY, Call, Name, Node
 from formula_repl.values.coerce import describe
 from formula_repl.values.environment import (
     Argument,
@@ -20,7 +22,9 @@ from formula_repl.values.environment import (
 )
 from formula_repl.values.held import Held, bare, boxed
 
-_UNLINKED = object(), Entry(()), None, list[tuple[Node, Code]]()
+# Calls a function from one place, with the arguments that are written there.
+_Way = Callable[[Function, Environment], Held]
+_UNLINKED = object()
 
 
 def place(error: RxError, node: Call) -> None:
@@ -42,35 +46,22 @@ def compile_call(evaluator: Evaluator, node: Call) -> Code:
         return _call_with_dots(evaluator, node)
     head, find = node.head, _finder(evaluator, node)
     # A closure is known by its definition, and a builtin by itself.
-    linked: tuple[object, Entry, QuickRoute | None, list[tuple[Node, Code]]] = _UNLINKED
+    known: object = _UNLINKED
+    way: _Way = _never_taken
 
     def call(env: Environment) -> Held:
-        nonlocal linked
+        nonlocal known, way
         try:
             function: Held
             scope = env
             while (function := scope.variables.get(head)) is None and scope.parent is not None:
                 scope = scope.parent
-            known, entry, quick, operands = linked
             if known is not (function.definition if type(function) is Closure else function):
                 function = function if isinstance(function, Function) else find(env)
                 identity = function.definition if type(function) is Closure else function
                 if known is not identity:
-                    _, entry, quick, operands = linked = identity, *_link(evaluator, function, node)
-            promises = []
-            if quick is None:
-                for operand, code in operands:
-                    promises.append(CompiledPromise(operand, env, code))
-                return entry.run(evaluator, function, promises, node, env, None)
-            helds = []
-            for _, code in operands:
-                helds.append(code(env))
-            if (result := quick(*helds)) is not None:
-                evaluator.visible = True
-                return result
-            for (operand, code), held in zip(operands, helds, strict=True):
-                promises.append(CompiledPromise(operand, env, code, held))
-            return entry.run(evaluator, function, promises, node, env, None)
+                    way, known = _way_into(evaluator, function, node), identity
+            return way(function, env)
         except RxError as error:
             place(error, node)
             raise
@@ -115,14 +106,88 @@ def call_with_values(
     return evaluator.entry(function, node.args).run(evaluator, function, promises, node, env, None)
 
 
-def _link(
-    evaluator: Evaluator, function: Function, node: Call
-) -> tuple[Entry, QuickRoute | None, list[tuple[Node, Code]]]:
+def compile_optional(evaluator: Evaluator, node: Node) -> Code:
+    """Its code gives None for a gap, or for an argument that was itself left out."""
+    if node is EMPTY:
+        return lambda _env: None
+    code = compile_operand(evaluator, node)
+    if not isinstance(node, Name):
+        return code
+    name = node.name
+
+    def variable(env: Environment) -> Held:
+        held = env.variables.get(name)
+        if type(held) is int or type(held) is float:
+            return held
+        is_unforced = isinstance(held, Promise) and held.held is None
+        return None if is_unforced and not held.is_default and held.is_empty else code(env)
+
+    return variable
+
+
+def _never_taken(_function: Function, _env: Environment) -> Held:
+    raise AssertionError
+
+
+def _way_into(evaluator: Evaluator, function: Function, node: Call) -> _Way:
     entry = evaluator.entry(function, node.args)
-    operands = [(operand, evaluator.compile(operand)) for operand in node.operands]
+    codes = [evaluator.compile(operand) for operand in node.operands]
     if entry.only_measures and isinstance(subject := node.operands[0], Name):
-        operands[0] = subject, compile_variable(evaluator, subject, borrows=True)
-    return entry, entry.quick_route(evaluator), operands
+        codes[0] = compile_variable(evaluator, subject, borrows=True)
+    lazy = _lazy_way(evaluator, entry, node, codes)
+    return _quick_way(evaluator, entry, node, codes, lazy) if type(entry) is QuickEntry else lazy
+
+
+def _lazy_way(evaluator: Evaluator, entry: Entry, node: Call, codes: list[Code]) -> _Way:
+    # Every call shares the promise of a number, which needs no environment.
+    shared: list[Promise] = [
+        CompiledPromise(operand, evaluator.library, never_run, number_in(operand))
+        for operand in node.operands
+    ]
+    own = [(i, p.node, codes[i]) for i, p in enumerate(shared) if p.held is None]
+
+    def way(function: Function, env: Environment) -> Held:
+        promises = shared.copy()
+        for position, operand, code in own:
+            promises[position] = CompiledPromise(operand, env, code)
+        return entry.run(evaluator, function, promises, node, env, None)
+
+    return way
+
+
+def _quick_way(
+    evaluator: Evaluator, entry: QuickEntry, node: Call, codes: list[Code], lazy: _Way
+) -> _Way:
+    """The arguments get promises only if the route declines."""
+    route, generic, rebound = entry.route_in(evaluator), entry.generic, evaluator.rebound
+    eager = [*codes[:1], *(compile_optional(evaluator, operand) for operand in node.operands[1:])]
+
+    def declined(function: Function, env: Environment, helds: Sequence[Held]) -> Held:
+        promises = list(map(CompiledPromise, node.operands, repeat(env), codes, helds))
+        return entry.behind.run(evaluator, function, promises, node, env, None)
+
+    def with_one(function: Function, env: Environment) -> Held:
+        if rebound and generic in rebound:
+            return lazy(function, env)
+        if (result := route(held := eager[0](env))) is None:
+            return declined(function, env, (held,))
+        evaluator.visible = True
+        return result
+
+    def with_several(function: Function, env: Environment) -> Held:
+        if rebound and generic in rebound:
+            return lazy(function, env)
+        helds = []
+        for code in eager:
+            if (held := code(env)) is None:
+                return declined(function, env, helds + [None] * len(codes))
+            helds.append(held)
+        if (result := route(*helds)) is None:
+            return declined(function, env, helds)
+        evaluator.visible = True
+        return result
+
+    return with_one if len(codes) == 1 else with_several
 
 
 def _call_with_dots(evaluator: Evaluator, node: Call) -> Code:

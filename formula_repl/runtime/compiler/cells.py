@@ -1,19 +1,16 @@
 """Where subscripts lead, in the ordinary cases. Reading and writing both ask here."""
 
 from collections.abc import Sequence
-
-import numpy as np
+from math import trunc
 
 from formula_repl.runtime.dispatch import find_method
-from formula_repl.values.core import Array, Scalar, Vector
+from formula_repl.values.core import Scalar, Vector
 from formula_repl.values.environment import Environment
 from formula_repl.values.held import Held
 
 # None is the gap in `x[1, ]`. The name after `$` is a string.
 Subscripts = Sequence[Held | None]
 
-# Up to so many subscripts, Python checks them sooner than numpy does.
-_FEW = 40
 _FRAME = ["data.frame"]
 # The default methods have rules of their own for these.
 _SPECIAL = frozenset(("data.frame", "factor", "Date", "POSIXt"))
@@ -21,8 +18,7 @@ _SPECIAL = frozenset(("data.frame", "factor", "Date", "POSIXt"))
 
 def is_ordinary(x: Held, operator: str, env: Environment) -> bool:
     """Is this a list, a data frame or an environment that `operator` treats in the usual way?"""
-    is_list = type(x) is Vector and x.kind == "list"
-    if not is_list and not isinstance(x, Environment):
+    if not (x.kind == "list" if type(x) is Vector else isinstance(x, Environment)):
         return False
     if "class" not in x.attrs or (classes := x.classes) == _FRAME:
         return True
@@ -49,41 +45,28 @@ def cell_of(x: Vector, subscripts: Subscripts) -> int | None:
         if type(i) is int:
             return i - 1 if 0 < i <= len(x.data) else None
         if type(i) is float:
-            return int(i) - 1 if 1 <= i <= len(x.data) else None
-        return _named_cell(x, name) if (name := name_of(i)) else None
+            return trunc(i) - 1 if 1 <= i <= len(x.data) else None
+        return named_cell(x, name) if (name := name_of(i)) else None
     dim = x.attrs.get("dim")
-    if not isinstance(dim, Vector) or len(extents := dim.data.tolist()) != len(subscripts):
+    if type(dim) is not Vector or len(extents := dim.data.tolist()) != len(subscripts):
         return None
-    position, stride, axis = 0, 1, 0
-    for i in subscripts:
-        extent = extents[axis]
+    if len(extents) == 2:
+        (i, j), (height, width) = subscripts, extents
+        if (type(i) is int or type(i) is float) and (type(j) is int or type(j) is float):
+            is_inside = 1 <= i <= height and 1 <= j <= width
+            return trunc(i) - 1 + (trunc(j) - 1) * height if is_inside else None
+        return None if i is None or j is None else _labelled_cell(x, subscripts, extents)
+    position, stride = 0, 1
+    for i, extent in zip(subscripts, extents, strict=True):
         if (type(i) is not int and type(i) is not float) or not 1 <= i <= extent:
             return None
-        position += stride * (i - 1 if type(i) is int else int(i) - 1)
-        stride *= extent
-        axis += 1  # noqa: SIM113
+        position, stride = position + stride * (trunc(i) - 1), stride * extent
     return position
-
-
-def cells_of(x: Vector, subscripts: Subscripts) -> Array | None:
-    """The positions that `x[i]` selects, for a complete mask or for numbers that are in range."""
-    i = subscripts[0]
-    if len(subscripts) != 1 or type(i) is not Vector or i.na is not None or i.attrs:
-        return None
-    if i.kind == "logical":
-        return i.data.nonzero()[0] if len(i.data) == len(x.data) else None
-    if i.kind not in ("integer", "double") or not 0 < len(i.data) <= _FEW:
-        return None
-    length = len(x.data)
-    for number in i.data.tolist():
-        if not 1 <= number <= length:
-            return None
-    return i.data.astype(np.int64) - 1
 
 
 def line_of(x: Vector, subscripts: Subscripts) -> slice | None:
     """The cells of `x[i, ]` or `x[, j]`, if there are several."""
-    if len(subscripts) != 2 or len(dim := x.dim or ()) != 2:
+    if len(subscripts) != 2 or None not in subscripts or len(dim := x.dim or ()) != 2:
         return None
     (i, j), (height, width) = subscripts, dim
     if j is None and (type(i) is int or type(i) is float) and 1 <= i <= height and width > 1:
@@ -105,9 +88,28 @@ def frame_cell(frame: Held, subscripts: Subscripts) -> tuple[int, int] | None:
     return None if row is None else (place, row)
 
 
-def _named_cell(x: Vector, name: str) -> int | None:
+def named_cell(x: Vector, name: str) -> int | None:
     if x.places is not None:
         return x.places.get(name)
-    labels = x.attrs.get("names")
+    return _place_among(x.attrs.get("names"), name)
+
+
+def _labelled_cell(x: Vector, subscripts: Subscripts, extents: list[int]) -> int | None:
+    """The position that `x["a", "b"]`, `x[i, "b"]` or `x["a", j]` selects."""
+    if "dimnames" not in x.attrs:
+        return None
+    places = []
+    for i, labels, extent in zip(subscripts, x.dimnames, extents, strict=True):
+        if type(i) is int or type(i) is float:
+            place = trunc(i) - 1 if 1 <= i <= extent else None
+        else:
+            place = _place_among(labels, name) if (name := name_of(i)) else None
+        if place is None:
+            return None
+        places.append(place)
+    return places[0] + places[1] * extents[0]
+
+
+def _place_among(labels: Held | None, name: str) -> int | None:
     names = labels.data.tolist() if isinstance(labels, Vector) else ()
     return names.index(name) if name in names else None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from formula_repl.errors import RxError
 from formula_repl.runtime.compiler.calls import place
-from formula_repl.runtime.compiler.leaves import compile_constant
+from formula_repl.runtime.compiler.leaves import compile_constant, compile_operand
 from formula_repl.runtime.conditions import Jump
 from formula_repl.runtime.evaluator import Evaluator, Return
 from formula_repl.syntax.nodes import Call, Constant, Name, Node, head_of
@@ -93,7 +93,7 @@ def _if(evaluator: Evaluator, node: Call, ending: str, otherwise: Code | None = 
 
 def _short_circuit(evaluator: Evaluator, node: Call, _ending: str) -> Code:
     decisive, what = node.head == "||", f"an operand of {node.head}"
-    left, right = evaluator.compile(node.operands[0]), evaluator.compile(node.operands[1])
+    left, right = (compile_operand(evaluator, operand) for operand in node.operands)
 
     def combine(env: Environment) -> Held:
         try:
@@ -114,6 +114,8 @@ def _short_circuit(evaluator: Evaluator, node: Call, _ending: str) -> Code:
 
 
 def _elements(held: Held) -> Iterable[Held]:
+    if type(held) is Vector and not held.attrs:
+        return each_held(held)
     sequence = boxed(held)
     return each_held(as_text(sequence) if sequence.inherits("factor") else as_vector(sequence))
 
@@ -121,7 +123,7 @@ def _elements(held: Held) -> Iterable[Held]:
 def _for(evaluator: Evaluator, node: Call, _ending: str) -> Code:
     if not isinstance(variable := node.operands[0], Name):
         return failing(node, "the variable of a for loop must be a name")
-    name, sequence = variable.name, evaluator.compile(node.operands[1])
+    name, sequence = variable.name, compile_operand(evaluator, node.operands[1])
     body = evaluator.compile(node.operands[2], "next")
     notice_bindings((name,))
 

@@ -7,10 +7,10 @@ the mark (see `share`). In `d$y[i] <- v`, the list owns its column in the same w
 
 import numpy as np
 
+from formula_repl.numerics.arrays import least
 from formula_repl.runtime.compiler.cells import (
     Subscripts,
     cell_of,
-    cells_of,
     frame_cell,
     is_ordinary,
     line_of,
@@ -30,12 +30,13 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.environment import Environment, Promise, notice_bindings
 from formula_repl.values.held import Held, boxed
-from formula_repl.values.subscripts import array_cells, select
+from formula_repl.values.subscripts import array_cells, ordinary
 
 # An operator, `$`, `[` or `[[`, and its subscripts.
 Step = tuple[str, Subscripts]
 _Cells = int | slice | Array
 
+_FEW_NAMES = 30
 # The kinds of vector that can take a bare number as they are.
 _TAKERS = {float: ("double",), int: ("double", "integer"), bool: ("double", "integer", "logical")}
 
@@ -59,7 +60,7 @@ def overwrite(
         held = held.item
     if (cell := cell_of(x, subscripts)) is None:
         if x.attrs or x.na is not None or not _is_just_past(x, subscripts):
-            return False
+            return operator == "[" and _overwrite_several(x, subscripts, Scalar(kind, held))
         cell, x.data = len(x.data), _one_longer(x.data)
     x.data[cell] = held
     if x.na is not None:
@@ -68,13 +69,11 @@ def overwrite(
 
 
 def _overwrite_several(x: Vector, subscripts: Subscripts, items: Held) -> bool:
-    if type(items) is not Vector or items.kind != x.kind or "class" in items.attrs:
+    if not isinstance(items, Vector) or items.kind != x.kind or "class" in items.attrs:
         return False
-    cells = line_of(x, subscripts) or cells_of(x, subscripts)
-    if cells is None or len(x.data[cells]) != len(items.data) or not len(items.data):
-        return False
-    _write(x, cells, items)
-    return True
+    if (cells := _several_cells(x, subscripts, len(items))) is not None:
+        _write(x, cells, items)
+    return cells is not None
 
 
 def _is_just_past(x: Vector, subscripts: Subscripts) -> bool:
@@ -108,21 +107,23 @@ def assign_in_place(
         path.append(cell[0])
         target, operator, subscripts = target.data[cell[0]], "[[", [cell[1] + 1]
     if "class" in target.attrs and (
-        target.inherits("data.frame") or not _is_usual(target, operator, env)
+        target.inherits("data.frame") or not is_ordinary(target, f"{operator}<-", env)
     ):
         return False
     if (items := _items_to_store(target, operator, boxed(held))) is None:
         return False
-    is_single = len(subscripts) == 1 and len(items) == 1 and not target.dim
+    cells = _cells_to_write(target, operator, subscripts, len(items))
+    # A long vector is filled by name through an index, which also gives new names their places.
+    is_by_index = cells is None or len(target.data) > _FEW_NAMES
+    is_single = is_by_index and len(subscripts) == 1 and len(items) == 1 and not target.dim
     label = name_of(subscripts[0]) if is_single else ""
-    cells = None if label else _cells_to_write(target, operator, subscripts, len(items))
     if cells is None and not label:
         return False
     target = home.variables[name] = _owned(root, home)
     for position in path:
         child = target.data[position] = _owned(target.data[position], target)
         target = child
-    _write(target, _place_for(target, label) if cells is None else cells, items)
+    _write(target, _place_for(target, label) if cells is None or label else cells, items)
     return True
 
 
@@ -166,18 +167,24 @@ def _cells_to_write(
         return cell
     if count == 1 and not target.attrs and _is_just_past(target, subscripts):
         return len(target)
-    line = line_of(target, subscripts) if operator == "[" else None
-    if line is not None and count in (1, len(target.data[line])):
-        return line
-    given = [None if held is None else boxed(held) for held in subscripts]
-    if operator != "[" or any(s is not None and s.attrs for s in given):
+    return _several_cells(target, subscripts, count) if operator == "[" else None
+
+
+def _several_cells(target: Vector, subscripts: Subscripts, count: int) -> slice | Array | None:
+    """The cells that `[` selects, if they are all there and suit so many new values."""
+    cells: slice | Array | None = line_of(target, subscripts)
+    if cells is None:
+        given = [None if held is None else boxed(held) for held in subscripts]
+        if len(given) > 1:
+            cells = array_cells(target, given)[0]
+            if not len(cells) or least(cells) < 0:
+                return None
+        elif given[0] is None or given[0].dim is None or given[0].type_name == "logical":
+            cells = ordinary(given[0], len(target.data))
+    if cells is None or not count:
         return None
-    if len(given) > 1:
-        cells = array_cells(target, given)[0]
-    else:
-        cells = select(given[0], len(target), target.name_vector).positions
-    is_outside = np.count_nonzero((cells < 0) | (cells >= len(target)))
-    return cells if count in (1, len(cells)) and len(cells) and not is_outside else None
+    size = len(target.data[cells]) if type(cells) is slice else len(cells)
+    return cells if count in (1, size) and size else None
 
 
 def _owned(vector: Vector, owner: object) -> Vector:

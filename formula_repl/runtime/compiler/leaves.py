@@ -3,9 +3,9 @@
 from formula_repl.errors import ObjectNotFoundError, RxError
 from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.runtime.hints import variable_hint
-from formula_repl.syntax.nodes import EMPTY, Lambda, Name
+from formula_repl.syntax.nodes import EMPTY, Call, Constant, Lambda, Name, Node
 from formula_repl.values.core import Value, Vector
-from formula_repl.values.environment import Closure, Code, Environment, Promise
+from formula_repl.values.environment import Closure, Code, CompiledPromise, Environment, Promise
 from formula_repl.values.held import BARE_KINDS, Held, bare
 
 
@@ -32,26 +32,39 @@ def compile_variable(evaluator: Evaluator, node: Name, *, borrows: bool = False)
     name = node.name
 
     def variable(env: Environment) -> Held:
-        held = env.variables.get(name)
-        if held is None and (held := env.held(name)) is None:
-            held = _unbound(evaluator, node, env)
-        if type(held) is Vector:
-            if not borrows and held.owner is not None:
-                held.owner = None
-        elif type(held) not in BARE_KINDS:
-            if not isinstance(held, Promise):
-                held = bare(held)
-            elif held.held is not None:
-                held = held.held
-            else:
-                # As in R, an argument that is run here is as visible as its code leaves it.
-                evaluator.visible = True
-                result = held.held = held.code(held.env)
-                return result
+        scope = env
+        while (held := scope.variables.get(name)) is None and scope.parent is not None:
+            scope = scope.parent
         evaluator.visible = True
-        return held
+        if type(held) is float or type(held) is int:
+            return held
+        if type(held) is Vector:
+            if not borrows:
+                held.owner = None
+            return held
+        if type(held) is not CompiledPromise:
+            if held is None and (held := scope.binding(name)) is None:
+                held = _unbound(evaluator, node, env)
+            if not isinstance(held, Promise):
+                return held if type(held) is bool else bare(held)
+        if (known := held.held) is None:
+            # As in R, an argument that is run here is as visible as its code leaves it.
+            known = held.held = held.code(held.env)
+        return known
 
     return variable
+
+
+def compile_operand(evaluator: Evaluator, node: Node) -> Code:
+    """Code whose visibility does not matter, so that brackets around it cost nothing."""
+    while isinstance(node, Call) and node.head == "(" and len(node.operands) == 1:
+        node = node.operands[0]
+    return evaluator.compile(node)
+
+
+def number_in(node: Node) -> Held | None:
+    """The bare number that a constant stands for, which can be had without running its code."""
+    return node.value if type(node) is Constant and type(node.value) in BARE_KINDS else None
 
 
 def _unbound(evaluator: Evaluator, node: Name, env: Environment) -> Held:

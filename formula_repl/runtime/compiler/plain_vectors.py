@@ -1,0 +1,76 @@
+"""The quick route of operators, for vectors with no NA and no class that need no recycling."""
+
+import numpy as np
+
+from formula_repl.numerics.arrays import has_nan
+from formula_repl.values.arithmetic import ARITHMETIC, COMPARISONS, SHAPE_ATTRIBUTES, are_integers
+from formula_repl.values.core import Attributes, Scalar, Vector
+from formula_repl.values.held import BARE_KINDS, NUMBER_KINDS, Held
+
+_SHAPE = frozenset(SHAPE_ATTRIBUTES)
+_LOGIC = {"&": np.logical_and, "|": np.logical_or}
+
+
+def calculated(operator: str, x: Held, y: Held) -> Held | None:
+    if (found := _aligned(x, y)) is None:
+        return None
+    left, left_kind, right, right_kind, attrs = found
+    if left_kind not in NUMBER_KINDS or right_kind not in NUMBER_KINDS:
+        return None
+    if left_kind == "double" or right_kind == "double":
+        return Vector("double", ARITHMETIC[operator](left, right), None, attrs)
+    if operator in ("+", "-", "*") and left_kind == right_kind == "integer":
+        whole = ARITHMETIC[operator](left, right)
+        return Vector("integer", whole, None, attrs) if are_integers(whole) else None
+    return None
+
+
+def tested(operator: str, x: Held, y: Held) -> Held | None:
+    is_equality = operator == "==" or operator == "!="
+    if type(x) is Scalar and type(y) is Scalar:
+        is_text = is_equality and x.kind == y.kind == "character"
+        return (x.item == y.item) is (operator == "==") if is_text else None
+    if (found := _aligned(x, y)) is None:
+        return None
+    left, left_kind, right, right_kind, attrs = found
+    if attrs and not attrs.keys() <= _SHAPE:
+        return None
+    if left_kind in NUMBER_KINDS and right_kind in NUMBER_KINDS:
+        if left_kind == "double" and (has_nan(left) if left is not x else x != x):
+            return None
+        if right_kind == "double" and (has_nan(right) if right is not y else y != y):
+            return None
+    elif not (is_equality and left_kind == right_kind == "character"):
+        return None
+    test = COMPARISONS.get(operator) or _LOGIC[operator]
+    return Vector("logical", test(left, right), None, attrs)
+
+
+def _aligned(x: Held, y: Held) -> tuple[Held, str, Held, str, Attributes] | None:
+    """What numpy takes for each side, with its kind, and the attributes of the result."""
+    if type(x) is Vector:
+        left, attrs = x.data, x.attrs
+        if x.na is not None or (attrs and "class" in attrs) or (len(left) == 1 and not attrs):
+            return None
+        if type(y) in BARE_KINDS:
+            return left, x.kind, y, BARE_KINDS[type(y)], attrs
+        if type(y) is Scalar:
+            return left, x.kind, y.data, y.kind, attrs
+        if type(y) is not Vector or y.na is not None or len(y.data) != len(left):
+            return None
+        if y.attrs and ("class" in y.attrs or (attrs and not _are_alike(x, y))):
+            return None
+        return left, x.kind, y.data, y.kind, attrs or y.attrs
+    if type(x) in BARE_KINDS and type(y) is Vector and y.na is None:
+        right, attrs = y.data, y.attrs
+        if "class" not in attrs if attrs else len(right) != 1:
+            return x, BARE_KINDS[type(x)], right, y.kind, attrs
+    return None
+
+
+def _are_alike(x: Vector, y: Vector) -> bool:
+    """Are both matrices of one shape, or both named, with nothing else to be merged?"""
+    layout = x.attrs.keys()
+    if layout != y.attrs.keys():
+        return False
+    return layout == {"names"} or (layout <= {"dim", "dimnames"} and x.dim == y.dim)
