@@ -7,10 +7,34 @@ import numpy as np
 from formula_repl.numerics.arrays import Floats
 
 _DOUBLE_DIGITS = 15
+_SCALES: dict[float, float] = {decimals: 10.0**decimals for decimals in range(_DOUBLE_DIGITS + 1)}
+# Scaling a number to below this size moves it by too little to carry it from there to a half.
+_MODEST, _CLEAR_OF_HALF = 1e12, 0.499
 
 
 def round_to(x: Floats, decimals: Floats | float) -> Floats:
     """The nearer of the two candidates as doubles, so 0.15 gives 0.1; on a tie, the even one."""
+    scale = _SCALES.get(np.ravel(decimals).item()) if np.size(decimals) == 1 else None
+    if scale is None or np.ndim(x) != 1:
+        return _weighed(x, decimals)
+    with np.errstate(all="ignore"):
+        nearest = np.rint(scaled := x * scale)
+        is_clear = (np.abs(scaled - nearest) < _CLEAR_OF_HALF) & (np.abs(scaled) < _MODEST)
+    result = nearest / scale
+    if np.count_nonzero(is_clear) < len(x):
+        result[~is_clear] = _weighed(x[~is_clear], decimals)
+    return result
+
+
+def clearly_rounded(x: float, decimals: int) -> float | None:
+    """`round_to` for one number, unless it is near a tie or very large."""
+    if (scale := _SCALES.get(decimals)) is None or not abs(scaled := x * scale) < _MODEST:
+        return None
+    nearest = round(scaled)
+    return math.copysign(nearest / scale, x) if abs(scaled - nearest) < _CLEAR_OF_HALF else None
+
+
+def _weighed(x: Floats, decimals: Floats | float) -> Floats:
     with np.errstate(all="ignore"):
         decimals = np.clip(np.floor(np.asarray(decimals) + 0.5), -308, 308)
         size, scale = np.abs(x), 10.0**decimals

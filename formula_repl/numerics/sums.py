@@ -14,30 +14,34 @@ _EXACT_UP_TO = 4096
 def total(x: Floats) -> float:
     if len(x) > _EXACT_UP_TO:
         x = np.add.reduceat(x, np.arange(0, len(x), _EXACT_UP_TO // 4))
+    return _exact_total(x.tolist())
+
+
+def _exact_total(items: list[float]) -> float:
     try:
-        return math.fsum(x.tolist())
+        return math.fsum(items)
     except (OverflowError, ValueError):
-        return float(x.sum())
+        return sum(items)
 
 
 def mean(x: Floats) -> float:
-    if not len(x):
+    if not (count := len(x)):
         return math.nan
-    first = total(x) / len(x)
-    if not math.isfinite(first):
+    if count > _EXACT_UP_TO:
+        first = total(x) / count
+        return first + total(x - first) / count if math.isfinite(first) else first
+    if not math.isfinite(first := _exact_total(items := x.tolist()) / count):
         return first
-    if len(x) > _EXACT_UP_TO:
-        return first + total(x - first) / len(x)
-    return first + math.fsum(x.tolist() + [-first] * len(x)) / len(x)
+    return first + math.fsum(items + [-first] * count) / count
 
 
 def running_total(x: Floats) -> Floats:
     """Carried in the machine's long double, where it has one."""
-    return np.cumsum(x, axis=-1, dtype=np.longdouble).astype(float)
+    return np.add.accumulate(x, -1, np.longdouble).astype(float)
 
 
 def running_product(x: Floats) -> Floats:
-    return np.cumprod(x, axis=-1, dtype=np.longdouble).astype(float)
+    return np.multiply.accumulate(x, -1, np.longdouble).astype(float)
 
 
 def totals_along(x: Floats, axis: int, divisor: Ints | int = 1) -> Floats:
@@ -47,7 +51,10 @@ def totals_along(x: Floats, axis: int, divisor: Ints | int = 1) -> Floats:
 
 def variance(x: Floats) -> float:
     """With divisor n - 1."""
-    return total((x - mean(x)) ** 2) / (len(x) - 1) if len(x) > 1 else math.nan
+    if len(x) < 2:
+        return math.nan
+    deviations = x - mean(x)
+    return total(deviations * deviations) / (len(x) - 1)
 
 
 def quantiles(x: Floats, probabilities: Sequence[float] | Floats) -> Floats:

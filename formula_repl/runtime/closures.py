@@ -15,7 +15,7 @@ from formula_repl.runtime.matching import (
     shape_of,
 )
 from formula_repl.syntax.nodes import EMPTY, Call, Constant, Lambda, Node
-from formula_repl.values.core import scalar
+from formula_repl.values.core import Scalar
 from formula_repl.values.environment import (
     Closure,
     Code,
@@ -101,7 +101,7 @@ class _ClosureEntry(Entry):
         if self.has_dots:
             variables[DOTS] = LazyDots(dots_of(self.plan, promises))
         if dispatch is not None:
-            variables[".Generic"] = scalar(dispatch.generic)
+            variables[".Generic"] = Scalar("character", dispatch.generic)
         frames.append(frame)
         try:
             return self.body(frame)

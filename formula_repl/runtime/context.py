@@ -1,6 +1,7 @@
 """What a builtin can ask of the session that called it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 
 from formula_repl.errors import RxError
 from formula_repl.printing.style import Style
@@ -11,14 +12,13 @@ from formula_repl.runtime.options import Options
 from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, Node
 from formula_repl.values.core import NULL, Value
 from formula_repl.values.environment import (
-    Argument,
     CompiledPromise,
     Environment,
     Function,
     Promise,
     never_run,
 )
-from formula_repl.values.held import Held, boxed
+from formula_repl.values.held import Held, bare, boxed
 from formula_repl.values.record import Wrappable, wrap
 
 _NOTHING_MATCHED = Formals.of(()), Plan((), {}, ()), ()
@@ -50,9 +50,11 @@ class Context:
     @property
     def frame(self) -> CallFrame:
         """The R function that this call was made from."""
-        for scope in self.env.chain():
+        scope: Environment | None = self.env
+        while scope is not None:
             if (frame := self.evaluator.frame_of(scope)) is not None:
                 return frame
+            scope = scope.parent
         raise RxError(f"{self.name}() can be used only inside a function")
 
     @property
@@ -107,7 +109,7 @@ class Context:
 
         A name is the library's, whatever the script has defined. Its S3 methods are the caller's.
         """
-        return self.call_with(function, [*((None, arg) for arg in args), *named.items()])
+        return self.call_with(function, [*zip(repeat(None), args), *named.items()])
 
     def call_with(
         self, function: Function | str, args: Iterable[tuple[str | None, Wrappable]]
@@ -116,14 +118,18 @@ class Context:
         head = Name(function if isinstance(function, str) else "FUN", self.node.span)
         if isinstance(function, str):
             function = self.evaluator.function_named(function, self.evaluator.library)
-        arguments = [
-            Argument(name, arg if isinstance(arg, Promise) else Promise.of(wrap(arg), self.env))
-            for name, arg in args
-        ]
-        call = Call(head, tuple(Arg(name, p.node) for name, p in arguments), self.node.span)
+        written, promises = [], []
+        for name, arg in args:
+            if not isinstance(arg, Promise):
+                value = wrap(arg)
+                arg = CompiledPromise(Embedded(value), self.env, never_run, bare(value))
+            written.append(tuple.__new__(Arg, (name, arg.node)))
+            promises.append(arg)
+        call = Call(head, tuple(written), self.node.span)
         self.evaluator.descend()
         try:
-            return self.evaluator.apply(function, arguments, call, self.env)
+            entry = self.evaluator.entry(function, call.args)
+            return boxed(entry.run(self.evaluator, function, promises, call, self.env, None))
         finally:
             self.evaluator.depth -= 1
             self.evaluator.conditions.call = self.node
@@ -133,7 +139,7 @@ class Context:
         function: Function,
         varying: Sequence[Arg],
         fixed: Iterable[tuple[str | None, Promise]] = (),
-    ) -> Callable[..., Value]:
+    ) -> Callable[..., Held]:
         """A way to call a function many times, matching its arguments once.
 
         It takes a `Held` for each of `varying`, which says how that argument is written.
@@ -142,18 +148,25 @@ class Context:
         args = (*varying, *(Arg(name, promise.node) for name, promise in given))
         call = Call(Name("FUN", self.node.span), args, self.node.span)
         nodes, rest = [node for _, node in varying], [promise for _, promise in given]
-        entry = None
+        conditions, own_call, entry = evaluator.conditions, self.node, None
 
-        def run(*helds: Held) -> Value:
+        def with_promises(promises: list[Promise]) -> Held:
             nonlocal entry
             # With nothing to call it on, arguments that do not fit are no error.
-            entry = entry or evaluator.entry(function, args)
-            promises: list[Promise] = []
-            for place, held in enumerate(helds):
-                node = Embedded(boxed(held)) if nodes[place] is OWN_VALUE else nodes[place]
-                promises.append(CompiledPromise(node, env, never_run, held))
-            result = entry.run(evaluator, function, promises + rest, call, env, None)
-            evaluator.conditions.call = self.node
-            return boxed(result)
+            if entry is None:
+                entry = evaluator.entry(function, args)
+            result = entry.run(evaluator, function, promises, call, env, None)
+            conditions.call = own_call
+            return result
 
-        return run
+        def with_one(held: Held) -> Held:
+            return with_promises([CompiledPromise(nodes[0], env, never_run, held), *rest])
+
+        def with_any(*helds: Held) -> Held:
+            promises: list[Promise] = []
+            for node, held in zip(nodes, helds, strict=False):
+                code = Embedded(boxed(held)) if node is OWN_VALUE else node
+                promises.append(CompiledPromise(code, env, never_run, held))
+            return with_promises(promises + rest)
+
+        return with_one if len(nodes) == 1 and nodes[0] is not OWN_VALUE else with_any

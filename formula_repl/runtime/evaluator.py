@@ -1,7 +1,7 @@
 """A session's workspace and call stack, and the ways to run code and call functions in it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeVar, cast
 
@@ -244,21 +244,23 @@ class Evaluator(ABC):
         return arguments
 
     def dots(self, env: Environment) -> LazyDots:
-        if not isinstance(dots := env.peek(DOTS), LazyDots):
+        if not isinstance(dots := env.held(DOTS), LazyDots):
             raise RxError("'...' used outside a function that has it")
         return dots
 
     def apply(
         self,
         function: Function,
-        arguments: list[Argument],
+        arguments: Iterable[tuple[str | None, Promise]],
         call: Call,
         env: Environment,
         dispatch: Dispatch | None = None,
     ) -> Value:
-        entry = self.entry(function, [(name, promise.node) for name, promise in arguments])
-        promises = [promise for _, promise in arguments]
-        return boxed(entry.run(self, function, promises, call, env, dispatch))
+        args, promises = [], []
+        for name, promise in arguments:
+            args.append((name, promise.node))
+            promises.append(promise)
+        return boxed(self.entry(function, args).run(self, function, promises, call, env, dispatch))
 
     def frame_of(self, env: Environment) -> CallFrame | None:
         """The running call whose local environment this is."""

@@ -1,18 +1,20 @@
 """Match a call's arguments to parameters: by exact name, by abbreviation, then by position."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from formula_repl.errors import RxError, advise, closest, listing, suggestion
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import EMPTY, Arg, Call, Node
 from formula_repl.values.core import Scalar
-from formula_repl.values.environment import Argument, Promise, paired
+from formula_repl.values.environment import Argument, Promise
 
 DOTS = "..."
 _MOST_ARGUMENTS_KEPT = 32
 _MOST_SHAPES_KEPT = 256
+_NODE = attrgetter("node")
 
 # A call's arguments: the name, if any, and the code of each.
 Written = Sequence[tuple[str | None, Node]]
@@ -69,13 +71,21 @@ class Matched:
 
 
 def dots_of(plan: Plan, promises: Sequence[Promise]) -> list[Argument]:
-    if len(plan.dots) == len(promises):
-        return paired(plan.labels, promises)
-    return paired(map(plan.labels.__getitem__, plan.dots), map(promises.__getitem__, plan.dots))
+    arguments, labels = [], plan.labels
+    for place in plan.dots:
+        arguments.append(tuple.__new__(Argument, (labels[place], promises[place])))
+    return arguments
+
+
+def written(labels: Iterable[str | None], promises: Iterable[Promise]) -> Written:
+    return list(zip(labels, map(_NODE, promises), strict=False))
 
 
 def shape_of(args: Written) -> Shape:
-    return tuple([(name,) if node is EMPTY else name for name, node in args])
+    shape = []
+    for name, node in args:
+        shape.append((name,) if node is EMPTY else name)
+    return tuple(shape)
 
 
 def remember(known: dict[Shape, Kept], shape: Shape, thing: Kept) -> Kept:

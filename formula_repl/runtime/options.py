@@ -34,4 +34,4 @@ class Options(SessionState):
 
     def whole(self, name: str) -> int:
         value = self.values[name]
-        return int(value.data[0]) if isinstance(value, Vector) else 0
+        return int(value.items()[0]) if isinstance(value, Vector) else 0

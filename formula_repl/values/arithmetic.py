@@ -13,6 +13,7 @@ from formula_repl.values.combine import concatenate, recycle
 from formula_repl.values.core import (
     LARGEST_INTEGER,
     NULL,
+    SHAPE_ATTRIBUTES,
     Array,
     Attributes,
     Ints,
@@ -50,7 +51,6 @@ COMPARISONS: dict[str, Callable[[Array, Array], Array]] = {
     "<=": np.less_equal,
     ">=": np.greater_equal,
 }
-SHAPE_ATTRIBUTES = ("names", "dim", "dimnames")
 
 
 def binary(operator: str, left: Value, right: Value) -> Vector:

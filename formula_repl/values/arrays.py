@@ -5,7 +5,6 @@ from math import prod
 
 import numpy as np
 
-from formula_repl.values.coerce import as_vector
 from formula_repl.values.combine import concatenate
 from formula_repl.values.core import NULL, Array, Ints, Value, Vector, list_of
 from formula_repl.values.extract import element_attributes
@@ -13,6 +12,7 @@ from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.matrix import shaped
 
 Labels = Sequence[Vector | None]
+_MATRIX = {"dim", "dimnames"}
 
 
 def cell_grid(dim: Sequence[int]) -> Ints:
@@ -67,9 +67,12 @@ def permuted(x: Vector, axes: Sequence[int]) -> Vector:
 
 def transposed(x: Vector) -> Vector:
     """What `t` gives: a plain vector becomes one row."""
-    if x.na is None and x.attrs.keys() <= {"dim", "dimnames"} and len(dim := x.dim or ()) == 2:
-        attrs = {name: _reversed(as_vector(part)) for name, part in x.attrs.items()}
-        return Vector(x.kind, x.data.reshape(dim[1], dim[0]).ravel("F"), None, attrs)
+    if x.attrs.keys() <= _MATRIX and len(dim := x.dim or (len(x), 1)) == 2:
+        attrs: dict[str, Value] = {"dim": Vector("integer", np.array(dim[::-1]))}
+        if (dimnames := x.attr("dimnames")) is not None:
+            attrs["dimnames"] = _reversed(dimnames)
+        na = None if x.na is None else x.na.reshape(dim[1], dim[0]).ravel("F")
+        return Vector(x.kind, x.data.reshape(dim[1], dim[0]).ravel("F"), na, attrs)
     result = permuted(as_column(x), (1, 0))
     if len(x.dim or ()) == 1 and (dimnames := x.attr("dimnames")) and dimnames.names:
         result = result.with_attr(
@@ -85,6 +88,8 @@ def _reversed(x: Vector) -> Vector:
 
 def dropped(x: Vector) -> Vector:
     """An array without its dimensions of extent one."""
+    if x.attrs.keys() == {"dim"} and 1 in (dim := x.dim or ()) and len(dim) <= 2:
+        return x.bare()
     dim, labels, titles = x.dim or (), x.dimnames, titles_of(x)
     kept = [axis for axis, extent in enumerate(dim) if extent != 1]
     if len(kept) == len(dim):

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from formula_repl.errors import RxError, warn
-from formula_repl.values.arrays import permuted
 from formula_repl.values.combine import concatenate, recycle
-from formula_repl.values.core import Vector, strings
+from formula_repl.values.core import Array, Vector, strings
 from formula_repl.values.matrix import shaped
 
 
@@ -18,49 +19,71 @@ class Piece(NamedTuple):
 
     @property
     def is_matrix(self) -> bool:
-        return len(self.value.dim or ()) == 2
+        return "dim" in self.value.attrs and len(self.value.dim or ()) == 2
 
 
-def bind_columns(pieces: Sequence[Piece], across: str = "rows") -> Vector:
-    """What `cbind` gives. `across` words the errors."""
-    height = _common_height(pieces, across)
-    pieces = [piece for piece in pieces if piece.is_matrix or len(piece.value) or not height]
-    blocks = [p.value if p.is_matrix else recycle(p.value, height) for p in pieces]
-    widths = [(p.value.dim or ())[1] if p.is_matrix else 1 for p in pieces]
-    labels = _column_labels(pieces, widths)
-    return shaped(concatenate(blocks), (height, sum(widths)), _row_labels(pieces, height), labels)
+def bind_columns(pieces: Sequence[Piece]) -> Vector:
+    """What `cbind` gives."""
+    return _bound(pieces, 1)
 
 
 def bind_rows(pieces: Sequence[Piece]) -> Vector:
     """What `rbind` gives."""
-    turned = [Piece(p.label, permuted(p.value, (1, 0))) if p.is_matrix else p for p in pieces]
-    return permuted(bind_columns(turned, "columns"), (1, 0))
+    return _bound(pieces, 0)
 
 
-def _common_height(pieces: Sequence[Piece], across: str) -> int:
-    heights = {n: (p.value.dim or ())[0] for n, p in enumerate(pieces, 1) if p.is_matrix}
-    height = next(iter(heights.values())) if heights else max(len(p.value) for p in pieces)
-    for place, other in heights.items():
-        if other != height:
+def _bound(pieces: Sequence[Piece], axis: int) -> Vector:
+    """The pieces, one after another along an axis. Each is a line or more of one breadth."""
+    breadth = _common_breadth(pieces, 1 - axis)
+    blocks, counts, own_labels, shared_labels = [], [], [], None
+    for piece in pieces:
+        if piece.is_matrix:
+            labels = piece.value.dimnames
+            blocks.append(piece.value)
+            counts.append((piece.value.dim or ())[axis])
+            own_labels.append(labels[axis])
+            shared_labels = shared_labels or labels[1 - axis]
+        elif len(piece.value) or not breadth:
+            blocks.append(recycle(piece.value, breadth))
+            counts.append(1)
+            own_labels.append(strings([piece.label]) if piece.label else None)
+    for piece in pieces:
+        if shared_labels is None and not piece.is_matrix and len(piece.value) == breadth:
+            shared_labels = piece.value.name_vector
+    cells, along = concatenate(blocks), _joined_labels(own_labels, counts)
+    if axis:
+        return shaped(cells, (breadth, sum(counts)), shared_labels, along)
+    na = None if cells.na is None else _interleaved(cells.na, counts, breadth)
+    cells = Vector(cells.kind, _interleaved(cells.data, counts, breadth), na)
+    return shaped(cells, (sum(counts), breadth), along, shared_labels)
+
+
+def _interleaved(cells: Array, heights: list[int], width: int) -> Array:
+    """The cells of matrices that lie end to end, once they are put one above another."""
+    if heights.count(1) == len(heights):
+        return cells.reshape(len(heights), width).ravel("F")
+    parts, start = [], 0
+    for height in heights:
+        parts.append(cells[start : (start := start + height * width)].reshape(width, height))
+    return np.concatenate(parts, axis=1).ravel()
+
+
+def _common_breadth(pieces: Sequence[Piece], axis: int) -> int:
+    across = "columns" if axis else "rows"
+    extents = {n: (p.value.dim or ())[axis] for n, p in enumerate(pieces, 1) if p.is_matrix}
+    breadth = next(iter(extents.values())) if extents else max([len(p.value) for p in pieces])
+    for place, other in extents.items():
+        if other != breadth:
             raise RxError(f"number of {across} of matrices must match (see arg {place})")
     for place, piece in enumerate(pieces, 1):
-        if not piece.is_matrix and (size := len(piece.value)) and (size > height or height % size):
+        size = 0 if place in extents else len(piece.value)
+        if size and (size > breadth or breadth % size):
             warn(f"number of {across} of result is not a multiple of vector length (arg {place})")
             break
-    return height
+    return breadth
 
 
-def _row_labels(pieces: Sequence[Piece], height: int) -> Vector | None:
-    offers = [piece.value.dimnames[0] for piece in pieces if piece.is_matrix]
-    offers += [p.value.name_vector for p in pieces if not p.is_matrix and len(p.value) == height]
-    return next((names for names in offers if names is not None), None)
-
-
-def _column_labels(pieces: Sequence[Piece], widths: Sequence[int]) -> Vector | None:
-    given = [
-        p.value.dimnames[1] if p.is_matrix else strings([p.label]) if p.label else None
-        for p in pieces
-    ]
-    if not any(given):
+def _joined_labels(given: list[Vector | None], counts: list[int]) -> Vector | None:
+    if given.count(None) == len(given):
         return None
-    return concatenate([names or strings([""] * n) for names, n in zip(given, widths, strict=True)])
+    return concatenate([names or strings([""] * n) for names, n in zip(given, counts, strict=True)])

@@ -9,6 +9,7 @@ import numpy as np
 
 from formula_repl.digits import format_number
 from formula_repl.errors import RxError, warn
+from formula_repl.numerics.arrays import greatest, least
 from formula_repl.syntax.deparse import deparse, label
 from formula_repl.syntax.nodes import Name, head_of
 from formula_repl.values.clock import DAY, moment_texts
@@ -73,11 +74,13 @@ def as_kind(vector: Vector, kind: Kind) -> Vector:
 
 def as_floats(vector: Vector) -> Floats:
     """The numbers as a plain array, with NaN for NA. Do not write into it."""
-    return as_kind(vector, "double").data
+    return (vector if vector.kind == "double" else as_kind(vector, "double")).data
 
 
 def as_text(value: Value) -> Vector:
     """What `as.character` gives: a factor's labels, dates as they are written, no attributes."""
+    if not value.attrs and isinstance(value, Vector):
+        return as_kind(value, "character")
     if isinstance(value, Language):
         return strings(label(part.to_syntax()) for part in value.parts().data)
     vector = as_vector(value)
@@ -155,13 +158,17 @@ def describe(value: Value) -> str:
 
 def _between_numbers(vector: Vector, kind: Kind) -> Vector:
     data, na = vector.data, vector.na
-    if vector.kind == "double":
+    if vector.kind == "double" and not (len(data) and _are_modest(data)):
         na = np.isnan(data)
         if kind == "integer" and np.count_nonzero(too_big := np.abs(data) >= LARGEST_INTEGER + 1):
             warn("NAs introduced by coercion to integer range")
             na |= too_big
         data = np.where(na, 0, data)
     return masked(kind, data.astype(DTYPES[kind]), na)
+
+
+def _are_modest(numbers: Floats) -> bool:
+    return least(numbers) >= -LARGEST_INTEGER and greatest(numbers) <= LARGEST_INTEGER
 
 
 def _to_text(vector: Vector) -> Vector:

@@ -2,6 +2,8 @@
 
 import operator
 from collections.abc import Iterable, Sequence
+from types import NoneType
+from typing import cast
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from formula_repl.values.core import (
     NULL,
     Array,
     Ints,
+    Mask,
     Scalar,
     Value,
     Vector,
@@ -23,22 +26,22 @@ from formula_repl.values.distinct import Distinct
 
 # Up to this many elements, a dictionary finds them more quickly than arrays do.
 _FEW = 400
+_KIND, _ITEM, _DATA, _NA, _ATTRIBUTES = map(operator.attrgetter, "kind item data na attrs".split())
 
 
 def concatenate(vectors: Sequence[Vector]) -> Vector:
     """Vectors end to end in their common kind, with no attributes."""
     if not vectors:
         return logicals(())
-    kinds = {vector.kind for vector in vectors}
-    kind = common_kind(kinds)
-    items = [vector.item for vector in vectors if type(vector) is Scalar]
-    if len(items) == len(vectors) and (len(kinds) == 1 or kind in ("integer", "double")):
-        return Vector(kind, np.fromiter(items, DTYPES[kind], len(items)))
-    parts = [as_kind(vector, kind) for vector in vectors]
+    kinds = set(map(_KIND, vectors))
+    kind = vectors[0].kind if len(kinds) == 1 else common_kind(kinds)
+    if set(map(type, vectors)) == {Scalar} and (len(kinds) == 1 or kind in ("integer", "double")):
+        return Vector(kind, np.fromiter(map(_ITEM, vectors), DTYPES[kind], len(vectors)))
+    parts = vectors if len(kinds) == 1 else [as_kind(vector, kind) for vector in vectors]
     na = None
-    if any(part.na is not None for part in parts):
+    if set(map(type, map(_NA, parts))) != {NoneType}:
         na = np.concatenate([np.zeros(len(p), bool) if p.na is None else p.na for p in parts])
-    return Vector(kind, np.concatenate([part.data for part in parts]), na)
+    return Vector(kind, np.concatenate(list(map(_DATA, parts))), na)
 
 
 def combine(
@@ -46,9 +49,11 @@ def combine(
 ) -> Value:
     """What `c` gives, or with `recursive`, what `unlist` gives."""
     values = list(values)
-    scalars = [value for value in values if type(value) is Scalar]
-    if names is None and scalars and len(scalars) == len(values):
-        return concatenate(scalars)
+    if names is None and values and (types := set(map(type, values))) <= {Scalar, Vector}:
+        vectors = cast(list[Vector], values)
+        is_flat = not recursive or types == {Scalar} or "list" not in map(_KIND, vectors)
+        if is_flat and not any(map(_ATTRIBUTES, vectors)):
+            return concatenate(vectors)
     tags = [""] * len(values) if names is None else [name or "" for name in names]
     pieces: list[tuple[str, Vector]] = []
     for tag, value in zip(tags, values, strict=True):
@@ -75,11 +80,32 @@ def _tagged_names(tag: str, piece: Vector) -> list[str]:
 
 def recycle(vector: Vector, length: int) -> Vector:
     """The elements repeated or cut to `length`. Attributes survive only if it fits already."""
-    if len(vector) == length:
+    if (size := len(vector)) == length:
         return vector
-    if not len(vector):
+    if not size:
         raise RxError(f"cannot stretch an empty vector to length {length}")
-    return vector.take(np.arange(length) % len(vector))
+    if size > length:
+        return vector.take(np.arange(length))
+    na = None if vector.na is None else _tiled(vector.na, length)
+    return Vector(vector.kind, _tiled(vector.data, length), na)
+
+
+def _tiled(data: Array, length: int) -> Array:
+    if len(data) == 1:
+        return data.repeat(length)
+    return data[None].repeat(-(-length // len(data)), 0).ravel()[:length]
+
+
+def chosen(flags: Mask, yes: Vector, no: Vector) -> Vector:
+    """For each flag, an element of `yes` or of `no`, which are recycled, in their common kind."""
+    kind, length = yes.kind if yes.kind == no.kind else common_kind((yes.kind, no.kind)), len(flags)
+    yes = as_kind(yes if len(yes) == 1 else recycle(yes, length), kind)
+    no = as_kind(no if len(no) == 1 else recycle(no, length), kind)
+    data = np.where(flags, yes.data, no.data)
+    if yes.na is None and no.na is None:
+        return Vector(kind, data)
+    yes_gaps, no_gaps = (False if side.na is None else side.na for side in (yes, no))
+    return Vector(kind, data, np.where(flags, yes_gaps, no_gaps))
 
 
 def match_positions(wanted: Vector, table: Vector) -> Ints:

@@ -25,6 +25,7 @@ Array: TypeAlias = NDArray[Any]
 Attributes: TypeAlias = Mapping[str, "Value"]
 
 NO_ATTRIBUTES: Attributes = MappingProxyType({})
+SHAPE_ATTRIBUTES = frozenset(("names", "dim", "dimnames"))
 LARGEST_INTEGER = 2**31 - 1
 # In the order of coercion: mixing two kinds gives the later one.
 DTYPES: dict[Kind, type] = {
@@ -34,6 +35,7 @@ DTYPES: dict[Kind, type] = {
     "character": object,
     "list": object,
 }
+_OBJECTS = np.dtype(object)
 _ITEM_TYPES = {"logical": bool, "integer": int, "double": float, "character": str}
 
 
@@ -70,6 +72,8 @@ class Value:
         return self.with_attrs({**self.attrs, name: value})
 
     def without(self, *names: str) -> Self:
+        if self.attrs.keys().isdisjoint(names):
+            return self
         return self.with_attrs({k: v for k, v in self.attrs.items() if k not in names})
 
     def only(self, *names: str) -> dict[str, "Value"]:
@@ -82,7 +86,11 @@ class Value:
     @property
     def classes(self) -> list[str]:
         """The class attribute; see `class_of` for what `class()` reports."""
-        found = self.attrs.get("class")
+        if "class" not in self.attrs:
+            return []
+        found = self.attrs["class"]
+        if type(found) is Scalar:
+            return [found.item]
         if type(found) is Vector and found.na is None:
             names: list[str] = found.data.tolist()
             return names
@@ -93,7 +101,9 @@ class Value:
 
     @property
     def dim(self) -> tuple[int, ...] | None:
-        found = self.attrs.get("dim")
+        if "dim" not in self.attrs:
+            return None
+        found = self.attrs["dim"]
         return tuple(found.data.tolist()) if isinstance(found, Vector) else None
 
     def to_syntax(self) -> Node:
@@ -173,7 +183,7 @@ class Vector(Value):
         """The names, which a one-way table keeps in its dimnames."""
         if "dimnames" in self.attrs and len(self.dim or ()) == 1:
             return self.dimnames[0]
-        return self.attr("names")
+        return self.attr("names") if "names" in self.attrs else None
 
     @property
     def names(self) -> list[str] | None:
@@ -279,7 +289,7 @@ class Scalar(Vector):
 
     @property
     def data(self) -> Array:  # type: ignore[override]
-        return np.array((self.item,), dtype=DTYPES[self.kind])
+        return np.array((self.item,), DTYPES[self.kind])
 
     def items(self) -> list[Any]:
         return [self.item] if type(self.item) is _ITEM_TYPES.get(self.kind) else super().items()
@@ -318,7 +328,7 @@ FALSE = Scalar("logical", False)
 
 
 def object_array(items: Sequence[object]) -> Array:
-    return np.fromiter(items, dtype=object, count=len(items))
+    return np.fromiter(items, _OBJECTS, len(items))
 
 
 def na_vector(kind: Kind, length: int = 1) -> Vector:
@@ -343,16 +353,17 @@ def vector_of(kind: Kind, items: Iterable[Any], names: Names = None) -> Vector:
     na = None
     data: Array
     if isinstance(items, np.ndarray) and items.dtype != object:
-        data = items.astype(DTYPES[kind], copy=False)
+        data = items if items.dtype.type is DTYPES[kind] else items.astype(DTYPES[kind])
     else:
         items = list(items)
         if kind != "list" and None in items:
             na = np.fromiter(map(is_, items, repeat(None)), dtype=bool, count=len(items))
             filler = FILLERS[kind]
             items = [filler if item is None else item for item in items]
-        data = np.fromiter(items, dtype=DTYPES[kind], count=len(items))
-    vector = Vector(kind, data, na)
-    return vector if names is None else vector.with_names(names)
+        data = np.fromiter(items, DTYPES[kind], len(items))
+    if names is None:
+        return Vector(kind, data, na)
+    return Vector(kind, data, na, {"names": names if isinstance(names, Vector) else strings(names)})
 
 
 def logicals(items: Iterable[Any], names: Names = None) -> Vector:

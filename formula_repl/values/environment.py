@@ -11,7 +11,7 @@ from formula_repl.values.core import Attributes, Value
 from formula_repl.values.held import BARE_KINDS, Held, bare, boxed
 
 # Compiled code runs these itself, without looking them up, until a session binds one's name.
-OPERATORS = frozenset("+ - * / ^ %% %/% == != < > <= >= & | ! [ [[ $ [<- [[<- $<-".split())
+OPERATORS = frozenset("+ - * / ^ %% %/% == != < > <= >= & | ! [ [[ $ [<- [[<- $<- switch".split())
 # A generic skips the search for a method of a value with no class, until one such is bound.
 _PLAIN_METHODS = tuple(
     f".{name}" for name in "logical integer double numeric character list matrix array".split()

@@ -4,11 +4,23 @@ A bare `float`, `int` or `bool` is a double, an integer or a logical that is not
 attributes. Only `runtime/` and quick routes see one: `boxed` is the way out, and `bare` the way in.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, TypeAlias
 
-from formula_repl.values.core import FALSE, TRUE, Kind, Scalar, Value, Vector
+import numpy as np
+
+from formula_repl.values.core import (
+    DTYPES,
+    FALSE,
+    LARGEST_INTEGER,
+    SHAPE_ATTRIBUTES,
+    TRUE,
+    Kind,
+    Scalar,
+    Value,
+    Vector,
+)
 
 # mypy cannot follow a test such as `type(x) in BARE_KINDS`, so it is not told of the union.
 Held: TypeAlias = Any
@@ -54,6 +66,39 @@ def plain_numbers(x: Held) -> Held | None:
         is_plain = x.na is None and x.kind in ("double", "integer") and "class" not in x.attrs
         return x.data if is_plain else None
     return x if type(x) is float or type(x) is int else None
+
+
+def is_plain(x: Held) -> bool:
+    """Is this a vector with no NA, and no attributes but its names or its shape?"""
+    return (
+        type(x) is Vector and x.na is None and (not x.attrs or x.attrs.keys() <= SHAPE_ATTRIBUTES)
+    )
+
+
+def is_doubles(x: Held) -> bool:
+    return is_plain(x) and x.kind == "double"
+
+
+def is_numbers(x: Held) -> bool:
+    return is_plain(x) and (x.kind == "double" or x.kind == "integer")
+
+
+def is_flags(x: Held) -> bool:
+    return is_plain(x) and x.kind == "logical"
+
+
+def is_whole(x: Held) -> bool:
+    """Is this one bare number that could be an integer?"""
+    return type(x) is int or (type(x) is float and x.is_integer() and abs(x) <= LARGEST_INTEGER)
+
+
+def gathered(helds: Sequence[Held]) -> Vector | None:
+    """Bare numbers as one vector in their common kind, if that is what they all are."""
+    types = set(map(type, helds))
+    if not types or not types <= BARE_KINDS.keys():
+        return None
+    kind = BARE_KINDS[float if float in types else int if int in types else bool]
+    return Vector(kind, np.array(helds, DTYPES[kind]))
 
 
 def each_held(vector: Vector) -> Iterable[Held]:

@@ -8,7 +8,7 @@ import numpy as np
 from formula_repl.digits import format_number
 from formula_repl.syntax.deparse import deparse
 from formula_repl.values.coerce import as_floats, as_kind, as_text, as_vector, class_of
-from formula_repl.values.core import NULL, Floats, Value, Vector, is_list, list_of
+from formula_repl.values.core import NULL, Floats, Scalar, Value, Vector, is_list, list_of
 from formula_repl.values.environment import Closure
 from formula_repl.values.language import Language
 
@@ -31,6 +31,8 @@ def are_identical(x: Value, y: Value) -> bool:
     """Do type, contents and attributes all agree? The attributes may be in any order."""
     if x is y:
         return True
+    if type(x) is Scalar and type(y) is Scalar:
+        return x.kind == y.kind and (x.item == y.item or (x.item != x.item and y.item != y.item))
     if x.type_name != y.type_name or len(x) != len(y) or x.attrs.keys() != y.attrs.keys():
         return False
     if not all(are_identical(value, y.attrs[name]) for name, value in x.attrs.items()):

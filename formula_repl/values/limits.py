@@ -4,12 +4,12 @@ import os
 
 from formula_repl.errors import RxError
 
-_ALWAYS_FITS = 10**7
+ALWAYS_FITS = 10**7
 
 
 def require_memory(cells: float, what: str = "a vector") -> None:
     """Check that there is room for so many 8-byte cells."""
-    if cells <= _ALWAYS_FITS or not hasattr(os, "sysconf"):
+    if cells <= ALWAYS_FITS or not hasattr(os, "sysconf"):
         return
     installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     # Making a value, or doing anything with it, takes as much room again.

@@ -12,7 +12,9 @@ from formula_repl import Session
 from formula_repl.errors import RxError
 from formula_repl.library.catalogue import builtins
 from formula_repl.runtime.builtins.declaration import Builtin
+from formula_repl.runtime.builtins.quick_routes import QuickEntry
 from formula_repl.runtime.console import Console
+from formula_repl.syntax.nodes import Name
 from formula_repl.syntax.parser import parse
 from formula_repl.values.core import Vector, scalar
 from formula_repl.values.environment import OPERATORS
@@ -22,7 +24,10 @@ SAMPLES = [
     *["0", "1", "2", "-3", "2.5", "0.3", "40", "1e5", "1e300", "Inf", "NaN", "NA"],
     *["1L", "-2L", "2147483647L", "TRUE", "NULL", "'ab'", "c(a = 2)", "1:3", "numeric()"],
     *["c(0.1, 7, -2)", "c(1, NaN, 2)", "c(1, NA, 2)", "c(TRUE, FALSE)", "matrix(1:4 / 3, 2)"],
-    *["c(a = 1, b = 5, c = 2)", "factor('a')", "list(1, 2)"],
+    *["c(a = 1, b = 5, c = 2)", "factor('a')", "list(1, 2)", "c(3.5, -0.25, 7)", "c('u', 'ab')"],
+    *["c(2L, NA, 5L)", "c(2147483647L, 1L, 0L)", "c(Inf, -Inf, 1)", "0.125", "c(0.7, 2)", "sum"],
+    *["matrix(2)", "array(1:2 / 2, 2, list(c('a', 'b')))", "table(c(1, 1, 2))", "c(TRUE, NA)"],
+    *["matrix(1:4 / 7, 2, dimnames = list(c('a', 'b'), NULL))", "structure(c(1, 2), a = 1)"],
 ]
 QUICK = {name: builtin for name, builtin in builtins().items() if builtin.declaration.quick}
 DRAWS = {name for name in QUICK if "random" in QUICK[name].function.__module__}
@@ -96,7 +101,7 @@ def test_operators_on_numbers(pair, operator, x, y):
 @pytest.mark.parametrize("operator", ARITHMETIC)
 def test_operators_on_samples(pair, samples, operator):
     code = parse(f"x {operator} y")
-    for x, y in itertools.product(samples[1::2], samples[::2] + samples[-8:]):
+    for x, y in itertools.product(samples, samples):
         pair.assert_agreement(code, x=x, y=y)
 
 
@@ -104,17 +109,29 @@ def test_operators_on_samples(pair, samples, operator):
 def test_builtins(pair, samples, name):
     one, two, three = (parse(f"`{name}`({args})") for args in ("x", "x, y", "y, x, z"))
     random = np.random.default_rng(1)
-    modest = [x for x in samples if not (name in (":", "seq_len") and contents(x) in HUGE)]
+    modest = [x for x in samples if not (name in MAKERS and contents(x) in HUGE)]
     for x in modest:
         pair.assert_agreement(one, x=x)
         for y, z in random.integers(len(modest), size=(2, 2)):
-            pair.assert_agreement(two, x=x, y=modest[y])
             pair.assert_agreement(three, x=x, y=modest[y], z=modest[z])
+    if takes_two(name):
+        for x, y in itertools.product(modest, modest):
+            pair.assert_agreement(two, x=x, y=y)
+
+
+def takes_two(name):
+    entry = QUICK[name].entry([(None, Name("x")), (None, Name("y"))])
+    return isinstance(entry, QuickEntry)
 
 
 @pytest.mark.parametrize(
     "code",
-    ["dnorm(x, y, 2, log = TRUE)", "paste(x, 1, sep = y)", "x %in% y", "t(x) %*% cbind(a = y)"],
+    [
+        *["dnorm(x, y, 2, log = TRUE)", "paste(x, 1, sep = y)", "t(x) %*% cbind(a = y)"],
+        *["sum(x, na.rm = y)", "mean(x, na.rm = y)", "range(x, na.rm = y)", "c(a = x, y)"],
+        *["list(x, b = y)", "rep(x, 2, each = pmin(y, 3))", "round(digits = y, x = x)"],
+        "switch(x, 1, ab = , u = y, 4)",
+    ],
 )
 def test_calls_with_two_samples(pair, samples, code):
     statements = parse(code)
@@ -122,6 +139,7 @@ def test_calls_with_two_samples(pair, samples, code):
         pair.assert_agreement(statements, x=x, y=y)
 
 
+MAKERS = (":", "seq_len", "numeric", "rep", "rep.int")
 HUGE = [contents(scalar(number)) for number in (1e5, 2**31 - 1)]
 
 

@@ -1,6 +1,7 @@
 """`map` and its relatives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import cycle, islice
 from typing import Literal
 
 from formula_repl.errors import RxError
@@ -9,12 +10,25 @@ from formula_repl.library.purrr.lists import list_cbind, pluck
 from formula_repl.library.rlang.quoting import as_function
 from formula_repl.runtime.builtins.converters import Dot, Dots
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
-from formula_repl.runtime.context import Context
+from formula_repl.runtime.context import OWN_VALUE, Context
+from formula_repl.syntax.nodes import Arg
 from formula_repl.values.coerce import as_kind, as_vector, describe
 from formula_repl.values.combine import concatenate
-from formula_repl.values.core import NULL, Kind, Value, Vector, integers, is_list, list_of
+from formula_repl.values.core import (
+    NULL,
+    SHAPE_ATTRIBUTES,
+    Kind,
+    Scalar,
+    Value,
+    Vector,
+    integers,
+    is_list,
+    list_of,
+)
+from formula_repl.values.environment import Promise
 from formula_repl.values.extract import element_at
 from formula_repl.values.frame import Frame
+from formula_repl.values.held import Held, boxed, each_held
 from formula_repl.values.tibble import common_size
 
 _KINDS: dict[str, Kind] = {"lgl": "logical", "int": "integer", "dbl": "double", "chr": "character"}
@@ -30,16 +44,22 @@ def _results(
     size = common_size([vector.bare() for vector in inputs])
     if any(len(vector) not in (1, size) for vector in inputs):
         raise RxError("the inputs must have the same length")
-    rows = ([element_at(vector, place % len(vector)) for vector in inputs] for place in range(size))
+    rows = zip(*(islice(cycle(_elements(vector)), size) for vector in inputs), strict=True)
     names = inputs[0].name_vector if len(inputs[0]) == size else None
     if isinstance(function, Vector) and len(function):
         steps = Dots([Dot(None, function.element(place)) for place in range(len(function))])
         default = dots.named.get(".default", NULL)
-        return list_of((pluck(context, row[0], steps, default) for row in rows), names)
+        return list_of((pluck(context, boxed(row[0]), steps, default) for row in rows), names)
     called = as_function(context, function)
-    tags = [tag or None for tag in parameters or [""] * len(inputs)]
-    calls = ([*zip(tags, row, strict=True), *dots] for row in rows)
-    return list_of((context.call_with(called, arguments) for arguments in calls), names)
+    varying = [Arg(tag or None, OWN_VALUE) for tag in parameters or [""] * len(inputs)]
+    run = context.repeater(called, varying, [(n, Promise.of(v, context.env)) for n, v in dots])
+    return list_of([boxed(run(*row)) for row in rows], names)
+
+
+def _elements(x: Vector) -> Iterable[Held]:
+    if x.kind == "list" or x.attrs.keys() <= SHAPE_ATTRIBUTES:
+        return each_held(x)
+    return (element_at(x, place) for place in range(len(x)))
 
 
 def _simplified(results: Vector, function_name: str) -> Vector:
@@ -50,8 +70,8 @@ def _simplified(results: Vector, function_name: str) -> Vector:
         return list_cbind(results).to_value()
     if (kind := _KINDS.get(function_name[-3:])) is None:
         return results
-    for place, result in enumerate(results.data, 1):
-        if not _fits(result, kind):
+    for place, result in enumerate(results.data.tolist(), 1):
+        if not (type(result) is Scalar and result.kind == kind) and not _fits(result, kind):
             raise RxError(f"result {place} must be one {kind} value, not {describe(result)}")
     return as_kind(concatenate(list(results.data)), kind).with_names(results.name_vector)
 

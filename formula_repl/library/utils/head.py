@@ -7,14 +7,33 @@ from formula_repl.printing.layout import pad_all
 from formula_repl.runtime.builtins.converters import Doubles
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.syntax.nodes import EMPTY
-from formula_repl.values.core import NULL, Value, Vector, integers
+from formula_repl.values.core import NULL, Value, Vector
+from formula_repl.values.counting import counted
 from formula_repl.values.environment import Promise
+from formula_repl.values.extract import extract
 from formula_repl.values.frame import is_frame
+from formula_repl.values.held import (
+    Held,
+    bare,
+    is_whole,
+)
 from formula_repl.values.matrix import row_count, shaped
 
 
-@builtin("head", generic=True)
+def _quick_end(is_last: bool) -> QuickRoute:
+    def route(x: Held, n: Held = 6) -> Held | None:
+        if type(x) is not Vector or x.attrs or not is_whole(n):
+            return None
+        count = _count(n, size := len(x.data))
+        start = size - count if is_last else 0
+        return bare(extract(x, [counted(range(start + 1, start + count + 1))]))
+
+    return route
+
+
+@builtin("head", generic=True, quick=_quick_end(is_last=False))
 def head(context: Context, x: Value, n: Doubles | None = None) -> Value:
     """The first n elements or rows, six by default. A negative n drops that many from the end.
 
@@ -23,17 +42,17 @@ def head(context: Context, x: Value, n: Doubles | None = None) -> Value:
     1     4    2
     2     4   10
     """
-    return _part(context, x, [integers(np.arange(count) + 1) for count, _ in _counts(x, n)])
+    return _part(context, x, [counted(range(1, count + 1)) for count, _ in _counts(x, n)])
 
 
-@builtin("tail", generic=True)
+@builtin("tail", generic=True, quick=_quick_end(is_last=True))
 def tail(context: Context, x: Value, n: Doubles | None = None, *, keepnums: bool = True) -> Value:
     """The last n elements or rows, six by default. A negative n drops that many from the start.
 
     > tail(1:10, 3)
     [1]  8  9 10
     """
-    places = [integers(np.arange(size - count, size) + 1) for count, size in _counts(x, n)]
+    places = [counted(range(size - count + 1, size + 1)) for count, size in _counts(x, n)]
     part = _part(context, x, places)
     if (
         keepnums
@@ -55,10 +74,11 @@ def _counts(x: Value, n: Doubles | None) -> list[tuple[int, int]]:
     wanted, extents = [6.0] if n is None else n.tolist(), _extents(x)
     if not 0 < len(wanted) <= len(extents) or np.isnan(wanted).any():
         raise RxError("'n' must be a count, or one for each dimension")
-    return [
-        (int(min(count, size) if count >= 0 else max(size + count, 0)), size)
-        for count, size in zip(wanted, extents, strict=False)
-    ]
+    return [(_count(count, size), size) for count, size in zip(wanted, extents, strict=False)]
+
+
+def _count(wanted: float, size: int) -> int:
+    return int(min(wanted, size) if wanted >= 0 else max(size + wanted, 0))
 
 
 def _part(context: Context, x: Value, places: list[Vector]) -> Value:

@@ -22,7 +22,9 @@ from formula_repl.runtime.matching import (
     Written,
     check_for_misspelt_options,
     dots_of,
+    option_like,
     plan_for,
+    written,
 )
 from formula_repl.syntax.literals import backtick
 from formula_repl.syntax.nodes import EMPTY, Call, Constant, Name, Node
@@ -67,7 +69,9 @@ class DirectEntry(Entry):
         self.signature = signature
         self.only_measures = declaration.only_measures and self.labels == (None,)
         names = signature.formals.names
-        self.may_be_misspelt = len(names) > 1 and names[0] == DOTS and any(self.labels)
+        self.may_be_misspelt = names[:1] == (DOTS,) and any(
+            label and label not in names and option_like(label, names) for label in self.labels
+        )
         # Matching waits for the first run, since arguments that are meant for a method may not fit.
         self.plan: Plan | None = None
         self.slots: list[_Slot] = []
@@ -128,8 +132,7 @@ class DirectEntry(Entry):
 
     def _match(self, promises: Sequence[Promise]) -> Plan:
         signature = self.signature
-        args = [(name, promise.node) for name, promise in zip(self.labels, promises, strict=True)]
-        plan = plan_for(signature.formals, args)
+        plan = plan_for(signature.formals, written(self.labels, promises))
         for name in signature.required:
             if name not in plan.places:
                 raise RxError(f'argument "{name}" is missing, with no default')
@@ -207,8 +210,8 @@ class DispatchingEntry(Entry):
             share(promises[0].force())
         if self.generic in ("$", "$<-"):
             promises = _with_member_as_text(promises, env)
-        args = [(name, promise.node) for name, promise in zip(self.labels, promises, strict=True)]
-        return evaluator.entry(method, args).run(evaluator, method, promises, call, env, dispatch)
+        entry = evaluator.entry(method, written(self.labels, promises))
+        return entry.run(evaluator, method, promises, call, env, dispatch)
 
     def _method(
         self, evaluator: Evaluator, promises: Sequence[Promise], env: Environment

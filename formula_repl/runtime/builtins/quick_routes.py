@@ -93,7 +93,7 @@ def _in_call_order(route: QuickRoute, labels: _Labels) -> QuickRoute | None:
         return None
     if bound.args == tuple(range(len(labels))):
         return route
-    if any(p.kind is p.VAR_POSITIONAL for p in signature.parameters.values()):
+    if any(p.kind is not p.POSITIONAL_OR_KEYWORD for p in signature.parameters.values()):
         return lambda *helds: route(*helds[:count], **{n: helds[i] for n, i in places.items()})
     absent = {n: p.default for n, p in signature.parameters.items() if n not in bound.arguments}
     order = bound.arguments | {name: place for place, name in enumerate(absent, len(labels))}

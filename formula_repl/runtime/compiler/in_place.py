@@ -24,7 +24,6 @@ from formula_repl.values.core import (
     Scalar,
     Value,
     Vector,
-    object_array,
     scalar,
     strings,
 )
@@ -143,16 +142,15 @@ def _assign_in_environment(
 
 
 def _is_usual(x: Value, operator: str, env: Environment) -> bool:
+    if "class" not in x.attrs:
+        return is_ordinary(x, operator, env)
     return is_ordinary(x, operator, env) and is_ordinary(x, f"{operator}<-", env)
 
 
 def _items_to_store(target: Vector, operator: str, value: Value) -> Vector | None:
     if target.kind == "list":
-        return (
-            Vector("list", object_array((value,)))
-            if operator != "[" and value is not NULL
-            else None
-        )
+        # `_write` stores a `Scalar`'s item as it is.
+        return Scalar("list", value) if operator != "[" and value is not NULL else None
     if not isinstance(value, Vector) or "class" in value.attrs or operator == "$":
         return None
     if target.kind == "character":

@@ -3,11 +3,10 @@
 import numpy as np
 
 from formula_repl.numerics.arrays import has_nan
-from formula_repl.values.arithmetic import ARITHMETIC, COMPARISONS, SHAPE_ATTRIBUTES, are_integers
-from formula_repl.values.core import Attributes, Scalar, Vector
+from formula_repl.values.arithmetic import ARITHMETIC, COMPARISONS, are_integers
+from formula_repl.values.core import SHAPE_ATTRIBUTES, Attributes, Scalar, Vector
 from formula_repl.values.held import BARE_KINDS, NUMBER_KINDS, Held
 
-_SHAPE = frozenset(SHAPE_ATTRIBUTES)
 _LOGIC = {"&": np.logical_and, "|": np.logical_or}
 
 
@@ -33,7 +32,7 @@ def tested(operator: str, x: Held, y: Held) -> Held | None:
     if (found := _aligned(x, y)) is None:
         return None
     left, left_kind, right, right_kind, attrs = found
-    if attrs and not attrs.keys() <= _SHAPE:
+    if attrs and not attrs.keys() <= SHAPE_ATTRIBUTES:
         return None
     if left_kind in NUMBER_KINDS and right_kind in NUMBER_KINDS:
         if left_kind == "double" and (has_nan(left) if left is not x else x != x):

@@ -2,6 +2,7 @@
 
 from formula_repl.runtime.compiler import control, indexing, operators, storing
 from formula_repl.runtime.compiler.calls import compile_call, has_only_operands
+from formula_repl.runtime.compiler.choosing import compile_switch
 from formula_repl.runtime.compiler.leaves import (
     compile_constant,
     compile_function,
@@ -24,6 +25,8 @@ def compile_node(evaluator: Evaluator, node: Node, ending: str) -> Code:
             return form(evaluator, node, ending)
         if (rule := _OPERATORS.get(node.head)) and has_only_operands(node):
             return rule(evaluator, node)
+        if node.head == "switch":
+            return compile_switch(evaluator, node, ending)
         return compile_call(evaluator, node)
     if isinstance(node, Name):
         return compile_variable(evaluator, node)

@@ -50,6 +50,8 @@ from formula_repl.values.grouping import Groups
 from formula_repl.values.ragged import is_ragged
 
 Lazy = Callable[[], Part]
+# For fewer pieces than this, a call for each is the quicker.
+_WORTH_TRYING = 20
 
 
 class AtOnce:
@@ -71,7 +73,7 @@ class AtOnce:
     def attempt(self, node: Node, env: Environment) -> Part | None:
         try:
             return self._evaluate(node, env)
-        except DeclinedError:
+        except (DeclinedError, RxError):
             return None
 
     def _evaluate(self, node: Node, env: Environment) -> Part:
@@ -229,18 +231,31 @@ def for_all_elements(
     context: Context, function: Function, x: Value, dots: LazyDots
 ) -> Vector | None:
     """The one value that a function makes of each element of a list, if one pass can find them."""
-    if not is_ragged(x) or len(x) < 2:
+    pieces: PerRow | PerGroup
+    if is_ragged(x):
+        pieces = PerRow(x.flat, x.segments)
+    elif isinstance(x, Vector) and x.kind != "list" and x.attrs.keys() <= {"names"}:
+        pieces = PerGroup(x.bare())
+    else:
         return None
+    found = for_all_pieces(context, function, pieces, dots)
+    return None if found is None or found.attrs else found
+
+
+def for_all_pieces(
+    context: Context, function: Function, pieces: PerRow | PerGroup, dots: LazyDots
+) -> Vector | None:
+    """The one value, perhaps named, that a function makes of each piece of a plain vector."""
+    count = pieces.segments.size if isinstance(pieces, PerRow) else len(pieces.vector)
     # Other arguments must stay unevaluated for as long as the function may not want them.
-    if not all(isinstance(promise.node, Constant) for _, promise in dots):
+    if count < _WORTH_TRYING or not all(isinstance(p.node, Constant) for _, p in dots):
         return None
     extras = [Arg(name, promise.node) for name, promise in dots]
-    found = _applied_to(context, function, PerRow(x.flat, x.segments), extras)
-    return found.vector if isinstance(found, PerGroup) and not found.vector.attrs else None
+    found = _applied_to(context, function, pieces, extras)
+    is_plain_result = isinstance(found, PerGroup) and found.vector.attrs.keys() <= {"names"}
+    return found.vector if isinstance(found, PerGroup) and is_plain_result else None
 
 
-def _applied_to(
-    context: Context, function: Function, rows: PerRow, extras: list[Arg]
-) -> Part | None:
+def _applied_to(context: Context, function: Function, rows: Part, extras: list[Arg]) -> Part | None:
     env, call = Environment(context.env), Call(Embedded(function), (Arg(None, Name("x")), *extras))
     return AtOnce(context, {env: {"x": lambda: rows}}).attempt(call, env)

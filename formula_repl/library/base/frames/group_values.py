@@ -20,6 +20,7 @@ from formula_repl.values.extract import elements_at, extract
 from formula_repl.values.grouping import row_groups
 from formula_repl.values.language import Formula
 from formula_repl.values.segmented import REDUCTIONS, WINDOWS, Segmented
+from formula_repl.values.stacking import is_untyped
 
 # Each element of the result depends on the same element of the arguments, and on nothing else.
 _ELEMENTWISE = frozenset(
@@ -161,6 +162,10 @@ def _elementwise(
     if function.name in _LED_BY_FIRST and not isinstance(parts[0], PerRow if rows else PerGroup):
         raise DeclinedError
 
+    # One element at a time, each result keeps the kind of its own branch.
+    if function.name == "ifelse" and not rows and len(set(map(_kind_of, parts[1:])) - {None}) > 1:
+        raise DeclinedError
+
     def aligned(part: Part) -> Value:
         vector = part if isinstance(part, Value) else part.vector
         # Times are written, and subtracted, in units that suit the whole vector.
@@ -183,6 +188,12 @@ def _elementwise(
     if model is None or len(found) != len(model.vector):
         raise DeclinedError
     return model._replace(vector=found)
+
+
+def _kind_of(part: Part) -> str | None:
+    """None for a plain NA, which fits any."""
+    value = part if isinstance(part, Value) else part.vector
+    return None if isinstance(value, Vector) and is_untyped(value) else value.type_name
 
 
 def _by_segment(

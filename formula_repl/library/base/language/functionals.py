@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from formula_repl.errors import RxError, listing
-from formula_repl.library.base.vectors.apply import elements_of, mapply, simplified
+from formula_repl.library.base.vectors.apply import mapply, simplified, walked
 from formula_repl.runtime.builtins.converters import Dot, Dots, Strings
 from formula_repl.runtime.builtins.declaration import Builtin, builtin
 from formula_repl.runtime.context import OWN_VALUE, Context
@@ -24,10 +24,10 @@ from formula_repl.syntax.nodes import (
 )
 from formula_repl.syntax.parser import parse
 from formula_repl.values.coerce import as_kind, as_vector
-from formula_repl.values.core import NULL, Value, Vector, list_of, na_vector, scalar
+from formula_repl.values.core import NULL, Value, Vector, list_of, na_vector
 from formula_repl.values.environment import Argument, Closure, Environment, Function
 from formula_repl.values.extract import elements_at
-from formula_repl.values.held import bare
+from formula_repl.values.held import Held, bare, boxed, each_held
 from formula_repl.values.language import as_node, quoted
 
 
@@ -75,15 +75,19 @@ def reduce(
     [1]  1  3  6 10
     """
     direction = slice(None, None, -1 if right else 1)
-    items = list(elements_of(context, x).data)[direction]
+    items = list(each_held(walked(context, x)))[direction]
     if context.code_of("init") is not None:
-        items.insert(0, init or NULL)
-    steps, function = items[:1], context.repeater(f, [Arg(None, OWN_VALUE)] * 2)
+        items.insert(0, bare(init or NULL))
+    if not items:
+        return NULL
+    so_far, function = items[0], context.repeater(f, [Arg(None, OWN_VALUE)] * 2)
+    steps = [boxed(so_far)]
     for item in items[1:]:
-        result = function(*[bare(steps[-1]), bare(item)][direction])
-        steps[len(steps) if accumulate else 0 :] = [result]
-    if not accumulate or not steps:
-        return steps[0] if steps else NULL
+        so_far = function(item, so_far) if right else function(so_far, item)
+        if accumulate:
+            steps.append(boxed(so_far))
+    if not accumulate:
+        return boxed(so_far)
     results = list_of(steps[direction])
     return simplified(context, results, simplify and all(len(step) == 1 for step in steps))
 
@@ -96,7 +100,7 @@ def filter_(context: Context, f: Function, x: Value) -> Value:
     [1] 2 3
     """
     test = context.repeater(f, [Arg(None, OWN_VALUE)])
-    passes = [_holds(test(bare(item))) for item in elements_of(context, x).data]
+    passes = [_holds(test(item)) for item in each_held(walked(context, x))]
     return context.call("[", x, np.flatnonzero(passes) + 1)
 
 
@@ -107,10 +111,11 @@ def find(context: Context, f: Function, x: Value, right: bool = False) -> Value:
     > Position(function(n) n > 4, c(2, 6, 9))
     [1] 2
     """
-    numbered = list(enumerate(elements_of(context, x).data, 1))
+    numbered = list(enumerate(each_held(walked(context, x)), 1))
+    test = context.repeater(f, [Arg(None, OWN_VALUE)])
     for place, item in reversed(numbered) if right else numbered:
-        if _holds(context.call(f, item)):
-            return item if context.name == "Find" else scalar(place)
+        if _holds(test(item)):
+            return boxed(item if context.name == "Find" else place)
     return NULL if context.name == "Find" else na_vector("integer")
 
 
@@ -240,8 +245,10 @@ def _parameters(function: Function) -> tuple[Arg, ...]:
     return definition.parameters if isinstance(definition, Lambda) else ()
 
 
-def _holds(verdict: Value) -> bool:
-    answer = as_kind(as_vector(verdict), "logical")
+def _holds(verdict: Held) -> bool:
+    if type(verdict) is bool:
+        return verdict
+    answer = as_kind(as_vector(boxed(verdict)), "logical")
     if len(answer) > 1:
         raise RxError(f"the function must give one TRUE or FALSE, not {len(answer)}")
     return any(answer.items())

@@ -1,9 +1,10 @@
 """Calling functions, and what a function can ask about its own call."""
 
-from formula_repl.errors import RxError, advise
+from formula_repl.errors import RxError
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.converters import Strings, choose
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
+from formula_repl.runtime.compiler.choosing import Choices
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import formals_of
 from formula_repl.syntax.nodes import EMPTY, Arg, Call, Embedded, Name
@@ -26,7 +27,7 @@ def invisible(x: Value = NULL) -> Invisible:
     return Invisible(x)
 
 
-@builtin("identity", "force")
+@builtin("identity", "force", quick=lambda x: x)
 def identity(x: Value) -> Value:
     """Return x, having evaluated it.
 
@@ -75,24 +76,14 @@ def missing(context: Context, x: Promise) -> bool:
 
 
 @builtin("switch", keeps_visibility=True)
-def switch(EXPR: Vector, dots: LazyDots) -> Value | None:
+def switch(EXPR: Value, dots: LazyDots) -> Value | None:
     """Run the choice with this name or number. An empty one falls through to the next.
 
     > switch("b", a = 1, b = , c = 3, 99)
     [1] 3
     """
-    if len(EXPR) != 1 or EXPR.kind == "list":
-        raise RxError("EXPR must be a length 1 vector")
-    names, key = [name for name, _ in dots], EXPR.items()[0]
-    if EXPR.inherits("factor"):
-        advise("switch() chooses by a factor's code, not its label; use as.character()")
-    if EXPR.kind != "character":
-        in_range = key is not None and 1 <= key < len(dots) + 1
-        return dots.arguments[int(key) - 1].promise.force() if in_range else None
-    if key not in names and None not in names:
-        return None
-    onward = dots.arguments[names.index(key if key in names else None) :]
-    return next((promise.force() for _, promise in onward if promise.node is not EMPTY), None)
+    position = Choices([(name, promise.node) for name, promise in dots]).position_for(EXPR)
+    return None if position is None else dots.arguments[position].promise.force()
 
 
 @builtin("match.arg")

@@ -4,18 +4,18 @@ from formula_repl.errors import RxError
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.dispatch import find_method
-from formula_repl.runtime.evaluator import CallFrame, Dispatch, Return, formals_of
-from formula_repl.runtime.matching import DOTS
-from formula_repl.syntax.nodes import Name
+from formula_repl.runtime.evaluator import CallFrame, Dispatch, Return
+from formula_repl.runtime.matching import DOTS, written
+from formula_repl.syntax.nodes import Call, Name, Node
 from formula_repl.values.arithmetic import ARITHMETIC, COMPARISONS
 from formula_repl.values.coerce import class_of, dispatch_classes
 from formula_repl.values.core import NULL, Value
 from formula_repl.values.environment import Argument, Function, LazyDots, Promise
-from formula_repl.values.held import bare
+from formula_repl.values.held import boxed
 
 
-@builtin("UseMethod")
-def use_method(context: Context, generic: str, object: Value | None = None) -> None:
+@builtin("UseMethod", keeps_visibility=True)
+def use_method(context: Context, generic: str, object: Value | None = None) -> Value:
     """Hand the current call to the method for its first argument's class.
 
     > area <- function(shape) UseMethod("area")
@@ -23,19 +23,21 @@ def use_method(context: Context, generic: str, object: Value | None = None) -> N
     > area(structure(list(side = 3), class = "square"))
     [1] 9
     """
-    frame = context.frame
-    subject = object or _first_argument(frame)
-    found = find_method(generic, [*dispatch_classes(subject), "default"], frame.caller)
-    found = found or find_method(generic, [*dispatch_classes(subject), "default"], frame.env)
+    frame, evaluator = context.frame, context.evaluator
+    classes = dispatch_classes(_first_argument(frame) if object is None else object)
+    tried = [*classes, "default"]
+    found = find_method(generic, tried, frame.caller) or find_method(generic, tried, frame)
     if found is None:
-        classes = dispatch_classes(subject)
         shown = classes[0] if len(classes) == 1 else "c('" + "', '".join(classes) + "')"
         raise RxError(
             f"no applicable method for '{generic}' applied to an object of class \"{shown}\""
         )
     method, dispatch = found
-    value = context.evaluator.apply(method, frame.arguments, frame.call, frame.caller, dispatch)
-    raise Return(frame.env, bare(value))
+    entry = evaluator.entry(method, written(frame.plan.labels, frame.promises))
+    result = entry.run(evaluator, method, frame.promises, frame.call, frame.caller, dispatch)
+    if not _ends_with(frame.function.definition.body, context.node):
+        raise Return(frame, result)
+    return boxed(result)
 
 
 @builtin("NextMethod", keeps_visibility=True)
@@ -59,6 +61,13 @@ def next_method(
     return context.evaluator.apply(method, [*arguments, *dots], frame.call, frame.caller, dispatch)
 
 
+def _ends_with(body: Node, call: Call) -> bool:
+    """If it does, there is nothing to jump over."""
+    if isinstance(body, Call) and body.head == "{" and body.operands:
+        return body.operands[-1] is call
+    return body is call
+
+
 def _as_they_now_stand(context: Context, frame: CallFrame) -> list[Argument]:
     """The call's arguments, with whatever the method has since assigned to its parameters."""
     arguments = frame.arguments
@@ -70,9 +79,9 @@ def _as_they_now_stand(context: Context, frame: CallFrame) -> list[Argument]:
 
 
 def _first_argument(frame: CallFrame) -> Value:
-    first = next(iter(formals_of(frame.function).names), DOTS)
-    if first != DOTS:
-        return frame.env.get(first) or NULL
+    parameters = frame.function.definition.parameters
+    if parameters and (first := parameters[0].name or DOTS) != DOTS:
+        return frame.get(first) or NULL
     return frame.matched.dots[0].promise.force() if frame.matched.dots else NULL
 
 

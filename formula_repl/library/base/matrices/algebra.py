@@ -23,15 +23,17 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.environment import Environment
 from formula_repl.values.frame import is_frame
-from formula_repl.values.held import Held
+from formula_repl.values.held import (
+    Held,
+    is_doubles,
+)
 from formula_repl.values.likeness import Comparison, are_identical
-from formula_repl.values.limits import require_memory
+from formula_repl.values.limits import ALWAYS_FITS, require_memory
 from formula_repl.values.matrix import Matrix, shaped
 from formula_repl.values.replace import replace_at
 from formula_repl.values.subscripts import Selection
 
 _SYMMETRY_TOLERANCE = 100 * float(np.finfo(float).eps)
-_NEEDS_NO_CHECK = 10**6
 
 
 def _operand(value: Value, _env: Environment) -> Vector:
@@ -44,23 +46,30 @@ def _operand(value: Value, _env: Environment) -> Vector:
 Operand = Annotated[Vector, _operand]
 
 
-def _quick_product(x: Held, y: Held) -> Held | None:
-    """For complete matrices of doubles that conform, and whose labels have no titles."""
-    if type(x) is not Vector or type(y) is not Vector or not x.kind == y.kind == "double":
-        return None
-    left, right = x.dim, y.dim
-    if not (left and right and len(left) == len(right) == 2 and left[1] == right[0]):
-        return None
-    is_small = left[0] * right[1] <= _NEEDS_NO_CHECK
-    if not (is_small and x.na is y.na is None) or has_titles(x) or has_titles(y):
+def _plain_product(x: Held, y: Held, turns_left: bool) -> Held | None:
+    """For a matrix on the left, and a matrix or a column on the right."""
+    if not (is_doubles(x) and is_doubles(y)) or len(left := x.dim or ()) != 2:
         return None
     # By columns, the data of a matrix are those of its transpose by rows.
-    numbers = y.data.reshape(right[1], right[0]) @ x.data.reshape(left[1], left[0])
-    cells = Vector("double", numbers.ravel())
-    return shaped(cells, (left[0], right[1]), _labels(x, 0), _labels(y, 1))
+    turned = x.data.reshape(left[1], left[0])
+    inner, height = (turned := turned.T if turns_left else turned).shape
+    right = y.dim or (len(y.data), 1)
+    if len(right) != 2 or right[0] != inner or height * right[1] > ALWAYS_FITS:
+        return None
+    cells = Vector("double", np.matmul(y.data.reshape(right[1], inner), turned).ravel())
+    if "dimnames" not in x.attrs and "dimnames" not in y.attrs:
+        cells.attrs = {"dim": Vector("integer", np.array((height, right[1])))}
+        return cells
+    if has_titles(x) or has_titles(y):
+        return None
+    return shaped(cells, (height, right[1]), _labels(x, int(turns_left)), _labels(y, 1))
 
 
-@builtin("%*%", quick=_quick_product)
+def _quick_crossprod(x: Held, y: Held = None) -> Held | None:
+    return _plain_product(x, x if y is None else y, turns_left=True)
+
+
+@builtin("%*%", quick=lambda x, y: _plain_product(x, y, turns_left=False))
 def matrix_product(x: Operand, y: Operand) -> Vector:
     """The matrix product. A vector is a row or a column, whichever fits.
 
@@ -77,7 +86,7 @@ def matrix_product(x: Operand, y: Operand) -> Vector:
     return _product(x, y)
 
 
-@builtin("crossprod")
+@builtin("crossprod", quick=_quick_crossprod)
 def crossprod(x: Operand, y: Operand | None = None) -> Vector:
     """t(x) %*% y, or with one argument, t(x) %*% x.
 

@@ -7,7 +7,10 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.library.arguments.matrices import AnyMatrix
+from formula_repl.library.base.frames.at_once import for_all_pieces
+from formula_repl.library.base.frames.group_values import PerRow
 from formula_repl.library.base.matrices.matrices import as_matrix, axes_named
+from formula_repl.numerics.segments import Segments
 from formula_repl.numerics.sums import totals_along
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
@@ -16,11 +19,15 @@ from formula_repl.syntax.nodes import EMPTY, Arg, Name, call
 from formula_repl.values.arrays import extents_of, permuted, titled, titles_of
 from formula_repl.values.coerce import as_floats, as_kind, as_text, as_vector
 from formula_repl.values.combine import recycle
-from formula_repl.values.core import Value, Vector, is_list, list_of, masked, na_vector
+from formula_repl.values.core import Ints, Value, Vector, is_list, list_of, masked, na_vector
 from formula_repl.values.environment import Function, LazyDots
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
-from formula_repl.values.held import bare
+from formula_repl.values.held import (
+    bare,
+    boxed,
+    gathered,
+)
 from formula_repl.values.likeness import are_identical
 from formula_repl.values.matrix import Matrix, matrix, shaped
 
@@ -44,10 +51,11 @@ def margin_totals(context: Context, x: Vector, na_rm: bool = False, dims: int = 
         raise RxError("invalid 'dims'")
     shape, axis = (prod(dim[:dims]), prod(dim[dims:])), int(by_row)
     numbers = as_floats(x).reshape(shape, order="F")
-    gaps = np.isnan(numbers)
-    counts = shape[axis] - (gaps.sum(axis=axis) if na_rm else 0)
-    divisor = counts if context.name.endswith("Means") else 1
-    totals = totals_along(np.where(gaps, 0.0, numbers) if na_rm else numbers, axis, divisor)
+    counts: Ints | int = shape[axis]
+    if na_rm:
+        gaps = np.isnan(numbers)
+        numbers, counts = np.where(gaps, 0.0, numbers), shape[axis] - gaps.sum(axis=axis)
+    totals = totals_along(numbers, axis, counts if context.name.endswith("Means") else 1)
     unknown = None
     if x.na is not None and not na_rm:
         unknown = np.asarray(x.na.reshape(shape, order="F").any(axis=axis))
@@ -73,17 +81,24 @@ def apply(
     if X.dim is None:
         raise RxError("dim(X) must have a positive length", hint="For a vector, use sapply().")
     margins = axes_named(X, MARGIN)
+    inner = [axis for axis in range(len(X.dim)) if axis not in margins]
+    cells = permuted(X, inner + margins)
+    if simplify and (found := _at_once(context, FUN, cells, len(inner), dots)) is not None:
+        return _over_margins(found, X, margins)
     function = context.repeater(FUN, [Arg(None, _SLICE)], dots)
-    results = [function(bare(part)) for part in _slices(X, margins)]
+    helds = [function(bare(part)) for part in _slices(X, cells, inner)]
+    if simplify and (found := gathered(helds)) is not None:
+        return _over_margins(found, X, margins)
+    results = list(map(boxed, helds))
     lengths = set(map(len, results))
     if not results:
         return X.take(slice(0))
     if not simplify or len(lengths) > 1 or is_list(results[0]) or results[0].type_name == "closure":
         return _over_margins(list_of(results), X, margins)
-    cells = context.call("unlist", list_of(results), recursive=False, **{"use.names": False})
+    joined = context.call("unlist", list_of(results), recursive=False, **{"use.names": False})
     if lengths == {0}:
-        return cells
-    cells = as_text(cells) if cells.inherits("factor") else as_vector(cells)
+        return joined
+    cells = as_text(joined) if joined.inherits("factor") else as_vector(joined)
     if lengths == {1}:
         return _over_margins(cells, X, margins)
     labels = _shared_names(results)
@@ -196,12 +211,23 @@ def _over_margins(cells: Vector, x: Vector, axes: list[int]) -> Vector:
     )
 
 
-def _slices(x: Vector, margins: list[int]) -> list[Vector]:
-    dim = x.dim or ()
-    inner = [axis for axis in range(len(dim)) if axis not in margins]
-    cells, size = permuted(x, inner + margins), prod(dim[axis] for axis in inner)
+def _at_once(
+    context: Context, function: Function, cells: Vector, inner: int, dots: LazyDots
+) -> Vector | None:
+    """One value for each slice, from cells whose first dimensions are those within a slice."""
+    dim = cells.dim or ()
+    if inner != 1 or not len(cells) or cells.kind == "list":
+        return None
+    segments = Segments(np.full(prod(dim[1:]), dim[0]))
+    found = for_all_pieces(context, function, PerRow(cells.bare(), segments), dots)
+    return found and found.without("names")
+
+
+def _slices(x: Vector, cells: Vector, inner: list[int]) -> list[Vector]:
+    """The slices of x, from its cells with the dimensions of `inner` turned to the front."""
+    dim = cells.dim or ()
+    size, count = prod(dim[: len(inner)]), prod(dim[len(inner) :])
     attrs = _over_margins(cells, x, inner).attrs if inner else {}
-    count = prod(dim[axis] for axis in margins)
     if cells.na is None:
         return [Vector(x.kind, part, None, attrs) for part in cells.data.reshape(count, size)]
     return [cells.take(slice(n * size, (n + 1) * size)).with_attrs(attrs) for n in range(count)]

@@ -24,6 +24,11 @@ from formula_repl.values.combine import recycle
 from formula_repl.values.core import NULL, Array, Value, Vector, doubles, masked, na_vector
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
+from formula_repl.values.held import (
+    Held,
+    bare,
+    is_plain,
+)
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import shaped
 
@@ -51,7 +56,7 @@ def matrix(
     dim = (nrow, int(not len(data)) if ncol is None else ncol)
     cells = _filled(data, dim)
     _warn_of_misfit(len(data), *dim)
-    result = permuted(shaped(cells, dim[::-1]), (1, 0)) if byrow else shaped(cells, dim)
+    result = transposed(shaped(cells, dim[::-1])) if byrow else shaped(cells, dim)
     return set_attribute(result, "dimnames", dimnames)
 
 
@@ -110,7 +115,11 @@ def as_array(x: Vector) -> Vector:
     return x if x.dim else shaped(x, (len(x),), x.name_vector)
 
 
-@builtin("t", "t.default", generic=True)
+def _quick_transpose(x: Held) -> Held | None:
+    return transposed(x) if is_plain(x) and len(x.attrs.get("dim", ())) <= 2 else None
+
+
+@builtin("t", "t.default", generic=True, quick=_quick_transpose)
 def transpose(context: Context, x: Vector) -> Vector:
     """Swap rows and columns. A vector becomes one row.
 
@@ -138,7 +147,7 @@ def aperm(a: Vector, perm: Vector | None = None) -> Vector:
     return permuted(a, axes).with_attr("class", a.attr("class") if a.inherits("table") else None)
 
 
-@builtin("drop")
+@builtin("drop", quick=lambda x: bare(dropped(x)) if type(x) is Vector else None)
 def drop(x: Value) -> Value:
     """Remove the dimensions whose extent is one.
 

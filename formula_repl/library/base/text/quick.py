@@ -1,10 +1,9 @@
 """Quick routes for single strings. See `quick` in `builtin`."""
 
-from formula_repl.library.base.vectors.quick import is_whole
 from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.runtime.options import Options
 from formula_repl.values.core import Scalar
-from formula_repl.values.held import Held, single_text
+from formula_repl.values.held import Held, is_whole, single_text
 
 # Below this, a whole number is never shorter with an exponent.
 _SPELT_IN_FULL = 100_000

@@ -14,7 +14,12 @@ from formula_repl.values.coerce import KIND_RANK, as_kind, as_text, as_vector, c
 from formula_repl.values.combine import concatenate
 from formula_repl.values.core import NULL, Scalar, Value, Vector, is_list, list_of
 from formula_repl.values.environment import Environment, Function, LazyDots, Promise
-from formula_repl.values.held import boxed, each_held
+from formula_repl.values.held import (
+    Held,
+    boxed,
+    each_held,
+    gathered,
+)
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import shaped
 
@@ -31,7 +36,7 @@ def elements_of(context: Context, x: Value) -> Vector:
     return as_vector(context.call("as.list", x))
 
 
-def _walked(context: Context, x: Value) -> Vector:
+def walked(context: Context, x: Value) -> Vector:
     """Like `elements_of`, for `each_held`, which needs no list."""
     return x if isinstance(x, Vector) and not x.classes else elements_of(context, x)
 
@@ -59,8 +64,8 @@ def lapply(context: Context, X: Value, FUN: Function, dots: LazyDots) -> Vector:
     $a
     [1] 6
     """
-    items, function = _walked(context, X), context.repeater(FUN, [Arg(None, _ELEMENT)], dots)
-    return list_of([function(item) for item in each_held(items)], items.name_vector)
+    results, names = _each(context, X, FUN, dots)
+    return list_of(map(boxed, results), names)
 
 
 @builtin("sapply")
@@ -79,11 +84,10 @@ def sapply(
        25   120
     """
     if simplify and (found := for_all_elements(context, FUN, X, dots)) is not None:
-        return found.with_attr("names", X.attr("names"))
-    results = lapply(context, X, FUN, dots)
-    if USE_NAMES and results.name_vector is None:
-        results = results.with_names(_names_from(X))
-    return simplified(context, results, simplify)
+        names = X.attr("names") or (_names_from(X) if USE_NAMES else None)
+        return found.with_names(names)
+    results, names = _each(context, X, FUN, dots)
+    return _joined(context, results, names or (_names_from(X) if USE_NAMES else None), simplify)
 
 
 @builtin("vapply")
@@ -100,10 +104,13 @@ def vapply(
     > vapply(1:3, function(i) i / 2, numeric(1))
     [1] 0.5 1.0 1.5
     """
-    results = lapply(context, X, FUN, dots)
+    helds, names = _each(context, X, FUN, dots)
+    names = (names or _names_from(X)) if USE_NAMES else None
+    if len(FUN_VALUE) == 1 and (found := gathered(helds)) and found.kind == FUN_VALUE.kind:
+        return found.with_names(names)
+    results = list_of(map(boxed, helds), names)
     parts = [_like(FUN_VALUE, result, place) for place, result in enumerate(results.data, 1)]
     cells = as_kind(concatenate(parts), FUN_VALUE.kind)
-    results = results.with_names((results.name_vector or _names_from(X)) if USE_NAMES else None)
     if len(FUN_VALUE) == 1:
         return cells.with_names(results.name_vector)
     model = FUN_VALUE if FUN_VALUE.attrs or not parts else parts[0].without("dim", "dimnames")
@@ -125,7 +132,7 @@ def mapply(
     > mapply(function(a, b) a + b, 1:3, c(10, 20, 30))
     [1] 11 22 33
     """
-    lists = [_walked(context, value) for value in dots.values]
+    lists = [walked(context, value) for value in dots.values]
     count = _common_length(list(map(len, lists)))
     more = elements_of(context, MoreArgs or NULL)
     fixed = [
@@ -133,11 +140,11 @@ def mapply(
         for name, item in zip(_labels(more), more.data, strict=True)
     ]
     function = context.repeater(FUN, [Arg(name, OWN_VALUE) for name, _ in dots], fixed)
-    rows = zip(*(cycle(each_held(items)) for items in lists), strict=False)
-    results = list_of([function(*row) for row in islice(rows, count)])
-    if USE_NAMES and lists and len(lists[0]) == count:
-        results = results.with_names(lists[0].name_vector or _names_from(dots.values[0]))
-    return simplified(context, results, SIMPLIFY)
+    columns = (islice(cycle(each_held(items)), count) for items in lists)
+    results = [function(*row) for row in zip(*columns, strict=True)]
+    is_named = USE_NAMES and lists and len(lists[0]) == count
+    names = lists[0].name_vector or _names_from(dots.values[0]) if is_named else None
+    return _joined(context, results, names, SIMPLIFY)
 
 
 @builtin("Map")
@@ -162,8 +169,7 @@ def replicate(context: Context, n: int, expr: Promise, simplify: Simplify = "arr
         raise RxError("'n' cannot be negative")
     require_memory(n)
     code = context.evaluator.compile(expr.node)
-    results = [boxed(code(Environment(expr.env))) for _ in range(n)]
-    return simplified(context, list_of(results), simplify)
+    return _joined(context, [code(Environment(expr.env)) for _ in range(n)], None, simplify)
 
 
 @builtin("simplify2array")
@@ -204,6 +210,21 @@ def rapply(
     if object.kind != "list":
         raise RxError("'object' must be a list")
     return context.call("unlist", visit(object)) if how == "unlist" else visit(object)
+
+
+def _each(
+    context: Context, x: Value, function: Function, dots: LazyDots
+) -> tuple[list[Held], Vector | None]:
+    """What a function gives for each element, and the elements' names."""
+    items, run = walked(context, x), context.repeater(function, [Arg(None, _ELEMENT)], dots)
+    # `map` would call back into Python through C, which takes longer and deepens its stack.
+    return [run(item) for item in each_held(items)], items.name_vector
+
+
+def _joined(context: Context, results: list[Held], names: Vector | None, how: Simplify) -> Value:
+    if how and (numbers := gathered(results)) is not None:
+        return numbers.with_names(names)
+    return simplified(context, list_of(map(boxed, results), names), how)
 
 
 def _labels(items: Vector) -> Iterable[str]:

@@ -5,18 +5,24 @@ from math import prod
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.dispatch import has_script_method
+from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.values.arrays import extents_of
 from formula_repl.values.coerce import KIND_RANK, as_kind, as_text, as_vector, class_of, text_items
 from formula_repl.values.collation import text_key
-from formula_repl.values.core import NULL, Value, Vector, integers, list_of, strings
+from formula_repl.values.core import NULL, Scalar, Value, Vector, integers, list_of, strings
 from formula_repl.values.environment import Environment
 from formula_repl.values.extract import elements_at
 from formula_repl.values.frame import RowNumbers, is_frame
+from formula_repl.values.held import (
+    BARE_KINDS,
+    Held,
+    bare,
+    is_plain,
+)
 from formula_repl.values.language import Language
 from formula_repl.values.matrix import row_count
 from formula_repl.values.record import Wrappable
@@ -44,7 +50,13 @@ def set_attribute(x: Value, name: str, value: Value) -> Value:
     return x.with_attr(name, as_text(value) if name == "class" else value)
 
 
-@builtin("length", generic=True, only_measures=True, quick=quick.length)
+def _quick_length(x: Held) -> Held | None:
+    if type(x) is Vector:
+        return None if "class" in x.attrs else len(x.data)
+    return 1 if type(x) in BARE_KINDS or type(x) is Scalar else 0 if x is NULL else None
+
+
+@builtin("length", generic=True, only_measures=True, quick=_quick_length)
 def length(x: Value) -> int:
     """The number of elements; for a data frame, of columns.
 
@@ -73,7 +85,11 @@ def set_length(x: Vector, value: int) -> Vector:
     return elements_at(x, np.arange(value)) if value < len(x) else lengthen(x, value)
 
 
-@builtin("names", generic=True)
+def _quick_names(x: Held) -> Held | None:
+    return x.attrs.get("names") if type(x) is Vector and "class" not in x.attrs else None
+
+
+@builtin("names", generic=True, quick=_quick_names)
 def names(x: Value) -> Wrappable:
     """The names of the elements, or of a data frame's columns.
 
@@ -105,7 +121,10 @@ def with_names(context: Context, object: Value | None = None, nm: Value = NULL) 
     a b
     1 2
     """
-    return context.call("names<-", object or nm, value=nm)
+    subject = object or nm
+    if "class" in subject.attrs:
+        return context.call("names<-", subject, value=nm)
+    return set_names(subject, nm)
 
 
 @builtin("unname")
@@ -118,7 +137,19 @@ def unname(obj: Value) -> Value:
     return obj.without("names", "dimnames")
 
 
-@builtin("dim", generic=True, only_measures=True)
+def _quick_dim(x: Held) -> Held | None:
+    return bare(x.attrs["dim"].bare()) if is_plain(x) and "dim" in x.attrs else None
+
+
+def _quick_extent(axis: int) -> QuickRoute:
+    def route(x: Held) -> Held | None:
+        is_bare = type(x) is Vector and "class" not in x.attrs
+        return dim[axis] if is_bare and len(dim := x.dim or ()) == 2 else None
+
+    return route
+
+
+@builtin("dim", generic=True, only_measures=True, quick=_quick_dim)
 def dim(x: Value) -> Value:
     """The rows and columns of a matrix or data frame.
 
@@ -139,7 +170,7 @@ def set_dim(x: Value, value: Value) -> Value:
     return set_attribute(x.without("names", "dimnames") if value is not NULL else x, "dim", value)
 
 
-@builtin("nrow", only_measures=True, quick=quick.row_count)
+@builtin("nrow", only_measures=True, quick=_quick_extent(0))
 def nrow(context: Context, x: Value) -> Wrappable:
     """The number of rows; NULL for a plain vector.
 
@@ -151,7 +182,7 @@ def nrow(context: Context, x: Value) -> Wrappable:
     return row_count(x) if x.dim or is_frame(x) else NULL
 
 
-@builtin("ncol", only_measures=True, quick=quick.column_count)
+@builtin("ncol", only_measures=True, quick=_quick_extent(1))
 def ncol(context: Context, x: Value) -> Wrappable:
     """The number of columns; NULL for a plain vector.
 
@@ -226,8 +257,9 @@ def inherits(x: Value, what: Strings, which: bool = False) -> Wrappable:
     [1] TRUE
     """
     classes = class_of(x)
-    places = [classes.index(name) + 1 if name in classes else 0 for name in what]
-    return integers(places) if which else any(places)
+    if not which:
+        return not set(classes).isdisjoint(what)
+    return integers(classes.index(name) + 1 if name in classes else 0 for name in what)
 
 
 @builtin("typeof")
@@ -247,7 +279,9 @@ def attr(x: Value, which: str, exact: bool = False) -> Value:
     > attr(factor("a"), "levels")
     [1] "a"
     """
-    longer = [name for name in x.attrs if name.startswith(which) and not exact]
+    if exact or which in x.attrs:
+        return x.attrs.get(which, NULL)
+    longer = [name for name in x.attrs if name.startswith(which)]
     return x.attrs.get(longer[0] if len(longer) == 1 else which, NULL)
 
 
@@ -302,7 +336,7 @@ def _with_all(x: Value, attrs: dict[str, Value]) -> Value:
 
 
 def _with_names(x: Value, labels: Vector) -> Value:
-    if len(labels) > len(x) or not isinstance(x, Vector | Language):
+    if len(labels) > len(x) or not isinstance(x, (Vector, Language)):
         raise RxError(
             f"'names' attribute [{len(labels)}] must be the same length as the vector [{len(x)}]"
         )

@@ -8,7 +8,6 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.base.dates.dates import like_moment
-from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin, constant
 from formula_repl.runtime.context import Context
@@ -18,22 +17,46 @@ from formula_repl.values.core import (
     DTYPES,
     LARGEST_INTEGER,
     NULL,
+    Attributes,
     Kind,
+    Scalar,
     Value,
     Vector,
     is_list,
     list_of,
     na_vector,
+    object_array,
 )
 from formula_repl.values.extract import element_attributes, fields_of
 from formula_repl.values.factor import Factor
-from formula_repl.values.limits import require_memory
+from formula_repl.values.held import (
+    Held,
+    bare,
+    boxed,
+    gathered,
+    is_whole,
+)
+from formula_repl.values.limits import ALWAYS_FITS, require_memory
 from formula_repl.values.ragged import is_ragged
 from formula_repl.values.stacking import stack_vectors
 from formula_repl.values.times import in_one_unit, is_moment, zone_name
 
 
-@builtin("c", generic=True, quick=quick.joined)
+def _quick_c(names: Attributes, *given: Held) -> Held | None:
+    """For bare numbers, perhaps named; and for vectors with no attributes."""
+    if (numbers := gathered(given)) is not None:
+        numbers.attrs = names
+        return bare(numbers)
+    parts = []
+    for part in map(boxed, given):
+        if (type(part) is Vector or type(part) is Scalar) and not part.attrs:
+            parts.append(part)
+        elif part is not NULL:
+            return None
+    return bare(concatenate(parts)) if parts and not names else None
+
+
+@builtin("c", generic=True, quick=_quick_c)
 def c(dots: Dots, recursive: bool = False, use_names: bool = True) -> Value:
     """Join values into one vector, converting them to a common type.
 
@@ -42,7 +65,7 @@ def c(dots: Dots, recursive: bool = False, use_names: bool = True) -> Value:
     """
     values = [value for value in dots.values if value is not NULL]
     parts = dots.values
-    if values and (is_moment(values[0]) or values[0].inherits("difftime")):
+    if values and values[0].attrs and (is_moment(values[0]) or values[0].inherits("difftime")):
         parts = _in_step([as_vector(part) for part in parts], as_vector(values[0]))
         values = [part for part in parts if len(part) or part.attrs]
     result = combine(parts, dots.names, recursive=recursive)
@@ -63,14 +86,18 @@ def unlist(x: Value, recursive: bool = True, use_names: bool = True) -> Value:
         return x
     if is_ragged(x) and len(x) and not (use_names and x.name_vector):
         return x.flat
-    parts = list(as_vector(x).data)
+    parts = as_vector(x).data.tolist()
     result = combine(parts, as_vector(x).names if use_names else None, recursive=recursive)
     if parts and isinstance(result, Vector) and parts[0].inherits("factor"):
         result = _with_shared_class(result, parts)
     return result if use_names else result.without("names")
 
 
-@builtin("list")
+def _quick_list(names: Attributes, *given: Held) -> Held:
+    return Vector("list", object_array(list(map(boxed, given))), None, names)
+
+
+@builtin("list", quick=_quick_list)
 def list_(dots: Dots) -> Vector:
     """Gather values of any kinds.
 
@@ -94,7 +121,12 @@ def vector(
     return _blank("double" if mode == "numeric" else mode, length)
 
 
-@builtin("numeric", "double", "integer", "logical", "character")
+def _quick_zeros(length: Held) -> Held | None:
+    is_modest = is_whole(length) and 0 <= length <= ALWAYS_FITS
+    return bare(Vector("double", np.zeros(int(length)))) if is_modest else None
+
+
+@builtin("numeric", "double", "integer", "logical", "character", quick={"numeric": _quick_zeros})
 def typed_vector(context: Context, length: int = 0) -> Vector:
     """A vector of this type, to fill in later.
 

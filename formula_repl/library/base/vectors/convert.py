@@ -1,29 +1,53 @@
 """Converting between the basic types."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
 from formula_repl.errors import RxError, advise
 from formula_repl.library.base.text.quick import as_single_text
 from formula_repl.library.base.text.text_vectors import plain_text
-from formula_repl.library.base.vectors import quick
 from formula_repl.library.base.vectors.type_tests import kind_named
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.values.arrays import frame_cells, simple_columns
 from formula_repl.values.coerce import as_floats, as_kind, as_text, as_vector, parse_number
 from formula_repl.values.collation import text_key
-from formula_repl.values.core import NULL, Value, Vector, list_of, logicals, na_vector
+from formula_repl.values.core import (
+    LARGEST_INTEGER,
+    NULL,
+    Value,
+    Vector,
+    list_of,
+    logicals,
+    na_vector,
+)
 from formula_repl.values.environment import Environment
 from formula_repl.values.extract import element_at
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
+from formula_repl.values.held import (
+    BARE_KINDS,
+    Held,
+    bare,
+    is_doubles,
+    single_text,
+)
 from formula_repl.values.language import Language
 from formula_repl.values.likeness import mode_of
 
 _NUMBER_TESTS = {"is.nan": np.isnan, "is.finite": np.isfinite, "is.infinite": np.isinf}
 
 
-@builtin("as.numeric", "as.double", generic=True, quick=quick.as_double)
+def _quick_double(x: Held) -> Held | None:
+    if is_doubles(x):
+        return bare(x.bare())
+    return float(x) if type(x) in BARE_KINDS else None
+
+
+@builtin("as.numeric", "as.double", generic=True, quick=_quick_double)
 def as_numeric(x: Vector) -> Vector:
     """Convert to numbers. Text that is not a number becomes NA, and a factor gives its codes.
 
@@ -34,7 +58,11 @@ def as_numeric(x: Vector) -> Vector:
     return as_kind(x.bare(), "double")
 
 
-@builtin("as.integer", generic=True, quick=quick.as_integer)
+def _quick_integer(x: Held) -> Held | None:
+    return int(x) if type(x) in BARE_KINDS and abs(x) <= LARGEST_INTEGER else None
+
+
+@builtin("as.integer", generic=True, quick=_quick_integer)
 def as_integer(x: Vector) -> Vector:
     """Convert to whole numbers, dropping any fraction.
 
@@ -102,7 +130,13 @@ def as_plain_vector(x: Value, mode: str = "any") -> Value:
     return plain if mode in ("any", mode_of(plain)) else as_kind(plain, kind_named(mode))
 
 
-@builtin("is.na", generic=True, quick=quick.is_na)
+def _quick_is_na(x: Held) -> Held | None:
+    if type(x) is Vector and not x.attrs:
+        return bare(Vector("logical", x.missing()))
+    return x != x if type(x) in BARE_KINDS else None if single_text(x) is None else False
+
+
+@builtin("is.na", generic=True, quick=_quick_is_na)
 def is_na(x: Value) -> Vector:
     """Which elements are missing? NaN counts.
 
@@ -140,7 +174,16 @@ def any_na(x: Value) -> bool:
     return bool(is_na(x).data.any())
 
 
-@builtin("is.nan", "is.finite", "is.infinite")
+def _quick_test(test: Callable[[float], bool]) -> QuickRoute:
+    return lambda x: test(x) if type(x) in BARE_KINDS else None
+
+
+_QUICK_TESTS = {
+    name: _quick_test(getattr(math, test.__name__)) for name, test in _NUMBER_TESTS.items()
+}
+
+
+@builtin("is.nan", "is.finite", "is.infinite", quick=_QUICK_TESTS)
 def is_special(context: Context, x: Vector) -> Vector:
     """Which elements are NaN; are ordinary numbers; or are Inf or -Inf?
 
@@ -157,7 +200,7 @@ def is_special(context: Context, x: Vector) -> Vector:
     return logicals(flags).with_attrs(x.only("names", "dim", "dimnames"))
 
 
-@builtin("is.null", quick=quick.is_null)
+@builtin("is.null", quick=lambda x: x is NULL)
 def is_null(x: Value) -> bool:
     """Is this NULL?
 

@@ -10,9 +10,10 @@ from formula_repl.numerics.sums import running_product, running_total
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.arithmetic import binary
-from formula_repl.values.coerce import as_floats, as_kind, as_vector, describe
-from formula_repl.values.combine import concatenate, recycle
+from formula_repl.runtime.evaluator import QuickRoute
+from formula_repl.values.arithmetic import binary, compare
+from formula_repl.values.coerce import as_floats, as_kind, as_vector, common_kind, describe
+from formula_repl.values.combine import chosen, recycle
 from formula_repl.values.core import (
     LARGEST_INTEGER,
     Floats,
@@ -25,9 +26,13 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.extract import extract
 from formula_repl.values.frame import rows_at
+from formula_repl.values.held import (
+    Held,
+    bare,
+    is_doubles,
+)
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import row_count, shaped
-from formula_repl.values.ordering import sort_key
 from formula_repl.values.segmented import segments_of, window
 from formula_repl.values.times import in_unit_of
 
@@ -39,7 +44,14 @@ _RUNNING: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
-@builtin("cumsum", "cumprod", "cummax", "cummin", group="Math")
+def _quick(running: Callable[[Floats], Floats]) -> QuickRoute:
+    return lambda x: Vector("double", running(x.data)) if is_doubles(x) and not x.attrs else None
+
+
+_QUICK = {name: _quick(running) for name, running in _RUNNING.items()}
+
+
+@builtin("cumsum", "cumprod", "cummax", "cummin", group="Math", quick=_QUICK)
 @window
 def cumulative(context: Context, x: Vector) -> Vector:
     """The total, product, largest or smallest so far. All is NA from the first NA on.
@@ -66,7 +78,12 @@ def cumulative(context: Context, x: Vector) -> Vector:
     return as_kind(masked("double", result.data, too_big), "integer").with_names(x.name_vector)
 
 
-@builtin("diff", "diff.default", generic=True)
+def _quick_diff(x: Held) -> Held | None:
+    is_series = is_doubles(x) and not x.attrs and len(x.data) > 1
+    return bare(Vector("double", x.data[1:] - x.data[:-1])) if is_series else None
+
+
+@builtin("diff", "diff.default", generic=True, quick=_quick_diff)
 def diff(context: Context, x: Vector, lag: int = 1, differences: int = 1) -> Value:
     """Each element, or row, minus the one `lag` places before it.
 
@@ -106,7 +123,23 @@ def embed(x: Vector, dimension: int = 1) -> Vector:
     return shaped(x.take(places.ravel()), (nrow, dimension))
 
 
-@builtin("pmin", "pmax")
+def _quick_parallel(extreme: np.ufunc) -> QuickRoute:
+    def route(x: Held, y: Held, /) -> Held | None:
+        if type(x) is float and is_doubles(y) and not y.attrs:
+            left, right, attrs = x, y.data, y.attrs
+        elif is_doubles(x) and (type(y) is float or (is_doubles(y) and len(y) == len(x))):
+            left, right, attrs = x.data, y if type(y) is float else y.data, x.attrs
+        else:
+            return None
+        return bare(Vector("double", extreme(right, left), None, attrs))
+
+    return route
+
+
+_QUICK_PARALLEL = {"pmin": _quick_parallel(np.minimum), "pmax": _quick_parallel(np.maximum)}
+
+
+@builtin("pmin", "pmax", quick=_QUICK_PARALLEL)
 def parallel_extreme(context: Context, dots: Dots, na_rm: bool = False) -> Vector:
     """The smallest, or the largest, at each position.
 
@@ -120,14 +153,18 @@ def parallel_extreme(context: Context, dots: Dots, na_rm: bool = False) -> Vecto
     length = max(map(len, parts)) if all(map(len, parts)) else 0
     if length and any(length % len(part) for part in parts):
         warn("an argument will be fractionally recycled")
-    pool = concatenate([recycle(part, length) if length else part.take(slice(0)) for part in parts])
-    pool = as_kind(pool, "integer") if pool.kind == "logical" else pool
-    # Turned so that the smallest key always wins. A missing one wins unless it is to be removed.
-    keys = sort_key(pool) * (1.0 if context.name == "pmin" else -1.0)
-    rounds = np.stack([keys, pool.missing() == na_rm]).reshape(2, len(parts), length)
-    winners = np.lexsort(rounds, axis=0)[0] * length + np.arange(length)
+    kind = common_kind(["integer", *(part.kind for part in parts)])
+    result, *others = (as_kind(part.take(slice(length)), kind) for part in parts)
+    result = recycle(result, length)
+    for other in others:
+        other = other if len(other) == 1 else recycle(other, length)
+        # The first that is missing wins, unless those are to be removed.
+        gaps = result.missing()
+        by_gaps = gaps & ~other.missing() if na_rm else other.missing() & ~gaps
+        is_beyond = compare("<" if context.name == "pmin" else ">", other, result).data
+        result = chosen(is_beyond | by_gaps, other, result)
     kept = parts[0].attrs if len(parts[0]) == length else parts[0].only("class", "tzone", "units")
-    return pool.take(winners).with_attrs(kept)
+    return result.with_attrs(kept)
 
 
 def _rows(x: Vector, positions: Ints) -> Vector:

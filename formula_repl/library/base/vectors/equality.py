@@ -2,10 +2,11 @@
 
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.core import Value
+from formula_repl.values.held import boxed
 from formula_repl.values.likeness import Comparison, are_identical
 
 
-@builtin("identical")
+@builtin("identical", quick=lambda x, y: are_identical(boxed(x), boxed(y)))
 def identical(x: Value, y: Value) -> bool:
     """Are the two exactly the same, in type and attributes too?
 

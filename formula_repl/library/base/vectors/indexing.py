@@ -1,9 +1,9 @@
 """`[`, `[[` and `$`, their assignments, and their methods for data frames."""
 
 from formula_repl.errors import RxError, advise, listing, suggestion
-from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.compiler.cells import cell_of
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.hints import DATA_TABLE_HINT
 from formula_repl.values import frame_index
@@ -13,6 +13,10 @@ from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.extract import extract, extract_element, member, subsettable
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
+from formula_repl.values.held import (
+    Held,
+    bare,
+)
 from formula_repl.values.language import Language
 from formula_repl.values.record import Record
 from formula_repl.values.replace import replace, replace_element, replace_member
@@ -23,7 +27,18 @@ def subscripts_of(dots: LazyDots) -> list[Subscript]:
     return [None if promise.is_empty else promise.force() for _, promise in dots]
 
 
-@builtin("[", generic=True, quick=quick.selected)
+def _quick_element(x: Held, i: Held) -> Held | None:
+    if type(x) is not Vector or "class" in x.attrs or (cell := cell_of(x, (i,))) is None:
+        return None
+    return bare(x.element(cell))
+
+
+def _quick_selection(x: Held, i: Held) -> Held | None:
+    is_atomic = type(x) is Vector and x.kind != "list" and not x.attrs
+    return _quick_element(x, i) if is_atomic else None
+
+
+@builtin("[", generic=True, quick=_quick_selection)
 def select(x: Value, dots: LazyDots, drop: bool = True) -> Value:
     """Select elements by position, by name or with TRUE. A negative position leaves one out.
 
@@ -37,7 +52,7 @@ def select(x: Value, dots: LazyDots, drop: bool = True) -> Value:
     return x.with_parts(result) if isinstance(x, Language) else result
 
 
-@builtin("[[", generic=True, quick=quick.element)
+@builtin("[[", generic=True, quick=_quick_element)
 def select_element(x: Value, dots: LazyDots, exact: bool = True) -> Value:
     """One element, by position or by its full name.
 

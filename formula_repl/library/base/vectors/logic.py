@@ -1,23 +1,38 @@
 """Asking where, and whether, conditions hold; and choosing by them."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.builtins.converters import Dots, Integers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.values.arrays import titles_of
 from formula_repl.values.coerce import as_floats, as_kind, as_vector, describe
-from formula_repl.values.combine import concatenate
-from formula_repl.values.core import Ints, Scalar, Value, Vector, integers, na_vector
+from formula_repl.values.combine import chosen, concatenate
+from formula_repl.values.core import Floats, Ints, Scalar, Value, Vector, integers, na_vector
 from formula_repl.values.environment import Promise
 from formula_repl.values.frame import is_frame
+from formula_repl.values.held import (
+    Held,
+    bare,
+    is_flags,
+    is_numbers,
+)
 from formula_repl.values.matrix import shaped
 from formula_repl.values.segmented import Known, reduction, segments_of
 
+_NA = na_vector("logical")
 
-@builtin("which", quick=quick.which)
+
+def _quick_which(x: Held) -> Held | None:
+    return bare(_named_positions(x, x.data.nonzero()[0])) if is_flags(x) else None
+
+
+@builtin("which", quick=_quick_which)
 def which(x: Vector, arr_ind: bool = False, useNames: bool = True) -> Vector:
     """The positions that are TRUE; with `arr.ind`, their rows and columns.
 
@@ -54,7 +69,23 @@ def array_ind(ind: Integers, _dim: Integers) -> Vector:
     return shaped(integers(places.ravel()), (len(ind), len(_dim)))
 
 
-@builtin("which.max", "which.min")
+def _quick_place(find: Callable[[Floats], np.intp]) -> QuickRoute:
+    def route(x: Held) -> Held | None:
+        if not is_numbers(x) or not len(x.data) or x.name_vector is not None:
+            return None
+        # numpy stops at a NaN, where R passes over it.
+        return None if math.isnan(x.data.item(place := find(x.data))) else int(place) + 1
+
+    return route
+
+
+_QUICK_PLACES = {
+    "which.max": _quick_place(np.ndarray.argmax),
+    "which.min": _quick_place(np.ndarray.argmin),
+}
+
+
+@builtin("which.max", "which.min", quick=_QUICK_PLACES)
 @reduction
 def which_extreme(context: Context, x: Vector) -> Vector:
     """The position of the first largest or smallest element, passing over NA.
@@ -70,7 +101,17 @@ def which_extreme(context: Context, x: Vector) -> Vector:
     return _named_positions(x, found[found.searchsorted(filled)] - filled)
 
 
-@builtin("any", "all", group="Summary", quick=quick.QUANTIFIERS)
+def _quick_any(x: Held) -> Held | None:
+    return bool(np.count_nonzero(x.data)) if is_flags(x) else x if type(x) is bool else None
+
+
+def _quick_all(x: Held) -> Held | None:
+    if is_flags(x):
+        return bool(np.count_nonzero(x.data) == len(x.data))
+    return x if type(x) is bool else None
+
+
+@builtin("any", "all", group="Summary", quick={"any": _quick_any, "all": _quick_all})
 @reduction
 def any_or_all(context: Context, dots: Dots, na_rm: bool = False) -> Vector:
     """Is any, or is every, element TRUE? The answer is NA when it hangs on an NA.
@@ -88,7 +129,7 @@ def any_or_all(context: Context, dots: Dots, na_rm: bool = False) -> Vector:
     return known.summaries("logical", answers)
 
 
-@builtin("isTRUE", "isFALSE")
+@builtin("isTRUE", "isFALSE", quick={"isTRUE": lambda x: x if type(x) is bool else None})
 def is_truth(context: Context, x: Value) -> bool:
     """Is this exactly one TRUE, or exactly one FALSE?
 
@@ -111,20 +152,26 @@ def ifelse(test: Vector, yes: Promise, no: Promise) -> Vector:
         if type(only) is Scalar:
             return only
     flags = as_kind(test, "logical")
-    sources, picks = [na_vector("logical")], np.zeros(len(test), dtype=np.int64)
-    for promise, chosen in ((yes, flags.data), (no, ~flags.data & ~flags.missing())):
-        if not np.count_nonzero(chosen):
-            continue
-        if not len(source := as_vector(promise.force())):
-            raise RxError("replacement has length zero")
-        picks[chosen] = sum(map(len, sources)) + chosen.nonzero()[0] % len(source)
-        sources.append(source)
+    has_yes = (count := np.count_nonzero(flags.data)) > 0
+    has_no = count + (0 if flags.na is None else np.count_nonzero(flags.na)) < len(flags)
+    result = chosen(flags.data, _branch(yes, has_yes), _branch(no, has_no))
+    if flags.na is not None:
+        result = chosen(flags.na, _NA, result)
     kept = test.only("names", "dim", "dimnames") if test.inherits("factor") else test.attrs
-    return concatenate(sources).take(picks).with_attrs(kept)
+    return result.with_attrs(kept) if kept else result
+
+
+def _branch(promise: Promise, is_needed: bool) -> Vector:
+    if not is_needed:
+        return _NA
+    if not len(source := as_vector(promise.force())):
+        raise RxError("replacement has length zero")
+    return source
 
 
 def _named_positions(x: Vector, positions: Ints) -> Vector:
-    return integers(positions + 1, x.name_vector and x.name_vector.take(positions))
+    names = x.name_vector
+    return integers(positions + 1, None if names is None else names.take(positions))
 
 
 def _as_flags(part: Vector) -> Vector:

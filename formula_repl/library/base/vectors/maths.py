@@ -5,18 +5,26 @@ from collections.abc import Callable
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.vectors import quick
 from formula_repl.library.base.vectors.sequences import whole_if_possible
+from formula_repl.numerics.arrays import has_nan
 from formula_repl.numerics.pretty import pretty
-from formula_repl.numerics.rounding import round_to, significant, zap_small
+from formula_repl.numerics.rounding import clearly_rounded, round_to, significant, zap_small
 from formula_repl.runtime.builtins.converters import Dots, Doubles, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.values.arithmetic import arithmetic, map_numbers
 from formula_repl.values.coerce import as_kind, as_vector
 from formula_repl.values.combine import recycle
 from formula_repl.values.core import Floats, Value, Vector, doubles
 from formula_repl.values.frame import Frame
+from formula_repl.values.held import (
+    BARE_KINDS,
+    Held,
+    bare,
+    is_numbers,
+    is_whole,
+)
 from formula_repl.values.limits import require_memory
 
 _ELEMENTWISE: dict[str, Callable[[Floats], Floats]] = {
@@ -36,7 +44,24 @@ _ELEMENTWISE: dict[str, Callable[[Floats], Floats]] = {
         for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")
     },
 }
-_QUICK = {name: quick.elementwise(function) for name, function in _ELEMENTWISE.items()}
+
+
+def quick_elementwise(function: Callable[[Held], Held]) -> QuickRoute:
+    """It calls numpy even for one number, since `math` can differ from it in the last bit."""
+
+    def route(x: Held) -> Held | None:
+        if type(x) is float or type(x) is int:
+            result = float(function(float(x)))
+            return result if result == result else None
+        if not is_numbers(x):
+            return None
+        results = function(x.data if x.kind == "double" else x.data.astype(float))
+        return None if has_nan(results) else bare(Vector("double", results, None, x.attrs))
+
+    return route
+
+
+_QUICK = {name: quick_elementwise(function) for name, function in _ELEMENTWISE.items()}
 
 
 @builtin("sqrt", "exp", "expm1", "log10", "log2", "log1p", group="Math", quick=_QUICK)
@@ -72,7 +97,7 @@ def trigonometric(context: Context, x: Numbers) -> Vector:
     return map_numbers(_ELEMENTWISE[context.name], x)
 
 
-@builtin("log", group="Math", quick=quick.elementwise(np.log))
+@builtin("log", group="Math", quick=quick_elementwise(np.log))
 def log(x: Numbers, base: Numbers | None = None) -> Vector:
     """The logarithm, natural unless a base is given.
 
@@ -86,7 +111,13 @@ def log(x: Numbers, base: Numbers | None = None) -> Vector:
     return arithmetic("/", map_numbers(np.log, x), map_numbers(np.log, base))
 
 
-@builtin("abs", group="Math", quick=quick.size)
+def _quick_abs(x: Held) -> Held | None:
+    if type(x) in BARE_KINDS:
+        return abs(x)
+    return bare(Vector(x.kind, np.abs(x.data), None, x.attrs)) if is_numbers(x) else None
+
+
+@builtin("abs", group="Math", quick=_quick_abs)
 def abs_(x: Numbers) -> Vector:
     """The size, without the sign.
 
@@ -97,7 +128,13 @@ def abs_(x: Numbers) -> Vector:
     return Vector(x.kind, np.abs(x.data), x.na, x.attrs)
 
 
-@builtin("round", group="Math", quick=quick.rounded)
+def _quick_round(x: Held, digits: Held = 0) -> Held | None:
+    if type(x) is not float or not is_whole(digits):
+        return None
+    return clearly_rounded(x, int(digits))
+
+
+@builtin("round", group="Math", quick=_quick_round)
 def round_(x: Numbers, digits: Doubles | None = None) -> Vector:
     """Round to some decimals. An exact half goes to the even neighbour.
 

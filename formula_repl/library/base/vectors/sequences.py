@@ -5,24 +5,56 @@ import math
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.vectors import quick
 from formula_repl.library.base.vectors.attributes import length_of
 from formula_repl.library.base.vectors.factors import crossed
 from formula_repl.runtime.builtins.converters import Integers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats
-from formula_repl.values.core import LARGEST_INTEGER, Floats, Value, Vector, doubles, integers
+from formula_repl.values.combine import recycle
+from formula_repl.values.core import (
+    LARGEST_INTEGER,
+    Floats,
+    Scalar,
+    Value,
+    Vector,
+    doubles,
+    integers,
+)
 from formula_repl.values.counting import counted
 from formula_repl.values.extract import elements_at
 from formula_repl.values.factor import Factor
-from formula_repl.values.limits import require_memory
+from formula_repl.values.held import (
+    Held,
+    bare,
+    boxed,
+    is_whole,
+)
+from formula_repl.values.limits import ALWAYS_FITS, require_memory
 
 # Lets seq(0, 1, by = 0.1) reach 1 in spite of rounding.
 _SLACK = 1e-10
 
 
-@builtin(":", quick=quick.colon)
+def _quick_colon(from_: Held, to: Held) -> Held | None:
+    if not (is_whole(from_) and is_whole(to)):
+        return None
+    start, end = math.trunc(from_), math.trunc(to)
+    if start == end:
+        return start
+    return counted(range(start, end + 1) if end > start else range(start, end - 1, -1))
+
+
+def _quick_seq_len(length_out: Held) -> Held | None:
+    return _quick_colon(1, length_out) if is_whole(length_out) and length_out >= 1 else None
+
+
+def _quick_seq_along(along_with: Held) -> Held | None:
+    is_bare = type(along_with) is Vector and "class" not in along_with.attrs
+    return _quick_seq_len(len(along_with.data)) if is_bare else None
+
+
+@builtin(":", quick=_quick_colon)
 def colon(from_: Vector, to: Vector) -> Vector:
     """Count from one number to another, up or down, in steps of one.
 
@@ -78,7 +110,7 @@ def seq(
     return doubles(numbers)
 
 
-@builtin("seq_len", quick=quick.count_to)
+@builtin("seq_len", quick=_quick_seq_len)
 def seq_len(length_out: float) -> Vector:
     """1 to n, which is empty when n is 0.
 
@@ -90,7 +122,7 @@ def seq_len(length_out: float) -> Vector:
     return integers(np.arange(1, _count(length_out) + 1))
 
 
-@builtin("seq_along", only_measures=True)
+@builtin("seq_along", only_measures=True, quick=_quick_seq_along)
 def seq_along(context: Context, along_with: Value) -> Vector:
     """The positions of a vector's elements.
 
@@ -100,7 +132,18 @@ def seq_along(context: Context, along_with: Value) -> Vector:
     return seq_len(length_of(context, along_with))
 
 
-@builtin("rep", "rep.int", generic=True, quick=quick.repeated)
+def _quick_rep(x: Held, times: Held = 1, *, each: Held = 1) -> Held | None:
+    x = boxed(x)
+    if (type(x) is not Vector and type(x) is not Scalar) or x.attrs or x.na is not None:
+        return None
+    if not (is_whole(times) and is_whole(each) and times > 0 and each > 0):
+        return None
+    if not 0 < (length := len(data := x.data) * int(times) * int(each)) <= ALWAYS_FITS:
+        return None
+    return bare(recycle(Vector(x.kind, data if each == 1 else data.repeat(int(each))), length))
+
+
+@builtin("rep", "rep.int", generic=True, quick=_quick_rep)
 def rep(
     x: Vector, times: Integers | None = None, length_out: int | None = None, each: int = 1
 ) -> Vector:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arrays import permuted, simple_columns
@@ -14,6 +13,13 @@ from formula_repl.values.distinct import Distinct
 from formula_repl.values.extract import element_attributes, elements_at, extract
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.grouping import Groups, row_groups, value_groups
+from formula_repl.values.held import (
+    BARE_KINDS,
+    NUMBER_KINDS,
+    Held,
+    is_plain,
+    single_text,
+)
 from formula_repl.values.matrix import row_count
 
 
@@ -87,7 +93,18 @@ def match(x: Vector, table: Vector, nomatch: Vector | None = None) -> Vector:
     return integers(np.where(places < 0, as_kind(nomatch, "integer").data[0], places + 1))
 
 
-@builtin("%in%", "is.element", quick={"%in%": quick.is_among})
+def _quick_in(x: Held, table: Held) -> Held | None:
+    if not is_plain(table):
+        return None
+    if table.kind == "character":
+        text = single_text(x)
+        return None if text is None else text in table.data.tolist()
+    if type(x) not in BARE_KINDS or x != x or table.kind not in NUMBER_KINDS:
+        return None
+    return bool(np.count_nonzero(table.data == x))
+
+
+@builtin("%in%", "is.element", quick={"%in%": _quick_in})
 def is_in(x: Vector, table: Vector) -> Mask:
     """Which elements occur in the table?
 

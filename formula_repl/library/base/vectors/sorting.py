@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 import numpy as np
 
 from formula_repl.errors import MustBeError, RxError
-from formula_repl.library.base.vectors import quick
 from formula_repl.numerics.segments import Segments, Whole
 from formula_repl.runtime.builtins.converters import Dots, Integers
 from formula_repl.runtime.builtins.declaration import builtin
@@ -24,6 +23,10 @@ from formula_repl.values.core import (
 from formula_repl.values.environment import Environment
 from formula_repl.values.extract import elements_at
 from formula_repl.values.frame import Frame, is_frame
+from formula_repl.values.held import (
+    Held,
+    is_plain,
+)
 from formula_repl.values.ordering import order_positions, sort_key
 from formula_repl.values.record import Wrappable
 from formula_repl.values.segmented import segments_of, window
@@ -42,7 +45,11 @@ def _placement(value: Value, _env: Environment) -> bool | None:
 Placement = Annotated[bool | None, _placement]
 
 
-@builtin("rev", "rev.default", generic=True, quick=quick.backwards)
+def _quick_rev(x: Held) -> Held | None:
+    return Vector(x.kind, x.data[::-1].copy()) if is_plain(x) and not x.attrs else None
+
+
+@builtin("rev", "rev.default", generic=True, quick=_quick_rev)
 def rev(context: Context, x: Value) -> Value:
     """The elements in reverse order.
 

@@ -7,12 +7,17 @@ from functools import cache
 import numpy as np
 from scipy import special
 
+from formula_repl.library.base.vectors.maths import quick_elementwise
 from formula_repl.runtime.builtins.converters import Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arithmetic import arithmetic, map_numbers
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats, Vector
+from formula_repl.values.held import (
+    Held,
+    is_whole,
+)
 
 # Whole numbers up to here have their binomial coefficients counted exactly.
 _EXACT_UP_TO = 1000
@@ -61,9 +66,12 @@ _OF_TWO: dict[str, Callable[[Floats, Floats], Floats]] = {
     "lbeta": lambda a, b: np.where(np.minimum(a, b) < 0, np.nan, special.betaln(a, b)),
     "atan2": np.arctan2,
 }
+_QUICK = {name: quick_elementwise(function) for name, function in _OF_ONE.items()}
 
 
-@builtin("factorial", "lfactorial", "gamma", "lgamma", "digamma", "trigamma", group="Math")
+@builtin(
+    "factorial", "lfactorial", "gamma", "lgamma", "digamma", "trigamma", group="Math", quick=_QUICK
+)
 def gamma_family(context: Context, x: Numbers) -> Vector:
     """x!, which is gamma(x + 1); their logarithms; and the derivatives of lgamma.
 
@@ -73,7 +81,11 @@ def gamma_family(context: Context, x: Numbers) -> Vector:
     return map_numbers(_OF_ONE[context.name], x)
 
 
-@builtin("choose", "lchoose")
+def _quick_choose(n: Held, k: Held) -> Held | None:
+    return _choose(n, k) if is_whole(n) and is_whole(k) and 0 <= n <= _EXACT_UP_TO else None
+
+
+@builtin("choose", "lchoose", quick={"choose": _quick_choose})
 def choose(context: Context, n: Numbers, k: Numbers) -> Vector:
     """The number of ways to pick k things from n, or its logarithm.
 

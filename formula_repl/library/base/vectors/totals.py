@@ -1,15 +1,18 @@
 """Totals, means and extremes."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.vectors import quick
+from formula_repl.numerics import sums
+from formula_repl.numerics.arrays import has_nan
 from formula_repl.numerics.segments import Segments
 from formula_repl.runtime.builtins.converters import Dot, Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.values.coerce import as_floats, as_vector, describe, text_items
 from formula_repl.values.collation import sorted_codes
 from formula_repl.values.combine import combine, concatenate
@@ -24,6 +27,12 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.frame import is_frame
+from formula_repl.values.held import (
+    NUMBER_KINDS,
+    Held,
+    gathered,
+    is_numbers,
+)
 from formula_repl.values.segmented import Known, reduction
 from formula_repl.values.times import in_one_unit
 
@@ -45,7 +54,26 @@ def pooled(dots: Dots, function: str) -> Vector:
     return joined.with_attrs(element_attributes(parts[0].without("contrasts")) if parts else {})
 
 
-@builtin("sum", group="Summary", quick=quick.total)
+def _complete(x: Held, na_rm: Held) -> Vector | None:
+    """For a quick route: numbers or truth values with no class, and with no NA left among them."""
+    if type(x) is not Vector or "class" in x.attrs or x.kind not in NUMBER_KINDS:
+        return None
+    if na_rm is True and (x.na is not None or (x.kind == "double" and has_nan(x.data))):
+        return x.take(~x.missing())
+    return x if x.na is None and type(na_rm) is bool else None
+
+
+def _quick_sum(*given: Held, na_rm: Held = False) -> Held | None:
+    subject = given[0] if len(given) == 1 and type(given[0]) is Vector else gathered(given)
+    if (x := _complete(subject, na_rm)) is None:
+        return None
+    if x.kind == "double":
+        return sums.total(x.data)
+    whole = int(np.count_nonzero(x.data) if x.kind == "logical" else np.add.reduce(x.data))
+    return whole if abs(whole) <= LARGEST_INTEGER else None
+
+
+@builtin("sum", group="Summary", quick=_quick_sum)
 @reduction
 def sum_(dots: Dots, na_rm: bool = False) -> Value:
     """The total of all the arguments.
@@ -64,7 +92,11 @@ def sum_(dots: Dots, na_rm: bool = False) -> Value:
     return known.summaries("integer", totals)
 
 
-@builtin("prod", group="Summary")
+def _quick_prod(x: Held) -> Held | None:
+    return float(np.multiply.reduce(as_floats(x))) if is_numbers(x) else None
+
+
+@builtin("prod", group="Summary", quick=_quick_prod)
 @reduction
 def prod(dots: Dots, na_rm: bool = False) -> Value:
     """The product of all the arguments.
@@ -76,7 +108,32 @@ def prod(dots: Dots, na_rm: bool = False) -> Value:
     return known.summaries("double", known.segments.reduce(np.multiply, as_floats(known.values), 1))
 
 
-@builtin("min", "max", group="Summary", quick=quick.EXTREMES)
+def _quick_extreme(
+    of_numbers: Callable[..., Held], find: Callable[[Floats], np.intp]
+) -> QuickRoute:
+    def route(*given: Held, na_rm: Held = False) -> Held | None:
+        if len(given) == 1 and (x := _complete(given[0], na_rm)) is not None:
+            return x.data.item(find(x.data)) if len(x.data) and x.kind != "logical" else None
+        kind: type = int
+        for number in given:
+            if type(number) is float and number == number:
+                kind = float
+            elif type(number) is not int:
+                return None
+        return kind(of_numbers(given)) if given and type(na_rm) is bool else None
+
+    return route
+
+
+_quick_min = _quick_extreme(min, np.ndarray.argmin)
+_quick_max = _quick_extreme(max, np.ndarray.argmax)
+
+
+def _quick_range(*given: Held, na_rm: Held = False) -> Held | None:
+    return gathered((_quick_min(*given, na_rm=na_rm), _quick_max(*given, na_rm=na_rm)))
+
+
+@builtin("min", "max", group="Summary", quick={"min": _quick_min, "max": _quick_max})
 @reduction
 def extreme(context: Context, dots: Dots, na_rm: bool = False) -> Vector:
     """The smallest or the largest of all the arguments.
@@ -87,7 +144,7 @@ def extreme(context: Context, dots: Dots, na_rm: bool = False) -> Vector:
     return _extreme(pooled(dots, context.name), context.name, na_rm)
 
 
-@builtin("range", group="Summary")
+@builtin("range", group="Summary", quick=_quick_range)
 def range_(dots: Dots, na_rm: bool = False, finite: bool = False) -> Vector:
     """The smallest and the largest.
 
@@ -102,7 +159,15 @@ def range_(dots: Dots, na_rm: bool = False, finite: bool = False) -> Vector:
     return concatenate(ends).with_attrs(x.attrs)
 
 
-@builtin("mean", "mean.default", generic=True, quick=quick.mean)
+def _quick_mean(x: Held, *, na_rm: Held = False) -> Held | None:
+    if (known := _complete(x, na_rm)) is None:
+        return None
+    if known.kind == "logical" and len(known.data):
+        return int(np.count_nonzero(known.data)) / len(known.data)
+    return sums.mean(as_floats(known))
+
+
+@builtin("mean", "mean.default", generic=True, quick=_quick_mean)
 @reduction
 def mean(context: Context, x: Value, trim: float = 0, na_rm: bool = False) -> Value:
     """The average, perhaps after trimming a share of the values from each end.

@@ -3,16 +3,29 @@
 from collections.abc import Callable
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.vectors import quick
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.values.coerce import KIND_RANK, as_kind, dispatch_classes
 from formula_repl.values.core import Kind, Value, Vector
 from formula_repl.values.environment import Function
+from formula_repl.values.held import (
+    BARE_KINDS,
+    Held,
+    boxed,
+)
 from formula_repl.values.likeness import mode_of
 
 _NOT_NUMBERS = ("factor", "Date", "POSIXt", "difftime")
+_TYPES = "logical integer double character list environment symbol complex".split()
+
+
+def _is_of_type(name: str) -> Callable[[Value], bool]:
+    return lambda x: x.type_name == name and not x.inherits("factor")
+
+
 _TESTS: dict[str, Callable[[Value], bool]] = {
+    **{f"is.{name}": _is_of_type(name) for name in _TYPES},
     "is.atomic": lambda x: isinstance(x, Vector) and x.kind != "list",
     "is.matrix": lambda x: len(x.dim or ()) == 2,
     "is.array": lambda x: x.dim is not None,
@@ -28,6 +41,13 @@ _TESTS: dict[str, Callable[[Value], bool]] = {
 }
 
 
+def _quick(test: Callable[[Value], bool]) -> QuickRoute:
+    return lambda x: test(boxed(x))
+
+
+_QUICK = {name: _quick(test) for name, test in _TESTS.items()}
+
+
 def kind_named(name: str) -> Kind:
     """The kind that a mode such as "numeric" stands for."""
     for kind in KIND_RANK:
@@ -36,7 +56,13 @@ def kind_named(name: str) -> Kind:
     raise RxError(f"there is no type of vector called '{name}'")
 
 
-@builtin("is.numeric", generic=True, quick=quick.is_numeric)
+def _quick_is_numeric(x: Held) -> Held | None:
+    if type(x) is Vector and "class" not in x.attrs:
+        return x.kind in ("double", "integer")
+    return type(x) is not bool if type(x) in BARE_KINDS else None
+
+
+@builtin("is.numeric", generic=True, quick=_quick_is_numeric)
 def is_numeric(x: Value) -> bool:
     """Are these numbers? Factors, dates and logical values are not.
 
@@ -48,7 +74,7 @@ def is_numeric(x: Value) -> bool:
 
 @builtin(
     "is.logical", "is.integer", "is.double", "is.character", "is.list", "is.environment",
-    "is.symbol", "is.complex",
+    "is.symbol", "is.complex", quick=_QUICK,
 )  # fmt: skip
 def is_of_type(context: Context, x: Value) -> bool:
     """Is the value stored as this type?
@@ -56,12 +82,12 @@ def is_of_type(context: Context, x: Value) -> bool:
     > is.integer(1)
     [1] FALSE
     """
-    return context.name == f"is.{x.type_name}" and not x.inherits("factor")
+    return _TESTS[context.name](x)
 
 
 @builtin(
     "is.atomic", "is.matrix", "is.array", "is.function", "is.object", "is.name", "is.call",
-    "is.language", "is.expression", "is.recursive",
+    "is.language", "is.expression", "is.recursive", quick=_QUICK,
 )  # fmt: skip
 def is_of_form(context: Context, x: Value) -> bool:
     """Does the value have this form?

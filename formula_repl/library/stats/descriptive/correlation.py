@@ -1,12 +1,13 @@
 """Variances, covariances and correlations."""
 
+import math
 from typing import Annotated, Literal
 
 import numpy as np
 
 from formula_repl.errors import MustBeError, RequirementError, RxError, listing, warn
-from formula_repl.library.base.vectors import quick
-from formula_repl.library.stats.descriptive.spread import variances
+from formula_repl.library.stats.descriptive.spread import quick_variance, variances
+from formula_repl.numerics import sums
 from formula_repl.numerics.descriptive.association import (
     Method,
     as_correlation,
@@ -20,6 +21,10 @@ from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, masked, strings
 from formula_repl.values.environment import Environment
 from formula_repl.values.frame import Frame, is_frame
+from formula_repl.values.held import (
+    Held,
+    is_numbers,
+)
 from formula_repl.values.matrix import Matrix, matrix
 from formula_repl.values.segmented import Known, reduction
 
@@ -46,7 +51,7 @@ def _columns(value: Value, _env: Environment) -> Matrix:
 Columns = Annotated[Matrix, _columns]
 
 
-@builtin("var", generic=True, quick=quick.variance)
+@builtin("var", generic=True, quick=quick_variance)
 @reduction
 def var(
     context: Context,
@@ -66,7 +71,15 @@ def var(
     return _between(context, x, y, use or ("na.or.complete" if na_rm else "everything"), "pearson")
 
 
-@builtin("cor", "cov", generic=True)
+def _quick_cor(x: Held, y: Held) -> Held | None:
+    if not (is_numbers(x) and is_numbers(y) and len(x.data) == len(y.data) > 1) or x.dim or y.dim:
+        return None
+    dx, dy = (numbers - sums.mean(numbers) for numbers in (as_floats(x), as_floats(y)))
+    size = math.sqrt(sums.total(dx * dx)) * math.sqrt(sums.total(dy * dy))
+    return max(-1.0, min(sums.total(dx * dy) / size, 1.0)) if 0 < size < math.inf else None
+
+
+@builtin("cor", "cov", generic=True, quick={"cor": _quick_cor})
 @reduction
 def cor(
     context: Context,

@@ -6,7 +6,8 @@ import numpy as np
 
 from formula_repl.digits import format_number, format_numbers
 from formula_repl.errors import RxError
-from formula_repl.library.base.vectors import quick
+from formula_repl.numerics import sums
+from formula_repl.numerics.arrays import has_nan
 from formula_repl.numerics.descriptive import order_statistics
 from formula_repl.numerics.descriptive.order_statistics import medians, quantiles_by_segment
 from formula_repl.runtime.builtins.converters import Doubles, Numbers
@@ -24,6 +25,11 @@ from formula_repl.values.core import (
     na_vector,
 )
 from formula_repl.values.extract import element_attributes
+from formula_repl.values.held import (
+    Held,
+    is_doubles,
+    is_numbers,
+)
 from formula_repl.values.segmented import Known, reduction, segments_of
 from formula_repl.values.times import is_moment
 
@@ -42,7 +48,17 @@ def variances(x: Vector, na_rm: bool) -> Vector:
     return known.summaries("double", known.segments.variances(as_floats(known.values)))
 
 
-@builtin("sd", generic=True, quick=quick.deviation)
+def quick_variance(x: Held) -> Held | None:
+    if not is_numbers(x) or "dim" in x.attrs:
+        return None
+    return result if (result := sums.variance(as_floats(x))) == result else None
+
+
+def _quick_sd(x: Held) -> Held | None:
+    return None if (result := quick_variance(x)) is None else math.sqrt(result)
+
+
+@builtin("sd", generic=True, quick=_quick_sd)
 @reduction
 def sd(x: Numbers, na_rm: bool = False) -> Vector:
     """The standard deviation, with divisor n - 1.
@@ -53,7 +69,13 @@ def sd(x: Numbers, na_rm: bool = False) -> Vector:
     return map_numbers(np.sqrt, variances(x, na_rm))
 
 
-@builtin("median", "median.default", generic=True)
+def _quick_median(x: Held) -> Held | None:
+    if not is_doubles(x) or not len(x.data) or has_nan(x.data):
+        return None
+    return order_statistics.median(x.data)
+
+
+@builtin("median", "median.default", generic=True, quick=_quick_median)
 @reduction
 def median(x: Value, na_rm: bool = False) -> Value:
     """The middle value, or the average of the middle two.
