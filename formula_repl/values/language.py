@@ -33,6 +33,7 @@ _NA_KINDS: dict[Special, Kind] = {
     Special.NA_REAL: "double",
     Special.NA_CHARACTER: "character",
 }
+_FORMULA = strings(["formula"])
 
 
 class Language(Value):
@@ -121,8 +122,13 @@ class Formula(NamedTuple):
         return call("~", *sides)
 
     def to_value(self) -> Language:
-        attrs = {"class": strings(["formula"]), ".Environment": self.env}
-        return Language(self.node).with_attrs(attrs)
+        return formula_value(self.node, self.env)
+
+
+def formula_value(node: Call, env: Environment) -> Language:
+    formula = Language(node)
+    formula.attrs = {"class": _FORMULA, ".Environment": env}
+    return formula
 
 
 def is_formula(value: Value) -> bool:

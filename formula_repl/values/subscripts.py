@@ -13,7 +13,7 @@ from formula_repl.values.core import NULL, Floats, Ints, Scalar, Value, Vector
 # None is the gap in `x[1, ]`.
 Subscript = Value | None
 # numpy subtracts this sooner than it does a Python number.
-_ONE = np.array(1)
+_ONE: Ints = np.array(1)
 
 
 class Selection(NamedTuple):
@@ -41,7 +41,8 @@ def ordinary(subscript: Subscript, length: int) -> slice | Ints | None:
         return None
     lowest, highest = numbers.item(numbers.argmin()), numbers.item(numbers.argmax())
     if lowest >= 1 and highest <= length:
-        return numbers.astype(np.int64, copy=False) - _ONE
+        whole: Ints = numbers if subscript.kind == "integer" else numbers.astype(np.int64)
+        return whole - _ONE
     return _all_but(numbers, length) if -length <= lowest and highest <= -1 else None
 
 

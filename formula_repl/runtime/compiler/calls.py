@@ -119,8 +119,9 @@ def compile_optional(evaluator: Evaluator, node: Node) -> Code:
         held = env.variables.get(name)
         if type(held) is int or type(held) is float:
             return held
-        is_unforced = isinstance(held, Promise) and held.held is None
-        return None if is_unforced and not held.is_default and held.is_empty else code(env)
+        if isinstance(held, Promise) and held.held is None and not held.is_default:
+            return None if held.is_empty else code(env)
+        return code(env)
 
     return variable
 
@@ -177,7 +178,7 @@ def _quick_way(
     def with_several(function: Function, env: Environment) -> Held:
         if rebound and generic in rebound:
             return lazy(function, env)
-        helds = []
+        helds: list[Held] = []
         for code in eager:
             if (held := code(env)) is None:
                 return declined(function, env, helds + [None] * len(codes))

@@ -7,12 +7,12 @@ from formula_repl.runtime.compiler.calls import place
 from formula_repl.runtime.compiler.leaves import compile_constant, compile_operand
 from formula_repl.runtime.conditions import Jump
 from formula_repl.runtime.evaluator import Evaluator, Return
-from formula_repl.syntax.nodes import Call, Constant, Name, Node, head_of
+from formula_repl.syntax.nodes import Call, Constant, Name, Node, call, head_of
 from formula_repl.values.coerce import as_kind, as_text, as_vector, describe
 from formula_repl.values.core import NULL, Vector, na_vector
 from formula_repl.values.environment import Code, Environment, notice_bindings
 from formula_repl.values.held import Held, boxed, each_held
-from formula_repl.values.language import Formula
+from formula_repl.values.language import formula_value
 
 Rule = Callable[[Evaluator, Call, str], Code]
 
@@ -243,10 +243,11 @@ def _brackets(evaluator: Evaluator, node: Call, _ending: str) -> Code:
 def _formula(evaluator: Evaluator, node: Call, _ending: str) -> Code:
     if len(node.args) not in (1, 2):
         return failing(node, "a formula needs a ~, as in y ~ x")
+    sides = call("~", *node.operands)
 
     def formula(env: Environment) -> Held:
         evaluator.visible = True
-        return Formula.from_call(node, env).to_value()
+        return formula_value(sides, env)
 
     return formula
 

@@ -48,7 +48,7 @@ Operand = Annotated[Vector, _operand]
 
 def _plain_product(x: Held, y: Held, turns_left: bool) -> Held | None:
     """For a matrix on the left, and a matrix or a column on the right."""
-    if not (is_doubles(x) and is_doubles(y)) or len(left := x.dim or ()) != 2:
+    if not (is_doubles(x) and is_doubles(y)) or (left := x.dim) is None or len(left) != 2:
         return None
     # By columns, the data of a matrix are those of its transpose by rows.
     turned = x.data.reshape(left[1], left[0])

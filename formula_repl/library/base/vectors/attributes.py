@@ -144,7 +144,8 @@ def _quick_dim(x: Held) -> Held | None:
 def _quick_extent(axis: int) -> QuickRoute:
     def route(x: Held) -> Held | None:
         is_bare = type(x) is Vector and "class" not in x.attrs
-        return dim[axis] if is_bare and len(dim := x.dim or ()) == 2 else None
+        extents = x.dim or () if is_bare else ()
+        return extents[axis] if len(extents) == 2 else None
 
     return route
 

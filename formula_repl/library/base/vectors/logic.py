@@ -152,8 +152,8 @@ def ifelse(test: Vector, yes: Promise, no: Promise) -> Vector:
         if type(only) is Scalar:
             return only
     flags = as_kind(test, "logical")
-    has_yes = (count := np.count_nonzero(flags.data)) > 0
-    has_no = count + (0 if flags.na is None else np.count_nonzero(flags.na)) < len(flags)
+    has_yes = (count := int(np.count_nonzero(flags.data))) > 0
+    has_no = count + (0 if flags.na is None else int(np.count_nonzero(flags.na))) < len(flags)
     result = chosen(flags.data, _branch(yes, has_yes), _branch(no, has_no))
     if flags.na is not None:
         result = chosen(flags.na, _NA, result)
