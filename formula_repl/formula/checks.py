@@ -1,6 +1,5 @@
 """Faults in a model frame that would make a fit meaningless, each named with its place."""
 
-import math
 from unicodedata import normalize
 
 import numpy as np
@@ -19,7 +18,7 @@ from formula_repl.formula.text_numbers import (
 from formula_repl.syntax.deparse import deparse, label
 from formula_repl.syntax.nodes import Call, Constant, Name, head_of
 from formula_repl.values.coerce import describe, text_items
-from formula_repl.values.core import Floats, Mask
+from formula_repl.values.core import Mask, Vector
 from formula_repl.values.factor import Factor, is_categorical
 from formula_repl.values.matrix import flagged_rows
 
@@ -93,13 +92,9 @@ def check_columns(frame: ModelFrame) -> None:
 
 
 def check_column(frame: ModelFrame, name: str) -> None:
-    column, span = frame.columns[name], frame.source.code[name].span
-    if column.kind == "double" and not _is_finite(numbers_at(column, slice(None))):
-        wrong = flagged_rows(~np.isfinite(column.data), frame.nrow)
-        what = "infinite" if np.isinf(column.data).any() else "missing"
-        raise RxError(f"{name} is {what} in {_rows(frame, wrong)}", span)
-    if column.na is not None:
-        raise RxError(f"{name} is missing in {_rows(frame, column.na[: frame.nrow])}", span)
+    column = frame.columns[name]
+    if name in frame.doubtful:
+        _require_finite(frame, name, column)
     if column.kind == "double":
         return
     # Writing factor(x) in the formula says that categories are meant.
@@ -108,9 +103,14 @@ def check_column(frame: ModelFrame, name: str) -> None:
         _check_for_numbers(frame, name, is_text=not is_bare_factor)
 
 
-def _is_finite(numbers: Floats) -> bool:
-    # A sum of squares is the quickest test, but large numbers can overflow it.
-    return math.isfinite(numbers.dot(numbers)) or bool(np.isfinite(numbers).all())
+def _require_finite(frame: ModelFrame, name: str, column: Vector) -> None:
+    span = frame.source.code[name].span
+    if column.kind == "double" and not np.isfinite(numbers_at(column, slice(None))).all():
+        wrong = flagged_rows(~np.isfinite(column.data), frame.nrow)
+        what = "infinite" if np.isinf(column.data).any() else "missing"
+        raise RxError(f"{name} is {what} in {_rows(frame, wrong)}", span)
+    if column.na is not None:
+        raise RxError(f"{name} is missing in {_rows(frame, column.na[: frame.nrow])}", span)
 
 
 def _check_for_numbers(frame: ModelFrame, name: str, *, is_text: bool) -> None:

@@ -13,7 +13,6 @@ from formula_repl.formula.early_rows import EarlyRows, by_row_inputs, described_
 from formula_repl.formula.kept_rows import KeptRows, numbers_at
 from formula_repl.formula.terms import Terms
 from formula_repl.lazy import cached_property
-from formula_repl.numerics.arrays import least
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Node, variable_names
 from formula_repl.values.coerce import as_floats, describe
@@ -97,6 +96,11 @@ class ModelFrame:
         }
 
     @cached_property
+    def doubtful(self) -> list[str]:
+        """The columns that may have a missing or infinite value. The others have none."""
+        return _doubtful(self.columns)
+
+    @cached_property
     def weights(self) -> Floats | None:
         return as_floats(self.columns[WEIGHTS]) if WEIGHTS in self.columns else None
 
@@ -168,7 +172,8 @@ def model_frame(
     if options.subset is not None and (subset := evaluate(options.subset, scope)) is not NULL:
         positions = select(subset, len(chosen), as_row_labels(chosen)).positions
         columns, chosen = _take(columns, chosen, positions)
-    incomplete = None if options.na_action == "na.pass" else _incomplete_rows(columns)
+    doubtful = _doubtful(columns)
+    incomplete = None if options.na_action == "na.pass" else _incomplete_rows(columns, doubtful)
     kept, omitted = chosen, _NO_ROWS
     if incomplete is not None:
         if options.na_action == "na.fail":
@@ -177,7 +182,9 @@ def model_frame(
         omitted = np.flatnonzero(incomplete)
     if options.drop_unused_levels:
         columns = _with_used_levels(columns)
-    return ModelFrame(terms, columns, kept, source, chosen, omitted, options.na_action, positions)
+    frame = ModelFrame(terms, columns, kept, source, chosen, omitted, options.na_action, positions)
+    vars(frame)["doubtful"] = doubtful
+    return frame
 
 
 def names_with_missing(columns: dict[str, Vector]) -> list[str]:
@@ -262,19 +269,26 @@ def _take(
     return taken, row_names_at(row_names, positions)
 
 
-def _incomplete_rows(columns: dict[str, Vector]) -> Mask | None:
+def _doubtful(columns: dict[str, Vector]) -> list[str]:
+    names = []
+    for name, column in columns.items():
+        if column.kind == "double":
+            # A sum of squares is the quickest test, though large numbers can overflow it.
+            numbers = numbers_at(column, slice(None))
+            if not math.isfinite(numbers.dot(numbers)):
+                names.append(name)
+        elif column.na is not None:
+            names.append(name)
+    return names
+
+
+def _incomplete_rows(columns: dict[str, Vector], doubtful: list[str]) -> Mask | None:
     incomplete = None
-    for column in columns.values():
-        if column.na is not None or (column.kind == "double" and _has_nan(column)):
-            rows = flagged_rows(column.missing(), row_count(column))
+    for column in map(columns.__getitem__, doubtful):
+        if np.count_nonzero(missing := column.missing()):
+            rows = flagged_rows(missing, row_count(column))
             incomplete = rows if incomplete is None else incomplete | rows
     return incomplete
-
-
-def _has_nan(column: Vector) -> bool:
-    # A minimum is NaN if any element is, and needs no scratch array.
-    numbers = numbers_at(column, slice(None))
-    return numbers.size > 0 and math.isnan(least(numbers))
 
 
 def _with_used_levels(columns: dict[str, Vector]) -> dict[str, Vector]:
