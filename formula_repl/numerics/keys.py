@@ -1,8 +1,11 @@
 """Sorting and telling apart large arrays of keys."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from formula_repl.numerics.arrays import Floats, Ints, Mask
 
@@ -10,6 +13,28 @@ from formula_repl.numerics.arrays import Floats, Ints, Mask
 _FEW = 1000
 # 2**64 over the golden ratio, which scatters keys evenly (Knuth's multiplicative hashing).
 _SCATTER = np.uint64(0x9E3779B97F4A7C15)
+# A sample of this times the root of a count holds some 18 repeats by chance alone.
+_DRAWS_PER_ROOT = 6
+
+
+class Narrow(NamedTuple):
+    """Whole numbers close enough together to have a slot each in a table, counted from 0."""
+
+    offsets: Ints
+    lowest: int
+    span: int
+
+    @classmethod
+    def of(cls, keys: Floats | Ints) -> "Narrow | None":
+        if not len(keys) or (keys.dtype.kind == "f" and not keys.item(0).is_integer()):
+            return None
+        lowest, highest = keys.min().item(), keys.max().item()
+        if not (highest - lowest < 4 * len(keys) and abs(lowest) < 2**52):
+            return None
+        whole = keys.astype(np.int64, copy=False)
+        if keys.dtype.kind == "f" and (whole != keys).any():
+            return None
+        return cls(whole - int(lowest), int(lowest), int(highest - lowest) + 1)
 
 
 def stable_order(keys: Floats | Ints) -> Ints:
@@ -41,10 +66,28 @@ def _order_of_tagged(keys: Ints, positions: Ints) -> Ints:
 
 def order_by_keys(keys: Sequence[Floats | Ints]) -> Ints:
     """The stable order by the first key, with ties settled by the second, and so on."""
+    keys = _merged(keys) if len(keys) > 1 and len(keys[0]) >= _FEW else keys
     order = stable_order(keys[-1])
     for key in reversed(keys[:-1]):
         order = order[stable_order(key[order])]
     return order
+
+
+def _merged(keys: Sequence[Floats | Ints]) -> list[Floats | Ints]:
+    """Neighbouring keys of narrow range become the digits of one, to be sorted in one pass."""
+    merged: list[Floats | Ints] = []
+    room = 0
+    for key in keys:
+        if (narrow := Narrow.of(key)) is None:
+            merged.append(key)
+            room = 0
+        elif narrow.span <= room:
+            merged[-1] = merged[-1] * narrow.span + narrow.offsets
+            room //= narrow.span
+        else:
+            merged.append(narrow.offsets)
+            room = 2 ** (62 - len(key).bit_length()) // narrow.span
+    return merged
 
 
 def inverse(order: Ints) -> Ints:
@@ -63,22 +106,42 @@ def run_starts(keys: Floats | Ints) -> Mask:
     return starts
 
 
-def first_equals(keys: Ints) -> Ints:
+def first_places(slots: Ints, size: int) -> Ints:
+    """The position at which each slot is first named, or past the end for one that never is."""
+    firsts = np.full(size, len(slots))
+    np.minimum.at(firsts, slots, np.arange(len(slots)))
+    return firsts
+
+
+def first_equals(keys: Ints, seed: int = 0) -> Ints:
     """For each key, the position of the first that equals it.
 
-    Each round hashes the keys into a table, where the earliest key takes each slot. Those that
-    find their equal there are done, and the few that met another key go round again.
+    The keys are hashed into a table, where the earliest takes each slot. Those that find their
+    equal there are done, and the few that met another key go round again.
     """
-    firsts = np.empty(len(keys), dtype=np.int64)
-    waiting, hashes = np.arange(len(keys)), keys.view(np.uint64)
-    while len(waiting):
-        bits = len(waiting).bit_length()
-        hashes = hashes * _SCATTER
-        hashes ^= hashes >> np.uint64(32)
-        slots = (hashes * _SCATTER >> np.uint64(64 - bits)).view(np.int64)
-        table = np.full(2**bits, len(keys))
-        np.minimum.at(table, slots, waiting)
-        firsts[waiting] = found = table[slots]
-        clashes = np.flatnonzero(keys[found] != keys[waiting])
-        waiting, hashes = waiting[clashes], hashes[clashes]
+    bits = len(keys).bit_length()
+    slots = (_scattered(keys.view(np.uint64), seed) >> np.uint64(64 - bits)).view(np.int64)
+    firsts = first_places(slots, 2**bits)[slots]
+    if len(clashes := np.flatnonzero(keys[firsts] != keys)):
+        firsts[clashes] = clashes[first_equals(keys[clashes], seed + 1)]
     return firsts
+
+
+def _scattered(keys: NDArray[np.uint64], rounds: int) -> NDArray[np.uint64]:
+    """Hashes whose high bits are the best mixed."""
+    hashes = keys * _SCATTER
+    for _ in range(rounds):
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= _SCATTER
+    return hashes
+
+
+def seem_to_repeat(count: int, times: int, distinct_at: Callable[[Ints], int]) -> bool:
+    """Does a sample suggest that each of so many keys comes at least so many times?
+
+    `distinct_at` counts the distinct keys at some positions. Among s draws from k equally common
+    keys, about k (1 - exp(-s / k)) are distinct.
+    """
+    draws, kinds = _DRAWS_PER_ROOT * math.isqrt(count), count / times
+    spots = _scattered(np.arange(draws, dtype=np.uint64), 2) >> np.uint64(16)
+    return distinct_at(spots.view(np.int64) % count) < -kinds * math.expm1(-draws / kinds)

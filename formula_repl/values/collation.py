@@ -10,9 +10,10 @@ from collections.abc import Callable
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.numerics.keys import inverse
+from formula_repl.numerics.keys import Narrow, inverse
 from formula_repl.values.core import Ints, Vector
 from formula_repl.values.distinct import Distinct, often_repeats
+from formula_repl.values.packed import LONG, as_one_text, compute, end_to_end, packed, to_numpy
 
 _BEFORE_DIGITS = "\t\n\r _-–—,;:!?.'‘’\"“”()[]{}@*/\\&#%`^°+±<=>|~≤≥$£€"
 _PRIMARY = str.maketrans(
@@ -42,49 +43,57 @@ def sorted_codes(vector: Vector) -> tuple[Vector, Ints]:
     """The distinct values in order, and each element's place among them (-1 for NA or NaN)."""
     if vector.kind == "list":
         raise RxError("a list cannot be sorted")
-    missing = vector.missing()
-    if not missing.any():
+    if not (missing := vector.missing()).any():
         return sorted_distinct(vector, _text_order)
-    codes = np.full(len(vector), -1)
-    distinct, codes[~missing] = sorted_distinct(vector.take(~missing), _text_order)
+    codes, known = np.full(len(vector), -1), np.flatnonzero(~missing)
+    distinct, codes[known] = sorted_distinct(vector.take(known), _text_order)
     return distinct, codes
 
 
-def code_point_order(texts: list[str]) -> list[int]:
-    return sorted(range(len(texts)), key=texts.__getitem__)
+def code_point_order(*keys: Vector) -> Ints:
+    """The stable order of some strings, with ties settled by the next vector of them."""
+    if len(keys[0]) >= LONG and None not in (arrays := list(map(packed, keys))):
+        names = list(map(str, range(len(keys))))
+        rows = compute("make_struct", *arrays, field_names=names)
+        return to_numpy(compute("sort_indices", rows, [(name, "ascending") for name in names]))
+    order = list(range(len(keys[0])))
+    for key in reversed(keys):
+        order.sort(key=key.data.tolist().__getitem__)
+    return np.array(order, dtype=np.int64)
 
 
-def sorted_distinct(
-    vector: Vector, text_order: Callable[[list[str]], list[int]]
-) -> tuple[Vector, Ints]:
+def sorted_distinct(vector: Vector, text_order: Callable[[Vector], Ints]) -> tuple[Vector, Ints]:
     """As `sorted_codes`, under any order for text, with NA taken for what lies under its mask."""
-    data = vector.data
-    if vector.kind in ("integer", "logical") and len(data):
-        lowest = int(data.min())
-        if int(data.max()) - lowest < 4 * len(data):
-            offsets = data.astype(np.int64, copy=False) - lowest
-            used = np.bincount(offsets) > 0
-            distinct = (np.flatnonzero(used) + lowest).astype(data.dtype)
-            codes = offsets if used.all() else (np.cumsum(used) - 1)[offsets]
-            return Vector(vector.kind, distinct), codes
-    if vector.kind != "character" and not often_repeats(vector):
-        distinct, codes = np.unique(data, return_inverse=True)
-        return Vector(vector.kind, distinct), codes
-    firsts, codes = Distinct.of(Vector(vector.kind, data))
-    distinct = data[firsts]
-    if vector.kind == "character":
-        order = np.array(text_order(distinct.tolist()), dtype=np.int64)
-    else:
-        order = distinct.argsort()
-    return Vector(vector.kind, distinct[order]), inverse(order)[codes]
+    if vector.na is not None or vector.attrs:
+        vector = Vector(vector.kind, vector.data)
+    if vector.kind != "character":
+        data = vector.data
+        if narrow := Narrow.of(data):
+            used = np.zeros(narrow.span, dtype=bool)
+            used[narrow.offsets] = True
+            numbers = (np.flatnonzero(used) + narrow.lowest).astype(data.dtype)
+            codes = narrow.offsets if used.all() else (np.cumsum(used) - 1)[narrow.offsets]
+            return Vector(vector.kind, numbers), codes
+        if not often_repeats(vector):
+            numbers, codes = np.unique(data, return_inverse=True)
+            return Vector(vector.kind, numbers), codes
+    firsts, codes = Distinct.of(vector)
+    distinct = vector if len(firsts) == len(vector) else vector.take(firsts)
+    order = text_order(distinct) if vector.kind == "character" else distinct.data.argsort()
+    return distinct.take(order), inverse(order)[codes]
 
 
-def _text_order(texts: list[str]) -> list[int]:
-    joined = "\0".join(texts)
+def _text_order(texts: Vector) -> Ints:
+    joined = end_to_end(texts)
     if not joined.isascii() or joined.count("\0") >= len(texts):
-        return sorted(range(len(texts)), key=list(map(text_key, texts)).__getitem__)
+        keys = list(map(text_key, texts.data.tolist()))
+        return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.int64)
     # With no accents to weigh, the keys can be made all at once.
-    letters = joined.lower().translate(_PRIMARY).split("\0")
-    if len(set(letters)) < len(letters):
-        letters = list(map("\0".join, zip(letters, joined.swapcase().split("\0"), strict=True)))
-    return code_point_order(letters)
+    letters = as_one_text(lambda text: text.lower().translate(_PRIMARY), texts)
+    if joined.lower() == joined or not _has_ties(letters):
+        return code_point_order(letters)
+    return code_point_order(letters, as_one_text(str.swapcase, texts))
+
+
+def _has_ties(texts: Vector) -> bool:
+    return len(Distinct.of(texts).firsts) < len(texts)

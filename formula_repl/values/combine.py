@@ -22,7 +22,7 @@ from formula_repl.values.core import (
     list_of,
     logicals,
 )
-from formula_repl.values.distinct import Distinct
+from formula_repl.values.distinct import Distinct, often_repeats
 
 # Up to this many elements, a dictionary finds them more quickly than arrays do.
 _FEW = 400
@@ -112,6 +112,19 @@ def match_positions(wanted: Vector, table: Vector) -> Ints:
     """Where each wanted element first occurs in `table`, from 0, or -1. NA matches NA."""
     if wanted.kind == table.kind == "character" and len(wanted) == 1 and wanted.data[0]:
         return np.array([_first_place(wanted.data[0], table.data)])
+    if len(wanted) > _FEW and len(wanted) > len(table) and not is_list(wanted):
+        # Each level, or each distinct string, is looked up once.
+        if wanted.inherits("factor") and "levels" in wanted.attrs:
+            levels = as_text(wanted.attrs["levels"])
+            labels = levels.take_or_na(np.arange(-1, len(levels)))
+            return _looked_up(labels, table)[wanted.data]
+        if wanted.kind == "character" and often_repeats(wanted):
+            firsts, codes = Distinct.of(wanted)
+            return _looked_up(wanted.take(firsts), table)[codes]
+    return _looked_up(wanted, table)
+
+
+def _looked_up(wanted: Vector, table: Vector) -> Ints:
     pair = [as_text(v) if v.inherits("factor") or is_list(v) else v for v in (wanted, table)]
     kind = common_kind(vector.kind for vector in pair)
     wanted, table = (as_kind(vector, kind) for vector in pair)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.numerics.keys import first_equals
-from formula_repl.values.core import Array, Ints, Vector
+from formula_repl.numerics.keys import Narrow, first_equals, first_places, seem_to_repeat
+from formula_repl.values.core import Array, Ints, Mask, NumberLabels, Vector
+from formula_repl.values.packed import Packed, to_numpy
 
 # Up to this many elements, a dictionary is quicker than arrays.
 _FEW = 400
-# So many elements are enough to see whether a vector's elements often repeat.
-_SAMPLE = 2000
+# From this many strings on, arrays of their hashes are quicker than a dictionary.
+_MANY = 10_000
 
 
 class Distinct(NamedTuple):
@@ -23,19 +24,49 @@ class Distinct(NamedTuple):
     @classmethod
     def of(cls, vector: Vector) -> "Distinct":
         """Of a vector that is no list. NA differs from NaN, and from the text "NA"."""
-        data = vector.data
-        if vector.kind == "character":
-            firsts = _first_equal_texts(data)
-        elif len(data) <= _FEW and not vector.missing().any():
-            firsts = _looked_up(data)
-        elif vector.kind == "double":
-            # Equal numbers need equal bits, which 0 and -0 lack, and so may two NaNs.
-            firsts = first_equals(np.where(np.isnan(data), np.nan, data + 0.0).view(np.int64))
+        if isinstance(vector, Packed):
+            coded = vector.array.dictionary_encode()
+            codes = to_numpy(coded.indices)
+            found = cls(first_places(codes, len(coded.dictionary)), codes)
+        elif vector.kind == "character":
+            found = cls._of_texts(vector.data)
         else:
-            firsts = first_equals(data.astype(np.int64, copy=False))
-        if vector.na is not None:
-            firsts = first_equals(np.where(vector.na, -1, firsts))
-        return cls._from_first_equals(firsts)
+            found = cls._of_numbers(vector.data)
+        return found if vector.na is None else found._parting(vector.na)
+
+    @classmethod
+    def _of_numbers(cls, numbers: Array) -> "Distinct":
+        is_double = numbers.dtype.kind == "f"
+        if len(numbers) <= _FEW and not (is_double and np.isnan(numbers).any()):
+            return cls._from_first_equals(_looked_up(numbers))
+        if narrow := Narrow.of(numbers):
+            return cls.of_slots(narrow.offsets, narrow.span)
+        # Equal numbers need equal bits, which 0 and -0 lack, and so may two NaNs.
+        if is_double:
+            numbers = np.where(np.isnan(numbers), np.nan, numbers + 0.0).view(np.int64)
+        return cls._from_first_equals(first_equals(numbers.astype(np.int64, copy=False)))
+
+    @classmethod
+    def _of_texts(cls, texts: Array) -> "Distinct":
+        if len(texts) <= _FEW:
+            return cls._from_first_equals(_looked_up(texts))
+        # Repeats are often one and the same object, and numpy can compare addresses.
+        addresses = np.frombuffer(texts.tobytes(), dtype=np.intp).astype(np.int64, copy=False)
+        if not _repeats(addresses):
+            return cls._from_first_equals(_by_hash(texts))
+        objects = cls._from_first_equals(first_equals(addresses))
+        firsts, codes = cls._from_first_equals(_by_hash(texts[objects.firsts]))
+        if len(firsts) == len(codes):
+            return objects
+        return cls(objects.firsts[firsts], codes[objects.codes])
+
+    @classmethod
+    def of_slots(cls, slots: Ints, size: int) -> "Distinct":
+        """Of whole numbers from 0 up to `size`."""
+        places = first_places(slots, size)
+        firsts = np.sort(places[places < len(slots)])
+        places[slots[firsts]] = np.arange(len(firsts))
+        return cls(firsts, places[slots])
 
     @classmethod
     def _from_first_equals(cls, equals: Ints) -> "Distinct":
@@ -43,6 +74,12 @@ class Distinct(NamedTuple):
         numbers = np.empty_like(equals)
         numbers[firsts] = np.arange(len(firsts))
         return cls(firsts, numbers[equals])
+
+    def _parting(self, na: Mask) -> "Distinct":
+        """With NA told apart from the element that fills its place, if that occurs too."""
+        if np.array_equal(self.codes == self.codes[na.argmax()], na):
+            return self
+        return self.of_slots(np.where(na, len(self.firsts), self.codes), len(self.firsts) + 1)
 
 
 def for_distinct(function: Callable[[Vector], Vector], vector: Vector) -> Vector:
@@ -54,24 +91,23 @@ def for_distinct(function: Callable[[Vector], Vector], vector: Vector) -> Vector
 
 
 def often_repeats(vector: Vector) -> bool:
-    """Does a sample suggest that a long vector has at most half as many distinct elements?"""
-    return len(vector) > _FEW and vector.kind != "list" and _repeats(vector.data)
+    """Does a sample suggest that a long vector has at most a third as many distinct elements?"""
+    if len(vector) <= _FEW or vector.kind == "list" or isinstance(vector, Packed):
+        return False
+    return _repeats((vector.numbers if isinstance(vector, NumberLabels) else vector).data)
 
 
 def _repeats(items: Array) -> bool:
-    """Among s draws from k equally common items, about s * s / 2k are repeats."""
-    sample = items[:: len(items) // _SAMPLE + 1].tolist()
-    repeats = len(sample) - len(set(sample))
-    return repeats > len(sample) * min(len(sample) / len(items), 0.5)
+    return seem_to_repeat(len(items), 3, lambda at: len(set(items[at].tolist())))
 
 
-def _first_equal_texts(texts: Array) -> Ints:
-    if len(texts) > _FEW:
-        # Repeats are often one and the same object, and numpy can compare addresses.
-        addresses = np.frombuffer(texts.tobytes(), dtype=np.intp).astype(np.int64, copy=False)
-        if _repeats(addresses):
-            firsts, codes = Distinct._from_first_equals(first_equals(addresses))
-            return firsts[_looked_up(texts[firsts])][codes]
+def _by_hash(texts: Array) -> Ints:
+    """Where each string first comes."""
+    if len(texts) > _MANY:
+        equals = first_equals(np.fromiter(map(hash, texts.tolist()), np.int64, len(texts)))
+        repeats = np.flatnonzero(equals != np.arange(len(texts)))
+        if (texts[repeats] == texts[equals[repeats]]).all():
+            return equals
     return _looked_up(texts)
 
 

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from formula_repl.numerics.keys import inverse, order_by_keys, stable_order
+from formula_repl.numerics.keys import first_places, inverse, order_by_keys, stable_order
 from formula_repl.numerics.segments import Segments
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.collation import code_point_order, sorted_distinct
-from formula_repl.values.core import Floats, Ints, Vector, strings
+from formula_repl.values.core import Floats, Ints, Vector, integers, strings
+from formula_repl.values.distinct import Distinct
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import incomplete_rows, is_frame
 from formula_repl.values.limits import require_memory
@@ -49,14 +50,15 @@ class Groups(NamedTuple):
 
     def first_rows(self) -> Ints:
         """The first row of each group, or -1 for an empty group."""
-        first = np.full(self.size + 1, len(self.codes))
-        np.minimum.at(first, self.codes, np.arange(len(self.codes)))
+        first = first_places(self.codes, self.size + 1)
         return np.where(first < len(self.codes), first, -1)[:-1]
 
     def occupied(self) -> "Groups":
         """The same groups in the same order, less the empty ones."""
         if self.size <= 4 * len(self.codes):
-            if (used := self.counts() > 0).all():
+            slots = np.zeros(self.size + 1, dtype=bool)
+            slots[self.codes] = True
+            if (used := slots[:-1]).all():
                 return self
             return Groups(np.append(np.cumsum(used) - 1, -1)[self.codes], int(used.sum()))
         order = stable_order(self.codes)
@@ -104,8 +106,7 @@ def value_groups(column: Vector) -> Groups:
     """Equal values, in rising order with NA last. Text is ordered by code point."""
     if is_frame(column):
         return row_groups(column.data.tolist(), row_count(column))
-    if column.kind == "list":
-        column = strings(repr(_contents(item)) for item in column.data)
+    column = _comparable(column)
     distinct, codes = sorted_distinct(column, code_point_order)
     if column.na is None:
         return Groups(codes, len(distinct))
@@ -120,10 +121,24 @@ def row_groups(columns: Sequence[Vector], nrow: int) -> Groups:
     return combinations([value_groups(column) for column in flat], nrow)
 
 
+def distinct_rows(columns: Sequence[Vector], nrow: int) -> Distinct:
+    """Equal rows, numbered as they come, which takes no sorting. A matrix counts as its columns."""
+    found = None
+    for part in (part for column in columns for part in _plain_columns(column, nrow)):
+        if is_frame(part):
+            own = distinct_rows(part.data.tolist(), nrow)
+        else:
+            own = Distinct.of(_comparable(part))
+        found = Distinct.of(integers(found.codes * len(own.firsts) + own.codes)) if found else own
+        if len(found.firsts) == nrow:
+            break
+    return found or Distinct(np.arange(min(nrow, 1)), np.zeros(nrow, dtype=np.int64))
+
+
 def row_order(columns: Sequence[Vector], nrow: int) -> Ints:
     """The stable order of the rows that `row_groups` gives."""
     keys = [
-        part.data if part.kind == "double" and part.na is None else value_groups(part).codes
+        part.data if part.is_numeric and part.na is None else value_groups(part).codes
         for column in columns
         for part in _plain_columns(column, nrow)
     ]
@@ -142,6 +157,12 @@ def rank_keys(column: Vector) -> Floats:
         return as_floats(column)
     codes = row_groups([column], row_count(column)).codes
     return np.where(incomplete_rows(column), np.nan, codes)
+
+
+def _comparable(column: Vector) -> Vector:
+    if column.kind != "list":
+        return column
+    return strings(repr(_contents(item)) for item in column.data)
 
 
 def _contents(item: object) -> object:

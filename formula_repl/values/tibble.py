@@ -11,7 +11,7 @@ from formula_repl.values.coerce import describe, text_items
 from formula_repl.values.core import NULL, Ints, Mask, Value, Vector, is_list, scalar, strings
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, RowNumbers, annotated_rows_at, rows_at
-from formula_repl.values.grouping import Groups, row_groups
+from formula_repl.values.grouping import Groups, distinct_rows, row_groups
 from formula_repl.values.matrix import row_count
 
 _CLASSES = ("tbl_df", "tbl", "data.frame")
@@ -126,8 +126,11 @@ class Grouping(NamedTuple):
     def by_appearance(cls, frame: Frame, names: Sequence[str]) -> "Grouping":
         """Groups by these columns, in the order that the rows first meet them."""
         columns = [frame.column(name) for name in names]
-        groups = row_groups(columns, frame.nrow) if names else Groups.whole(frame.nrow)
-        return cls._keyed(groups.by_appearance(), names, columns)
+        if not names:
+            return cls._keyed(Groups.whole(frame.nrow), names, columns)
+        firsts, codes = distinct_rows(columns, frame.nrow)
+        keys = [annotated_rows_at(column, firsts) for column in columns]
+        return cls(Groups(codes, len(firsts)), Frame(names, keys, RowNumbers(len(firsts))))
 
     @classmethod
     def _keyed(cls, groups: Groups, names: Sequence[str], columns: list[Vector]) -> "Grouping":

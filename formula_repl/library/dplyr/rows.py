@@ -20,7 +20,7 @@ from formula_repl.values.core import NULL, Ints, Vector
 from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.frame import Frame
 from formula_repl.values.frame_index import columns_named
-from formula_repl.values.grouping import rank_keys, row_groups, row_order
+from formula_repl.values.grouping import distinct_rows, rank_keys, row_order
 from formula_repl.values.limits import require_memory
 from formula_repl.values.tibble import as_tibble, group_names, rows_of
 
@@ -73,8 +73,7 @@ def distinct(context: Context, _data: Frame, dots: LazyDots, _keep_all: bool = F
         [*(key for key in group_names(_data) if key not in names), *names] if names else frame.names
     )
     keys = columns_named(frame, names)
-    first = np.sort(row_groups(keys.columns, frame.nrow).first_rows())
-    return rows_of(frame if _keep_all else keys, first[first >= 0])
+    return rows_of(frame if _keep_all else keys, distinct_rows(keys.columns, frame.nrow).firsts)
 
 
 def _sliced(mask: GroupMask, frame: Frame, places: Iterable[Ints]) -> Frame:

@@ -3,16 +3,16 @@
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.numerics.keys import first_places
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arrays import permuted, simple_columns
 from formula_repl.values.coerce import as_kind, as_text, as_vector
 from formula_repl.values.combine import match_positions
 from formula_repl.values.core import NULL, Ints, Mask, Value, Vector, integers, logicals, masked
-from formula_repl.values.distinct import Distinct
 from formula_repl.values.extract import element_attributes, elements_at, extract
 from formula_repl.values.frame import Frame, is_frame
-from formula_repl.values.grouping import Groups, row_groups, value_groups
+from formula_repl.values.grouping import distinct_rows
 from formula_repl.values.held import (
     BARE_KINDS,
     NUMBER_KINDS,
@@ -53,20 +53,17 @@ def duplicated(x: Vector, *, fromLast: bool = False, MARGIN: int = 1) -> Vector:
         raise RxError("'MARGIN' must be 1 for rows or 2 for columns")
     is_matrix = len(x.dim or ()) == 2
     if is_frame(x):
-        groups = row_groups(simple_columns(Frame.from_value(x)).columns, row_count(x))
+        firsts, codes = distinct_rows(simple_columns(Frame.from_value(x)).columns, row_count(x))
     elif is_matrix and len(x):
         rows = x if MARGIN == 1 else permuted(x, (1, 0))
-        groups = row_groups([rows], row_count(rows))
-    elif x.kind == "character":
-        firsts, codes = Distinct.of(x)
-        groups = Groups(codes, len(firsts))
+        firsts, codes = distinct_rows([rows], row_count(rows))
     else:
-        groups = value_groups(x)
-    direction = slice(None, None, -1 if fromLast else 1)
-    flags = np.ones(len(groups.codes), dtype=bool)
-    firsts = groups._replace(codes=groups.codes[direction]).first_rows()
-    flags[firsts[firsts >= 0]] = False
-    return logicals(flags[direction], x.dimnames[MARGIN - 1] if is_matrix and len(x) else None)
+        firsts, codes = distinct_rows([x], len(x))
+    if fromLast:
+        firsts = len(codes) - 1 - first_places(codes[::-1], len(firsts))
+    flags = np.ones(len(codes), dtype=bool)
+    flags[firsts] = False
+    return logicals(flags, x.dimnames[MARGIN - 1] if is_matrix and len(x) else None)
 
 
 @builtin("anyDuplicated", generic=True)
