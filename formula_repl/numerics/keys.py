@@ -26,7 +26,7 @@ class Narrow(NamedTuple):
 
     @classmethod
     def of(cls, keys: Floats | Ints) -> "Narrow | None":
-        if not len(keys) or (keys.dtype.kind == "f" and not keys.item(0).is_integer()):
+        if not len(keys) or (keys.dtype.kind == "f" and keys.item(0) % 1):
             return None
         lowest, highest = keys.min().item(), keys.max().item()
         if not (highest - lowest < 4 * len(keys) and abs(lowest) < 2**52):

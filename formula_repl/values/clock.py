@@ -7,9 +7,13 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.values.core import Floats, Vector, masked
+from formula_repl.values.core import Floats, Vector, doubles, masked, object_array, strings
+from formula_repl.values.distinct import Distinct, for_distinct
 
 DAY = 86400
+_QUARTER = 900
+# Fewer moments than this seldom share a day.
+_FEW = 2000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -65,24 +69,45 @@ def from_clock(clock: Floats, zone: str) -> Floats:
 def _offsets(seconds: Floats, zone: tzinfo | None, moment: Callable[[float], datetime]) -> Floats:
     if zone is UTC:
         return np.zeros(len(seconds))
-    # Clocks change only on the quarter hour, so each quarter is looked up once.
-    quarters = np.where(np.isfinite(seconds), seconds, 0) // 900 * 900
-    distinct, places = np.unique(quarters, return_inverse=True)
-    offsets = [(moment(start).utcoffset() or timedelta()).total_seconds() for start in distinct]
-    return np.array(offsets, dtype=float)[places]
+    seconds = np.where(np.isfinite(seconds), seconds, 0)
+
+    def at(starts: Floats) -> Floats:
+        found = [(moment(start).utcoffset() or timedelta()).total_seconds() for start in starts]
+        return np.array(found, dtype=float)
+
+    def by_quarter(some: Floats) -> Floats:
+        """Clocks change only on the quarter hour, so each quarter is looked up once."""
+        firsts, places = Distinct.of(doubles(quarters := np.floor(some / _QUARTER) * _QUARTER))
+        return at(quarters[firsts])[places]
+
+    if len(seconds) < _FEW:
+        return by_quarter(seconds)
+    # Nor do they change twice in a day.
+    firsts, places = Distinct.of(doubles(days := np.floor(seconds / DAY)))
+    mornings, nights = at(days[firsts] * DAY), at(days[firsts] * DAY + DAY - _QUARTER)
+    offsets, changes = mornings[places], (mornings != nights)[places]
+    offsets[changes] = by_quarter(seconds[changes])
+    return offsets
 
 
 def moment_texts(seconds: Floats, zone: str) -> Vector:
     """Moments as text, with any fraction of a second. Midnight is its date alone."""
-    is_known = np.isfinite(seconds)
-    distinct, places = np.unique(np.where(is_known, seconds, 0).round(6), return_inverse=True)
-    whole = np.floor(distinct)
-    clocks = clock_at(whole, find_zone(zone)).tolist()
-    texts = [
-        f"{moment_at(clock, UTC).isoformat(' ')[:19]}{f'{part:.6f}'[1:].rstrip('.0')}"
-        for clock, part in zip(clocks, (distinct - whole).tolist(), strict=True)
-    ]
-    short = np.array([text.removesuffix(" 00:00:00") for text in texts], dtype=object)[places]
+    return for_distinct(lambda own: _moment_texts(own.data, find_zone(zone)), doubles(seconds))
+
+
+def _moment_texts(seconds: Floats, zone: tzinfo | None) -> Vector:
+    if not len(seconds):
+        return strings(())
+    known = np.where(np.isfinite(seconds), seconds, 0).round(6)
+    clocks = clock_at(whole := np.floor(known), zone)
+    for extreme in (clocks.min(), clocks.max()):
+        # This refuses a year that is out of range.
+        moment_at(extreme, UTC)
+    joined = "\0".join(np.datetime_as_string(clocks.astype("datetime64[s]")).tolist())
+    texts = object_array(joined.replace("T00:00:00", "").replace("T", " ").split("\0"))
+    for place in np.flatnonzero(known != whole).tolist():
+        if fraction := f"{known[place] - whole[place]:.6f}"[1:].rstrip(".0"):
+            texts[place] += " 00:00:00" * (" " not in texts[place]) + fraction
     is_endless = np.isinf(seconds)
-    short[is_endless] = np.where(seconds[is_endless] > 0, "Inf", "-Inf").tolist()
-    return masked("character", short, np.isnan(seconds))
+    texts[is_endless] = np.where(seconds[is_endless] > 0, "Inf", "-Inf").tolist()
+    return masked("character", texts, np.isnan(seconds))

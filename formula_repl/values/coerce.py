@@ -3,11 +3,9 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import repeat
 
 import numpy as np
 
-from formula_repl.digits import format_number
 from formula_repl.errors import RxError, warn
 from formula_repl.numerics.arrays import greatest, least
 from formula_repl.syntax.deparse import deparse, label
@@ -33,6 +31,8 @@ from formula_repl.values.core import (
 from formula_repl.values.distinct import for_distinct
 from formula_repl.values.environment import Function
 from formula_repl.values.language import Language
+from formula_repl.values.packed import compute, from_arrow, to_numpy, worth_packing
+from formula_repl.values.texts import double_texts
 
 KIND_RANK = {kind: rank for rank, kind in enumerate(DTYPES)}
 TRUTHS = {
@@ -172,35 +172,45 @@ def _are_modest(numbers: Floats) -> bool:
 
 
 def _to_text(vector: Vector) -> Vector:
+    if vector.kind == "double":
+        return double_texts(vector)
     if vector.kind == "integer" and vector.na is None and len(vector) > 100:
         return NumberLabels(vector.bare())
     return for_distinct(_spelt, vector)
 
 
 def _spelt(vector: Vector) -> Vector:
-    items = vector.data.tolist()
-    if vector.kind == "double":
-        texts = list(map(format_number, items, repeat(15)))
-    elif vector.kind == "integer":
-        texts = list(map(str, items))
-    else:
-        texts = ["TRUE" if item else "FALSE" for item in items]
-    return masked("character", object_array(texts), vector.na)
+    spell = str if vector.kind == "integer" else ("FALSE", "TRUE").__getitem__
+    return masked("character", object_array(list(map(spell, vector.data.tolist()))), vector.na)
 
 
 def _from_text(vector: Vector, kind: Kind) -> Vector:
-    texts = vector.data.tolist()
     if kind == "logical":
-        return logicals(map(TRUTHS.get, texts))
-    if (joined := "".join(texts)).isascii() and "_" not in joined:
-        known = texts if vector.na is None else np.where(vector.na, "nan", vector.data).tolist()
-        with suppress(ValueError):
-            return as_kind(Vector("double", np.fromiter(map(float, known), float), vector.na), kind)
-    return as_kind(for_distinct(_parsed, vector), kind)
+        return logicals(map(TRUTHS.get, vector.data.tolist()))
+    return as_kind(for_distinct(lambda own: _parsed_in_bulk(own) or _parsed(own), vector), kind)
+
+
+def _parsed_in_bulk(texts: Vector) -> Vector | None:
+    """Arrow reads the plain numbers, and leaves only the rest for a closer look."""
+    if (array := worth_packing(texts)) is None:
+        return None
+    with suppress(ValueError):
+        if np.isfinite(numbers := to_numpy(array.cast("double"), float)).all():
+            return Vector("double", numbers)
+    plain = compute("match_substring_regex", array, r"^-?\d+(\.\d*)?([eE][-+]?\d\d?)?$")
+    is_plain, numbers, na = to_numpy(plain, bool), np.empty(len(texts)), np.zeros(len(texts), bool)
+    numbers[is_plain] = to_numpy(array.filter(plain).cast("double"), float)
+    rest = for_distinct(_parsed, from_arrow(array.filter(compute("invert", plain))))
+    numbers[~is_plain], na[~is_plain] = rest.data, False if rest.na is None else rest.na
+    return Vector("double", numbers, na)
 
 
 def _parsed(vector: Vector) -> Vector:
     texts = vector.data.tolist()
+    if (joined := "".join(texts)).isascii() and "_" not in joined:
+        known = texts if vector.na is None else np.where(vector.na, "nan", vector.data).tolist()
+        with suppress(ValueError):
+            return Vector("double", np.fromiter(map(float, known), float), vector.na)
     parsed = list(map(parse_number, texts))
     if any(n is None and t.strip() not in ("", "NA") for n, t in zip(parsed, texts, strict=True)):
         warn("NAs introduced by coercion")

@@ -13,7 +13,14 @@ from formula_repl.errors import RxError
 from formula_repl.numerics.keys import Narrow, inverse
 from formula_repl.values.core import Ints, Vector
 from formula_repl.values.distinct import Distinct, often_repeats
-from formula_repl.values.packed import LONG, as_one_text, compute, end_to_end, packed, to_numpy
+from formula_repl.values.packed import (
+    as_one_text,
+    collapsed,
+    compute,
+    is_long,
+    packed,
+    to_numpy,
+)
 
 _BEFORE_DIGITS = "\t\n\r _-–—,;:!?.'‘’\"“”()[]{}@*/\\&#%`^°+±<=>|~≤≥$£€"
 _PRIMARY = str.maketrans(
@@ -52,7 +59,7 @@ def sorted_codes(vector: Vector) -> tuple[Vector, Ints]:
 
 def code_point_order(*keys: Vector) -> Ints:
     """The stable order of some strings, with ties settled by the next vector of them."""
-    if len(keys[0]) >= LONG and None not in (arrays := list(map(packed, keys))):
+    if is_long(keys[0]) and None not in (arrays := list(map(packed, keys))):
         names = list(map(str, range(len(keys))))
         rows = compute("make_struct", *arrays, field_names=names)
         return to_numpy(compute("sort_indices", rows, [(name, "ascending") for name in names]))
@@ -84,7 +91,7 @@ def sorted_distinct(vector: Vector, text_order: Callable[[Vector], Ints]) -> tup
 
 
 def _text_order(texts: Vector) -> Ints:
-    joined = end_to_end(texts)
+    joined = collapsed(texts, "\0")
     if not joined.isascii() or joined.count("\0") >= len(texts):
         keys = list(map(text_key, texts.data.tolist()))
         return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.int64)

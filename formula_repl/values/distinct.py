@@ -90,6 +90,14 @@ def for_distinct(function: Callable[[Vector], Vector], vector: Vector) -> Vector
     return function(vector.take(firsts)).take(codes)
 
 
+def without_repeats(vector: Vector) -> tuple[Vector, Ints]:
+    """The vector, less its repeats if there are many, and where each element then lies."""
+    if not often_repeats(vector):
+        return vector, np.arange(len(vector))
+    firsts, codes = Distinct.of(vector)
+    return vector.take(firsts), codes
+
+
 def often_repeats(vector: Vector) -> bool:
     """Does a sample suggest that a long vector has at most a third as many distinct elements?"""
     if len(vector) <= _FEW or vector.kind == "list" or isinstance(vector, Packed):

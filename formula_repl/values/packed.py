@@ -4,7 +4,7 @@ Whatever is done here has a plain route too, for short vectors, and a test holds
 Arrays are made from buffers, since `pyarrow.array` and `to_numpy` would import pandas.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -47,10 +47,15 @@ class Packed(Vector):
         return Vector(self.kind, self.data, self.na, attrs) if attrs else self
 
     def take(self, positions: Array | slice) -> Vector:
-        if len(chosen := np.arange(len(self))[positions]) < LONG:
+        # A caller may hold this method while the vector turns ordinary.
+        if "array" not in vars(self) or len(chosen := np.arange(len(self))[positions]) < LONG:
             return Vector.take(self, positions)
         taken = self.array.take(to_arrow(chosen))
         return from_arrow(taken, None if self.na is None else self.na[chosen])
+
+
+def is_long(items: Sized) -> bool:
+    return len(items) >= LONG
 
 
 def compute(function: str, *arguments: object, **options: object) -> Arrow:
@@ -60,11 +65,12 @@ def compute(function: str, *arguments: object, **options: object) -> Arrow:
     return getattr(pyarrow.compute, function)(*arguments, **options)
 
 
-def in_bulk(texts: Vector, function: str, *arguments: object) -> Vector | None:
+def in_bulk(texts: Vector, function: str, *arguments: object, **options: object) -> Vector | None:
     """One of Arrow's functions of each string, if that is the quicker way."""
     if (array := worth_packing(texts)) is None:
         return None
-    return from_arrow(compute(function, array, *arguments), texts.na).with_attrs(texts.attrs)
+    found = compute(function, array, *arguments, **options)
+    return from_arrow(found, texts.na).with_attrs(texts.attrs)
 
 
 def worth_packing(texts: Vector) -> Arrow | None:
@@ -93,44 +99,44 @@ def numbers_as_text(numbers: Array) -> Arrow:
 
 
 def _split(text: str) -> Arrow | None:
-    import pyarrow as pa
-
     try:
         content = text.encode()
     except UnicodeEncodeError:
         return None
     marks = np.flatnonzero(np.frombuffer(content, np.uint8) == 0)
     edges = np.concatenate([[0], marks - np.arange(len(marks)), [len(content) - len(marks)]])
-    buffers: Any = [None, pa.py_buffer(edges), pa.py_buffer(content.translate(None, b"\0"))]
-    return pa.Array.from_buffers(pa.large_string(), len(marks) + 1, buffers)
+    return _strings(edges, content.translate(None, b"\0"))
+
+
+def _strings(edges: Array, content: bytes | Array) -> Arrow:
+    return _array("large_string", len(edges) - 1, edges, content)
+
+
+def _array(kind: str, length: int, *contents: Any) -> Arrow:
+    import pyarrow as pa
+
+    buffers: Any = [None, *map(pa.py_buffer, contents)]
+    return pa.Array.from_buffers(pa.type_for_alias(kind), length, buffers)
 
 
 def arrow_text(text: str) -> Arrow:
     """One string, which Arrow repeats as it needs."""
-    import pyarrow as pa
-
     content = text.encode(errors="surrogatepass")
-    buffers: Any = [None, pa.py_buffer(np.array([0, len(content)])), pa.py_buffer(content)]
-    return pa.Array.from_buffers(pa.large_string(), 1, buffers)[0]
+    return _strings(np.array([0, len(content)]), content)[0]
 
 
 def to_arrow(data: Array) -> Arrow:
     """Numbers or truths as an array."""
-    import pyarrow as pa
-
     content = np.packbits(data, bitorder="little") if data.dtype == bool else data
-    buffers: Any = [None, pa.py_buffer(np.ascontiguousarray(content))]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(data.dtype), len(data), buffers)
+    return _array(data.dtype.name, len(data), np.ascontiguousarray(content))
 
 
 def to_numpy(array: Arrow, dtype: type = np.int64) -> Array:
     """A copy of an array of numbers or truths, with anything at a null."""
-    import pyarrow as pa
-
     if not len(array):
         return np.zeros(0, dtype)
-    wide = np.uint8 if dtype is bool else dtype
-    array = array.cast(pa.from_numpy_dtype(wide))
+    wide = np.dtype(np.uint8 if dtype is bool else dtype)
+    array = array.cast(wide.name)
     return np.frombuffer(array.buffers()[1], wide)[array.offset :][: len(array)].astype(dtype)
 
 
@@ -139,6 +145,16 @@ def bytes_of(array: Arrow) -> Array:
     _, edges, content = array.buffers()
     start, end = np.frombuffer(edges, np.int64)[[array.offset, array.offset + len(array)]]
     return np.frombuffer(content or b"", np.uint8)[start:end]
+
+
+def byte_stretches(array: Arrow, starts: Array, ends: Array) -> Arrow:
+    """Some of the bytes of each string."""
+    sizes = to_numpy(compute("binary_length", array))
+    counts = np.maximum(np.minimum(ends, sizes) - starts, 0)
+    edges = np.concatenate([[0], np.cumsum(counts)])
+    shifts = np.cumsum(sizes) - sizes + starts - edges[:-1]
+    content = bytes_of(array)[np.repeat(shifts, counts) + np.arange(edges[-1])]
+    return _strings(edges, content)
 
 
 def from_arrow(array: Arrow, na: Mask | None = None) -> Vector:
@@ -160,16 +176,16 @@ def from_arrow(array: Arrow, na: Mask | None = None) -> Vector:
     return Vector("character", distinct[to_numpy(coded.indices)], na)
 
 
-def end_to_end(texts: Vector) -> str:
-    """The strings with a NUL between each and the next."""
+def collapsed(texts: Vector, separator: str) -> str:
+    """All the strings as one."""
     if not isinstance(texts, Packed):
-        return "\0".join(texts.data.tolist())
-    ended = compute("binary_join_element_wise", texts.array, arrow_text(""), arrow_text("\0"))
-    return str(bytes_of(ended)[:-1].data, "utf-8")
+        return separator.join(texts.data.tolist())
+    ended = compute("binary_join_element_wise", texts.array, arrow_text(""), arrow_text(separator))
+    return str(bytes_of(ended).data, "utf-8").removesuffix(separator)
 
 
 def cut_apart(text: str, count: int, na: Mask | None = None) -> Vector | None:
-    """The strings that lie end to end in some text. None unless there are so many."""
+    """The strings that NULs part in some text. None unless there are so many."""
     if count >= LONG and (array := _split(text)) is not None:
         return from_arrow(array, na) if len(array) == count else None
     pieces = text.split("\0")
@@ -178,5 +194,5 @@ def cut_apart(text: str, count: int, na: Mask | None = None) -> Vector | None:
 
 def as_one_text(change: Callable[[str], str], texts: Vector) -> Vector:
     """Change all the strings in one call. The change must treat a NUL as it does an end."""
-    changed = cut_apart(change(end_to_end(texts)), len(texts), texts.na)
+    changed = cut_apart(change(collapsed(texts, "\0")), len(texts), texts.na)
     return changed or masked("character", object_array([*map(change, texts.data)]), texts.na)

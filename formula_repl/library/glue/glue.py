@@ -10,8 +10,9 @@ from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.parser import parse
 from formula_repl.values.coerce import as_text, text_items
-from formula_repl.values.core import NULL, Value, Vector, strings
+from formula_repl.values.core import NULL, Value, Vector, scalar, strings
 from formula_repl.values.environment import Environment
+from formula_repl.values.texts import pasted, with_na_as
 
 _QUOTED = r"""(["'`])(?:\\.|(?!\1).)*\1"""
 
@@ -77,20 +78,20 @@ def glue(
         raise RxError("each part of a template, and '.open' and '.close', must be one string")
     template = _sep.join(text for part in dots.unnamed for text in text_items(part))
     parts = [
-        _texts(context, text, scope, _na) if is_code else [text]
+        _texts(context, text, scope, _na) if is_code else scalar(text)
         for text, is_code in _pieces(_trimmed(template) if _trim else template, _open, _close)
     ]
-    count = max(map(len, parts)) if all(parts) else 0
+    count = max(map(len, parts)) if all(map(len, parts)) else 0
     if count and any(len(part) not in (1, count) for part in parts):
         raise RxError(f"the values in a template must have length 1 or {count}")
-    return _glued(["".join(part[n % len(part)] for part in parts) for n in range(count)])
+    return pasted(parts if count else []).with_class("glue", "character")
 
 
-def _texts(context: Context, code: str, scope: Environment, na: str) -> list[str]:
+def _texts(context: Context, code: str, scope: Environment, na: str) -> Vector:
     value: Value = NULL
     for statement in parse(Source(code, "")):
         value = context.evaluate(statement, scope)
-    return text_items(context.call("as.character", value), na)
+    return with_na_as(as_text(context.call("as.character", value)), na)
 
 
 @builtin("glue_data", "stringr::str_glue_data", snake_case=True)

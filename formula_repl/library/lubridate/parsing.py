@@ -1,13 +1,13 @@
 """Reading dates and times by the order of their parts, whatever lies between those."""
 
-import math
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.library.base.dates.fields import field_numbers
 from formula_repl.library.base.dates.parsing import FIELD_READERS, clock_readings, read_times
 from formula_repl.library.base.text.text_vectors import map_text, text_of
 from formula_repl.printing.values.calendar import MONTHS, WEEKDAYS
@@ -17,10 +17,11 @@ from formula_repl.runtime.context import Context
 from formula_repl.values.calendar import Civil
 from formula_repl.values.clock import DAY, from_clock
 from formula_repl.values.coerce import as_floats, as_text, as_vector
-from formula_repl.values.core import Floats, Vector, object_array
-from formula_repl.values.distinct import Distinct
+from formula_repl.values.core import Floats, Vector
+from formula_repl.values.distinct import without_repeats
 from formula_repl.values.spans import aligned
 from formula_repl.values.stacking import stack_vectors
+from formula_repl.values.texts import character_counts
 from formula_repl.values.times import clock_seconds, dates, is_moment, seconds_of, times, zone_name
 
 _MONTH_NAME = "|".join([*MONTHS, "Sept", *(month[:3] for month in MONTHS)])
@@ -48,9 +49,7 @@ def _patterns(order: str) -> list[re.Pattern[str]]:
     return patterns
 
 
-def _number(field: str, text: str | None) -> float:
-    if text is None:
-        return math.nan
+def _number(field: str, text: str) -> float:
     if field == "year" and len(text) == 2:
         field = "short_year"
     elif field == "month" and text.isalpha():
@@ -58,15 +57,13 @@ def _number(field: str, text: str | None) -> float:
     return FIELD_READERS.get(field, float)(text.upper())
 
 
-def _read(texts: Sequence[str], order: str, zone: str) -> Floats:
+def _read(texts: Vector, order: str, zone: str) -> Floats:
     """The moment that each text names, or NaN."""
     apart, packed = _patterns(order)
-    matches = [apart.fullmatch(text) or packed.fullmatch(text) for text in texts]
+    readers = {group: partial(_number, field) for field, group in apart.groupindex.items()}
+    columns = field_numbers(texts, lambda t: apart.fullmatch(t) or packed.fullmatch(t), readers)
     found = {name: np.full(len(texts), float(value)) for name, value in _DEFAULTS.items()}
-    for field in apart.groupindex:
-        column = [match and match[field] for match in matches]
-        numbers = {text: _number(field, text) for text in set(column)}
-        found[field] = np.array([numbers[text] for text in column], dtype=float)
+    found.update(zip(apart.groupindex, columns, strict=True))
     if "half" not in found:
         return from_clock(clock_readings(found, len(texts)), zone)
     half, offset = found.pop("half"), found.pop("offset")
@@ -83,17 +80,16 @@ def _parsed(
     """Each text is read by the first order that fits, less up to `truncated` of its last parts."""
     is_number = x.is_numeric and not x.classes
     texts = map_text("{:.0f}".format, x.bare()) if is_number else text_of(context, x)
-    firsts, places = Distinct.of(texts)
-    distinct = texts.data[firsts]
+    distinct, places = without_repeats(texts)
     if is_number:
         # A number has lost any zero that it began with.
-        distinct = object_array([text.zfill(len(text) + len(text) % 2) for text in distinct])
+        distinct = map_text(lambda text: text.zfill(len(text) + len(text) % 2), distinct)
     seconds = np.full(len(distinct), np.nan)
     for order in orders:
         for kept in range(len(order), max(len(order) - truncated, 1) - 1, -1):
             unread = np.isnan(seconds)
-            seconds[unread] = _read(distinct[unread].tolist(), order[:kept], zone)
-    failures = np.count_nonzero((np.isnan(seconds) & (distinct != ""))[places])
+            seconds[unread] = _read(distinct.take(unread), order[:kept], zone)
+    failures = np.count_nonzero(character_counts(distinct.take(places[np.isnan(seconds)[places]])))
     if failures and not quiet:
         is_all = np.isnan(seconds).all()
         warn(

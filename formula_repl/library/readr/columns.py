@@ -11,11 +11,15 @@ from formula_repl.io.cells import Column, Parsed, Words
 from formula_repl.io.column_types import Typist
 from formula_repl.io.spellings import OTHER_MARK, is_code, is_whole, plain_number
 from formula_repl.library.base.dates.parsing import read_times
+from formula_repl.library.base.text.matching import first_groups
+from formula_repl.library.base.text.regex_dialects import compile_pattern
+from formula_repl.library.base.text.text_vectors import changed_whole
 from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.clock import DAY
 from formula_repl.values.coerce import as_kind, text_items
+from formula_repl.values.combine import match_positions
 from formula_repl.values.core import (
     LARGEST_INTEGER,
     Floats,
@@ -24,9 +28,11 @@ from formula_repl.values.core import (
     doubles,
     list_of,
     logicals,
+    masked,
     scalar,
     strings,
 )
+from formula_repl.values.distinct import for_distinct
 from formula_repl.values.factor import Factor
 from formula_repl.values.times import dates, times
 
@@ -46,6 +52,7 @@ _LETTERS = {
 _TRUTHS = {"t": True, "true": True, "f": False, "false": False}
 # The sign of -$45, -€ 3 or -USD 7 belongs to the number.
 _SIGNED_AMOUNT = re.compile(r"(?<!\w)-\s*(?:[A-Z]{0,3}[$¢-¥₠-⃀]|[A-Z]{3}|kr\.?)?\s*(?=[\d.,])")
+_NUMBER = r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _DATE = re.compile(r"\d{4}([-/])\d\d\1\d\d")
 _DATE_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?")
 
@@ -138,7 +145,7 @@ def _parsed(words: list[str | None], collector: Collector, mark: str) -> Vector:
         case "integer":
             return as_kind(doubles(_whole(word or "") for word in words), "integer")
         case "number":
-            return doubles(_first_number(word or "", mark) for word in words)
+            return _first_numbers(strings(words), mark)
         case "date":
             return dates(np.floor(_seconds(words, collector.format) / DAY))
         case "datetime":
@@ -155,10 +162,13 @@ def _whole(word: str) -> float | None:
     return float(word) if is_whole(word) and abs(float(word)) <= LARGEST_INTEGER else None
 
 
-def _first_number(text: str, mark: str) -> float | None:
-    bare = _SIGNED_AMOUNT.sub("-", text.replace(OTHER_MARK[mark], "").replace("−", "-"))
-    found = re.search(rf"-?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][-+]?\d+)?", bare, re.ASCII)
-    return found and plain_number(found[0], mark)
+def _first_numbers(texts: Vector, mark: str) -> Vector:
+    def bare(text: str) -> str:
+        text = text.replace(OTHER_MARK[mark], "").replace("−", "-").replace(mark, ".")
+        return _SIGNED_AMOUNT.sub("-", text) if "-" in text else text
+
+    [found] = first_groups(compile_pattern(_NUMBER, perl=True), changed_whole(bare, texts), [0])
+    return as_kind(found, "double")
 
 
 def _seconds(words: list[str | None], format: str) -> Floats:
@@ -192,8 +202,12 @@ def parse_number(x: Vector, na: Strings | None = None, locale: Vector | None = N
     if x.kind != "character":
         raise RxError("'x' of parse_number() must be text")
     mark = locale_settings(locale).get("decimal_mark", ".")
-    words = [None if word in (na or ()) else word for word in x.items()]
-    return _parsed(words, Collector("number"), mark)
+    numbers = for_distinct(lambda texts: _first_numbers(texts, mark), x.bare())
+    if not na:
+        return numbers
+    return masked(
+        "double", numbers.data, numbers.missing() | (match_positions(x, strings(na)) >= 0)
+    )
 
 
 @builtin("cols", "cols_only", snake_case=True)

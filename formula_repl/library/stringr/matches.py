@@ -1,32 +1,30 @@
 """The groups and the places of a pattern's matches."""
 
-from collections.abc import Iterable
-
 from formula_repl.errors import RxError
+from formula_repl.library.base.text.matching import first_groups
 from formula_repl.library.base.text.regex_dialects import Match, Pattern, compile_pattern, suited_to
 from formula_repl.library.base.text.text_vectors import text_of
 from formula_repl.library.stringr.patterns import compiled_pattern
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import text_items
+from formula_repl.values.combine import concatenate
 from formula_repl.values.core import Value, Vector, integers, list_of, strings
 from formula_repl.values.matrix import shaped
 
 
-def _one_pattern(context: Context, pattern: Vector, texts: Vector) -> Pattern:
+def _one_pattern(context: Context, pattern: Vector) -> Pattern:
     if len(pattern) != 1 or pattern.na is not None:
         raise RxError(f"{context.name}() takes one pattern, which is not NA")
-    return suited_to(compiled_pattern(text_items(pattern)[0], pattern), texts)
+    return compiled_pattern(text_items(pattern)[0], pattern)
 
 
-def _group_matrix(compiled: Pattern, matches: "Iterable[Match | None]") -> Vector:
+def _group_matrix(compiled: Pattern, cells: Vector) -> Vector:
     """A row for each match: all of it, and then each group."""
     width = compiled.groups + 1
-    rows = [[None] * width if match is None else [match[0], *match.groups()] for match in matches]
-    cells = strings(row[column] for column in range(width) for row in rows)
     titles = {number: name for name, number in compiled.groupindex.items()}
     names = [titles.get(number, "") for number in range(width)] if titles else None
-    return shaped(cells, (len(rows), width), None, names)
+    return shaped(cells, (len(cells) // width, width), None, names)
 
 
 @builtin("str_match")
@@ -36,10 +34,9 @@ def match_groups(context: Context, string: Value, pattern: Vector) -> Vector:
     > str_match("12 kg", "([0-9]+) (.*)")[1, ]
     [1] "12 kg" "12"    "kg"
     """
-    compiled = _one_pattern(context, pattern, texts := text_of(context, string))
-    return _group_matrix(
-        compiled, (None if t is None else compiled.search(t) for t in texts.items())
-    )
+    compiled = _one_pattern(context, pattern)
+    columns = first_groups(compiled, text_of(context, string), range(compiled.groups + 1))
+    return _group_matrix(compiled, concatenate(columns))
 
 
 @builtin("str_match_all")
@@ -49,9 +46,11 @@ def all_match_groups(context: Context, string: Value, pattern: Vector) -> Vector
     > str_match_all("a1 b2", "[a-z]([0-9])")[[1]][, 2]
     [1] "1" "2"
     """
-    compiled = _one_pattern(context, pattern, texts := text_of(context, string))
-    found = ([None] if text is None else compiled.finditer(text) for text in texts.items())
-    return list_of(_group_matrix(compiled, matches) for matches in found)
+    compiled = suited_to(_one_pattern(context, pattern), texts := text_of(context, string))
+    found = ([None] if text is None else [*compiled.finditer(text)] for text in texts.items())
+    groups = range(compiled.groups + 1)
+    cells = (strings(m and m[group] for group in groups for m in matches) for matches in found)
+    return list_of(_group_matrix(compiled, own) for own in cells)
 
 
 @builtin("str_locate")
@@ -62,7 +61,7 @@ def locate(context: Context, string: Value, pattern: Vector) -> Vector:
     start   end
         3     4
     """
-    compiled = _one_pattern(context, pattern, texts := text_of(context, string))
+    compiled = suited_to(_one_pattern(context, pattern), texts := text_of(context, string))
     return _places([None if text is None else compiled.search(text) for text in texts.items()])
 
 
@@ -73,7 +72,7 @@ def locate_all(context: Context, string: Value, pattern: Vector) -> Vector:
     > str_locate_all("banana", "an")[[1]][, "start"]
     [1] 2 4
     """
-    compiled = _one_pattern(context, pattern, texts := text_of(context, string))
+    compiled = suited_to(_one_pattern(context, pattern), texts := text_of(context, string))
     search = compiled.finditer if compiled.pattern else compile_pattern("(?s).", perl=True).finditer
     return list_of(_places([None] if text is None else [*search(text)]) for text in texts.items())
 

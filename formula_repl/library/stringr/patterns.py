@@ -8,11 +8,14 @@ import numpy as np
 import regex
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.text.patterns import holding
+from formula_repl.library.base.text import bulk_matching
+from formula_repl.library.base.text.matching import first_groups, holding
 from formula_repl.library.base.text.regex_dialects import (
     Match,
     Pattern,
+    Replacement,
     compile_pattern,
+    literal_of,
     stringr_replacer,
     suited_to,
 )
@@ -20,7 +23,7 @@ from formula_repl.library.base.text.text_vectors import map_text, shaped_text, t
 from formula_repl.numerics.keys import inverse
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_text, text_items
+from formula_repl.values.coerce import as_text, as_vector, text_items
 from formula_repl.values.combine import concatenate, recycle
 from formula_repl.values.core import (
     TRUE,
@@ -32,7 +35,6 @@ from formula_repl.values.core import (
     scalar,
     strings,
 )
-from formula_repl.values.distinct import for_distinct
 from formula_repl.values.environment import Function
 from formula_repl.values.extract import elements_at
 from formula_repl.values.grouping import row_groups
@@ -85,9 +87,9 @@ def search(
     settings = [as_text(pattern), *more]
 
     def with_settings(row: int, own: Vector) -> Vector:
-        source, *rest = (each.take(np.array([row % len(each)])).items()[0] for each in settings)
+        source, *rest = (as_vector(each.element(row % len(each))).items()[0] for each in settings)
         own = own if source is not None else na_vector("character", len(own))
-        return function(suited_to(compiled_pattern(source or "", pattern), own), own, *rest)
+        return function(compiled_pattern(source or "", pattern), own, *rest)
 
     if not all(map(len, settings)):
         return function(compile_pattern(""), strings(()), *[""] * len(more))
@@ -110,9 +112,7 @@ def detect(context: Context, string: Value, pattern: Vector, negate: bool = Fals
     def holds(compiled: Pattern, texts: Vector) -> Vector:
         if context.name == "str_ends":
             compiled = compiled_pattern(f"(?:{compiled.pattern})$", pattern.without("class"))
-        return for_distinct(
-            partial(holding, compiled, at_start=context.name == "str_starts"), texts
-        )
+        return holding(compiled, texts, at_start=context.name == "str_starts")
 
     found = search(holds, shaped_text(context, string), pattern)
     return masked("logical", found.data != negate, found.na, found.attrs)
@@ -149,7 +149,11 @@ def count(context: Context, string: Value, pattern: Vector | None = None) -> Vec
     """
 
     def counts(compiled: Pattern, texts: Vector) -> Vector:
-        find = compiled.findall if compiled.pattern else str
+        if found := bulk_matching.counts(compiled, texts):
+            return found
+        if literal := literal_of(compiled):
+            return map_text(str.count, texts, scalar(literal), kind="integer")
+        find = suited_to(compiled, texts).findall if compiled.pattern else str
         return map_text(lambda text: len(find(text)), texts, kind="integer")
 
     return search(counts, shaped_text(context, string), pattern or scalar(""))
@@ -166,8 +170,7 @@ def extract(context: Context, string: Value, pattern: Vector, group: int = 0) ->
     def firsts(compiled: Pattern, texts: Vector) -> Vector:
         if not 0 <= group <= compiled.groups:
             raise RxError(f"the pattern has no group {group}")
-        find = compiled.search
-        return map_text(lambda text: (match := find(text)) and match[group], texts)
+        return first_groups(compiled, texts, [group])[0]
 
     return search(firsts, shaped_text(context, string), pattern)
 
@@ -194,7 +197,7 @@ def word(
         return text[edges[2 * first - 2] : edges[2 * last - 1]] if is_there else None
 
     def words(compiled: Pattern, texts: Vector) -> Vector:
-        return map_text(partial(chosen, compiled), texts)
+        return map_text(partial(chosen, suited_to(compiled, texts)), texts)
 
     return search(words, text_of(context, string), sep or scalar(" "))
 
@@ -216,8 +219,12 @@ def replace(
     def substitute(compiled: Pattern, own: Vector, template: str | None) -> Vector:
         if template is None:
             return map_text(lambda text: None if compiled.search(text) else text, own)
-        new = computed if isinstance(replacement, Function) else stringr_replacer(template)
-        return map_text(partial(compiled.sub, new), own, scalar(limit))
+        new: Replacement = computed
+        if not isinstance(replacement, Function):
+            if found := bulk_matching.replaced(compiled, own, template, bool(limit)):
+                return found
+            new = stringr_replacer(template)
+        return map_text(partial(suited_to(compiled, own).sub, new), own, scalar(limit))
 
     if replacement is not None:
         templates = scalar("") if isinstance(replacement, Function) else as_text(replacement)

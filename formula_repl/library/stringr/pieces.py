@@ -1,29 +1,28 @@
 """Cutting strings into several pieces each."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.text.regex_dialects import Pattern
-from formula_repl.library.base.text.text_vectors import map_text, shaped_text
+from formula_repl.library.base.text.matching import pieces
+from formula_repl.library.base.text.regex_dialects import Pattern, suited_to
+from formula_repl.library.base.text.text_vectors import shaped_text
 from formula_repl.library.stringr.patterns import search
 from formula_repl.numerics.segments import Segments
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.combine import concatenate
-from formula_repl.values.core import Value, Vector, scalar
+from formula_repl.values.core import LARGEST_INTEGER, Value, Vector, scalar
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import shaped
 from formula_repl.values.ragged import Ragged, is_ragged
 
 
-def _lists(cut: Callable[[Pattern, str], Iterable[str]], texts: Vector, pattern: Vector) -> Vector:
-    def pieces(compiled: Pattern, own: Vector) -> Vector:
-        return Ragged.of_texts([None] if t is None else cut(compiled, t) for t in own.items())
-
-    return search(pieces, texts.without("dim", "dimnames"), pattern)
+def _lists(cut: Callable[[Pattern, Vector], Vector], texts: Vector, pattern: Vector) -> Vector:
+    return search(cut, texts.without("dim", "dimnames"), pattern)
 
 
 def _as_matrix(lists: Vector, least_width: int = 0) -> Vector:
@@ -39,12 +38,14 @@ def _as_matrix(lists: Vector, least_width: int = 0) -> Vector:
     return shaped(concatenate([lists.flat, scalar("")]).take(positions), (len(counts), width))
 
 
-def _between(compiled: Pattern, text: str, most: float = math.inf) -> list[str]:
-    if most < 2:
-        return [text]
-    if not compiled.pattern:
-        return list(text) if most >= len(text) else [*text[: int(most) - 1], text[int(most) - 1 :]]
-    return compiled.split(text, int(most) - 1 if most < math.inf else 0)[:: compiled.groups + 1]
+def _between(compiled: Pattern, texts: Vector, most: int | None = None) -> Ragged:
+    if compiled.pattern or most == 1:
+        return pieces(compiled, texts, most)
+
+    def letters(text: str) -> Sequence[str]:
+        return text if most is None or most >= len(text) else [*text[: most - 1], text[most - 1 :]]
+
+    return Ragged.of_texts(map(letters, texts.data.tolist()), texts.na)
 
 
 @builtin("str_extract_all")
@@ -55,12 +56,12 @@ def extract_all(context: Context, string: Value, pattern: Vector, simplify: bool
     [1] "1"  "22"
     """
 
-    def matches(compiled: Pattern, text: str) -> Iterable[str]:
+    def matches(compiled: Pattern, texts: Vector) -> Vector:
         if not compiled.pattern:
-            return text
-        return (
-            [m[0] for m in compiled.finditer(text)] if compiled.groups else compiled.findall(text)
-        )
+            return _between(compiled, texts)
+        suited = suited_to(compiled, texts)
+        find = (lambda t: [m[0] for m in suited.finditer(t)]) if suited.groups else suited.findall
+        return Ragged.of_texts(map(find, texts.data.tolist()), texts.na)
 
     found = _lists(matches, shaped_text(context, string), pattern)
     return _as_matrix(found) if simplify else found
@@ -77,8 +78,9 @@ def split(
     """
     if n < 1:
         raise RxError("`n` must be at least 1")
-    found = _lists(lambda p, text: _between(p, text, n), shaped_text(context, string), pattern)
-    return _as_matrix(found, int(n) if n < math.inf else 0) if simplify else found
+    most = int(n) if n < LARGEST_INTEGER else None
+    found = _lists(partial(_between, most=most), shaped_text(context, string), pattern)
+    return _as_matrix(found, most or 0) if simplify else found
 
 
 @builtin("str_split_fixed")
@@ -113,11 +115,8 @@ def one_piece(context: Context, string: Value, pattern: Vector, i: int) -> Vecto
     if not i:
         raise RxError("`i` must not be 0")
 
-    def chosen(compiled: Pattern, text: str) -> str | None:
-        pieces = _between(compiled, text)
-        return pieces[i - 1 if i > 0 else i] if abs(i) <= len(pieces) else None
+    def chosen(compiled: Pattern, texts: Vector) -> Vector:
+        found = _between(compiled, texts)
+        return found.at(i - 1 if i > 0 else found.segments.counts + i)
 
-    def pieces(compiled: Pattern, own: Vector) -> Vector:
-        return map_text(lambda text: chosen(compiled, text), own)
-
-    return search(pieces, shaped_text(context, string), pattern)
+    return search(chosen, shaped_text(context, string), pattern)

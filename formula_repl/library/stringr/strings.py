@@ -1,24 +1,40 @@
 """stringr's functions that need no pattern. NA gives NA."""
 
+import re
 from collections.abc import Callable
-from operator import itemgetter
+from functools import reduce
 from typing import Literal
 
+import numpy as np
 import regex
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.text.text_vectors import map_text, shaped_text, text_of
+from formula_repl.library.base.text.text_vectors import (
+    changed_whole,
+    map_text,
+    shaped_text,
+    sliced,
+    text_of,
+    trimmed,
+)
 from formula_repl.library.stringr.patterns import require_recyclable
 from formula_repl.printing.layout import display_width
 from formula_repl.runtime.builtins.converters import Dots, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_kind, as_text, text_items
-from formula_repl.values.core import NULL, Value, Vector, scalar, strings
+from formula_repl.values.coerce import as_kind, as_text
+from formula_repl.values.core import NULL, Value, Vector, masked, scalar, strings
 from formula_repl.values.limits import require_memory
+from formula_repl.values.packed import collapsed, in_bulk
+from formula_repl.values.texts import character_counts, pasted, with_na_as
 
 _FIRST_LETTER = regex.compile(r"\w")
 _WORD = regex.compile(r"\w+(?:['.]\w+)*")
+# Python would start a word at each of these letters.
+_LETTER_WITHIN_WORD = re.compile(r"[0-9_'.][A-Za-z]")
+_SPACES = " \t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
 
 
 def _along(function: Callable[..., object], *vectors: Vector) -> Vector:
@@ -33,7 +49,8 @@ def length(context: Context, string: Value) -> Vector:
     > str_length("slope")
     [1] 5
     """
-    return map_text(len, shaped_text(context, string), kind="integer")
+    texts = shaped_text(context, string)
+    return masked("integer", character_counts(texts), texts.na, texts.attrs)
 
 
 @builtin("str_sub")
@@ -52,7 +69,8 @@ def substring(
     texts = shaped_text(context, string)
     bounds = [as_kind(bound, "integer") for bound in (start or scalar(1), end or scalar(-1))]
     if all(len(bound) == 1 and bound.na is None for bound in bounds):
-        return map_text(itemgetter(stretch(*(bound.data.item() for bound in bounds))), texts)
+        part = stretch(*(bound.data.item() for bound in bounds))
+        return sliced(texts, part.start, part.stop)
     return _along(lambda text, first, last: text[stretch(first, last)], texts, *bounds)
 
 
@@ -63,12 +81,14 @@ def change_case(context: Context, string: Value) -> Vector:
     > str_to_title("low temp")
     [1] "Low Temp"
     """
+    change = {"str_to_lower": str.lower, "str_to_upper": str.upper}.get(context.name, _titled)
+    return changed_whole(change, shaped_text(context, string))
 
-    def titled(text: str) -> str:
-        return _WORD.sub(lambda word: word[0].capitalize(), text)
 
-    change = {"str_to_lower": str.lower, "str_to_upper": str.upper}.get(context.name, titled)
-    return map_text(change, shaped_text(context, string))
+def _titled(text: str) -> str:
+    if text.isascii() and not _LETTER_WITHIN_WORD.search(text):
+        return text.title()
+    return _WORD.sub(lambda word: word[0].capitalize(), text)
 
 
 @builtin("str_trim")
@@ -80,8 +100,7 @@ def trim(
     > str_trim(" a ")
     [1] "a"
     """
-    strip = {"both": str.strip, "left": str.lstrip, "right": str.rstrip}[side]
-    return map_text(strip, shaped_text(context, string))
+    return trimmed(shaped_text(context, string), side, _SPACES)
 
 
 @builtin("str_squish")
@@ -116,7 +135,14 @@ def pad(
         before = {"left": room, "right": 0, "both": room // 2}[side]
         return pad * before + text + pad * (room - before)
 
-    return map_text(padded, shaped_text(context, string))
+    texts = shaped_text(context, string)
+    # Each of these characters is one column wide.
+    joined = collapsed(texts, "")
+    if side == "both" or not (joined.isascii() and joined.isprintable()):
+        return map_text(padded, texts)
+    justify, in_arrow = (str.rjust, "utf8_lpad") if side == "left" else (str.ljust, "utf8_rpad")
+    found = in_bulk(texts, in_arrow, max(width, 0), pad)
+    return found or map_text(justify, texts, scalar(width), scalar(pad))
 
 
 @builtin("str_c")
@@ -127,10 +153,13 @@ def join(context: Context, dots: Dots, sep: str = "", collapse: str | None = Non
     [1] "x1" NA
     """
     texts = [text_of(context, value) for value in dots.values if value is not NULL]
-    joined = _along(lambda *parts: sep.join(parts), *texts) if texts else strings(())
+    require_recyclable(*texts)
+    joined = strings(())
+    if texts and all(map(len, texts)):
+        joined = pasted(texts, sep, reduce(np.logical_or, (own.missing() for own in texts)))
     if collapse is None:
         return joined
-    return strings([collapse.join(joined.data) if joined.na is None else None])
+    return strings([collapsed(joined, collapse) if joined.na is None else None])
 
 
 @builtin("str_flatten")
@@ -219,7 +248,7 @@ def replace_missing(context: Context, string: Value, replacement: str = "NA") ->
     > str_replace_na(c("a", NA))
     [1] "a"  "NA"
     """
-    return strings(text_items(text_of(context, string), replacement))
+    return with_na_as(text_of(context, string), replacement)
 
 
 @builtin("str_flatten_comma")

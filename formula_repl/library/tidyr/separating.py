@@ -1,24 +1,27 @@
 """Cutting a column of text into several, and joining several into one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.library.base.text.matching import first_groups, pieces
 from formula_repl.library.base.text.regex_dialects import compile_pattern
+from formula_repl.library.base.text.text_vectors import sliced
 from formula_repl.library.rlang.quoting import codes_of
 from formula_repl.library.tidyr.pivoting import bare_name
 from formula_repl.library.tidyselect.selection import choose_columns, chosen_names
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_kind, as_text, as_vector, text_items
-from formula_repl.values.core import Vector, integers, scalar, strings
+from formula_repl.values.core import Vector, integers, strings
 from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.frame import Frame
 from formula_repl.values.frame_index import columns_at, without_columns
 from formula_repl.values.ragged import Ragged
+from formula_repl.values.texts import pasted, with_na_as
 from formula_repl.values.tibble import as_tibble, extended, group_names, regrouped
 
 
@@ -42,33 +45,40 @@ def separate(
     """
     if len(chosen := chosen_names(context, data, col)) != 1 or not len(into):
         raise RxError("separate() cuts one column, and `into` names the parts")
-    texts, count = as_text(data.column(chosen[0])).items(), len(into)
-    cut = _cutter(sep, count if extra == "merge" else 0)
-    rows = [[None] * count if text is None else cut(text) for text in texts]
-    if extra == "warn" and any(len(row) > count for row in rows):
+    texts, count = as_text(data.column(chosen[0])), len(into)
+    if sep is not None and sep.is_numeric:
+        edges = pairwise([0, *as_kind(sep, "integer").items(), None])
+        cut = Ragged.of_rows([sliced(texts, start or 0, end) for start, end in edges])
+    else:
+        source = "[^[:alnum:]]+" if sep is None else "".join(text_items(sep))
+        cut = pieces(compile_pattern(source), texts, count if extra == "merge" else None)
+    sizes = cut.segments.counts[~texts.missing()]
+    if extra == "warn" and (sizes > count).any():
         warn(f"expected {count} pieces: the extra ones are dropped")
-    if fill == "warn" and any(len(row) < count for row in rows):
+    if fill == "warn" and (sizes < count).any():
         warn(f"expected {count} pieces: the missing ones are NA")
-    for row in rows:
-        at = 0 if fill == "left" else len(row)
-        row[at:at] = [None] * (count - len(row))
-    return with_parts(
-        context, data, chosen[0], rows, as_text(into).items(), remove=remove, convert=convert
-    )
+    parts, names = _columns(cut, count, aligns_end=fill == "left"), as_text(into).items()
+    return with_parts(context, data, chosen[0], parts, names, remove=remove, convert=convert)
+
+
+def _columns(cut: Ragged, count: int, *, aligns_end: bool) -> list[Vector]:
+    """The first pieces of each row. NA stands after those of a short row, or else before."""
+    lacking = np.maximum(count - cut.segments.counts, 0) if aligns_end else 0
+    return [cut.at(place - lacking) for place in range(count)]
 
 
 def with_parts(
     context: Context,
     data: Frame,
     source: str,
-    rows: Sequence[Sequence[str | None]],
+    columns: Sequence[Vector],
     names: Sequence[str | None],
     *,
     remove: bool,
     convert: bool = False,
 ) -> Frame:
-    """The frame with a column for each part of the rows, after the column that they came from."""
-    parts = {name: strings(row[i] for row in rows) for i, name in enumerate(names)}
+    """The frame with the named columns, after the one that they came from."""
+    parts = dict(zip(names, columns, strict=True))
     added = [
         (name, as_vector(context.call("type.convert", part)) if convert else part)
         for name, part in parts.items()
@@ -77,10 +87,10 @@ def with_parts(
     return _inserted(data, data.names.index(source) + 1, added, [source] if remove else [])
 
 
-def one_column(context: Context, data: Frame, column: Promise) -> tuple[str, list[str | None]]:
+def one_column(context: Context, data: Frame, column: Promise) -> tuple[str, Vector]:
     if len(chosen := chosen_names(context, data, column)) != 1:
         raise RxError(f"{context.name}() cuts one column")
-    return chosen[0], as_text(data.column(chosen[0])).items()
+    return chosen[0], as_text(data.column(chosen[0]))
 
 
 @builtin("extract", generic=True)
@@ -102,11 +112,11 @@ def extract(
     (source, texts), pattern = one_column(context, data, col), compile_pattern(regex, perl=True)
     if pattern.groups != len(into):
         raise RxError(f"`regex` should define {len(into)} groups, not {pattern.groups}")
-    matches = (None if text is None else pattern.search(text) for text in texts)
-    rows = [match.groups("") if match else [None] * len(into) for match in matches]
-    return with_parts(
-        context, data, source, rows, as_text(into).items(), remove=remove, convert=convert
-    )
+    whole, *groups = first_groups(pattern, texts, range(pattern.groups + 1))
+    # A group that takes no part in a match is empty.
+    parts = [g if g.na is None else Vector("character", g.data, whole.na) for g in groups]
+    names = as_text(into).items()
+    return with_parts(context, data, source, parts, names, remove=remove, convert=convert)
 
 
 @builtin("separate_wider_delim", snake_case=True)
@@ -130,9 +140,9 @@ def separate_wider(
     source, texts = one_column(context, data, cols)
     if not delim or (names is None and names_sep is None):
         raise RxError("give a `delim` that is not empty, and `names` or `names_sep`")
-    most = len(names) - 1 if names is not None and too_many == "merge" else -1
-    pieces = [None if text is None else text.split(delim, most) for text in texts]
-    sizes = {len(row) for row in pieces if row}
+    most = len(names) if names is not None and too_many == "merge" else None
+    cut = pieces(compile_pattern(delim, fixed=True), texts, most or None)
+    sizes = np.flatnonzero(np.bincount(cut.segments.counts[~texts.missing()])).tolist()
     titles = as_text(names or integers(range(1, max(sizes, default=1) + 1))).items()
     count = len(titles)
     for is_wrong, option, rule in (
@@ -143,19 +153,11 @@ def separate_wider(
             raise RxError(
                 f"expected {count} pieces in each element of `{source}`", hint=f"See `{option}`."
             )
-    gaps = [None] * count
-    rows = [
-        gaps
-        if row is None
-        else [*gaps[len(row) :], *row]
-        if too_few == "align_end"
-        else [*row, *gaps]
-        for row in pieces
-    ]
+    parts = _columns(cut, count, aligns_end=too_few == "align_end")
     if names_sep is not None:
         titles = [title and f"{source}{names_sep}{title}" for title in titles]
     frame = data if group_names(data) else as_tibble(data)
-    return with_parts(context, frame, source, rows, titles, remove=cols_remove)
+    return with_parts(context, frame, source, parts, titles, remove=cols_remove)
 
 
 @builtin("separate_rows", generic=True)
@@ -171,18 +173,13 @@ def separate_rows(
     > separate_rows(tibble(id = 1, x = "a, b"), x)$x
     [1] "a" "b"
     """
-    cut, chosen = _cutter(scalar(sep), 0), choose_columns(context, data, codes_of(context, dots))
-    pieces = {
-        name: Ragged.of_texts(
-            [None] if t is None else cut(t) for t in as_text(data.column(name)).items()
-        )
-        for name in chosen.values()
-    }
-    if len({own.segments.counts.tobytes() for own in pieces.values()}) != 1:
+    pattern, chosen = compile_pattern(sep), choose_columns(context, data, codes_of(context, dots))
+    cuts = {name: pieces(pattern, as_text(data.column(name))) for name in chosen.values()}
+    if len({own.segments.counts.tobytes() for own in cuts.values()}) != 1:
         raise RxError("choose columns that have the same number of pieces in each row")
-    rows = next(iter(pieces.values())).segments.spread(np.arange(data.nrow))
+    rows = next(iter(cuts.values())).segments.spread(np.arange(data.nrow))
     result = (data if group_names(data) else as_tibble(data)).take_rows(rows)
-    for name, own in pieces.items():
+    for name, own in cuts.items():
         column = as_vector(context.call("type.convert", own.flat)) if convert else own.flat
         result = result.with_column(name, column)
     return result
@@ -205,22 +202,14 @@ def unite(
     1  4_2
     """
     chosen = list(choose_columns(context, data, codes_of(context, dots)).values()) or data.names
-    rows = zip(*(as_text(data.column(name)).items() for name in chosen), strict=True)
-    joined = strings(
-        sep.join("NA" if text is None else text for text in row if text is not None or not na_rm)
-        for row in rows
-    )
+    columns = [as_text(data.column(name)) for name in chosen]
+    if na_rm:
+        rows = zip(*(column.items() for column in columns), strict=True)
+        joined = strings(sep.join(text for text in row if text is not None) for row in rows)
+    else:
+        joined = pasted(list(map(with_na_as, columns)), sep)
     place = min(map(data.names.index, chosen), default=0)
     return _inserted(data, place, [(bare_name(context, col, ""), joined)], chosen * remove)
-
-
-def _cutter(sep: Vector | None, most: int) -> Callable[[str], list[str | None]]:
-    """Cut into at most so many pieces, where 0 is no limit."""
-    if sep is not None and sep.is_numeric:
-        edges = [None, *as_kind(sep, "integer").items(), None]
-        return lambda text: [text[start:end] for start, end in pairwise(edges)]
-    pattern = compile_pattern("[^[:alnum:]]+" if sep is None else "".join(text_items(sep)))
-    return lambda text: pattern.split(text, max(most - 1, 0))[:: pattern.groups + 1]
 
 
 def _inserted(frame: Frame, place: int, added: list[tuple[str, Vector]], gone: list[str]) -> Frame:

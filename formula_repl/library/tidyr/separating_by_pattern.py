@@ -1,6 +1,7 @@
 """Cutting text into rows at a delimiter, and into columns by patterns or widths."""
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.text.matching import first_groups
 from formula_repl.library.base.text.regex_dialects import compile_pattern
 from formula_repl.library.tidyr.separating import one_column, with_parts
 from formula_repl.runtime.builtins.converters import Numbers
@@ -37,17 +38,16 @@ def separate_by_patterns(
     source, texts = one_column(context, data, cols)
     parts = list(zip(patterns.names or [""] * len(patterns), text_items(patterns), strict=True))
     whole = "".join(f"(?P<part{place}>{part})" for place, (_, part) in enumerate(parts))
-    pattern, rows = compile_pattern(whole, perl=True), []
-    for text in texts:
-        match = None if text is None else pattern.fullmatch(text)
-        if text is not None and match is None:
-            raise RxError(f"'{text}' in `{source}` does not match the whole of the patterns")
-        rows.append([match[f"part{place}"] if match else None for place in range(len(parts))])
+    pattern = compile_pattern(rf"\A{whole}\Z", perl=True)
+    groups = [0, *(pattern.groupindex[f"part{place}"] for place in range(len(parts)))]
+    matched, *columns = first_groups(pattern, texts, groups)
+    if len(misfits := texts.take(matched.missing() & ~texts.missing())):
+        raise RxError(f"'{misfits.data[0]}' in `{source}` does not match the whole of the patterns")
     frame, names = (
         data if group_names(data) else as_tibble(data),
         [name or None for name, _ in parts],
     )
-    return with_parts(context, frame, source, rows, names, remove=cols_remove)
+    return with_parts(context, frame, source, columns, names, remove=cols_remove)
 
 
 @builtin("separate_wider_position", snake_case=True)

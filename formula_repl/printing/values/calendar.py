@@ -11,8 +11,18 @@ from formula_repl.printing.style import Style
 from formula_repl.values.calendar import Civil
 from formula_repl.values.clock import DAY, clock_at, moment_at
 from formula_repl.values.coerce import text_items
-from formula_repl.values.core import Floats, Vector, doubles, masked, object_array
-from formula_repl.values.distinct import Distinct
+from formula_repl.values.combine import recycle
+from formula_repl.values.core import (
+    Floats,
+    Ints,
+    Vector,
+    doubles,
+    masked,
+    scalar,
+    strings,
+)
+from formula_repl.values.distinct import Distinct, without_repeats
+from formula_repl.values.texts import pasted
 from formula_repl.values.times import is_moment, seconds_of, units_of, zone_of
 
 MONTHS = tuple(
@@ -46,6 +56,8 @@ _FIELDS: Mapping[str, Callable[[datetime], object]] = {
     "n": lambda _moment: "\n",
     "t": lambda _moment: "\t",
 }
+# Seconds that are far past any date, and still fit an integer.
+_FURTHEST = 1e15
 # The seconds between changes in each directive for the time of day.
 _CLOCK_STEPS = {"S": 1, "M": 60, **dict.fromkeys("HIklp", 3600)}
 # Which of year, month and day settles each directive.
@@ -60,23 +72,26 @@ def expand_shorthands(template: str) -> str:
 
 def time_texts(x: Vector, template: str = "", zone: str | None = None) -> Vector:
     """Dates or times as text, with their names. With no template, as briefly as shows them all."""
-    firsts, places = Distinct.of(doubles(seconds_of(x)))
-    seconds = seconds_of(x)[firsts]
+    distinct, places = without_repeats(doubles(seconds_of(x)))
+    seconds = distinct.data
     is_finite, where = np.isfinite(seconds), zone_of(x, zone)
     known = seconds[is_finite]
-    clock = clock_at(known, where)
+    clock = np.floor(clock_at(known, where)).clip(-_FURTHEST, _FURTHEST).astype(np.int64)
     template = expand_shorthands(template or _shortest_template(x, clock))
     columns = [
-        _field_texts(part, known, clock, where) if DIRECTIVE.match(part) else [part] * len(known)
+        _field_texts(part, known, clock, where) if DIRECTIVE.match(part) else scalar(part)
         for part in re.split(f"({DIRECTIVE.pattern})", template)
     ]
-    texts = np.where(seconds > 0, "Inf", "-Inf").astype(object)
-    texts[is_finite] = object_array(list(map("".join, zip(*columns, strict=True))))
-    return masked("character", texts, np.isnan(seconds)).take(places).with_names(x.attr("names"))
+    texts = recycle(pasted(columns), len(known))
+    if len(known) < len(seconds):
+        cells = np.where(seconds > 0, "Inf", "-Inf").astype(object)
+        cells[is_finite] = texts.data
+        texts = masked("character", cells, np.isnan(seconds))
+    return texts.take(places).with_names(x.attr("names"))
 
 
-def _shortest_template(x: Vector, clock: Floats) -> str:
-    return "%F" if x.inherits("Date") or not (np.floor(clock) % DAY).any() else "%F %T"
+def _shortest_template(x: Vector, clock: Ints) -> str:
+    return "%F" if x.inherits("Date") or not (clock % DAY).any() else "%F %T"
 
 
 def readable_texts(x: Vector) -> list[str]:
@@ -84,23 +99,24 @@ def readable_texts(x: Vector) -> list[str]:
     return text_items(time_texts(x) if is_moment(x) else x)
 
 
-def _field_texts(directive: str, seconds: Floats, clock: Floats, zone: tzinfo | None) -> list[str]:
+def _field_texts(directive: str, seconds: Floats, clock: Ints, zone: tzinfo | None) -> Vector:
     """One directive for each moment. Moments that must agree on it are worked out once."""
+    keys: Floats | Ints
     if directive.startswith("%OS") or directive[-1] == "s":
         keys = seconds
     elif directive[-1] in "zZ":
-        keys = seconds - clock
+        keys = np.floor(seconds) - clock
     elif (step := _CLOCK_STEPS.get(directive[-1])) is not None:
-        keys = clock % DAY // step % 60
+        keys = clock // step % (24 if step == 3600 else 60)
     elif (part := _DATE_PARTS.get(directive[-1])) is not None:
-        keys = Civil.of(clock // DAY)[part]
+        keys = Civil.of((clock // DAY).astype(float))[part]
     elif directive[-1] in "aAuw":
         keys = clock // DAY % 7
     else:
         keys = clock // DAY
     firsts, places = Distinct.of(doubles(keys))
     texts = [_field(directive, moment_at(second, zone)) for second in seconds[firsts].tolist()]
-    return list(object_array(texts)[places].tolist())
+    return strings(texts).take(places)
 
 
 def _field(directive: str, moment: datetime) -> str:

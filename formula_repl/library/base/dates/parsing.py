@@ -4,15 +4,20 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 
 from formula_repl.errors import RxError, advise
+from formula_repl.library.base.dates.fields import field_numbers
+from formula_repl.library.base.text.matching import holding
+from formula_repl.library.base.text.regex_dialects import compile_pattern
 from formula_repl.printing.values.calendar import DIRECTIVE, MONTHS, WEEKDAYS, expand_shorthands
 from formula_repl.values.calendar import Civil
 from formula_repl.values.clock import DAY, from_clock
 from formula_repl.values.core import Floats, Vector
-from formula_repl.values.distinct import Distinct
+from formula_repl.values.distinct import without_repeats
+from formula_repl.values.texts import character_counts
 
 DATE_FORMATS = ("%Y-%m-%d", "%Y/%m/%d")
 TIME_FORMATS = (
@@ -43,7 +48,7 @@ _FIELDS = {
     "%z": ("offset", r"Z|[-+]\d\d(?::?\d\d)?"),
 }
 _MONTH_NUMBERS = {name[:3].lower(): number for number, name in enumerate(MONTHS, 1)}
-_YEAR_LAST = re.compile(r"\s*\d\d?([-/])\d\d?\1\d")
+_YEAR_LAST = r"\s*[0-9][0-9]?(?:-[0-9][0-9]?-|/[0-9][0-9]?/)[0-9]"
 _LAST_SHORT_YEAR = 68
 
 
@@ -52,6 +57,7 @@ class _Reader:
         self.fields: list[str] = []
         parts = re.split(f"({DIRECTIVE.pattern}|\\s+)", expand_shorthands(template))
         self.pattern = re.compile("".join(map(self._part, parts)), re.IGNORECASE | re.ASCII)
+        self.has_digits = bool(re.search(r"\d", DIRECTIVE.sub("", template)))
 
     def _part(self, part: str) -> str:
         if part.isspace():
@@ -63,24 +69,18 @@ class _Reader:
         self.fields.append(known[0])
         return f" *({known[1]})"
 
-    def read(self, texts: Sequence[str]) -> Floats:
+    def read(self, texts: Vector) -> Floats:
         """Clock readings in seconds, or NaN. Whatever follows a match is ignored."""
         if not self.fields:
             return np.full(len(texts), np.nan)
-        width, cells = len(self.fields), list[str]()
-        for match in map(self.pattern.match, texts):
-            cells += match.groups() if match else [""] * width
-        found = {
-            field: _numbers(cells[place::width], FIELD_READERS.get(field, float))
-            for place, field in enumerate(self.fields)
-        }
+        readers = {n: FIELD_READERS.get(field, float) for n, field in enumerate(self.fields, 1)}
+        columns = field_numbers(texts, self.pattern.match, readers, minds_digits=self.has_digits)
+        found = dict(zip(self.fields, columns, strict=True))
         clock = clock_readings(found, len(texts))
         return np.where(np.isnan(found[self.fields[0]]), np.nan, clock)
 
 
-def _numbers(texts: list[str], read: Callable[[str], float]) -> Floats:
-    known = {text: read(text) if text else math.nan for text in set(texts)}
-    return np.fromiter(map(known.__getitem__, texts), dtype=float, count=len(texts))
+_reader_for = lru_cache(maxsize=64)(_Reader)
 
 
 def clock_readings(found: dict[str, Floats], count: int) -> Floats:
@@ -132,19 +132,17 @@ FIELD_READERS: dict[str, Callable[[str], float]] = {
 
 def read_times(texts: Vector, templates: Sequence[str], zone: str) -> Floats:
     """Seconds since 1970 for each text, with NaN where it does not fit its format."""
-    firsts, places = Distinct.of(texts)
-    distinct, seconds = texts.data[firsts].tolist(), np.empty(len(texts))
+    (distinct, places), seconds = without_repeats(texts), np.empty(len(texts))
     for template in dict.fromkeys(templates):
-        reader = _Reader(template)
+        reader = _reader_for(template)
         clock = reader.read(distinct)
         if len(read := np.flatnonzero(~np.isnan(clock))):
-            _advise_on_short_years(distinct[read[0]], reader)
-        rows = np.array([other == template for other in templates])[
-            np.arange(len(texts)) % len(templates)
-        ]
+            _advise_on_short_years(distinct.take(read[:1]).data[0], reader)
+        is_own = np.array([other == template for other in templates])
+        rows = np.resize(is_own, len(texts)) if len(templates) > 1 else slice(None)
         moments = clock if "offset" in reader.fields else from_clock(clock, zone)
         seconds[rows] = moments[places[rows]]
-    unread = (distinct[place] for place in places[np.isnan(seconds)].tolist())
+    unread = distinct.take(places[np.isnan(seconds)]).data
     if example := next((text for text in unread if text.strip() not in ("", "NA")), None):
         advise(
             f'text such as "{example}" is not a date in the format "{templates[0]}", so it is NA'
@@ -164,8 +162,10 @@ def _advise_on_short_years(text: str, reader: _Reader) -> None:
 
 def guess_format(texts: Vector, candidates: Sequence[str], *, fit_all: bool) -> str:
     """The first format that reads the first text, or with `fit_all` every text."""
-    given = list(filter(None, texts.data[Distinct.of(texts).firsts].tolist()))
-    unclear = next(filter(_YEAR_LAST.match, given), None)
+    given = without_repeats(texts)[0]
+    given = given.take(character_counts(given) > 0)
+    year_last = holding(compile_pattern(_YEAR_LAST, perl=True), given, at_start=True)
+    unclear = next(iter(given.take(year_last.data).data), None)
     if unclear and set(candidates) <= set(TIME_FORMATS):
         mark = "/" if "/" in unclear else "-"
         year = "%Y" if re.search(r"\d{4}", unclear) else "%y"
@@ -175,8 +175,10 @@ def guess_format(texts: Vector, candidates: Sequence[str], *, fit_all: bool) -> 
             f' or format = "%m{mark}%d{mark}{year}".',
         )
     for template in candidates:
-        read = _Reader(template).read
-        if not (np.isnan(read(given[:1])).any() or (fit_all and np.isnan(read(given)).any())):
+        read = _reader_for(template).read
+        if not (
+            np.isnan(read(given.take(slice(1)))).any() or (fit_all and np.isnan(read(given)).any())
+        ):
             return template
     raise RxError(
         "character string is not in a standard unambiguous format",

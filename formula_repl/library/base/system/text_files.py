@@ -63,7 +63,7 @@ def write_lines(
     if text.type_name != "character":
         hint = f"It is {describe(text)}: use as.character() or format() first."
         raise RxError("can only write character objects", hint=hint)
-    write_text(context, "".join(line + sep for line in text_items(text)), con)
+    write_text(context, sep.join([*text_items(text), ""]), con)
 
 
 @builtin("readLines")

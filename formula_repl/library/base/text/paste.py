@@ -1,9 +1,7 @@
 """Joining values into text, and writing it out."""
 
 from collections.abc import Iterable, Iterator
-from itertools import cycle, islice
-
-import numpy as np
+from itertools import cycle
 
 from formula_repl.errors import RxError
 from formula_repl.library.base.system.text_files import write_text
@@ -18,7 +16,8 @@ from formula_repl.values.coerce import as_kind, describe, text_items
 from formula_repl.values.core import NULL, Value, Vector, scalar
 from formula_repl.values.distinct import for_distinct
 from formula_repl.values.language import Language
-from formula_repl.values.limits import require_memory
+from formula_repl.values.packed import collapsed
+from formula_repl.values.texts import pasted, with_na_as
 
 
 def texts_of(context: Context, value: Value) -> list[str]:
@@ -39,29 +38,20 @@ def paste(
     > paste("x", 1:2, sep = "_", collapse = " + ")
     [1] "x_1 + x_2"
     """
-    columns = [text_of(context, value) for value in dots.values]
+    columns = [with_na_as(text_of(context, value)) for value in dots.values]
     if recycle0 and not all(map(len, columns)):
         columns = []
-    if len(long := [column for column in columns if len(column) > 1]) == 1:
+    if len(columns) == 1:
+        joined = columns[0]
+    elif len(long := [column for column in columns if len(column) > 1]) == 1:
         # Equal results then share one string, which makes them quick to group and match.
         joined = for_distinct(
-            lambda own: _joined([own if column is long[0] else column for column in columns], sep),
+            lambda own: pasted([own if column is long[0] else column for column in columns], sep),
             long[0],
         )
     else:
-        joined = _joined(columns, sep)
-    return joined if collapse is None else scalar(collapse.join(joined.data.tolist()))
-
-
-def _joined(vectors: list[Vector], separator: str) -> Vector:
-    columns = list(map(text_items, vectors))
-    count = max(map(len, columns), default=0)
-    samples = [texts[:: len(texts) // 100 + 1] for texts in columns if texts]
-    mean_length = len(separator) + sum(sum(map(len, texts)) / len(texts) for texts in samples)
-    require_memory(count * mean_length / 8, "text")
-    stretched = [c if len(c) == count else islice(cycle(c or [""]), count) for c in columns]
-    rows = zip(*stretched, strict=True)
-    return Vector("character", np.fromiter(map(separator.join, rows), dtype=object, count=count))
+        joined = pasted(columns, sep)
+    return joined if collapse is None else scalar(collapsed(joined, collapse))
 
 
 @builtin("paste0", quick=quick.paste0)

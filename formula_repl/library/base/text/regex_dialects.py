@@ -8,6 +8,7 @@ stands for itself, and the longest alternative wins.
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
+from itertools import pairwise
 from operator import itemgetter
 from typing import TypeAlias, cast
 
@@ -15,6 +16,7 @@ import regex
 
 from formula_repl.errors import RxError
 from formula_repl.values.core import Vector
+from formula_repl.values.packed import collapsed
 
 Pattern: TypeAlias = "regex.Pattern[str]"
 Match: TypeAlias = "regex.Match[str]"
@@ -41,8 +43,6 @@ _ASCII_CLASSES = {
 _BRACKETS = regex.compile(r"(?s)\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^]])*\]")
 # What the standard library's engine lacks, or reads in another way.
 _BEYOND_RE = regex.compile(r"\\[^\WdDsSwWbAZnrt]|\(\?[^:=!<]|\[:|\[\[|--|&&|\|\||~~|\{\D")
-# With fewer strings than this, a second compilation would not pay.
-_MANY = 200
 _CASES: dict[str, Callable[[str], str]] = {"U": str.upper, "L": str.lower, "E": str}
 
 
@@ -59,7 +59,8 @@ def compile_pattern(
             raise RxError(f"invalid regular expression '{pattern}'", hint="It needs perl = TRUE.")
         tokens = _TOKEN.findall(source)
         is_lazy = any(token in ("*?", "+?", "??", "}?") for token in tokens)
-        flags |= regex.DOTALL | (regex.POSIX if "|" in tokens and not is_lazy else 0)
+        has_rivals = "|" in tokens and not is_lazy and not _starts_differ(source.lower())
+        flags |= regex.DOTALL | (regex.POSIX if has_rivals else 0)
         # A repeat with nothing before it, as in "*.csv", repeats nothing.
         source = "".join(_extended_tokens(tokens)).lstrip("*+?")
     try:
@@ -71,22 +72,44 @@ def compile_pattern(
         ) from None
 
 
+def _starts_differ(source: str) -> bool:
+    """Are these plain alternatives, of which only one can match at any place?"""
+    choices = source.split("|")
+    if not all(_PLAIN_TEXT.fullmatch(choice) and "\\" not in choice for choice in choices):
+        return False
+    return not any(b.startswith(a) for a, b in pairwise(sorted(choices)))
+
+
 def suited_to(pattern: Pattern, texts: Vector) -> Pattern:
     """The same pattern, for these strings alone.
 
     The standard library's engine takes a third of the time over a short string, and on ASCII
     text the two agree.
     """
-    if len(texts) < _MANY or pattern.flags & regex.POSIX or not pattern.pattern.isascii():
+    if pattern.flags & regex.POSIX or (simpler := for_ascii(pattern)) is None:
         return pattern
+    return simpler if collapsed(texts, "").isascii() else pattern
+
+
+@lru_cache(maxsize=256)
+def for_ascii(pattern: Pattern) -> "Pattern | None":
+    """The pattern for the standard library's engine, in which the first alternative wins."""
     source = _BRACKETS.sub(_with_ascii_classes, pattern.pattern)
-    if _BEYOND_RE.search(source) or not "".join(texts.data.tolist()).isascii():
-        return pattern
+    if not source.isascii() or _BEYOND_RE.search(source):
+        return None
     try:
         flags = pattern.flags & (regex.IGNORECASE | regex.DOTALL)
         return cast(Pattern, re.compile(source, flags | re.ASCII))
     except re.error:
-        return pattern
+        return None
+
+
+@lru_cache(maxsize=256)
+def literal_of(pattern: Pattern) -> str:
+    """The one text that a pattern matches, or "" if it can match others."""
+    if pattern.flags & regex.IGNORECASE or not _PLAIN_TEXT.fullmatch(pattern.pattern):
+        return ""
+    return regex.sub(r"(?s)\\(.)", r"\1", pattern.pattern)
 
 
 def _with_ascii_classes(brackets: Match) -> str:
@@ -149,13 +172,14 @@ def stringr_replacer(template: str) -> Replacement:
     )
 
 
-def _can_be_empty(pattern: Pattern) -> bool:
+@lru_cache(maxsize=256)
+def can_be_empty(pattern: Pattern) -> bool:
     return bool(pattern.match("") or _CONTEXT.search(pattern.pattern))
 
 
 def replacing_all(pattern: Pattern, replace: Replacement) -> Callable[[str], str]:
     """The function that replaces every match in a string."""
-    if not _can_be_empty(pattern):
+    if not can_be_empty(pattern):
         return partial(pattern.sub, replace)
 
     def replaced(text: str) -> str:
@@ -169,12 +193,13 @@ def replacing_all(pattern: Pattern, replace: Replacement) -> Callable[[str], str
     return replaced
 
 
+@lru_cache(maxsize=256)
 def splitter(pattern: Pattern) -> Callable[[str], list[str]]:
     """The function that gives the pieces between matches, less an empty one at the end."""
     source = pattern.pattern
-    if _can_be_empty(pattern) or pattern.groups or regex.search(r"(?<!\[)\^|\\\[\^|\\A", source):
+    if can_be_empty(pattern) or pattern.groups or regex.search(r"(?<!\[)\^|\\\[\^|\\A", source):
         return partial(_split_from_the_left, pattern)
-    literal = regex.sub(r"(?s)\\(.)", r"\1", source) if _PLAIN_TEXT.fullmatch(source) else ""
+    literal = literal_of(pattern)
 
     def pieces(text: str) -> list[str]:
         found = text.split(literal) if literal else pattern.split(text)

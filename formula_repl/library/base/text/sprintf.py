@@ -10,15 +10,18 @@ import numpy as np
 
 from formula_repl.digits import format_number, significance
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.text.paste import texts_of
+from formula_repl.library.base.text.text_vectors import map_text, text_of
 from formula_repl.printing.layout import Side, pad, pad_all
 from formula_repl.printing.values.marks import PLAIN, Marks
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_kind, as_vector, text_items
-from formula_repl.values.core import Ints, Vector, strings
+from formula_repl.values.combine import concatenate, recycle
+from formula_repl.values.core import Ints, Vector, object_array, scalar, strings
+from formula_repl.values.distinct import for_distinct
 from formula_repl.values.extract import element_attributes, elements_at
+from formula_repl.values.texts import laid_out, pasted, patched, with_na_as
 
 _SPECIFIER = re.compile(r"%(?:(\d+)\$)?([-+ 0#]*)(\*|\d{1,4})?(?:\.(\*|\d{0,4}))?(.?)", re.DOTALL)
 _WHOLE_LETTERS = "dixXo"
@@ -54,14 +57,16 @@ class _Field(NamedTuple):
         room = " " * (abs(self.width) - len(text.encode()))
         return text + room if self.side == "left" else room + text
 
-    def numbers(self, numbers: list[float | None]) -> list[str]:
-        specifier, is_whole = self.specifier, self.letter in _WHOLE_LETTERS
-        return [
-            specifier % (int(number) if is_whole else number)
-            if number is not None and math.isfinite(number)
-            else self._not_finite(number)
-            for number in numbers
-        ]
+    def numbers(self, numbers: Vector) -> Vector:
+        is_odd = numbers.missing() | ~np.isfinite(numbers.data)
+        has_odd = np.count_nonzero(is_odd)
+        plain = np.where(is_odd, 0, numbers.data) if has_odd else numbers.data
+        if self.letter in "xXo" and numbers.kind == "double":
+            plain = object_array(list(map(int, plain)))
+        texts = laid_out(self.specifier, Vector(numbers.kind, plain))
+        if not has_odd:
+            return texts
+        return patched(texts, is_odd, strings(map(self._not_finite, numbers.take(is_odd).items())))
 
     def _not_finite(self, number: float | None) -> str:
         sign = "+" if "+" in self.flags and number == math.inf else " " * (" " in self.flags)
@@ -80,14 +85,19 @@ def sprintf(context: Context, fmt: Vector, dots: Dots) -> Vector:
     arguments = _Arguments(context, list(map(as_vector, dots.values)))
     lengths = [len(fmt), *map(len, dots.values)]
     total = max(lengths) if min(lengths) else 0
-    results = np.empty(total, dtype=object)
-    for place, template in enumerate(fmt.items() if total else ()):
-        if template is not None:
-            results[place :: len(fmt)] = arguments.fill(template, np.arange(place, total, len(fmt)))
+    if total and len(fmt) == 1 and fmt.na is None:
+        result = arguments.fill(fmt.data[0], np.arange(total))
+    else:
+        texts = np.empty(total, dtype=object)
+        for place, template in enumerate(fmt.items() if total else ()):
+            if template is not None:
+                rows = np.arange(place, total, len(fmt))
+                texts[rows] = arguments.fill(template, rows).data
+        result = strings(texts)
     if total and (unused := len(dots) - len(arguments.used)):
         words = "one argument" if unused == 1 else "arguments"
         warn(f"{words} not used by format '{fmt.data[0]}'")
-    return strings(results)
+    return result
 
 
 class _Arguments:
@@ -95,35 +105,36 @@ class _Arguments:
         self.context, self.vectors = context, vectors
         self.used: set[int] = set()
 
-    def fill(self, template: str, rows: Ints) -> list[str]:
+    def fill(self, template: str, rows: Ints) -> Vector:
         """The template filled from each of these rows, a field at a time."""
         turns, done = count(), 0
-        columns: list[list[str]] = []
+        columns: list[Vector] = []
         for match in _SPECIFIER.finditer(template):
-            columns += [
-                [template[done : match.start()]] * len(rows),
-                self._texts(match, turns, rows),
-            ]
+            columns += [scalar(template[done : match.start()]), self._texts(match, turns, rows)]
             done = match.end()
-        columns.append([template[done:]] * len(rows))
-        return list(map("".join, zip(*columns, strict=True)))
+        columns.append(scalar(template[done:]))
+        columns = [c for c in columns if len(c) > 1 or c.data[0]] or columns[:1]
+        return recycle(columns[0] if len(columns) == 1 else pasted(columns), len(rows))
 
     def _argument(self, place: int, rows: Ints) -> Vector:
         if not 0 <= place < len(self.vectors):
             raise RxError("too few arguments", hint="Write a percent sign as %%.")
         self.used.add(place)
         vector = self.vectors[place]
-        return vector.take(rows % len(vector)).with_attrs(element_attributes(vector))
+        own = (
+            vector if len(rows) == len(vector) == rows[-1] + 1 else vector.take(rows % len(vector))
+        )
+        return own.with_attrs(element_attributes(vector))
 
     def _sizes(self, written: str | None, turns: Iterator[int], rows: Ints) -> list[int | None]:
         if written == "*":
             return as_kind(self._argument(next(turns), rows), "integer").items()
         return [None if written is None else int(written or 0)]
 
-    def _texts(self, match: re.Match[str], turns: Iterator[int], rows: Ints) -> list[str]:
+    def _texts(self, match: re.Match[str], turns: Iterator[int], rows: Ints) -> Vector:
         position, flags, width, precision, letter = match.groups()
         if letter == "%":
-            return ["%"] * len(rows)
+            return scalar("%")
         if not letter or letter not in "feEgGs" + _WHOLE_LETTERS:
             hint = "Write a percent sign as %%."
             raise RxError(f"unrecognised format specification '{match[0]}'", hint=hint)
@@ -136,23 +147,27 @@ class _Arguments:
         if len(fields) == 1:
             return self._converted(fields[0], values)
         singles = (elements_at(values, np.array([row])) for row in range(len(rows)))
-        return [self._converted(*pair)[0] for pair in zip(fields, singles, strict=True)]
+        return concatenate(list(map(self._converted, fields, singles)))
 
-    def _converted(self, field: _Field, values: Vector) -> list[str]:
+    def _converted(self, field: _Field, values: Vector) -> Vector:
         specifier = field.specifier
         if field.letter == "s":
-            texts = texts_of(self.context, values)
-            is_plain = specifier == "%s"
-            return texts if is_plain else list(map(field.string, texts))
+            texts = with_na_as(text_of(self.context, values))
+            return texts if specifier == "%s" else map_text(field.string, texts)
         if values.kind == "list":
             values = as_kind(values, "double")
         if values.kind == "character":
             raise RxError(f"invalid format '{specifier}'; use format %s for character objects")
-        if field.letter in _WHOLE_LETTERS and (values.data[np.isfinite(values.data)] % 1).any():
+        must_be_whole = field.letter in _WHOLE_LETTERS and values.kind == "double"
+        if must_be_whole and (values.data[np.isfinite(values.data)] % 1).any():
             raise RxError(
                 f"invalid format '{specifier}'; use format %f, %e, %g or %a for numeric objects"
             )
-        return field.numbers(values.items())
+        # Zero and minus zero are equal, but are not written alike.
+        has_signed_zero = (
+            values.kind == "double" and np.signbit(values.data[values.data == 0]).any()
+        )
+        return field.numbers(values) if has_signed_zero else for_distinct(field.numbers, values)
 
 
 @builtin("formatC")
@@ -199,13 +214,13 @@ def _c_numbers(x: Vector, field: _Field) -> list[str]:
     """Each finite number is written on its own. The rest share a width."""
     numbers = as_kind(x.bare(), "double")
     is_finite, texts = np.isfinite(numbers.data), np.empty(len(x), dtype=object)
-    finite = numbers.data[is_finite].tolist()
-    is_figures = field.letter == "fg"
-    texts[is_finite] = (
-        [_to_figures(n, field) for n in finite] if is_figures else field.numbers(finite)
-    )
+    finite = numbers.take(is_finite)
+    if field.letter == "fg":
+        texts[is_finite] = [_to_figures(number, field) for number in finite.items()]
+    else:
+        texts[is_finite] = field.numbers(finite).data
     texts[~is_finite] = _in_one_width(text_items(numbers.take(~is_finite)), field)
-    return list(texts)
+    return list(texts.tolist())
 
 
 def _to_figures(number: float, field: _Field) -> str:
@@ -214,7 +229,7 @@ def _to_figures(number: float, field: _Field) -> str:
     wanted = min(field.precision or 1, _WIDEST_FIELD)
     exponent, figures = significance(number, wanted)
     decimals = max((wanted if "#" in field.flags else figures) - exponent - 1, 0)
-    return field._replace(precision=decimals, letter="f").numbers([number])[0]
+    return field._replace(precision=decimals, letter="f").specifier % number
 
 
 def _marked(text: str, marks: Marks, field: _Field) -> str:

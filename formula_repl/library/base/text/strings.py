@@ -1,7 +1,7 @@
 """Measuring, cutting and recasing strings."""
 
 import string
-from operator import itemgetter
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -9,7 +9,14 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.library.base.text import quick
 from formula_repl.library.base.text.regex_dialects import compile_pattern
-from formula_repl.library.base.text.text_vectors import map_text, shaped_text, text_of
+from formula_repl.library.base.text.text_vectors import (
+    changed_whole,
+    map_text,
+    shaped_text,
+    sliced,
+    text_of,
+    trimmed,
+)
 from formula_repl.printing.layout import Side, clip, display_width, pad, widest
 from formula_repl.printing.paragraphs import wrap_paragraphs
 from formula_repl.printing.values.calendar import MONTHS
@@ -23,6 +30,8 @@ from formula_repl.values.combine import make_unique, recycle
 from formula_repl.values.core import FALSE, Value, Vector, logicals, masked, scalar, strings
 from formula_repl.values.frame_build import make_name, make_names
 from formula_repl.values.limits import require_memory
+from formula_repl.values.packed import in_bulk
+from formula_repl.values.texts import character_counts, stretches
 
 _WHITESPACE = "[ \t\r\n]"
 _SHAPE = ("names", "dim", "dimnames")
@@ -63,10 +72,13 @@ def nchar(
     """
     if x.inherits("factor"):
         raise RxError("'nchar()' requires a character vector", hint="Use as.character() first.")
-    measure = {"bytes": lambda text: len(text.encode()), "width": display_width}.get(type, len)
     texts = as_text(x)
     keeps_na = type != "width" if keepNA is None else keepNA
-    sizes = np.fromiter(map(measure, text_items(texts)), dtype=np.int64, count=len(texts))
+    if type == "chars":
+        sizes = character_counts(texts) + 2 * texts.missing()
+    else:
+        measure = display_width if type == "width" else lambda text: len(text.encode())
+        sizes = np.fromiter(map(measure, text_items(texts)), dtype=np.int64, count=len(texts))
     return masked("integer", sizes, texts.na if keeps_na else None, x.only(*_SHAPE))
 
 
@@ -93,10 +105,13 @@ def _bounds(x: Vector, *bounds: Vector) -> list[Vector]:
 
 def _stretches(texts: Vector, first: Vector, last: Vector) -> Vector:
     if len(first) == len(last) == 1 and first.na is last.na is None:
-        return map_text(
-            itemgetter(slice(max(first.data.item() - 1, 0), max(last.data.item(), 0))), texts
-        )
-    return map_text(_stretch, texts, first, last)
+        return sliced(texts, max(first.data.item() - 1, 0), max(last.data.item(), 0))
+    if not all(0 < len(bound) <= len(texts) for bound in (first, last)):
+        return map_text(_stretch, texts, first, last)
+    first, last = recycle(first, len(texts)), recycle(last, len(texts))
+    na = texts.missing() | first.missing() | last.missing()
+    found = stretches(texts, np.maximum(first.data - 1, 0), np.maximum(last.data, 0), na)
+    return found.with_attrs(texts.attrs)
 
 
 @builtin("substr", quick=quick.substring)
@@ -145,12 +160,14 @@ def change_case(context: Context, x: Value) -> Vector:
     > toupper("aic")
     [1] "AIC"
     """
-    return map_text(_upper if context.name == "toupper" else str.lower, shaped_text(context, x))
+    return changed_whole(
+        _upper if context.name == "toupper" else str.lower, shaped_text(context, x)
+    )
 
 
 def _upper(text: str) -> str:
     """R changes letter for letter, so the German sharp s stays."""
-    return "ß".join(part.upper() for part in text.split("ß")) if "ß" in text else text.upper()
+    return "ß".join(map(str.upper, text.split("ß")))
 
 
 @builtin("chartr")
@@ -168,7 +185,7 @@ def chartr(context: Context, old: str, new: str, x: Value) -> Vector:
     if len(old) > len(new):
         raise RxError("'old' is longer than 'new'")
     table = str.maketrans(old, new[: len(old)])
-    return map_text(lambda text: text.translate(table), shaped_text(context, x))
+    return changed_whole(lambda text: text.translate(table), shaped_text(context, x))
 
 
 @builtin("trimws")
@@ -184,8 +201,7 @@ def trimws(
     [1] "a b"
     """
     if whitespace == _WHITESPACE:
-        strip = {"both": str.strip, "left": str.lstrip, "right": str.rstrip}[which]
-        return map_text(strip, shaped_text(context, x), scalar(_WHITESPACE[1:-1]))
+        return trimmed(shaped_text(context, x), which, _WHITESPACE[1:-1])
     ends = {"left": f"^(?:{whitespace})+", "right": rf"(?:{whitespace})+\Z"}
     space = compile_pattern(ends.get(which) or "|".join(ends.values()), perl=True)
     return map_text(lambda text: space.sub("", text), shaped_text(context, x))
@@ -198,7 +214,7 @@ def starts_with(x: Vector, prefix: Vector) -> Vector:
     > startsWith(names(iris), "Sepal")
     [1]  TRUE  TRUE FALSE FALSE FALSE
     """
-    return map_text(str.startswith, _only_text(x), _only_text(prefix), kind="logical")
+    return _has_end(str.startswith, "starts_with", x, prefix)
 
 
 @builtin("endsWith")
@@ -208,13 +224,15 @@ def ends_with(x: Vector, suffix: Vector) -> Vector:
     > endsWith("data.csv", ".csv")
     [1] TRUE
     """
-    return map_text(str.endswith, _only_text(x), _only_text(suffix), kind="logical")
+    return _has_end(str.endswith, "ends_with", x, suffix)
 
 
-def _only_text(x: Vector) -> Vector:
-    if x.kind != "character":
+def _has_end(test: Callable[[str, str], bool], in_arrow: str, x: Vector, end: Vector) -> Vector:
+    if x.kind != "character" or end.kind != "character":
         raise RxError("non-character object(s)", hint="Use as.character() first.")
-    return x.bare()
+    is_single = len(end) == 1 and end.na is None
+    found = in_bulk(x.bare(), in_arrow, end.data[0]) if is_single else None
+    return found or map_text(test, x.bare(), end.bare(), kind="logical")
 
 
 @builtin("strrep")

@@ -1,25 +1,32 @@
 """What the string functions share: text from any argument, and NA in giving NA out."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import repeat
+from operator import itemgetter
 
 import numpy as np
 
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text
 from formula_repl.values.combine import recycle
-from formula_repl.values.core import Kind, Value, Vector, na_vector, strings, vector_of
+from formula_repl.values.core import Kind, Value, Vector, na_vector, scalar, vector_of
 from formula_repl.values.distinct import for_distinct
+from formula_repl.values.packed import as_one_text, in_bulk
+from formula_repl.values.texts import double_texts
 
-_TEXT_DIGITS = 15
+_TRIMS = {
+    "both": (str.strip, "utf8_trim"),
+    "left": (str.lstrip, "utf8_ltrim"),
+    "right": (str.rstrip, "utf8_rtrim"),
+}
 
 
 def plain_text(context: Context, value: Value) -> Vector:
     """A value as bare text, whatever its class. Numbers obey `options(scipen)`."""
     if not (isinstance(value, Vector) and value.kind == "double" and context.style.scipen):
         return as_text(value)
-    write = context.style.with_digits(_TEXT_DIGITS).number
-    return strings(None if number is None else write(number) for number in value.items())
+    return double_texts(value, context.style.scipen)
 
 
 def text_of(context: Context, value: Value) -> Vector:
@@ -62,3 +69,22 @@ def _mapped(function: Callable[..., object], vectors: Sequence[Vector], kind: Ki
         for vector in vectors
     )
     return vector_of(kind, map(function, *columns))
+
+
+def changed_whole(change: Callable[[str], str], texts: Vector) -> Vector:
+    """As `map_text`, in one call, for a change that goes letter by letter or word by word."""
+    return for_distinct(partial(as_one_text, change), texts).with_attrs(texts.attrs)
+
+
+def sliced(texts: Vector, start: int, end: int | None) -> Vector:
+    """The same part of each string, as Python slices it."""
+    # Arrow miscounts where the bounds run from opposite ends.
+    is_plain = end is None or (start < 0) == (end < 0)
+    found = in_bulk(texts, "utf8_slice_codeunits", start, end) if is_plain else None
+    return found or map_text(itemgetter(slice(start, end)), texts)
+
+
+def trimmed(texts: Vector, side: str, characters: str) -> Vector:
+    strip, in_arrow = _TRIMS[side]
+    found = in_bulk(texts, in_arrow, characters)
+    return found or map_text(strip, texts, scalar(characters))
