@@ -1,25 +1,39 @@
 """The start and end of the `rx` process."""
 
+import atexit
 import gc
 import os
 import sys
-from importlib import import_module
+from contextlib import suppress
+
+from formula_repl.importing import import_sparingly
 
 
 def main() -> int:
-    """Run the command, sparing it the search for garbage among modules that never become any."""
+    """Prepare Python for the command, and run it."""
     # numpy and scipy each have BLAS threads, and by default the idle ones spin against the busy.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    statuses: list[int] = []
+    # The first to be registered is the last to run.
+    atexit.register(_leave_at_once, statuses)
     _keep_freed_memory()
     gc.disable()
-    _import_lark_alone()
+    import_sparingly()
     from formula_repl import cli
 
     gc.freeze()
     gc.enable()
-    status = cli.main()
-    gc.freeze()
-    return status
+    statuses.append(cli.main())
+    return statuses[0]
+
+
+def _leave_at_once(statuses: list[int]) -> None:
+    """With every file closed, nothing is gained by Python's taking each object apart."""
+    if statuses:
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(statuses[0])
 
 
 def _keep_freed_memory() -> None:
@@ -28,14 +42,6 @@ def _keep_freed_memory() -> None:
     glibc reuses blocks up to the largest yet freed, or 32 MB. This one is never touched.
     """
     bytes(31 * 2**20)
-
-
-def _import_lark_alone() -> None:
-    """Lark would import the regex package, which is slow to load and of no use to our grammar."""
-    if "regex" not in sys.modules:
-        sys.modules["regex"] = None  # type: ignore[assignment]
-        import_module("lark")
-        del sys.modules["regex"]
 
 
 if __name__ == "__main__":

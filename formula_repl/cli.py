@@ -1,5 +1,7 @@
 """The `rx` command."""
 
+from __future__ import annotations
+
 import argparse
 import io
 import os
@@ -7,13 +9,13 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from formula_repl import __version__
 from formula_repl.api.session import Session
 from formula_repl.errors import QuitError, RxError, Source, as_rx_error
 from formula_repl.io.text import decode, read_text
 from formula_repl.plotting.devices.folder import FolderScreen
-from formula_repl.repl.terminal import TerminalScreen
 from formula_repl.runtime.command_line import CommandLine
 from formula_repl.runtime.console import Console
 from formula_repl.syntax.nodes import Constant, Name, call
@@ -77,27 +79,42 @@ def _run_command(argv: list[str]) -> int:
         return INTERRUPTED
 
 
-def _run(argv: list[str]) -> int:
+class _Options(NamedTuple):
+    script: str | None
+    arguments: Sequence[str] = ()
+    code: Sequence[str] | None = None
+    interactive: bool = False
+    data: Sequence[tuple[str, str]] = ()
+
+
+def _options(argv: list[str]) -> _Options:
+    if argv and not any(word.startswith("-") for word in argv):
+        # The usual call is spared the making of a parser.
+        return _Options(argv[0], argv[1:])
     parser = _run_parser()
     end = next((n for n, word in enumerate(argv) if word in ("--", "--args")), len(argv))
     options, arguments = parser.parse_known_args(argv[:end])
     if arguments and (not options.script or argv.index(arguments[0]) < argv.index(options.script)):
         parser.error(f"unrecognized arguments: {' '.join(arguments)}")
-    arguments += argv[end + 1 :]
+    return _Options(arguments=arguments + argv[end + 1 :], **vars(options))
+
+
+def _run(argv: list[str]) -> int:
+    options = _options(argv)
     script = None if options.script == "-" else options.script
     if options.code:
         sources = [Source("\n".join(options.code), "<command line>")]
     else:
-        sources = [_read(parser, script)] if script else []
+        sources = [_read(script)] if script else []
     stays = options.interactive or not (sources or options.script)
     prompts = stays and sys.stdin.isatty()
-    console = Console((TerminalScreen if prompts else FolderScreen)(Path(script or "rx").stem))
+    console = Console(_screen(Path(script or "rx").stem, prompts))
     console.interactive = prompts
     if not prompts and (stays or options.script == "-"):
         sources.append(Source(decode(sys.stdin.buffer.read(), "standard input"), "<stdin>"))
     with Session(console) as session:
         command = session.interpreter.state(CommandLine)
-        command.script, command.arguments = script or "", arguments
+        command.script, command.arguments = script or "", list(options.arguments)
         for name, file in options.data:
             session.interpreter.run([call("<-", Name(name), call("read.csv", Constant(file)))])
         try:
@@ -112,6 +129,14 @@ def _run(argv: list[str]) -> int:
 
             run_prompt(session)
     return 0
+
+
+def _screen(stem: str, prompts: bool) -> FolderScreen:
+    if not prompts:
+        return FolderScreen(stem)
+    from formula_repl.repl.terminal import TerminalScreen
+
+    return TerminalScreen(stem)
 
 
 def _run_source(session: Session, source: Source) -> None:
@@ -130,7 +155,7 @@ def _check(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="rx check", description=description)
     parser.add_argument("files", nargs="+", metavar="FILE", help="a script, .Rmd or .qmd file")
     status = 0
-    for source in [_read(parser, name) for name in parser.parse_args(argv).files]:
+    for source in [_read(name, parser) for name in parser.parse_args(argv).files]:
         if _is_document(source):
             from formula_repl.report.running import document_statements
 
@@ -161,7 +186,7 @@ def _render(argv: list[str]) -> int:
         help="change one of the header's params; may be repeated",
     )
     options = parser.parse_args(argv)
-    source = _read(parser, options.file)
+    source = _read(options.file, parser)
     if not _is_document(source):
         parser.error(f"'{options.file}' is not an .Rmd or .qmd file")
     from formula_repl.report.rendering import render
@@ -170,11 +195,11 @@ def _render(argv: list[str]) -> int:
     return 0
 
 
-def _read(parser: argparse.ArgumentParser, name: str) -> Source:
+def _read(name: str, parser: argparse.ArgumentParser | None = None) -> Source:
     try:
         return Source(read_text(name), name)
     except RxError as error:
-        parser.error(str(error))
+        (parser or _run_parser()).error(str(error))
 
 
 def _is_document(source: Source) -> bool:

@@ -1,9 +1,7 @@
 """The Python API to a workspace. Every way in runs its code through a `Session`."""
 
-from functools import partial
 from typing import Any, Self
 
-from formula_repl.api.results import export
 from formula_repl.errors import ObjectNotFoundError, Source
 from formula_repl.library.catalogue import Library
 from formula_repl.runtime.console import Console
@@ -11,6 +9,7 @@ from formula_repl.runtime.host import with_room
 from formula_repl.runtime.interpreter import Interpreter
 from formula_repl.syntax.nodes import Node
 from formula_repl.syntax.parser import parse
+from formula_repl.values.core import Value
 
 
 class Session:
@@ -33,7 +32,7 @@ class Session:
         """Run R code and return its last value, converted for Python."""
         value = self.interpreter.run(self._parse(code), echo=False)
         with self.interpreter.running():
-            return export(self.interpreter, value)
+            return self._export(value)
 
     def close(self) -> None:
         """Finish any plot or file that the code left open."""
@@ -43,11 +42,16 @@ class Session:
         with self.interpreter.running():
             return with_room(lambda: parse(code))
 
+    def _export(self, value: Value) -> Any:
+        from formula_repl.api.results import export
+
+        return export(self.interpreter, value)
+
     def __getitem__(self, name: str) -> Any:
         with self.interpreter.running():
             if (value := self.interpreter.workspace.find(name)) is None:
                 raise UnknownVariableError(name)
-            return export(self.interpreter, value)
+            return self._export(value)
 
     def __setitem__(self, name: str, thing: Any) -> None:
         from formula_repl.io.pandas.from_python import from_python
@@ -55,7 +59,7 @@ class Session:
         if callable(thing):
             from formula_repl.api.functions import PythonFunction
 
-            thing = PythonFunction(name, thing, partial(export, self.interpreter))
+            thing = PythonFunction(name, thing, self._export)
         self.interpreter.workspace.set(name, from_python(thing))
 
     def __contains__(self, name: str) -> bool:

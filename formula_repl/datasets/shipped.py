@@ -1,11 +1,9 @@
 """The data sets that come with the package. They load without pandas, for a quick start."""
 
-import json
 import os
 from functools import cache
 from pathlib import Path
 
-from formula_repl.datasets.layout import build
 from formula_repl.values.core import Value
 
 SETS = Path(__file__).with_name("sets")
@@ -16,6 +14,10 @@ def shipped_names() -> list[str]:
 
 
 def load_shipped(name: str) -> Value:
+    import json
+
+    from formula_repl.datasets.layout import build
+
     return build(json.loads((SETS / _folders()[name] / f"{name}.json").read_bytes()))
 
 

@@ -1,9 +1,8 @@
 """Bytes to text, for scripts and data files alike."""
 
+from contextlib import suppress
 from math import inf
 from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from formula_repl.errors import RxError, suggestion
 from formula_repl.working_folder import current_folder, locate
@@ -18,6 +17,11 @@ def decode(raw: bytes, name: str) -> str:
 
 
 def text_and_encoding(raw: bytes, name: str) -> tuple[str, str]:
+    if b"\0" not in raw:
+        with suppress(UnicodeDecodeError):
+            return raw.decode("utf-8-sig"), "utf_8"
+    from charset_normalizer import from_bytes
+
     possible = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
     best = min(possible, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if best is None or "\0" in (text := str(best)):

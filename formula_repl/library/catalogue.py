@@ -8,24 +8,19 @@ is declared as "package::name". That file may also list, as `PASSES_ON`, the pac
 single functions that it re-exports, and as `ATTACHES` the packages that `library` loads with it.
 """
 
-import os
-import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import NamedTuple
 
-from formula_repl.datasets.packaged import packages_with
 from formula_repl.datasets.shipped import load_shipped, shipped_names
+from formula_repl.library.declared_names import declared_names, split_name
 from formula_repl.library.origins import homes_of, origin
 from formula_repl.runtime.builtins.declaration import Builtin, declaration_of
 from formula_repl.runtime.hints import DATA_TABLE_HINT, slip_hint
 from formula_repl.values.core import Value
 from formula_repl.values.environment import Environment
 from formula_repl.values.record import wrap
-
-_DECLARATION = re.compile(rb'\n@(?:builtin|constant)\(((?:\s*"[^"]+",?)+)')
-_PACKAGE = re.compile(rb'\nPACKAGE = "([^"]+)"')
 
 # Whose function a name is when several packages have one, and none of them is attached.
 DEFAULT_OWNERS = {
@@ -44,13 +39,6 @@ class Entry(NamedTuple):
     package: str
     name: str
     module: str
-
-
-class _Index(NamedTuple):
-    # For each name, its entry in each package that declares it.
-    entries: dict[str, dict[str, Entry]]
-    # Each package's folder, as a module, or None if it has only names filed with another's.
-    folders: dict[str, str | None]
 
 
 class Library(Environment):
@@ -73,6 +61,8 @@ class Library(Environment):
         return found
 
     def hint_for(self, name: str) -> str:
+        from formula_repl.datasets.packaged import packages_with
+
         owners = packages_with(name)
         # A short name, above all a lower-case one, is more likely a slip than a forgotten data set.
         is_distinctive = len(name) > (9 if name.islower() else 3)
@@ -93,44 +83,49 @@ class Library(Environment):
         return f"It may belong to {' or '.join(lacking)}, which formula-repl does not provide."
 
     def names(self) -> Iterable[str]:
-        return {**_index().entries, **dict.fromkeys(self._data_sets), **self.variables}
+        return {**declared_names().modules, **dict.fromkeys(self._data_sets), **self.variables}
 
 
 def entries() -> list[Entry]:
-    return [entry for owners in _index().entries.values() for entry in owners.values()]
+    return [
+        Entry(package, name, module)
+        for name, owners in declared_names().modules.items()
+        for package, module in owners.items()
+    ]
 
 
 def packages() -> Iterable[str]:
-    return _index().folders
+    return declared_names().folders
 
 
 def owners_of(name: str) -> list[str]:
     """The packages that declare a name."""
-    return list(_index().entries.get(name, ()))
+    return list(declared_names().modules.get(name, ()))
 
 
 @lru_cache(maxsize=4096)
 def entry_for(name: str) -> Entry | None:
     """What a bare name means by default, or what "package::name" means."""
-    if owners := _index().entries.get(name):
-        return owners[DEFAULT_OWNERS.get(name) or min(owners)]
-    package, bare = _split(name)
-    if not package or not (owners := _index().entries.get(bare)):
+    if owners := declared_names().modules.get(name):
+        owner = DEFAULT_OWNERS.get(name) or min(owners)
+        return Entry(owner, name, owners[owner])
+    package, bare = split_name(name)
+    if not package or not (owners := declared_names().modules.get(bare)):
         return None
     for source in (package, *stated(package, "PASSES_ON")):
-        if entry := owners.get(source.removesuffix(f"::{bare}")):
-            return entry
+        if (owner := source.removesuffix(f"::{bare}")) in owners:
+            return Entry(owner, bare, owners[owner])
     return None
 
 
 def contested_names(package: str) -> list[str]:
     """The package's own names that another package declares too."""
-    return [name for name in DEFAULT_OWNERS if package in _index().entries[name]]
+    return [name for name in DEFAULT_OWNERS if package in declared_names().modules[name]]
 
 
 def stated(package: str, setting: str) -> tuple[str, ...]:
     """`PASSES_ON` or `ATTACHES`, from the package's folder."""
-    folder = _index().folders.get(package)
+    folder = declared_names().folders.get(package)
     return getattr(import_module(folder), setting, ()) if folder else ()
 
 
@@ -153,35 +148,3 @@ def load(entry: Entry) -> Value:
                 return wrap(function())
             return Builtin(entry.name, function, declaration)
     raise LookupError(f"{entry.name} is declared in the text of {entry.module} only")
-
-
-@cache
-def _index() -> _Index:
-    index, root = _Index({}, {}), os.path.dirname(__file__)
-    for top in sorted(os.listdir(root)):
-        init = os.path.join(root, top, "__init__.py")
-        if not (os.path.isfile(init) and (statement := _PACKAGE.search(_source(init)))):
-            continue
-        own = statement[1].decode()
-        index.folders[own] = f"{__package__}.{top}"
-        for folder, inner, files in os.walk(os.path.join(root, top)):
-            inner[:] = [name for name in inner if name != "__pycache__"]
-            parent = f"{__package__}{folder.removeprefix(root).replace(os.sep, '.')}"
-            for file in (file for file in files if file.endswith(".py")):
-                module = f"{parent}.{file.removesuffix('.py')}"
-                declared = b"".join(_DECLARATION.findall(_source(os.path.join(folder, file))))
-                for package, name in map(_split, declared.decode().split('"')[1::2]):
-                    entry = Entry(package or own, name, module)
-                    index.entries.setdefault(name, {})[entry.package] = entry
-                    index.folders.setdefault(entry.package, None)
-    return index
-
-
-def _source(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.read()
-
-
-def _split(name: str) -> tuple[str, str]:
-    package, _, bare = name.partition("::")
-    return (package, bare) if package and bare else ("", name)

@@ -7,7 +7,6 @@ from typing import Protocol
 
 from formula_repl.plotting.devices.folder import FolderScreen
 from formula_repl.plotting.devices.screen import Screen
-from formula_repl.printing.tables.html import as_text
 
 
 class Console:
@@ -40,6 +39,8 @@ class Console:
 
     def label_html(self, text: str, allows_html: bool = False) -> str:
         """A table's cell, header or caption, in which a report also reads Markdown and maths."""
+        from formula_repl.printing.tables.html import as_text
+
         return as_text(text, allows_html)
 
     def write_message(self, text: str) -> None:

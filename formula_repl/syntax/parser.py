@@ -1,11 +1,7 @@
 """Parse R text with the Lark grammar, and word its syntax errors."""
 
-import os
 import pkgutil
-import sys
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
@@ -13,6 +9,7 @@ from formula_repl.errors import IncompleteInputError, RxError, Source, Span
 from formula_repl.syntax.builder import build_statements
 from formula_repl.syntax.newlines import MAX_NESTING, Newlines, TooDeepError
 from formula_repl.syntax.nodes import Node
+from formula_repl.user_cache import cache_file
 
 _CLOSER_OF = {"(": ")", "{": "}", "[": "]", "[[": "]]"}
 _HINTS = {
@@ -84,13 +81,5 @@ def _span(source: Source, token: Token) -> Span:
 @cache
 def _lark() -> Lark:
     text = (pkgutil.get_data("formula_repl.grammar", "r.lark") or b"").decode()
-    return Lark(text, parser="lalr", lexer="basic", postlex=Newlines(), cache=_cache_file())
-
-
-def _cache_file() -> str | bool:
-    """Lark's cache is a pickle, so it must live where only this user can write."""
-    with suppress(OSError, RuntimeError):
-        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "formula-repl")
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        return str(folder / f"grammar-{sys.implementation.cache_tag}.pickle")
-    return False
+    kept = str(cache_file("grammar") or "")
+    return Lark(text, parser="lalr", lexer="basic", postlex=Newlines(), cache=kept)

@@ -8,6 +8,7 @@ from formula_repl.errors import RxError
 from formula_repl.models.classical.count_tests import with_or_without
 from formula_repl.models.classical.exact_counts import TiltedCount, first_cell_chances
 from formula_repl.models.classical.htest import Question, htest
+from formula_repl.numerics import special
 from formula_repl.numerics.descriptive.order_statistics import midranks
 from formula_repl.numerics.distributions.laws import CHI_SQUARED, NORMAL
 from formula_repl.numerics.distributions.tails import f_upper
@@ -89,8 +90,6 @@ def common_odds_ratio(tables: Floats, question: Question, *, correct: bool) -> V
 
 def exact_common_odds_ratio(tables: Floats, question: Question) -> Vector:
     """Given every margin, the sum of the first cells is a sum of hypergeometric counts."""
-    from scipy.special import logsumexp
-
     lowest, logs = 0.0, np.zeros(1)
     for table in tables:
         possible, own = first_cell_chances(table)
@@ -98,7 +97,7 @@ def exact_common_odds_ratio(tables: Floats, question: Question) -> Vector:
         shifted = np.full((len(own), len(own) + len(logs) - 1), -np.inf)
         for shift, chance in enumerate(own):
             shifted[shift, shift : shift + len(logs)] = logs + chance
-        lowest, logs = lowest + possible[0], logsumexp(shifted, axis=0)
+        lowest, logs = lowest + possible[0], special.logsumexp(shifted, axis=0)
     total = float(tables[:, 0, 0].sum())
     law = TiltedCount(np.arange(lowest, lowest + len(logs), dtype=float), logs, int(total - lowest))
     return htest(

@@ -12,6 +12,7 @@ from formula_repl.models.classical.exact_counts import (
     first_cell_chances,
 )
 from formula_repl.models.classical.htest import Question, htest
+from formula_repl.numerics import special
 from formula_repl.numerics.distributions.exact_tables import chance_of_no_likelier
 from formula_repl.numerics.distributions.laws import (
     BETA,
@@ -70,10 +71,8 @@ def exact_independence(counts: Floats, question: Question, simulated: Floats | N
     if simulated is None:
         p_value = chance_of_no_likelier(tall.astype(int).tolist())
     else:
-        from scipy.special import gammaln
-
-        rarities = gammaln(simulated + 1).sum(axis=1) * AS_LIKELY
-        p_value = (1 + np.count_nonzero(rarities >= gammaln(counts + 1).sum())) / (
+        rarities = special.gammaln(simulated + 1).sum(axis=1) * AS_LIKELY
+        p_value = (1 + np.count_nonzero(rarities >= special.gammaln(counts + 1).sum())) / (
             1 + len(rarities)
         )
         method += f" with simulated p-value\n\t (based on {len(rarities)} replicates)"

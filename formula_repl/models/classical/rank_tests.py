@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from formula_repl.errors import RxError, warn
 from formula_repl.models.classical.htest import Question, htest
+from formula_repl.numerics import special
 from formula_repl.numerics.descriptive.association import correlation
 from formula_repl.numerics.descriptive.order_statistics import (
     concordance,

@@ -13,6 +13,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.lazy import cached_property
 from formula_repl.models.regression import Regression
+from formula_repl.numerics import special
 from formula_repl.numerics.solver.q_basis import covariance_root
 from formula_repl.values.core import Floats, Ints, Mask, Vector
 from formula_repl.values.limits import require_memory
@@ -115,8 +116,6 @@ class Influence:
 
     def measures(self) -> Measures:
         """The deletion diagnostics side by side, and which pass their usual cut-offs."""
-        from scipy.special import fdtri
-
         rank, df = self.fit.rank, self.fit.df_residual
         if df <= 0:
             raise RxError("too few cases, n < k")
@@ -125,7 +124,7 @@ class Influence:
             np.abs(dfbetas) > 1,
             np.abs(dffits) > 3 * math.sqrt(rank / df),
             np.abs(1 - covratio) > 3 * rank / df,
-            (cook := self.cooks_distance) > fdtri(rank, df, 0.5),
+            (cook := self.cooks_distance) > special.fdtri(rank, df, 0.5),
             self.hat > 3 * rank / (rank + df),
         ]
         values = np.column_stack([dfbetas, dffits, covratio, cook, self.hat])

@@ -6,6 +6,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.models.diagnostics.influence import Influence
+from formula_repl.numerics import special
 from formula_repl.values.core import Floats, Ints
 
 
@@ -18,13 +19,11 @@ class OutlierTests(NamedTuple):
 
     @classmethod
     def of(cls, influence: Influence) -> "OutlierTests":
-        from scipy.special import stdtr
-
         fit, residuals = influence.fit, influence.studentised
         if not (count := np.count_nonzero(~np.isnan(residuals))):
             raise RxError("there are no studentised residuals to report")
         df = fit.wald_df - 1
-        p_values = 2 * stdtr(df, -np.abs(residuals)).astype(np.float64)
+        p_values = 2 * special.stdtr(df, -np.abs(residuals)).astype(np.float64)
         return cls(residuals, p_values, count * p_values)
 
     @property

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from formula_repl.numerics import special
 from formula_repl.numerics.additive.penalised import (
     Curvature,
     PenalisedFit,
@@ -207,11 +208,9 @@ def _saturated(problem: PenalisedProblem, fit: PenalisedFit, scale: float) -> fl
         return value / scale if math.isfinite(value) else 0
     y, weights = (own[observed.weights > 0] for own in (observed.y, observed.weights))
     if isinstance(family, Gamma):
-        from scipy.special import gammaln
-
         shapes, counts = np.unique(weights / scale, return_counts=True)
         return float(
-            counts @ (shapes * np.log(shapes) - shapes - gammaln(shapes)) - np.log(y).sum()
+            counts @ (shapes * np.log(shapes) - shapes - special.gammaln(shapes)) - np.log(y).sum()
         )
     constant = math.tau if family.is_continuous else 1
     value = float(np.log(weights).sum()) - len(y) * math.log(constant * scale)

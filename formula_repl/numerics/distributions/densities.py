@@ -7,8 +7,8 @@ error and a deviance, which is computed without cancellation, are ever subtracte
 import math
 
 import numpy as np
-from scipy import special
 
+from formula_repl.numerics import special
 from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.distributions.cases import by_case, either, is_between
 from formula_repl.numerics.distributions.normal_quantile import horner

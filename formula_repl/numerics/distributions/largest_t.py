@@ -6,8 +6,8 @@ repeat, and are good to about 3e-4. A singular correlation matrix only makes the
 """
 
 import numpy as np
-from scipy import special
 
+from formula_repl.numerics import special
 from formula_repl.numerics.arrays import Floats
 
 _DIRECTIONS, _BLOCK, _BINS = 2**17, 2**13, 2**11

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
+from formula_repl.numerics import special
 from formula_repl.numerics.arrays import Floats, Mask
 from formula_repl.numerics.distributions import densities
 from formula_repl.numerics.distributions.cases import (
@@ -86,16 +86,23 @@ def _with_parameters(law: Law, convert: Callable[..., tuple[Bound, ...]]) -> Law
     )
 
 
+def _when_used(name: str) -> Formula:
+    """A special function, which is not imported for a script that has no need of it."""
+    return lambda x: getattr(special, name)(x)
+
+
 def _cauchy_inverse(p: Floats) -> Floats:
     return either(p == 0.5, 0, np.sign(p - 0.5) / np.tan(np.pi * np.minimum(p, 1 - p)))
 
 
 NORMAL = replace(
-    _symmetric(lambda z: -0.5 * z * z - _LOG_ROOT_TWO_PI, special.ndtr, normal_quantile),
+    _symmetric(lambda z: -0.5 * z * z - _LOG_ROOT_TWO_PI, _when_used("ndtr"), normal_quantile),
     exact_density=lambda x, mean, sd: np.exp(-0.5 * (z := (x - mean) / sd) * z) / _ROOT_TWO_PI / sd,
 )
 LOGISTIC = _symmetric(
-    lambda z: -np.abs(z) - 2 * np.log1p(np.exp(-np.abs(z))), special.expit, special.logit
+    lambda z: -np.abs(z) - 2 * np.log1p(np.exp(-np.abs(z))),
+    _when_used("expit"),
+    _when_used("logit"),
 )
 CAUCHY = _symmetric(
     lambda z: -np.log(np.pi * (1 + z * z)), lambda z: np.arctan2(1, -z) / np.pi, _cauchy_inverse

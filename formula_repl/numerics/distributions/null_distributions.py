@@ -5,8 +5,8 @@ from itertools import permutations
 
 import numpy as np
 from numpy.polynomial.polynomial import polyval
-from scipy import special
 
+from formula_repl.numerics import special
 from formula_repl.numerics.arrays import Floats, Mask
 from formula_repl.numerics.descriptive.association import correlation
 from formula_repl.numerics.distributions.normal_quantile import normal_quantile

@@ -9,8 +9,8 @@ from functools import cache
 
 import numpy as np
 from numpy.polynomial import legendre, polynomial
-from scipy import special
 
+from formula_repl.numerics import special
 from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.optimisation.brent import find_root
 

@@ -1,6 +1,6 @@
 """Tails of the normal, t, F and chi-squared distributions, for p-values.
 
-Importing `scipy.special` takes as long as the rest of a small script, so the one
+Importing any of scipy adds a tenth to the time of a small script, so the one
 function that a summary needs, the incomplete beta ratio, is computed from its continued
 fraction (Abramowitz and Stegun 26.5.8) by Lentz's method.
 """
@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 
+from formula_repl.numerics import special
 from formula_repl.numerics.arrays import Floats
 
 _TINY = 1e-300
@@ -27,9 +28,7 @@ def t_two_sided(t: float, df: float) -> float:
 
 def t_multiplier(level: float, df: float) -> float:
     """How many standard errors a two-sided interval reaches each way."""
-    from scipy.special import stdtrit
-
-    return float(-stdtrit(df, (1 - level) / 2))
+    return float(-special.stdtrit(df, (1 - level) / 2))
 
 
 def f_upper(f: float, df_above: float, df_below: float) -> float:
@@ -51,10 +50,8 @@ def f_upper(f: float, df_above: float, df_below: float) -> float:
 
 
 def chi_square_upper(x: Floats, df: Floats | float) -> Floats:
-    """P(X > x). No summary needs it, so it can come from scipy."""
-    from scipy.special import chdtrc
-
-    return np.asarray(chdtrc(df, x))
+    """P(X > x)."""
+    return np.asarray(special.chdtrc(df, x))
 
 
 def _continued_fraction(a: float, b: float, x: float) -> float:

@@ -9,6 +9,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from formula_repl.numerics import special
 from formula_repl.numerics.arrays import Floats
 
 FAR = 1e60
@@ -54,9 +55,7 @@ class Logistic(Symmetric):
 
 class Normal(Symmetric):
     def below(self, z: Floats) -> Floats:
-        from scipy.special import ndtr
-
-        return np.asarray(ndtr(z))
+        return np.asarray(special.ndtr(z))
 
     def density(self, z: Floats) -> tuple[Floats, Floats]:
         density = np.exp(-z * z / 2) / math.sqrt(math.tau)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from formula_repl.numerics import special
 from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.optimisation.newton import Surface, maximise
 from formula_repl.numerics.solver.blocks import Problem as LinearProblem
@@ -58,15 +59,21 @@ class ThetaLikelihood:
 
     def _surface(self, means: Floats, theta: float) -> Surface:
         """In the logarithm of theta."""
-        from scipy.special import betaln, digamma, polygamma
-
         y, weights, totals, shifted = self._y, self._weights, self._totals, self._counts + theta
         logs, inverse = np.log1p(means / theta), 1 / (means + theta)
-        ways = -betaln(theta, self._counts + 1) - np.log(shifted) - self._counts * np.log(theta)
+        ways = (
+            -special.betaln(theta, self._counts + 1)
+            - np.log(shifted)
+            - self._counts * np.log(theta)
+        )
         mean_log, shortfalls = weights @ logs, (means - y) * inverse
         value = totals @ ways - theta * mean_log - weights @ (y * logs)
-        score = totals @ (digamma(shifted) - digamma(theta)) - mean_log + weights @ shortfalls
-        bend = totals @ (polygamma(1, shifted) - polygamma(1, theta))
+        score = (
+            totals @ (special.digamma(shifted) - special.digamma(theta))
+            - mean_log
+            + weights @ shortfalls
+        )
+        bend = totals @ (special.polygamma(1, shifted) - special.polygamma(1, theta))
         bend += weights @ (inverse * (means / theta - shortfalls))
         information = -theta * (theta * bend + score)
         return Surface(float(value), np.array([theta * score]), np.array([[information]]))

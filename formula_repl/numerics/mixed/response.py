@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from formula_repl.numerics import special
 from formula_repl.numerics.arrays import Floats
 from formula_repl.numerics.solver.families import (
     Binomial,
@@ -81,8 +82,6 @@ class Response:
             return 1.0
         total = float(self.observed.weights.sum())
         if isinstance(self.family, Gamma):
-            from scipy.special import digamma
-
             shape = total / deviance
-            return 2 * shape**2 * (math.log(shape) - float(digamma(shape)))
+            return 2 * shape**2 * (math.log(shape) - float(special.digamma(shape)))
         return (len(means) if isinstance(self.family, Gaussian) else total) / deviance

@@ -8,6 +8,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from formula_repl.numerics import special
 from formula_repl.numerics.arrays import Floats, greatest, least
 from formula_repl.numerics.solver.links import LINKS, Link
 
@@ -218,13 +219,11 @@ class NegativeBinomial(Family):
         return 2 * (y_log_ratio(y, mu) - (y + self.theta) * logs)
 
     def log_likelihood(self, observed: Observed, mu: Floats, deviance: float) -> float:
-        from scipy.special import betaln
-
         y, theta = observed.y, self.theta
         if theta == math.inf:
             return float(observed.weights @ (y * np.log(mu) - mu - log_factorial(y)))
         counts, places = np.unique(y, return_inverse=True)
-        ways = -betaln(theta, counts + 1) - np.log(theta + counts)
+        ways = -special.betaln(theta, counts + 1) - np.log(theta + counts)
         logs = ways[places] - y * np.log1p(theta / mu) - theta * np.log1p(mu / theta)
         return float(observed.weights @ logs)
 
@@ -330,9 +329,7 @@ def y_log_ratio(y: Floats, mu: Floats) -> Floats:
 def log_factorial(counts: Floats) -> Floats:
     if counts.max() <= 1:
         return np.zeros_like(counts)
-    from scipy.special import gammaln
-
-    return np.asarray(gammaln(counts + 1))
+    return np.asarray(special.gammaln(counts + 1))
 
 
 def is_whole(x: Floats, tolerance: float) -> bool:

@@ -10,6 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from formula_repl.numerics import special
 from formula_repl.numerics.arrays import EPSILON, Floats, greatest
 
 _LARGEST_LOGIT = 30
@@ -120,14 +121,10 @@ class Probit(Link):
     name = "probit"
 
     def apply(self, mu: Floats) -> Floats:
-        from scipy.special import ndtri
-
-        return np.asarray(ndtri(mu))
+        return np.asarray(special.ndtri(mu))
 
     def inverse(self, eta: Floats) -> Floats:
-        from scipy.special import ndtr
-
-        return _probability(ndtr(eta))
+        return _probability(special.ndtr(eta))
 
     def slope(self, eta: Floats) -> Floats:
         return _positive(np.exp(-(eta**2) / 2) / math.sqrt(math.tau))

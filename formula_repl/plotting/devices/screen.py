@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -18,6 +17,8 @@ class Widget(NamedTuple):
 
     def page(self) -> str:
         """A page of its own that works offline."""
+        from html import escape
+
         return (
             f'<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
             f"<title>{escape(self.title)}</title>\n<script>{self.library}</script>\n"

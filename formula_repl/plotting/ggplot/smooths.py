@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from plotnine.iapi import pos_scales
 from plotnine.scales.scale_discrete import scale_discrete
-from scipy.special import ndtri, stdtrit
 
 from formula_repl.errors import RxError, warn
+from formula_repl.numerics import special
 from formula_repl.numerics.arrays import Floats
 from formula_repl.plotting.ggplot import arguments as read
 from formula_repl.plotting.ggplot.arguments import Arguments
@@ -73,9 +73,9 @@ class Smooth:
             return pd.DataFrame({"x": x, "y": inverse(floats_in(host.call("predict", fit, grid)))})
         found = host.call("predict", fit, grid, se=True)
         if fit.inherits("glm"):
-            reach = ndtri(self.upper_tail)
+            reach = special.ndtri(self.upper_tail)
         else:
-            reach = stdtrit(floats_in(found, "df")[0], self.upper_tail)
+            reach = special.stdtrit(floats_in(found, "df")[0], self.upper_tail)
         curve = self._curve(x, floats_in(found, "fit"), floats_in(found, "se.fit"), reach)
         return curve.assign(**{k: inverse(curve[k].to_numpy()) for k in ("y", "ymin", "ymax")})
 

@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.dates.dates import like_moment
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin, constant
 from formula_repl.runtime.context import Context
@@ -183,6 +182,8 @@ def _blank(kind: Kind, length: int) -> Vector:
 def _in_step(parts: list[Vector], first: Vector) -> list[Value]:
     """Dates, times or lengths of time in one unit. Times from several zones keep none."""
     if is_moment(first):
+        from formula_repl.library.base.dates.dates import like_moment
+
         parts = [like_moment(p, first) if p.kind == "character" else p for p in parts]
     if len({zone_name(part) for part in parts if part.inherits("POSIXct")}) > 1:
         parts = [part.without("tzone") for part in parts]

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
-from scipy import special
 
 from formula_repl.library.base.vectors.maths import quick_elementwise
+from formula_repl.numerics import special
 from formula_repl.runtime.builtins.converters import Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context

@@ -9,6 +9,7 @@ import numpy as np
 from formula_repl.formula.design import Design
 from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.models.inference.profile import Profile, ProfilePoint
+from formula_repl.numerics import special
 from formula_repl.numerics.solver.blocks import as_compact
 from formula_repl.numerics.solver.irls import irls
 from formula_repl.numerics.solver.misfit import linear_combination
@@ -63,6 +64,4 @@ def _reach(fit: GlmFit, alpha: float) -> float:
     """How far the signed root is followed: somewhat past the quantile that is wanted."""
     if fit.family.dispersion is not None:
         return NormalDist().inv_cdf(1 - alpha / 2)
-    from scipy.special import stdtrit
-
-    return float(stdtrit(fit.frame.nrow - len(fit.names), 1 - alpha / 2))
+    return float(special.stdtrit(fit.frame.nrow - len(fit.names), 1 - alpha / 2))

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
-from scipy import special
 
 from formula_repl.lazy import cached_property
 from formula_repl.models.inference.effects.quantities import Quantities
+from formula_repl.numerics import special
 from formula_repl.numerics.distributions import studentized_range
 from formula_repl.numerics.distributions.largest_t import LargestT
 from formula_repl.numerics.multiplicity import Adjustment, adjusted

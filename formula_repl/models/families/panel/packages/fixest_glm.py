@@ -9,6 +9,7 @@ from formula_repl.lazy import cached_property
 from formula_repl.models.families.panel.packages.fixest import FixestFit
 from formula_repl.models.family_values import family_record
 from formula_repl.models.likelihood import LogLikelihood
+from formula_repl.numerics import special
 from formula_repl.numerics.absorption.reweighting import reweighted
 from formula_repl.numerics.solver.families import Family, Observed, Poisson, y_log_ratio
 from formula_repl.numerics.solver.irls import Control, Problem
@@ -87,11 +88,9 @@ class FixestGlmFit(FixestFit):
             # fixest halves the AIC, and so pays for a dispersion that is estimated.
             value = self.family.log_likelihood(self.observed, means, deviance)
             return value if self.family.dispersion else value - 1
-        from scipy.special import gammaln
-
         # By way of the perfect fit, so that a count need not be whole.
         y, weights, _ = self.observed
-        perfect = y_log_ratio(y, np.ones_like(y)) - y - gammaln(y + 1)
+        perfect = y_log_ratio(y, np.ones_like(y)) - y - special.gammaln(y + 1)
         return float(weights @ perfect) - deviance / 2
 
     def parts(self) -> dict[str, Part]:

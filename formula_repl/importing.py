@@ -1,0 +1,77 @@
+"""How the `rx` process imports, since that is most of the time that a short script takes.
+
+A Python program that uses the package keeps its own ways.
+"""
+
+import gc
+import sys
+from _thread import RLock
+from importlib import import_module, machinery
+from types import ModuleType
+from typing import Any
+
+# These are imported, mostly by our libraries, for features that few scripts use.
+_POSTPONED = {
+    "argparse",
+    "getpass",
+    "ipaddress",
+    "lark.parsers.cyk",
+    "lark.parsers.xearley",
+    "numpy.f2py",
+    "numpy.testing",
+    "platform",
+    "tempfile",
+}
+
+
+def import_sparingly() -> None:
+    """Have every module from now on loaded by `_Loader`."""
+    hook = machinery.FileFinder.path_hook(
+        (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+        (_Loader, machinery.SOURCE_SUFFIXES),
+        (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
+    )
+    sys.path_hooks.insert(0, hook)
+    sys.path_importer_cache.clear()
+    # Lark would import the regex package, which is slow to load and of no use to our grammar.
+    if "regex" not in sys.modules:
+        sys.modules["regex"] = None  # type: ignore[assignment]
+        import_module("lark")
+        del sys.modules["regex"]
+
+
+class _Loader(machinery.SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        if module.__name__ in _POSTPONED:
+            self._run_on_first_use(module)
+        else:
+            self._run(module)
+
+    def _run(self, module: ModuleType) -> None:
+        """Without searching for garbage among objects that never become any."""
+        if not gc.isenabled():
+            super().exec_module(module)
+            return
+        gc.disable()
+        try:
+            super().exec_module(module)
+        finally:
+            # This moves them, unsearched, to the generation that is searched least.
+            gc.freeze()
+            gc.unfreeze()
+            gc.enable()
+
+    def _run_on_first_use(self, module: ModuleType) -> None:
+        contents, lock, has_started = vars(module), RLock(), False
+
+        def find(name: str) -> Any:
+            nonlocal has_started
+            with lock:
+                if not has_started:
+                    has_started = True
+                    self._run(module)
+            if name not in contents:
+                raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+            return contents[name]
+
+        contents["__getattr__"] = find
