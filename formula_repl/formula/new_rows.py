@@ -16,6 +16,7 @@ from formula_repl.formula.design import Design
 from formula_repl.formula.frame import OFFSET, WEIGHTS, ModelFrame, as_variable
 from formula_repl.formula.recipe import Recipe
 from formula_repl.lazy import cached_property
+from formula_repl.numerics.arrays import known_range
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import Arg, Call, Embedded, Node, function_name, variable_names
 from formula_repl.values import clock, times
@@ -108,8 +109,9 @@ def fitted_ranges(frame: ModelFrame, names: Collection[str]) -> dict[str, tuple[
         if column.kind in ("double", "integer") and not (is_categorical(column) or column.dim):
             is_whole = frame.chosen is None and not len(frame.omitted)
             numbers = as_floats(column) if is_whole else as_floats(column)[frame.positions]
-            low, high = (way.reduce(numbers, initial=np.nan) for way in (np.fmin, np.fmax))
-            ranges |= {name: (float(low), float(high))} if low < high else {}
+            low, high = known_range(numbers)
+            if low < high:
+                ranges[name] = low, high
     return ranges
 
 

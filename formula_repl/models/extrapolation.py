@@ -1,8 +1,7 @@
 """New data that lies far outside the data that the fit saw."""
 
-import numpy as np
-
 from formula_repl.models.protocol import Predicts
+from formula_repl.numerics.arrays import known_range
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Vector, doubles
 from formula_repl.values.extract import element_attributes
@@ -20,9 +19,8 @@ def far_outside(fit: Predicts, data: Vector) -> dict[str, Vector]:
             continue
         if column.classes != fit.frame.source.inputs[name].classes:
             continue
-        values = as_floats(column)
-        beyond = np.fmax(np.maximum(low - values, values - high), 0)
-        if beyond.max(initial=0) > _FAR * (high - low):
-            numbers = doubles([values[beyond.argmax()], low, high])
+        lowest, highest = known_range(as_floats(column))
+        if max(low - lowest, highest - high) > _FAR * (high - low):
+            numbers = doubles([lowest if low - lowest > highest - high else highest, low, high])
             found[name] = numbers.with_attrs(element_attributes(column))
     return found

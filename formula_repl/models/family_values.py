@@ -24,11 +24,11 @@ def family_record(family: Family) -> Record:
     parts: dict[str, Part] = {
         "family": family.name,
         "link": link.name,
-        "linkfun": _elementwise("mu", link.apply),
-        "linkinv": _elementwise("eta", link.inverse),
-        "variance": _elementwise("mu", family.variance),
-        "dev.resids": HostFunction(("y", "mu", "wt"), deviance_shares),
-        "mu.eta": _elementwise("eta", link.slope),
+        "linkfun": lambda: _elementwise("mu", link.apply),
+        "linkinv": lambda: _elementwise("eta", link.inverse),
+        "variance": lambda: _elementwise("mu", family.variance),
+        "dev.resids": lambda: HostFunction(("y", "mu", "wt"), deviance_shares),
+        "mu.eta": lambda: _elementwise("eta", link.slope),
         "dispersion": family.dispersion or na_vector("double"),
     }
     return Record(family, parts, ["family"])

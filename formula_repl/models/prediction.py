@@ -26,7 +26,7 @@ def linear_predictor(fit: Regression, rows: NewRows, *, warns: bool = True) -> F
         return fit.linear_predictors
     design = rows.design(fit.recipe)
     values = np.concatenate([fit.solution.predict(x) for _, x in design.blocks()])
-    if warns and fit.aliased.any() and not all(fit.estimable(x).all() for _, x in design.blocks()):
+    if warns and fit.has_aliased and not all(fit.estimable(x).all() for _, x in design.blocks()):
         warn("prediction from a rank-deficient fit: some of these rows cannot be estimated by it")
     return values if rows.offset is None else values + rows.offset
 

@@ -108,6 +108,10 @@ class Regression(HasLinearPredictor, HasScores, Refits):
         return np.isnan(self.solution.coefficients)
 
     @property
+    def has_aliased(self) -> bool:
+        return self.rank < len(self.solution.coefficients)
+
+    @property
     def coefficients(self) -> Vector:
         """Named, with NA for those that are aliased."""
         return doubles_or_na(self.solution.coefficients, self.names or None)
@@ -161,7 +165,7 @@ class Regression(HasLinearPredictor, HasScores, Refits):
 
     def basis(self, rows: NewRows) -> Basis:
         x = rows.design(self.recipe).block(slice(None))
-        return Basis(x, rows.offset, self.estimable(x) if self.aliased.any() else None)
+        return Basis(x, rows.offset, self.estimable(x) if self.has_aliased else None)
 
     def estimable(self, x: Floats) -> Mask:
         return self.solution.estimable(x, self.tol)
@@ -198,7 +202,7 @@ class Regression(HasLinearPredictor, HasScores, Refits):
 
     def with_aliased(self, covariance: Floats) -> Floats:
         """A matrix over the estimated coefficients, spread over all of them with NaN."""
-        if self.rank == len(self.names):
+        if not self.has_aliased:
             return covariance
         full = np.full((len(self.names),) * 2, np.nan)
         full[np.ix_(self.solution.kept, self.solution.kept)] = covariance
@@ -210,7 +214,7 @@ class Regression(HasLinearPredictor, HasScores, Refits):
 
     def advise_on_aliases(self) -> None:
         """Say why a coefficient is NA."""
-        if self.rank == len(self.solution.coefficients):
+        if not self.has_aliased:
             return
         lost: Ints = np.flatnonzero(self.aliased)
         if self.rank == self.nobs:

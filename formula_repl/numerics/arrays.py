@@ -27,3 +27,11 @@ def greatest(numbers: Floats | Ints) -> float:
 def has_nan(numbers: Floats) -> bool:
     """For one dimension. `argmax` stops at a NaN, and makes no array on the way."""
     return len(numbers) > 0 and math.isnan(numbers.item(numbers.argmax()))
+
+
+def known_range(numbers: Floats) -> tuple[float, float]:
+    """The least and the greatest of those that are not NaN. With none, both are NaN."""
+    if len(numbers) and not math.isnan(low := least(numbers)):
+        return low, greatest(numbers)
+    low, high = (way.reduce(numbers, initial=np.nan) for way in (np.fmin, np.fmax))
+    return float(low), float(high)

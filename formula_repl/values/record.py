@@ -114,7 +114,11 @@ class Record(LazyList):
         self.payload = payload
 
     def with_part(self, name: str, value: Value) -> "Record":
-        parts = dict(zip(self.names or (), self._parts, strict=False))
+        if name in (names := self.names or ()) and value is not NULL:
+            result = self.with_parts({name: value})
+            result.replaced = self.replaced | {name}
+            return result
+        parts = dict(zip(names, self._parts, strict=False))
         changed = self.replaced | ({name} & parts.keys())
         parts[name] = value
         if value is NULL:

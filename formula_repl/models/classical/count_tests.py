@@ -46,8 +46,8 @@ def independence(
 ) -> Vector:
     counts = as_floats(observed).reshape(observed.dim or (), order="F")
     total, rows, columns = counts.sum(), counts.sum(axis=1), counts.sum(axis=0)
-    expected = np.outer(rows, columns) / total
-    variances = expected * np.outer(1 - rows / total, 1 - columns / total)
+    expected = rows[:, None] * columns / total
+    variances = expected * ((1 - rows / total)[:, None] * (1 - columns / total))
     correct = correct and counts.size == 4 and simulated is None
     yates = min(0.5, np.abs(counts - expected).min()) if correct else 0
     return _chi_squared_test(

@@ -37,9 +37,7 @@ class CoefficientTable(NamedTuple):
 
     def limits(self, level: float) -> tuple[Floats, Floats]:
         """Wald intervals."""
-        multipliers = {df: t_multiplier(level, df) for df in set(self.df.tolist())}
-        reach = self.standard_errors * [multipliers.get(df, np.nan) for df in self.df.tolist()]
-        return self.estimates - reach, self.estimates + reach
+        return wald_limits(self.estimates, self.standard_errors, self.df, level)
 
     def without_p_values(self) -> Vector:
         """As MASS lays it out."""
@@ -51,3 +49,9 @@ class CoefficientTable(NamedTuple):
         headers = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
         columns = self.estimates, self.standard_errors, self.statistics, self.p_values
         return matrix(np.array(columns).T, self.names, fixed_texts(*headers), nan_is_na=False)
+
+
+def wald_limits(values: Floats, errors: Floats, df: Floats, level: float) -> tuple[Floats, Floats]:
+    multipliers = {own: t_multiplier(level, own) for own in set(df.tolist())}
+    reach = errors * [multipliers.get(own, np.nan) for own in df.tolist()]
+    return values - reach, values + reach

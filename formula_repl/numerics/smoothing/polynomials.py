@@ -15,24 +15,26 @@ class OrthogonalPolynomials(NamedTuple):
 
     @classmethod
     def on(cls, x: Floats, degree: int) -> "OrthogonalPolynomials":
-        centre = x.mean()
+        centre = np.add.reduce(x) / len(x)
         x = x - centre
-        alpha, norm2 = [], [1.0, float(len(x))]
-        previous, current = np.zeros_like(x), np.ones_like(x)
-        for _ in range(degree):
-            alpha.append(x @ current**2 / norm2[-1])
+        alpha, norm2 = [np.add.reduce(x) / len(x)], [1.0, float(len(x))]
+        previous: Floats | float = 1.0
+        current = x - alpha[0]
+        for _ in range(degree - 1):
+            norm2.append(current.dot(current))
+            alpha.append(x.dot(current * current) / norm2[-1])
             following = (x - alpha[-1]) * current - norm2[-1] / norm2[-2] * previous
             previous, current = current, following
-            norm2.append(float(current @ current))
-        return cls(np.array(alpha) + centre, np.array(norm2))
+        return cls(np.array(alpha) + centre, np.array([*norm2, current.dot(current)]))
 
     def at(self, x: Floats) -> Floats:
         """One column for each degree from 1, of length 1 on the points that defined them."""
-        columns = np.empty((len(self.alpha), len(x)))
-        previous: Floats | float = 0.0
-        current: Floats | float = 1.0
-        ratios = (self.norm2[1:] / self.norm2[:-1]).tolist()
-        for alpha, ratio, column in zip(self.alpha.tolist(), ratios, columns, strict=False):
-            np.subtract((x - alpha) * current, ratio * previous, out=column)
-            previous, current = current, column
+        columns = x - self.alpha[:, None]
+        previous: Floats | float = 1.0
+        current = columns[0]
+        for k in range(1, len(columns)):
+            following = columns[k]
+            following *= current
+            following -= self.norm2[k + 1] / self.norm2[k] * previous
+            previous, current = current, following
         return np.asarray(columns.T / np.sqrt(self.norm2[2:]))

@@ -146,6 +146,15 @@ class Binomial(Family):
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
         return 2.0 * (y_log_ratio(y, mu) + y_log_ratio(1.0 - y, 1.0 - mu))
 
+    def deviance(self, observed: Observed, means: Floats) -> float:
+        """Plain hits and misses need only the log of each one's chance."""
+        misses = 1.0 - observed.y
+        if misses.dot(observed.y):
+            return super().deviance(observed, means)
+        misses -= means
+        logs = np.log(np.abs(misses, out=misses), out=misses)
+        return -2 * float(observed.weights.dot(logs))
+
     def log_likelihood(self, observed: Observed, mu: Floats, deviance: float) -> float:
         y, weights, trials = observed
         trials = trials if trials is not None and trials.max() > 1 else weights
@@ -171,7 +180,7 @@ class Poisson(Family):
         return mu
 
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
-        return 2 * (y_log_ratio(y, mu) - (y - mu))
+        return 2.0 * (y_log_ratio(y, mu) - (y - mu))
 
     def log_likelihood(self, observed: Observed, mu: Floats, deviance: float) -> float:
         y = observed.y

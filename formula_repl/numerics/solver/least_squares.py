@@ -85,8 +85,9 @@ class Solution:
         return covariance
 
     def predict(self, x: Floats) -> Floats:
-        is_whole = len(self.kept) == len(self.coefficients)
-        return (x if is_whole else x[:, self.kept]) @ self.coefficients[self.kept]
+        if len(self.kept) == len(self.coefficients):
+            return x @ self.coefficients
+        return x[:, self.kept] @ self.coefficients[self.kept]
 
     def estimable(self, x: Floats, tol: float) -> Mask:
         """In which rows do the aliased columns follow from the others, as in the fitted ones?"""

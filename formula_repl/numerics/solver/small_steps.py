@@ -20,11 +20,15 @@ class SmallSteps:
 
     def __init__(self, design: CompactRows) -> None:
         self._x = design.whole
-        self._centre = np.zeros(design.shape[1])
         if design.has_intercept:
-            self._centre[1:] = np.add.reduce(self._x[:, 1:]) / design.shape[0]
+            self._centre = np.add.reduce(self._x) / design.shape[0]
+            self._centre[0] = 0.0
+        else:
+            self._centre = np.zeros(design.shape[1])
         self._columns = (self._x - self._centre).T
-        self._noise = ((_LEAST_SPREAD * self._centre) ** 2).tolist()
+        self._noise = [
+            (_LEAST_SPREAD * mean) * (_LEAST_SPREAD * mean) for mean in self._centre.tolist()
+        ]
         self._is_sound = bool(design.shape[1])
 
     def goal(self, target: Floats, weights: Floats, start: Floats | None) -> Floats | None:

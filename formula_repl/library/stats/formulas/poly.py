@@ -1,6 +1,7 @@
 """Polynomial terms, in one variable or several."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,11 +10,20 @@ from formula_repl.numerics.smoothing.polynomials import OrthogonalPolynomials
 from formula_repl.runtime.builtins.converters import Dots, Integers, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.coerce import as_floats, as_vector
-from formula_repl.values.core import NULL, Floats, Value, Vector, integers, is_list, list_of
+from formula_repl.values.core import (
+    NULL,
+    Floats,
+    Value,
+    Vector,
+    integers,
+    is_list,
+    list_of,
+    strings,
+)
 from formula_repl.values.extract import member
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import Matrix, matrix
-from formula_repl.values.record import wrap
+from formula_repl.values.record import LazyList, fixed_texts
 
 
 @builtin("poly", "polym", remembers={"degree": "degree", "coefs": "coefs"})
@@ -57,7 +67,8 @@ def predict_poly(object: Vector, newdata: Numbers | None = None) -> Vector:
 
 
 def _polynomials(given: list[Value], degree: int, coefs: Vector | None, raw: bool) -> Vector:
-    variables = [column for value in given for column in Matrix.from_value(value).numbers.T]
+    tables = [Matrix.from_value(value).numbers for value in given]
+    variables = [table[:, place] for table in tables for place in range(table.shape[1])]
     if len({len(variable) for variable in variables}) != 1:
         hint = "With several variables, name the degree: poly(a, b, degree = 2)."
         raise RxError("arguments must have the same length", hint=hint)
@@ -68,8 +79,8 @@ def _polynomials(given: list[Value], degree: int, coefs: Vector | None, raw: boo
     else:
         bases = _bases(variables, degree, coefs)
         powers = [basis.at(variable) for basis, variable in zip(bases, variables, strict=True)]
-        constants = [wrap(basis._asdict()) for basis in bases]
-    exponents = _exponents(len(variables), degree)
+        constants = [LazyList(basis._asdict()) for basis in bases]
+    exponents, labels, degrees = _columns(len(variables), degree)
     columns = (
         powers[0]
         if len(powers) == 1
@@ -83,21 +94,23 @@ def _polynomials(given: list[Value], degree: int, coefs: Vector | None, raw: boo
         )
     )
     rows = as_vector(given[0]).name_vector if raw else None
-    result = matrix(columns, rows, (".".join(map(str, row)) for row in exponents))
-    degrees = integers(map(sum, exponents))
-    if len(constants) == 1:
-        result = result.with_attr("coefs", constants[0]).with_attr("degree", degrees)
+    result = matrix(columns, rows, labels)
+    attrs = dict(result.attrs)
+    if len(constants) > 1:
+        attrs |= {"degree": degrees, "coefs": list_of(constants)}
     else:
-        result = result.with_attr("degree", degrees).with_attr("coefs", list_of(constants))
-    return result.with_class("poly", "matrix")
+        attrs |= {"degree": degrees} if raw else {"coefs": constants[0], "degree": degrees}
+    return result.with_attrs(attrs | {"class": fixed_texts("poly", "matrix")})
 
 
-def _exponents(count: int, degree: int) -> list[tuple[int, ...]]:
-    """Each variable's power in each column, the first variable's varying fastest."""
+@lru_cache(maxsize=16)
+def _columns(count: int, degree: int) -> tuple[list[tuple[int, ...]], Vector, Vector]:
+    """Each column's power of each variable, the first varying fastest; its label; its degree."""
     rows: list[tuple[int, ...]] = [()]
     for _ in range(count):
         rows = [(power, *row) for row in rows for power in range(degree - sum(row) + 1)]
-    return rows[1:]
+    del rows[0]
+    return rows, strings(".".join(map(str, row)) for row in rows), integers(map(sum, rows))
 
 
 def _bases(
@@ -112,7 +125,7 @@ def _bases(
 
 
 def _basis(x: Floats, degree: int) -> OrthogonalPolynomials:
-    if np.isnan(x).any():
+    if np.count_nonzero(np.isnan(x)):
         hint = "Remove those rows first, or use raw = TRUE."
         raise RxError("missing values are not allowed in 'poly'", hint=hint)
     # The first few nearly always settle it, with no sorting.

@@ -1,6 +1,7 @@
 """Confidence intervals for coefficients."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from formula_repl.library.arguments.confidence import Level
 from formula_repl.library.arguments.estimates import Estimated, coefficients_among, estimates_of
 from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.models.families.glm.profile import profile_interval
-from formula_repl.models.inference.coefficients import CoefficientTable
+from formula_repl.models.inference.coefficients import wald_limits
 from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.protocol import Model
 from formula_repl.runtime.builtins.declaration import builtin
@@ -30,9 +31,14 @@ def interval_matrix(
     lower: Floats, upper: Floats, names: list[str], level: float, percent: str = " %"
 ) -> Vector:
     """Limits under headers such as `2.5 %`."""
+    return matrix(np.array([lower, upper]).T, names, _headers(level, percent))
+
+
+@lru_cache(maxsize=8)
+def _headers(level: float, percent: str) -> Vector:
     tail = (1 - level) / 2
     percents = format_numbers([100 * tail, 100 * (1 - tail)], digits=3, scipen=100)
-    return matrix(np.column_stack([lower, upper]), names, [text + percent for text in percents])
+    return strings(text + percent for text in percents)
 
 
 @builtin("confint", generic=True)
@@ -84,7 +90,7 @@ def wald_intervals(
     estimates: Estimates, parm: Vector | None, level: float, df: Floats | float
 ) -> Vector:
     places = chosen_coefficients(estimates.names, parm)
-    table = CoefficientTable.of(
-        estimates.at(places), df[places] if isinstance(df, np.ndarray) else df
-    )
-    return interval_matrix(*table.limits(level), table.names, level)
+    chosen = estimates if parm is None else estimates.at(places)
+    each_df = df[places] if isinstance(df, np.ndarray) else np.full(len(places), df)
+    limits = wald_limits(chosen.values, chosen.standard_errors, each_df, level)
+    return interval_matrix(*limits, chosen.names, level)

@@ -122,12 +122,12 @@ def stopping_rule(
     context: Context, control: Vector | None, **direct: float | bool | None
 ) -> tuple[Control, bool]:
     """The stopping rule, from a `control` list or from its parts given directly, and `trace`."""
+    stated = [(name, value) for name, value in direct.items() if value is not None]
+    if control is None and not stated:
+        return _DEFAULT, False
     listed = as_vector(control or NULL)
     names = listed.names or [""] * len(listed)
     given = [(name or None, listed.element(place)) for place, name in enumerate(names)]
-    stated = [(name, value) for name, value in direct.items() if value is not None]
-    if not (given or stated):
-        return _DEFAULT, False
     checked = as_vector(context.call_with("glm.control", [*given, *stated]))
     epsilon, maxit, trace = as_floats(checked).tolist()
     return Control(epsilon, int(maxit)), bool(trace)

@@ -100,14 +100,17 @@ def predict_lm(
         result, errors = map(pad, predicted_terms(fit, rows, terms, sigma))
     else:
         values = linear_predictor(fit, rows, warns=rankdeficient not in ("NA", "non-estim"))
-        doubtful = np.zeros(len(values), dtype=bool)
-        if rankdeficient in ("NA", "NAwarn", "non-estim") and fit.aliased.any():
-            doubtful = ~fit.estimable(_design(fit, rows).block(slice(None)))
-        values = values if rankdeficient == "non-estim" else np.where(doubtful, np.nan, values)
+        doubtful = np.zeros(0, dtype=np.int64)
+        if rankdeficient in ("NA", "NAwarn", "non-estim") and fit.has_aliased:
+            doubtful = np.flatnonzero(~fit.estimable(_design(fit, rows).block(slice(None))))
+        if len(doubtful) and rankdeficient != "non-estim":
+            values = values.copy()
+            values[doubtful] = np.nan
         result = pad(doubles_or_na(values, rows.labels))
-        if rankdeficient == "non-estim" and doubtful.any():
-            places = np.flatnonzero(doubtful)
-            result = result.with_attr("non-estim", integers(places + 1, rows.labels.take(places)))
+        if len(doubtful) and rankdeficient == "non-estim":
+            result = result.with_attr(
+                "non-estim", integers(doubtful + 1, rows.labels.take(doubtful))
+            )
         if not se_fit and interval == "none":
             return result
         variances = fit.unscaled_variances(_design(fit, rows)) * sigma**2

@@ -10,6 +10,7 @@ import numpy as np
 from formula_repl.errors import RxError, advise, listing
 from formula_repl.formula.submodels import design_of_terms
 from formula_repl.models.families.glm.fit import GlmFit
+from formula_repl.numerics.arrays import greatest
 from formula_repl.numerics.solver.irls import Iterated, Problem, irls
 
 # A separated row's linear predictor still grows by a few percent in the last step.
@@ -41,6 +42,8 @@ def separated_rows(problem: Problem, iterated: Iterated) -> int:
     family, (y, weights, _) = problem.family, problem.observed
     eta = iterated.point.eta
     step = eta - iterated.before.eta
+    if greatest(np.abs(step)) <= _LEAST_GROWTH:
+        return 0
     is_moving = (np.abs(step) > _LEAST_GROWTH * np.maximum(np.abs(eta), 1)) & (weights > 0)
     if not is_moving.any() or len(iterated.deviances) < 2:
         return 0
