@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import statsmodels.formula.api as smf
 from run import figure, print_table
+from statsmodels.gam.api import BSplines, GLMGam
+from statsmodels.genmod.bayes_mixed_glm import BinomialBayesMixedGLM
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import formula_repl as rx
@@ -24,6 +26,7 @@ def made_data(rows: int) -> pd.DataFrame:
     d["hit"], d["count"] = 1 * (d.y > 0), random.negative_binomial(2, 2 / (2 + np.exp(d.x / 3)))
     d["grade"] = pd.Categorical(np.digitize(d.y, [-1, 0, 1]), ordered=True)
     d["code"], d["time"] = d.grade.cat.codes, random.exponential(np.exp(-d.x / 2))
+    d["year"] = np.arange(rows) % 20
     return d
 
 
@@ -69,6 +72,29 @@ def calls(d: pd.DataFrame) -> dict[str, tuple[Call, Call]]:
         "`lmer`": (
             lambda: rx.lmer(f"{y} + (1 | id)", d).vcov(),
             lambda: smf.mixedlm(y, d, groups="id").fit().bse,
+        ),
+        "`gam`": (
+            lambda: rx.gam("y ~ s(x) + z + g", d).vcov(),
+            # It is spared the search for the smoothness.
+            lambda: (
+                GLMGam.from_formula("y ~ z + g", d, smoother=BSplines(d[["x"]], [10], [3]), alpha=1)
+                .fit()
+                .bse
+            ),
+        ),
+        "`feols`, 20 fixed effects": (
+            lambda: rx.feols(f"{y} | year", d, vcov="iid").vcov(),
+            lambda: smf.ols(f"{y} + C(year)", d).fit().bse,
+        ),
+        "`fepois`, the same": (
+            lambda: rx.fepois(f"{count} | year", d, vcov="iid").vcov(),
+            lambda: smf.poisson(f"{count} + C(year)", d).fit(disp=0).bse,
+        ),
+        "`glmer`, against variational Bayes": (
+            lambda: rx.glmer(f"{hit} + (1 | year)", d, family="binomial").vcov(),
+            lambda: (
+                BinomialBayesMixedGLM.from_formula(hit, {"year": "0 + C(year)"}, d).fit_vb().fe_sd
+            ),
         ),
     }
 

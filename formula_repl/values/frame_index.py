@@ -1,6 +1,7 @@
 """Selecting from a data frame and assigning into one."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
@@ -24,12 +25,14 @@ from formula_repl.values.matrix import row_count
 from formula_repl.values.replace import replace, replace_at
 from formula_repl.values.subscripts import Selection, Subscript, select
 
+# Up to this many names are simply searched for, one by one.
+_FEW = 8
+
 
 def select_columns(frame: Frame, subscript: Subscript) -> Frame:
     if subscript is None:
         return frame
-    positions, unknown = select(subscript, len(frame.names), strings(frame.names))
-    chosen = positions.tolist()
+    chosen, unknown = _selected(frame.names, subscript)
     if chosen and not 0 <= min(chosen) <= max(chosen) < len(frame.names):
         hint = f"The columns are {listing(frame.names)}."
         if unknown:
@@ -93,19 +96,22 @@ def fit_column(frame: Frame, value: Value) -> Vector:
 
 def replace_columns(frame: Frame, subscript: Subscript, values: list[Value]) -> Frame:
     """Put each value, in turn, in a selected column. NULL removes the column."""
-    names, columns = list(frame.names), list[Value](frame.columns)
-    for turn, position in enumerate(_column_places(names, subscript).tolist()):
+    names = list(frame.names)
+    columns: list[Value] = [*frame.columns]
+    for turn, position in enumerate(_column_places(names, subscript)):
         value = values[turn % len(values)]
         columns += [NULL] * (position + 1 - len(columns))
         columns[position] = NULL if value is NULL else fit_column(frame, value)
-    kept = [(n, column) for n, column in zip(names, columns, strict=True) if column is not NULL]
-    return frame.with_columns([name for name, _ in kept], [as_vector(c) for _, c in kept])
+    if NULL in columns:
+        names = [name for name, column in zip(names, columns, strict=True) if column is not NULL]
+        columns = [column for column in columns if column is not NULL]
+    return frame.with_columns(names, cast("list[Vector]", columns))
 
 
 def replace_cells(frame: Frame, rows: Subscript, columns: Subscript, value: Value) -> Frame:
     """`frame[rows, columns] <- value`, adding rows and columns as needed."""
     names = list(frame.names)
-    places = _column_places(names, columns).tolist()
+    places = _column_places(names, columns)
     if rows is None:
         values = _split_value(value, frame.nrow, len(places))
         return replace_columns(frame, columns, values) if places else frame
@@ -138,11 +144,23 @@ def replace_where(frame: Frame, mask: Vector, value: Value) -> Frame:
     return frame.with_columns(frame.names, columns)
 
 
-def _column_places(names: list[str], subscript: Subscript) -> Ints:
+def _selected(names: list[str], subscript: Subscript) -> tuple[list[int], tuple[str, ...]]:
+    """The positions of some columns, and the names asked for that are not among theirs."""
+    if isinstance(subscript, Vector) and subscript.kind == "character" and len(subscript) <= _FEW:
+        wanted = subscript.items()
+        if all(wanted) and all(map(names.__contains__, wanted)):
+            return list(map(names.index, wanted)), ()
+        if len(wanted) == 1 and wanted[0]:
+            return [len(names)], (wanted[0],)
+    positions, unknown = select(subscript, len(names), strings(names))
+    return positions.tolist(), unknown
+
+
+def _column_places(names: list[str], subscript: Subscript) -> list[int]:
     """The selected columns' positions. Names for new columns are added to `names`."""
-    positions, new_names = select(subscript, len(names), strings(names))
-    added = sorted({position for position in positions.tolist() if position >= len(names)})
-    if (positions < 0).any() or added != list(range(len(names), len(names) + len(added))):
+    positions, new_names = _selected(names, subscript)
+    added = sorted({position for position in positions if position >= len(names)})
+    if -1 in positions or added != list(range(len(names), len(names) + len(added))):
         raise RxError("new columns would leave holes after existing columns")
     names += new_names or [f"V{position + 1}" for position in added]
     return positions

@@ -31,10 +31,10 @@ def boot(context: Context, data: Vector, statistic: Function, R: int, *, dots: D
         raise RxError(f"boot() does only ordinary resampling, so '{refused[0]}' is not supported")
     if R < 1 or not (n := row_count(data)):
         raise RxError("boot() needs some data, and 'R' of at least 1")
-    draws = sample_positions(context, n, n * R, replace=True).reshape(n, R).T + 1
+    draws = np.add(sample_positions(context, n, n * R, replace=True).reshape(n, R).T, 1, order="C")
 
     def computed(cases: Ints) -> Value:
-        return context.call_with(statistic, [(None, data), (None, cases), *dots])
+        return context.call_with(statistic, [(None, data), (None, Vector("integer", cases)), *dots])
 
     original = computed(np.arange(n) + 1)
     replicates = [numeric_sample(computed(cases), "the statistic") for cases in draws]

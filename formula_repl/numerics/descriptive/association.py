@@ -42,7 +42,11 @@ def pairwise_association(x: Floats, y: Floats, method: Method, *, scaled: bool) 
 
 def correlation(x: Floats, y: Floats, method: Method = "pearson") -> float:
     """Of two vectors."""
-    return float(association(x[:, None], y[:, None], method, scaled=True).item())
+    if method == "kendall" or len(x) < 2:
+        return float(association(x[:, None], y[:, None], method, scaled=True).item())
+    a, b = _centred(x, method), _centred(y, method)
+    ratio = _product(a, b) / (np.sqrt(_product(a, a)) * np.sqrt(_product(b, b)))
+    return float(max(min(ratio, 1.0), -1.0))
 
 
 def as_correlation(covariance: Floats) -> Floats:
@@ -55,8 +59,12 @@ def _scores(columns: Floats, method: Method) -> Floats:
     """One row for each column, ranked and centred as the method needs."""
     if method == "kendall":
         return columns.T
-    rows = map(midranks, columns.T) if method == "spearman" else columns.T
-    return np.array([row - mean(row) for row in rows])
+    return np.array([_centred(column, method) for column in columns.T])
+
+
+def _centred(x: Floats, method: Method) -> Floats:
+    x = midranks(x) if method == "spearman" else x
+    return x - mean(x)
 
 
 def _product(a: Floats, b: Floats) -> float:

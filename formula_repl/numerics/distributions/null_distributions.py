@@ -1,13 +1,13 @@
 """What the statistics of the rank and goodness-of-fit tests do when the null hypothesis holds."""
 
 import math
-from itertools import permutations
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from formula_repl.numerics import special
-from formula_repl.numerics.arrays import Floats, Mask
+from formula_repl.numerics.arrays import Floats, Ints, Mask
 from formula_repl.numerics.descriptive.association import correlation
 from formula_repl.numerics.distributions.normal_quantile import normal_quantile
 
@@ -19,6 +19,8 @@ _OUTER_WEIGHTS = (
 )
 
 
+# These tables depend only on the samples' sizes, which a simulation repeats.
+@lru_cache(maxsize=16)
 def signed_rank_chances(n: int) -> Floats:
     """The chance of each sum, from 0, of the ranks that fall positive."""
     chances = np.zeros(n * (n + 1) // 2 + 1)
@@ -29,6 +31,7 @@ def signed_rank_chances(n: int) -> Floats:
     return chances
 
 
+@lru_cache(maxsize=16)
 def rank_sum_chances(m: int, n: int) -> Floats:
     """The chance of each value, from 0, of the Mann-Whitney count.
 
@@ -43,6 +46,7 @@ def rank_sum_chances(m: int, n: int) -> Floats:
     return (ways / math.comb(m + n, m)).astype(float)
 
 
+@lru_cache(maxsize=16)
 def concordant_pair_chances(n: int) -> Floats:
     """The chance of each number, from 0, of pairs that two random rankings order alike."""
     chances = np.ones(1)
@@ -54,11 +58,22 @@ def concordant_pair_chances(n: int) -> Floats:
 def spearman_tails(s: int, n: int) -> tuple[float, float]:
     """P(S <= s) and P(S >= s) for the sum of squared rank differences (AS 89, 1975)."""
     if n <= _SPEARMAN_ENUMERATED_UP_TO:
-        rankings = np.array(list(permutations(range(n))), dtype=np.int8)
-        sums = ((rankings - np.arange(n, dtype=np.int8)) ** 2).sum(axis=1)
-        return float(np.mean(sums <= s)), float(np.mean(sums >= s))
+        ways = _spearman_ways(n)
+        return float(ways[: s + 1].sum() / ways.sum()), float(ways[s:].sum() / ways.sum())
     largest = (n**3 - n) // 3
     return _spearman_upper(largest - s, n), _spearman_upper(s, n)
+
+
+@cache
+def _spearman_ways(n: int) -> Ints:
+    """How many rankings give each sum, from 0. They are tallied by the ranks placed so far."""
+    ways = np.zeros((2**n, (n**3 - n) // 3 + 1), dtype=np.int64)
+    ways[0, 0], width = 1, ways.shape[1]
+    for placed in range(2**n):
+        for rank in (rank for rank in range(n) if not placed >> rank & 1):
+            square = (rank - placed.bit_count()) ** 2
+            ways[placed | 1 << rank, square:] += ways[placed, : width - square]
+    return np.array(ways[-1])
 
 
 def _spearman_upper(s: int, n: int) -> float:
@@ -111,6 +126,7 @@ def shapiro_wilk(x: Floats) -> tuple[float, float]:
     return w, float(special.ndtr((mean - y) / np.exp(log_sd)))
 
 
+@lru_cache(maxsize=16)
 def _shapiro_weights(n: int) -> Floats:
     scores = normal_quantile((np.arange(1, n + 1) - 0.375) / (n + 0.25))
     if n == 3:

@@ -5,7 +5,7 @@ R uses them too, so keeping to their panels and cut-offs gives the digits that i
 """
 
 import math
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.polynomial import legendre, polynomial
@@ -45,6 +45,7 @@ def probability(q: float, means: float, df: float, ranges: float = 1) -> float:
     return min(1.0, total)
 
 
+@lru_cache(maxsize=64)
 def quantile(p: float, means: float, df: float, ranges: float = 1) -> float:
     """The q at which `probability` reaches p, by secants until one moves less than 0.0001."""
     if not (df >= 2 and means >= 2 and ranges >= 1 and 0 <= p <= 1):

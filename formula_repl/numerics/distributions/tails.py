@@ -39,8 +39,8 @@ def f_upper(f: float, df_above: float, df_below: float) -> float:
         return float(f <= 0)
     if math.isinf(df_below):
         return float(chi_square_upper(np.array(f * df_above), df_above))
-    odds = f * df_above / df_below
-    a, b = df_below / 2, df_above / 2
+    odds = float(f * df_above / df_below)
+    a, b = float(df_below) / 2, float(df_above) / 2
     # x and 1 - x, each from the odds, so that neither is the result of a cancellation.
     x, rest = 1 / (1 + odds), odds / (1 + odds)
     front = math.exp(-a * math.log1p(odds) - b * math.log1p(1 / odds) - _log_beta(a, b))
@@ -57,14 +57,18 @@ def chi_square_upper(x: Floats, df: Floats | float) -> Floats:
 def _continued_fraction(a: float, b: float, x: float) -> float:
     upper, lower = 1.0, 1 / (1 - (a + b) * x / (a + 1) or _TINY)
     value = lower
-    for m in range(1, _MOST_STEPS):
-        even = m * (b - m) * x / ((a + 2 * m - 1) * (a + 2 * m))
-        odd = -(a + m) * (a + b + m) * x / ((a + 2 * m) * (a + 2 * m + 1))
-        for term in (even, odd):
-            lower = 1 / (1 + term * lower or _TINY)
-            upper = 1 + term / upper or _TINY
-            value *= upper * lower
-        if abs(upper * lower - 1) < 4e-16:
+    # Python's arithmetic is twice as quick when every number is a float.
+    m = 0.0
+    for _ in range(1, _MOST_STEPS):
+        m += 1.0
+        both = a + 2.0 * m
+        even = m * (b - m) * x / ((both - 1.0) * both)
+        lower, upper = 1.0 / (1.0 + even * lower or _TINY), 1.0 + even / upper or _TINY
+        value *= upper * lower
+        odd = -(a + m) * (a + b + m) * x / (both * (both + 1.0))
+        lower, upper = 1.0 / (1.0 + odd * lower or _TINY), 1.0 + odd / upper or _TINY
+        value *= upper * lower
+        if -4e-16 < upper * lower - 1.0 < 4e-16:
             break
     return value
 

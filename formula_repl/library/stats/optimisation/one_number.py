@@ -8,6 +8,7 @@ import numpy as np
 from formula_repl.errors import RxError, warn
 from formula_repl.library.stats.optimisation.objective import LARGEST, TOLERANCE, Objective
 from formula_repl.numerics.optimisation.brent import Point, find_minimum, find_root
+from formula_repl.numerics.optimisation.quadrature import integral
 from formula_repl.runtime.builtins.converters import Dots, Doubles
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
@@ -132,27 +133,21 @@ def integrate(
     > integrate(dnorm, -Inf, Inf)
     1 with absolute error < 9.4e-05
     """
-    from scipy.integrate import quad
-
     abs_tol = rel_tol if abs_tol is None else abs_tol
     if not 1 <= subdivisions <= 10**6 or (abs_tol <= 0 and rel_tol < 1.2e-14):
         raise RxError("invalid parameter values")
     objective = Objective(context, f, dots)
 
-    def height(x: float) -> float:
-        if not math.isfinite(found := objective.number(x)):
+    def heights(x: Floats) -> Floats:
+        if not np.isfinite(found := objective.numbers(x, len(x))).all():
             raise RxError("non-finite function value")
         return found
 
-    area, error, details, *problem = quad(
-        height, lower, upper, full_output=True, epsabs=abs_tol, epsrel=rel_tol, limit=subdivisions
-    )
-    if problem:
-        raise RxError(" ".join(str(problem[0]).partition(".")[0].lower().split()))
+    area, error, pieces = integral(heights, lower, upper, abs_tol, rel_tol, subdivisions)
     parts: dict[str, Wrappable] = {
         "value": area,
         "abs.error": error,
-        "subdivisions": int(details["last"]),
+        "subdivisions": pieces,
         "message": "OK",
         "call": Language(context.matched_call()),
     }
