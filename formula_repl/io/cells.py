@@ -18,7 +18,10 @@ class Words(NamedTuple):
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Words":
-        places = {word: place for place, word in enumerate(dict.fromkeys(cells))}
+        places = dict.fromkeys(cells, 0)
+        if len(places) == len(cells):
+            return cls(list(cells), np.arange(len(cells)))
+        places = dict(zip(places, range(len(places)), strict=True))
         return cls(list(places), np.fromiter(map(places.get, cells), np.int64, len(cells)))
 
     @property

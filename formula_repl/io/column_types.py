@@ -1,7 +1,9 @@
 """Give a column of words its type: by R's rules first, then by what else people write."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -35,12 +37,13 @@ def plain_column(column: Words, notation: Notation) -> Vector | None:
 
 
 def _numbers(words: Sequence[str | None], mark: str) -> Vector | None:
-    parsed: list[float | None] = []
-    for word in words:
-        parsed.append(None if word is None else spellings.plain_number(word, mark))
-        if word is not None and parsed[-1] is None:
-            return None
+    present = [word for word in words if word is not None]
+    if (parsed := spellings.plain_numbers(present, mark)) is None:
+        return None
     numbers = doubles(parsed)
+    if len(present) < len(words):
+        is_present = np.array([word is not None for word in words])
+        numbers = numbers.take_or_na(np.where(is_present, np.cumsum(is_present) - 1, -1))
     is_whole = all(map(spellings.is_whole, filter(None, words)))
     fits = is_whole and not (np.abs(numbers.data) > LARGEST_INTEGER).any()
     return as_kind(numbers, "integer") if fits else numbers
@@ -107,8 +110,10 @@ class Typist:
     def _keeps_digits(self, name: str, column: Words) -> bool:
         """Should this stay text, as doubles would lose its last digits?"""
         numerals = self.notation.numerals
+        if numerals == "allow.loss" or max(map(len, column.distinct), default=0) < 16:
+            return False
         words = [word.strip() for word in self.notation.present(column) if word]
-        if numerals == "allow.loss" or max(map(len, words), default=0) < 16:
+        if max(map(len, words), default=0) < 16:
             return False
         if numerals is None:
             if are_ids := spellings.are_long_ids(words):
@@ -124,7 +129,8 @@ class Typist:
         words = self.notation.present(column)
         if self.notation.na_is_given:
             return words
-        return [None if word is None or spellings.is_gap(word) else word for word in words]
+        gaps = spellings.gaps_among(filter(None, words))
+        return [None if word in gaps else word for word in words] if gaps else words
 
     def _proven_marks(self) -> set[str]:
         """The decimal marks that some column can be read with alone."""
@@ -132,7 +138,7 @@ class Typist:
             self._proven = set()
             for column in self._columns:
                 if isinstance(column, Words):
-                    marks = spellings.fitting_marks(filter(None, self._candidates(column)))
+                    marks = spellings.fitting_marks([*filter(None, self._candidates(column))])
                     self._proven |= marks if len(marks) == 1 else set()
                 elif column.mark:
                     self._proven.add(column.mark)
@@ -163,6 +169,10 @@ class Typist:
 
     def _rewritten(self, name: str, column: Words) -> Vector | None:
         """Numbers with another decimal mark, marks between thousands or other words for NA."""
+        # One word that is plainly text spares a look at all the others.
+        first = self._candidates(Words(column.distinct[:1], column.codes[:0]))
+        if not all(map(spellings.is_number, filter(None, first))):
+            return None
         words = self._candidates(column)
         present = list(filter(None, words))
         if not present or (mark := self._mark_for(name, present)) is None:
@@ -224,7 +234,8 @@ class Typist:
 def _strays(words: Sequence[str]) -> list[str]:
     """The few words that keep a column from being numbers."""
     sample = words[:1000]
-    numbers = sum(parse_number(word) is not None for word in sample)
-    if numbers < max(_LEAST_NUMBERS, _LEAST_SHARE * len(sample)):
+    allowed = len(sample) - max(_LEAST_NUMBERS, math.ceil(_LEAST_SHARE * len(sample)))
+    others = (word for word in spellings.unusual(sample) if parse_number(word) is None)
+    if allowed < 0 or len(list(islice(others, allowed + 1))) > allowed:
         return []
-    return [f'"{word}"' for word in words if parse_number(word) is None]
+    return [f'"{word}"' for word in spellings.unusual(words) if parse_number(word) is None]

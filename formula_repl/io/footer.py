@@ -8,7 +8,14 @@ import numpy as np
 
 from formula_repl.errors import advise
 from formula_repl.io.cells import Column, Parsed, Report, Words
-from formula_repl.io.spellings import fitting_marks, is_gap, is_number, plain_number, plain_spelling
+from formula_repl.io.spellings import (
+    fitting_marks,
+    is_gap,
+    is_number,
+    plain_numbers,
+    plain_spelling,
+    unusual,
+)
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats
 
@@ -162,10 +169,22 @@ def _readings(column: Column, count: int) -> list[Floats]:
     if isinstance(column, Parsed):
         return [as_floats(column.numbers)[:count]]
     column = column.head(count)
-    words = [word for word in column.distinct if word.strip(" -–—.?") and not is_gap(word)]
-    ways = [dict(zip(words, _values(words, mark), strict=True)) for mark in fitting_marks(words)]
-    return [np.array(list(map(way.get, column.distinct)), float)[column.codes] for way in ways]
+    if (plain := _plain_reading(column.distinct)) is not None:
+        return [plain[column.codes]]
+    blanks = {w for w in unusual(column.distinct) if not w.strip(" -–—.?") or is_gap(w)}
+    words = [word for word in column.distinct if word not in blanks]
+    ways = np.full((len(marks := fitting_marks(words)), len(column.distinct)), np.nan)
+    for way, mark in zip(ways, marks, strict=True):
+        way[[word not in blanks for word in column.distinct]] = _values(words, mark)
+    return [way[column.codes] for way in ways]
 
 
-def _values(words: list[str], mark: str) -> list[float | None]:
-    return [plain_number(plain_spelling(word, mark) or "", ".") for word in words]
+def _plain_reading(words: list[str]) -> Floats | None:
+    """The numbers, if they are plain and no mark in them could part thousands."""
+    known = [word if word not in ("", "NA") else "nan" for word in words]
+    marked = next((word for word in known if "." in word and plain_spelling(word, ",") is None), "")
+    return plain_numbers(known, ".") if marked or "." not in "".join(known) else None
+
+
+def _values(words: list[str], mark: str) -> Floats | None:
+    return plain_numbers([plain_spelling(word, mark) or "" for word in words], ".")

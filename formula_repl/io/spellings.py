@@ -1,9 +1,14 @@
 """The ways that people write a number, or the lack of one, in a cell."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import filterfalse
+
+import numpy as np
 
 from formula_repl.values.coerce import parse_number
+from formula_repl.values.core import Floats
 
 # Every whole number up to this one is a double.
 LARGEST_EXACT = 2**53
@@ -19,11 +24,13 @@ _WRITTEN = {
     )
     for mark, other in OTHER_MARK.items()
 }
+_USUAL = {mark: re.compile(rf"-?[0-9]+[{mark}]?[0-9]*") for mark in OTHER_MARK}
 _TO_PLAIN = {
     mark: str.maketrans(mark + "−", ".-", other + _GROUPING) for mark, other in OTHER_MARK.items()
 }
 _FROM_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
 _WHOLE = re.compile(r"\s*[-+]?0*[0-9]{1,10}")
+_HUNDREDS = re.compile(r"\s*-?\d{3}\s*")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(?:\d\d){1,2}")
 
 
@@ -47,6 +54,25 @@ def plain_number(word: str, mark: str) -> float | None:
     return None if "." in word else parse_number(word.replace(mark, "."))
 
 
+def plain_numbers(words: Sequence[str], mark: str) -> Floats | None:
+    """The numbers that R reads, or None if any word is no number."""
+    if mark == "." and (joined := "".join(words)).isascii() and "_" not in joined:
+        with suppress(ValueError):
+            return np.fromiter(map(float, words), float, len(words))
+    if any(plain_number(word, mark) is None for word in unusual(words, mark)):
+        return None
+    return np.array([plain_number(word, mark) for word in words], dtype=float)
+
+
+def unusual(words: Iterable[str], mark: str = ".") -> Iterator[str]:
+    """All but the words that are numbers beyond doubt, which need no closer look."""
+    return filterfalse(_USUAL.get(mark, _WHOLE).fullmatch, words)
+
+
+def gaps_among(words: Iterable[str]) -> set[str]:
+    return set(filter(is_gap, unusual(words)))
+
+
 def plain_spelling(word: str, mark: str) -> str | None:
     """A number as R would write it: "1,234.50" gives "1234.50". None if it is no number."""
     if plain_number(word, mark) is not None:
@@ -57,20 +83,25 @@ def plain_spelling(word: str, mark: str) -> str | None:
 
 
 def is_number(word: str) -> bool:
+    if _USUAL["."].fullmatch(word):
+        return True
+    # Most text can be told from a number by its first letter.
+    if word[:1].isalpha() and word[0] not in "iInN":
+        return False
     return any(plain_spelling(word, mark) is not None for mark in OTHER_MARK)
 
 
-def fitting_marks(words: Iterable[str]) -> set[str]:
+def fitting_marks(words: Sequence[str]) -> set[str]:
     """The decimal marks under which every word is a number."""
-    marks = set(OTHER_MARK)
-    for word in words:
-        if not (marks := {mark for mark in marks if plain_spelling(word, mark) is not None}):
-            break
-    return marks
+    return {
+        mark
+        for mark in OTHER_MARK
+        if all(plain_spelling(word, mark) is not None for word in unusual(words, mark))
+    }
 
 
 def has_hundreds(words: Iterable[str]) -> bool:
-    return any(re.fullmatch(r"\s*-?\d{3}\s*", word) for word in words)
+    return any(map(_HUNDREDS.fullmatch, words))
 
 
 def shows_thousands(words: Sequence[str]) -> bool:

@@ -9,6 +9,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -21,7 +22,8 @@ from formula_repl.io.cells import Column, Parsed, Words
 from formula_repl.io.delimited.records import Dialect
 from formula_repl.io.notation import Notation
 from formula_repl.io.spellings import LARGEST_EXACT, OTHER_MARK, is_gap, plain_number
-from formula_repl.values.core import LARGEST_INTEGER, Mask, Vector, masked
+from formula_repl.values.core import LARGEST_INTEGER, Mask, Vector, masked, strings
+from formula_repl.values.packed import packed
 
 Cells: TypeAlias = "pa.ChunkedArray[Any]"
 _BLOCK_BYTES = 1 << 22
@@ -173,6 +175,13 @@ class Body:
         """Numbers with padding, marks between thousands, or other words for NA among them."""
         import pyarrow.compute as pc
 
+        if guess.mark == "." and not guess.is_grouped:
+            # A column is text here too if another one had a stray word.
+            gap_words = packed(strings(["", *self._notation.na_strings]))
+            known = pc.if_else(pc.is_in(cells, gap_words), pa.nulls(len(cells), pa.string()), cells)
+            with suppress(pa.ArrowInvalid):
+                if plain := self._parsed(known.cast(_arrow_type(guess, ".")), ".", []):
+                    return plain
         bare: Any = pc.ascii_trim(cells, " \t")
         mark, other = guess.mark, OTHER_MARK[guess.mark]
         whole = rf"([1-9]\d{{0,2}}([{other}]\d{{3}})+|\d+)" if guess.is_grouped else r"\d+"

@@ -19,12 +19,12 @@ from formula_repl.io.sources import as_utf8, unpacked
 from formula_repl.io.spellings import (
     OTHER_MARK,
     fitting_marks,
+    gaps_among,
     has_hundreds,
     has_too_many_digits,
     is_code,
-    is_gap,
     is_number,
-    plain_number,
+    plain_numbers,
 )
 
 if TYPE_CHECKING:
@@ -158,7 +158,7 @@ class DelimitedFile:
     def _by_rows(self) -> list[Column]:
         rows = Splitter(self._content.decode(), self.dialect, self.name, self._skip)
         table = list(map(self._fitted, islice(self._kept(rows), self.layout.row_limit)))
-        return [Words.of([cells[place] for cells in table]) for place in range(self.width)]
+        return list(map(Words.of, zip(*table, strict=True) if table else [()] * self.width))
 
     def _in_bulk(self, verbatim: Collection[int], notation: Notation) -> list[Column] | None:
         is_large = len(self._content) > SMALL_BYTES and self._first_rows
@@ -239,11 +239,12 @@ class DelimitedFile:
 
         cells = (cell for row in self._first_rows for cell in row.cells[place : place + 1])
         words = [cell for cell in cells if cell and cell not in notation.na_strings]
-        words = [word for word in words if not is_gap(word)]
+        gaps = gaps_among(words)
+        words = [word for word in words if word not in gaps]
         if words and all(word.lstrip("-").isdecimal() for word in words):
             return Guess("integer", notation.mark)
         separator, marks = self.dialect.separator, fitting_marks(words)
-        is_plain = all(plain_number(word, notation.mark) is not None for word in words)
+        is_plain = plain_numbers(words, notation.mark) is not None
         is_settled = separator != ";" and "," not in self._head and not has_hundreds(words)
         if notation.mark_is_given or (is_plain and (separator == "," or is_settled)):
             marks &= {notation.mark}

@@ -47,9 +47,9 @@ class Dialect(NamedTuple):
         kept = kept if quote and self.quotes in text else "(?!)"
         if has_comments:
             text = re.sub(f"({kept})|{re.escape(self.comment)}.*", r"\1", text)
-        if self.separator:
+        if self.separator or _single_spaced(lines := f"\n{text}\n") == lines:
             return text
-        pieces = re.split(f"({kept})", f"\n{text}\n")
+        pieces = re.split(f"({kept})", lines)
         pieces[::2] = map(_single_spaced, pieces[::2])
         return "".join(pieces)[1:-1]
 
@@ -59,6 +59,21 @@ def _single_spaced(text: str) -> str:
     while "  " in text:
         text = text.replace("  ", " ")
     return text.replace(" \n", "\n").replace("\n ", "\n")
+
+
+def _is_tidy(text: str, dialect: Dialect, quotes: str) -> bool:
+    """Is it certain that no cell has padding, or a quote other than a pair around it?"""
+    separator, quote = dialect.separator or " ", dialect.quotes
+    if any(other in text for other in quotes if other != quote):
+        return False
+    bare = "\n" + text.replace(separator, "\n")
+    if quote:
+        edges = bare.count("\n" + quote), bare.count(quote + "\n")
+        if edges != (bare.count(quote) / 2,) * 2 or quote * 3 in bare:
+            return False
+    bare = bare.replace(quote, "\n") if quote else bare
+    spaces = [s for s in " \t\xa0" if s in bare]
+    return not any(f"\n{space}" in bare or f"{space}\n" in bare for space in spaces)
 
 
 class Row(NamedTuple):
@@ -93,6 +108,7 @@ class Splitter:
         self._lines = io.StringIO(text).readlines()
         self._spaces = dialect.padding
         self._needs_care = re.compile(f"[\n{re.escape(dialect.quotes + self._spaces)}]").search
+        self._is_tidy = _is_tidy(text, self.dialect, dialect.quotes)
         if max(map(len, self._lines), default=0) > csv.field_size_limit():
             csv.field_size_limit(_LONGEST_CELL)
 
@@ -107,7 +123,11 @@ class Splitter:
         start = 0
         try:
             for cells in reader:
-                yield self._row(start, cells, "".join(self._lines[start : reader.line_num])[:-1])
+                if self._is_tidy and reader.line_num == start + 1 and len(cells) > 1:
+                    yield Row(self._skip + start + 1, cells)
+                else:
+                    source = "".join(self._lines[start : reader.line_num])[:-1]
+                    yield self._row(start, cells, source)
                 start = reader.line_num
         except csv.Error:
             raise self._broken(start, "is opened and never closed") from None

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import zip_longest
 
 from formula_repl.errors import advise
 from formula_repl.io.delimited.records import Row
-from formula_repl.io.spellings import is_gap, is_number
+from formula_repl.io.spellings import is_gap, is_number, unusual
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _MOST_TITLE_ROWS = 30
@@ -100,12 +101,17 @@ def _counts_years(row: Row, numeric: Sequence[int]) -> bool:
 
 def number_columns(rows: Sequence[Row]) -> list[int]:
     """The places of the columns that hold mostly numbers."""
-    balance = Counter[int]()
-    for row in rows:
-        for place, cell in enumerate(row.cells):
-            if cell and not is_gap(cell):
-                balance[place] += 1 if is_number(cell) else -1
-    return sorted(place for place, lead in balance.items() if lead > 0)
+    columns = zip_longest(*(row.cells for row in rows), fillvalue="")
+    return [place for place, cells in enumerate(columns) if _is_mostly_numbers(cells)]
+
+
+def _is_mostly_numbers(cells: Sequence[str]) -> bool:
+    others = Counter(unusual(cells))
+    lead = len(cells) - others.total()
+    for cell, count in others.items():
+        if cell and not is_gap(cell):
+            lead += count if is_number(cell) else -count
+    return lead > 0
 
 
 def _cells_in(row: Row, places: Sequence[int]) -> list[str]:

@@ -1,6 +1,7 @@
 """readr's column types: how they are asked for, guessed and parsed."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -53,6 +54,7 @@ _TRUTHS = {"t": True, "true": True, "f": False, "false": False}
 # The sign of -$45, -€ 3 or -USD 7 belongs to the number.
 _SIGNED_AMOUNT = re.compile(r"(?<!\w)-\s*(?:[A-Z]{0,3}[$¢-¥₠-⃀]|[A-Z]{3}|kr\.?)?\s*(?=[\d.,])")
 _NUMBER = r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_PLAIN_MOMENT = re.compile(r"[1-9]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\dZ?)?")
 _DATE = re.compile(r"\d{4}([-/])\d\d\1\d\d")
 _DATE_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?")
 
@@ -123,7 +125,7 @@ def _guessed(typist: Typist, name: str, column: Words, words: list[str | None]) 
         kind = "date"
     elif all(map(_DATE_TIME.fullmatch, present)):
         kind = "datetime"
-    elif any(map(is_code, present)):
+    elif any(is_code(word) for word in present if word[0] == "0"):
         kind = "character"
     else:
         typed = typist.guessed(name, column)
@@ -174,6 +176,11 @@ def _first_numbers(texts: Vector, mark: str) -> Vector:
 def _seconds(words: list[str | None], format: str) -> Floats:
     if format:
         return read_times(strings(words), [format], "UTC")
+    if all(map(_PLAIN_MOMENT.fullmatch, filter(None, words))):
+        # numpy reads these all at once, and refuses them all if one does not exist.
+        with suppress(ValueError):
+            moments = np.array([(word or "").rstrip("Z") for word in words], "datetime64[s]")
+            return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
     return np.array([_iso_seconds(word or "") for word in words], dtype=np.float64)
 
 
