@@ -40,6 +40,13 @@ class Segments:
         """A value for each segment, repeated for each of its elements."""
         return np.repeat(each, self.counts)
 
+    def is_like(self, other: "Segments") -> bool:
+        return self is other or np.array_equal(self.counts, other.counts)
+
+    def slices(self) -> list[slice]:
+        ends = np.cumsum(self.counts).tolist()
+        return list(map(slice, [0, *ends], ends))
+
     def where(self, kept: Mask) -> "Segments":
         """The segments of `x[kept]`."""
         return Segments(self.count(kept))

@@ -11,6 +11,14 @@ from formula_repl.values.combine import concatenate
 from formula_repl.values.core import Array, Ints, Mask, Value, Vector, object_array
 
 
+def cut_up(vector: Vector, slices: Sequence[slice]) -> list[Vector]:
+    """Stretches of a vector, each with all of its attributes."""
+    kind, data, na, attrs = vector.kind, vector.data, vector.na, vector.attrs
+    if na is None:
+        return [Vector(kind, data[own], None, attrs) for own in slices]
+    return [Vector(kind, data[own], na[own], attrs) for own in slices]
+
+
 class Ragged(Vector):
     """Each segment of `flat` is an element. They become vectors only if someone looks."""
 
@@ -54,9 +62,7 @@ class Ragged(Vector):
 
     @cached_property
     def data(self) -> Array:  # type: ignore[override]
-        starts, counts = self.segments.starts, self.segments.counts
-        slices = map(slice, starts.tolist(), (starts + counts).tolist())
-        return object_array(list(map(self.flat.take, slices)))
+        return object_array(cut_up(self.flat, self.segments.slices()))
 
 
 def is_ragged(x: Value) -> TypeGuard[Ragged]:

@@ -1,6 +1,7 @@
 """Pieces of a column, or whole data frames, one under another."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -23,11 +24,21 @@ from formula_repl.values.times import (
 )
 
 Stack = Callable[[Sequence[Vector]], Vector]
+_MANY = 8
+_OF_EACH_ELEMENT = {"class", "levels", "tzone", "units"}
 
 
 def is_untyped(piece: Vector) -> bool:
     """A plain NA fits in a column of any type."""
     return piece.kind == "logical" and bool(piece.missing().all())
+
+
+def _are_twins(pieces: Sequence[Vector]) -> bool:
+    """Are these many, with the very same attributes, as when they were cut from one vector?"""
+    if len(pieces) < _MANY or not pieces[0].attrs.keys() <= _OF_EACH_ELEMENT:
+        return False
+    kind, attrs = pieces[0].kind, pieces[0].attrs
+    return all(piece.kind == kind and piece.attrs == attrs for piece in pieces)
 
 
 def stack_vectors(pieces: Sequence[Vector]) -> Vector:
@@ -36,6 +47,8 @@ def stack_vectors(pieces: Sequence[Vector]) -> Vector:
         return pieces[0]
     if not any(piece.attrs for piece in pieces):
         return concatenate(pieces)
+    if _are_twins(pieces):
+        return concatenate(pieces).with_attrs(stack_vectors(pieces[:2]).attrs)
     pieces = in_one_unit(_dates_as_times(pieces))
     typed = [piece for piece in pieces if not is_untyped(piece)] or pieces
     if all(map(is_frame, pieces)):
@@ -56,6 +69,8 @@ def stack_vectors(pieces: Sequence[Vector]) -> Vector:
 def stack_alike(pieces: Sequence[Vector]) -> Vector:
     """As `stack_vectors`, but text and numbers do not mix, as the tidyverse insists."""
     if len({piece.kind for piece in pieces}) == 1 and not any(piece.attrs for piece in pieces):
+        return stack_vectors(pieces)
+    if _are_twins(pieces):
         return stack_vectors(pieces)
     sorts = {_sort_of(piece) for piece in pieces if not is_untyped(piece)}
     if len(sorts) > 1:
@@ -97,12 +112,15 @@ def _sort_of(piece: Vector) -> str:
 
 def stack_frames(frames: Sequence[Frame], stack: Stack = stack_vectors) -> Frame:
     """Frames one under another, matched by name, with NA where one lacks a column."""
-    names = list(dict.fromkeys(name for frame in frames for name in frame.names))
-    lookups = [(dict(frame.items()), frame.nrow) for frame in frames]
-    columns = [
-        stack([own.get(name) or na_vector("logical", nrow) for own, nrow in lookups])
-        for name in names
-    ]
+    names = list(dict.fromkeys(chain.from_iterable(frame.names for frame in frames)))
+
+    def lined_up(frame: Frame) -> list[Vector]:
+        if frame.names == names:
+            return frame.columns
+        own = dict(frame.items())
+        return [own.get(name) or na_vector("logical", frame.nrow) for name in names]
+
+    columns = list(map(stack, zip(*map(lined_up, frames), strict=True)))
     nrow = sum(frame.nrow for frame in frames)
     return Frame(names, columns, RowNumbers(nrow), frames[0].attrs if frames else None)
 

@@ -13,6 +13,12 @@ d <- data.frame(g = pmin(rgeom(n, 0.1), 45), x = gaps(round(rnorm(n), 1)), w = r
 d$f <- factor(d$s); d$day <- as.Date("2020-01-01") + d$k; d$x[c(7, 90)] <- c(NaN, Inf)
 by_group <- group_by(d, g)
 standard <- function(v, centre = mean(v, na.rm = TRUE)) (v - centre) / sd(v, na.rm = TRUE)
+anyone <- function(v) any(v == 1, na.rm = TRUE)
+guarded <- function(v) {
+  if (length(v) < 2) return(NA)
+  if (v[1] > 0.5) { v <- 1 - v }
+  v / sum(v)
+}
 """
 CODE = [
     *(
@@ -37,6 +43,22 @@ CODE = [
     "f[which.min(w)]",
     "lead(day, order_by = w) - day",
     "if_else(row_number() == 1, s, 'later')",
+    "if (all(is.na(k))) NA else max(k, na.rm = TRUE)",
+    "if (n() > 3 && mean(w) > 0.5) w - mean(w) else 0",
+    "if (n() < 3 || anyone(k)) 1L else if (n() > 50) sum(w) else NA",
+    "{ v <- sort(x, decreasing = TRUE); if (length(v) > 3) v[2] else 0 }",
+    "guarded(w)",
+    "c(NA, diff(k))",
+    "c(0, diff(w))[n()] + sum(w[-1] - head(w, -1))",
+    "diff(range(w)) + max(w, k, 0.5, na.rm = TRUE)",
+    "rev(f)",
+    "tail(day, 1)",
+    "c(day, day + 1)[n() + 1]",
+    "toString(sort(unique(c(s, 'q'))))",
+    "sum(w[c(1, 3)], na.rm = TRUE)",
+    "diff(quantile(w, c(0.1, 0.9), names = FALSE))",
+    "any(grepl('[a-e]', s))",
+    "mean(c_across(c(w, k)), na.rm = TRUE)",
 ]
 
 
@@ -53,3 +75,23 @@ def test_agrees_with_one_group_at_a_time(code, session, monkeypatch):
     monkeypatch.delattr(GroupMask, "evaluate")
     session.run(f"quick <- mutate(by_group, v = {code})$v")
     session.run("stopifnot(typeof(quick) == typeof(slow), all.equal(quick, slow, 1e-14))")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "reframe(by_group, q = {}(quantile(w, c(0.2, 0.7))), n = n(), p = c(0.2, 0.7))",
+        "reframe(by_group, s = {}(s[k > 7]), top = max(w))",
+        "reframe(by_group, w = {}(range(w)), half = w / 2)",
+        "aggregate(w ~ g, d, function(v) {}(c(mean = mean(v), n = length(v))))",
+        "aggregate(w ~ g, d, function(v) {}(range(v) - quantile(v, 0.5)))",
+        "mutate(rowwise(d), v = {}(if (is.na(k)) w else max(c(k, x, w))))",
+        "sapply(1:40, function(i) {}(paste(if (i > 20) 100000L else 0.5)))",
+        "sapply(1:40, function(i, m = n) {}({{ if (i > 20) return(0); n <- 1; m }}))",
+        "tidyr::pivot_wider(d[c('g', 'k', 'w')], names_from = k, values_from = w,"
+        " values_fn = function(v) {}(sum(v)))",
+    ],
+)
+def test_other_verbs_agree(code, session):
+    session.run(f"quick <- {code.format('')}; slow <- {code.format('invisible')}")
+    session.run("stopifnot(all.equal(quick, slow, 1e-14))")

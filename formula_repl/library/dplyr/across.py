@@ -184,12 +184,15 @@ def pick(context: Context, dots: LazyDots) -> Frame:
 
 
 @builtin("c_across")
-def c_across(context: Context, dots: LazyDots) -> Vector:
+def c_across(context: Context, dots: LazyDots) -> Vector | Expansion:
     """After `rowwise`, the current row's values in some columns.
 
     > mutate(rowwise(head(cars, 2)), total = sum(c_across(speed:dist)))$total
     [1]  6 14
     """
+    if (mask := GroupMask.current(context)).expanding is context.node:
+        chosen = mask.choose(context.node, codes_of(context, dots))
+        return Expansion({name: Name(name) for name in chosen})
     return stack_alike([as_vector(piece) for piece in _picked(context, dots).values()])
 
 

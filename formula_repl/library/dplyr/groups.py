@@ -6,10 +6,12 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.frames.group_parts import PerRow, stretched
 from formula_repl.library.dplyr.columns import mutated
 from formula_repl.library.dplyr.mask import GroupMask
 from formula_repl.library.rlang.quoting import Code, as_function, codes_of
 from formula_repl.library.tidyselect.selection import choose_columns
+from formula_repl.numerics.segments import Segments
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
@@ -19,6 +21,7 @@ from formula_repl.values.environment import Environment, LazyDots, Promise
 from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.frame_index import without_columns
 from formula_repl.values.matrix import row_count
+from formula_repl.values.pieces import frame_pieces
 from formula_repl.values.stacking import stack_alike, stack_frames
 from formula_repl.values.tibble import (
     Grouping,
@@ -106,8 +109,7 @@ def group_split(context: Context, _tbl: Frame, dots: LazyDots) -> Vector:
     [1] 19 13
     """
     frame = group_by(context, _tbl, dots, _add=True)
-    rows = Grouping.of(frame).groups.rows()
-    return list_of(as_tibble(frame).take_rows(own, renumber=True).to_value() for own in rows)
+    return list_of(frame_pieces(as_tibble(frame), Grouping.of(frame).groups))
 
 
 def _summary_frame(mask: GroupMask, codes: Iterable[Code]) -> Frame:
@@ -125,6 +127,26 @@ def _group_by_group(mask: GroupMask, code: Code) -> dict[str, Vector]:
         for name, pieces in mask.results(code)
         if not all(piece is NULL for piece in pieces)
     }
+
+
+def _reframed_at_once(mask: GroupMask, codes: Sequence[Code]) -> Frame | None:
+    """The result in one pass, if no new column is read by a later one."""
+    made: dict[str, PerRow] = {}
+    for code in codes:
+        if not (found := mask.stretches(code, hidden=made)):
+            return None
+        made |= found
+    counts = np.array([part.segments.counts for part in made.values()])
+    sizes = np.where((counts == 0).any(axis=0), 0, counts.max(axis=0))
+    segments = Segments(sizes)
+    columns = {name: stretched(part, segments) for name, part in made.items()}
+    if None in columns.values():
+        return None
+    keys = mask.grouping.keys.take_rows(segments.spread(np.arange(len(sizes))), renumber=True)
+    return Frame.of(
+        dict(keys.items()) | {n: c.without("names") for n, c in columns.items() if c},
+        RowNumbers(keys.nrow),
+    )
 
 
 def _reframed(mask: GroupMask, codes: Iterable[Code]) -> Frame:
@@ -200,7 +222,9 @@ def reframe(context: Context, _data: Frame, dots: LazyDots, _by: Promise | None 
     2  120
     """
     mask = GroupMask.of(context, _data, _by)
-    return like_source(_reframed(mask, codes_of(context, dots)), _data)
+    codes = codes_of(context, dots)
+    found = _reframed_at_once(mask, codes) if codes else None
+    return like_source(found or _reframed(mask, codes), _data)
 
 
 @builtin("do", snake_case=True)
@@ -273,7 +297,7 @@ def nest_by(
     frame = group_by(context, _data, dots, _add=True)
     groups, keys = Grouping.of(frame)
     inner = as_tibble(frame if _keep else without_columns(frame, keys.names))
-    tables = list_of(inner.take_rows(rows).to_value() for rows in groups.rows())
+    tables = list_of(frame_pieces(inner, groups))
     return by_rows(keys.with_column(_key, tables), keys.names)
 
 

@@ -1,20 +1,23 @@
 """Running a verb's arguments with each group's columns as variables, for all at once if it can."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
+from typing import TypeVar
 
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.frames.at_once import AtOnce, Lazy
-from formula_repl.library.base.frames.group_values import (
+from formula_repl.library.base.frames.at_once import AtOnce, Lazy, declined
+from formula_repl.library.base.frames.group_parts import (
     DeclinedError,
     Part,
     PerGroup,
     PerRow,
+    as_rows,
     for_each_group,
     is_plain,
+    stretched,
 )
 from formula_repl.library.rlang.quoting import Code
 from formula_repl.library.tidyselect.selection import choose_columns, chosen_names
@@ -23,12 +26,17 @@ from formula_repl.numerics.segments import Segments, Whole
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import SessionState
-from formula_repl.syntax.nodes import Name, Node, head_of
+from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, Node, head_of
 from formula_repl.values.core import NULL, Ints, Value, Vector, integers, is_list
 from formula_repl.values.environment import Environment, Promise
 from formula_repl.values.frame import Frame, annotated_rows_at, is_frame, rows_at
+from formula_repl.values.pieces import column_pieces
 from formula_repl.values.stacking import stack_alike
 from formula_repl.values.tibble import Grouping, group_names, has_class, sized
+
+# Before a name, this reaches the column even if code has assigned to that name.
+_AS_COLUMN = "\0"
+Made = TypeVar("Made")
 
 
 class _Running(SessionState):
@@ -64,6 +72,7 @@ class GroupMask:
         # Columns that do not line up with the rows: a value, or else a piece, for each group.
         self._summaries: set[str] = set()
         self._pieces: dict[str, Sequence[Vector]] = {}
+        self._cut: dict[str, Sequence[Vector]] = {}
         self._in_order: dict[str, PerRow] = {}
         self._selections: dict[Node, dict[str, str]] = {}
 
@@ -111,7 +120,10 @@ class GroupMask:
         elif name in self._summaries:
             piece = rows_at(self.columns[name], np.array([group]))
         else:
-            piece = annotated_rows_at(self.columns[name], self._rows[group])
+            if name not in self._cut:
+                column, slices = self.columns[name], self.segments.slices()
+                self._cut[name] = column_pieces(column, self.order, slices, keeps_notes=True)
+            piece = self._cut[name][group]
         is_boxed = self.is_rowwise and is_list(piece) and not is_frame(piece) and len(piece) == 1
         return piece.element(0) if is_boxed else piece
 
@@ -154,6 +166,21 @@ class GroupMask:
         """Columns with a value for each group, if they can be had in one pass."""
         return self._at_once(code, lambda part: for_each_group(part, self.count))
 
+    def stretches(self, code: Code, hidden: Collection[str]) -> dict[str, PerRow] | None:
+        """Columns with any number of values for each group, if one pass can make them.
+
+        Code that may read one of the `hidden` names is not taken on.
+        """
+        if hidden and head_of(code.node) == "across":
+            return None
+
+        def as_stretches(part: Part) -> PerRow | None:
+            with suppress(DeclinedError):
+                return as_rows(part, self.count)
+            return None
+
+        return self._at_once(code, as_stretches, hidden)
+
     def whole_column(self, name: str, pieces: Sequence[Value]) -> Vector:
         """A value for each row, from a piece for each group."""
         joined = stack_alike([sized(p, n, name) for p, n in zip(pieces, self.sizes, strict=True)])
@@ -162,6 +189,7 @@ class GroupMask:
     def define(self, name: str, column: Vector) -> None:
         self.columns[name] = column
         self._in_order.pop(name, None)
+        self._cut.pop(name, None)
 
     def define_summary(self, name: str, column: Vector, pieces: Sequence[Vector] = ()) -> None:
         """Add a column with a value for each group, or else made of these pieces."""
@@ -182,10 +210,6 @@ class GroupMask:
     @property
     def _nrow(self) -> int:
         return len(self.grouping.groups.codes)
-
-    @cached_property
-    def _rows(self) -> list[Ints]:
-        return self.grouping.groups.rows()
 
     @cached_property
     def _places(self) -> Ints:
@@ -214,8 +238,8 @@ class GroupMask:
         return self.column(node.name if isinstance(node, Name) else "", group)
 
     def _at_once(
-        self, code: Code, as_column: Callable[[Part], Vector | None]
-    ) -> dict[str, Vector] | None:
+        self, code: Code, as_column: Callable[[Part], Made | None], hidden: Collection[str] = ()
+    ) -> dict[str, Made] | None:
         if self.count == 1:
             return None
         self.group = 0
@@ -226,7 +250,9 @@ class GroupMask:
             "row_number": lambda: PerRow(integers(self.segments.places + 1), self.segments),
         }
         variables: dict[str, Lazy] = {name: partial(self._part, name) for name in self.columns}
-        at_once, columns = AtOnce(self.context, {scope: variables}, facts), {}
+        variables |= dict.fromkeys(hidden, declined)
+        variables |= {_AS_COLUMN + name: lazy for name, lazy in variables.items()}
+        at_once, columns = AtOnce(self.context, {scope: variables}, facts, self._rewritten), {}
         for name, node in self._calls(code, scope).items():
             part = at_once.attempt(node, scope)
             if part is None or (column := as_column(part)) is None:
@@ -240,10 +266,23 @@ class GroupMask:
             return {code.title: code.node}
         if not isinstance(code.env.find_function("across"), Builtin):
             return {}
-        self.expanding = code.node
+        return self._expanded(code.node, scope)
+
+    def _rewritten(self, function: Builtin, node: Call, env: Environment) -> Node | None:
+        """Over plain numbers, `c_across` is `c` of the columns that it chooses."""
+        if function.name != "c_across" or env.label != "data":
+            return None
+        names = [own.name for own in self._expanded(node, env).values() if isinstance(own, Name)]
+        if not names or any(self.columns[n].attrs or not self.columns[n].is_numeric for n in names):
+            return None
+        join = self.context.evaluator.function_named("c", self.context.evaluator.library)
+        return Call(Embedded(join), tuple(Arg(None, Name(_AS_COLUMN + name)) for name in names))
+
+    def _expanded(self, node: Node, scope: Environment) -> Mapping[str, Node]:
+        self.expanding = node
         try:
             with self._running():
-                found = self.context.evaluate(code.node, scope)
+                found = self.context.evaluate(node, scope)
         finally:
             self.expanding = None
         return found.calls if isinstance(found, Expansion) else {}
@@ -259,7 +298,8 @@ class GroupMask:
         return self._in_order[name]
 
     def _for_each_row(self, part: Part) -> Vector | None:
-        if isinstance(part, PerRow) and part.segments is self.segments:
-            return annotated_rows_at(part.vector.without("names"), self._places)
+        if isinstance(part, PerRow):
+            rows = stretched(part, self.segments)
+            return rows and annotated_rows_at(rows.without("names"), self._places)
         each = for_each_group(part, self.count)
         return each and rows_at(each, self.grouping.groups.codes)

@@ -15,6 +15,7 @@ from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.frame import Frame, RowNumbers, is_frame, rows_at
 from formula_repl.values.frame_index import columns_at, without_columns
 from formula_repl.values.matrix import row_count
+from formula_repl.values.pieces import frame_pieces
 from formula_repl.values.stacking import stack_alike
 from formula_repl.values.tibble import (
     Grouping,
@@ -45,7 +46,7 @@ def nest(
     else:
         inner = without_columns(_data, keys)
     groups, outer = Grouping.by_appearance(_data, keys)
-    parts = (as_tibble(inner).take_rows(rows, renumber=True).to_value() for rows in groups.rows())
+    parts = frame_pieces(as_tibble(inner), groups)
     name = (codes[0].name if codes else None) or _key
     return grouped_like(extended(outer, [(name, list_of(parts))]), _data)
 

@@ -5,23 +5,26 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.library.base.frames.at_once import for_all_groups
+from formula_repl.library.base.frames.group_parts import PerGroup
 from formula_repl.library.base.vectors.factors import factor_of
 from formula_repl.library.rlang.quoting import as_function, code_of, codes_of
 from formula_repl.library.tidyr.missing import replace_na
 from formula_repl.library.tidyselect.selection import choose_columns, chosen_names
 from formula_repl.runtime.assignment import name_in
-from formula_repl.runtime.builtins.converters import Strings
+from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_kind, as_vector, text_items
 from formula_repl.values.core import NULL, Value, Vector, is_list, na_vector, strings
-from formula_repl.values.environment import LazyDots, Promise
+from formula_repl.values.environment import Function, LazyDots, Promise
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, incomplete_rows, rows_at
 from formula_repl.values.frame_index import columns_named, without_columns
 from formula_repl.values.grouping import Groups, combinations
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import row_count
+from formula_repl.values.pieces import column_pieces
 from formula_repl.values.stacking import stack_alike, stack_vectors, with_filler
 from formula_repl.values.tibble import (
     Grouping,
@@ -162,6 +165,13 @@ def gather(
     return regrouped(result)
 
 
+def _summaries(context: Context, function: Function, values: Vector, cells: Groups) -> Vector:
+    if isinstance(found := for_all_groups(context, function, values, cells, Dots([])), PerGroup):
+        return found.vector
+    pieces = column_pieces(values, cells.order(), cells.segments().slices())
+    return stack_alike([sized(context.call(function, own), 1, "values_fn") for own in pieces])
+
+
 def _spread_columns(
     context: Context,
     values: Vector,
@@ -175,12 +185,9 @@ def _spread_columns(
     cells = turns.subdivided(rows)
     places = cells.first_rows()
     if summary is not None:
-        function, filled = as_function(context, summary), cells.occupied().rows()
-        results = [
-            sized(context.call(function, rows_at(values, own)), 1, "values_fn") for own in filled
-        ]
-        values, places = stack_alike(results), np.where(places < 0, -1, np.cumsum(places >= 0) - 1)
-    elif cells.counts().max(initial=0) > 1:
+        values = _summaries(context, as_function(context, summary), values, cells.occupied())
+        places = np.where(places < 0, -1, np.cumsum(places >= 0) - 1)
+    elif np.count_nonzero(places >= 0) < np.count_nonzero(cells.codes >= 0):
         hint = "Add a column that tells them apart, or summarise them with `values_fn`."
         raise RxError("several rows would share one cell of the wide table", hint=hint)
     if fill is not None:

@@ -8,18 +8,23 @@ Only code that has no effects is taken on. On anything else, and on any error or
 declines, and the caller runs the code once for each group. That alone warns or fails.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.frames.group_values import (
+from formula_repl.library.base.frames.group_parts import (
     Case,
     DeclinedError,
     Part,
     PerGroup,
     PerRow,
-    applied,
+    among,
+    count_of,
+    for_each_group,
     is_plain,
+    merged,
 )
+from formula_repl.library.base.frames.group_values import applied
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import Builtin
@@ -36,7 +41,7 @@ from formula_repl.syntax.nodes import (
     Node,
 )
 from formula_repl.values.coerce import text_items
-from formula_repl.values.core import Value, Vector
+from formula_repl.values.core import Mask, Value, Vector, scalar
 from formula_repl.values.environment import (
     Argument,
     Closure,
@@ -55,24 +60,31 @@ _WORTH_TRYING = 20
 
 
 class AtOnce:
-    """`scopes` holds the variables that differ by group. `facts` answers calls such as n()."""
+    """`scopes` holds the variables that differ by group.
+
+    `facts` answers calls such as n(). `rewritten` may put simpler code in a call's place.
+    """
 
     def __init__(
         self,
         context: Context,
         scopes: Mapping[Environment, dict[str, Lazy]],
         facts: Mapping[str, Lazy] | None = None,
+        rewritten: Callable[[Builtin, Call, Environment], Node | None] | None = None,
     ) -> None:
         self.context = context
         self.scopes = dict(scopes)
         self.facts = facts or {}
+        self.rewritten = rewritten
         # The closures that are running, and what `...` holds in each.
         self._running: list[Lambda] = []
         self._dots: dict[Environment, list[Argument]] = {}
+        # Defaults that are yet to be worked out, and may depend on what a branch assigns.
+        self._defaults: set[Lazy] = set()
 
     def attempt(self, node: Node, env: Environment) -> Part | None:
         try:
-            return self._evaluate(node, env)
+            return self._run([node], env)
         except (DeclinedError, RxError):
             return None
 
@@ -83,7 +95,7 @@ class AtOnce:
             return self.context.evaluate(node, env)
         if not isinstance(node, Call):
             raise DeclinedError
-        if node.head in ("(", "$", "::"):
+        if node.head in ("(", "{", "$", "::", "if", "&&", "||"):
             return self._syntax(node, env)
         function = self._function(node.function, env)
         if isinstance(function, Closure):
@@ -92,6 +104,8 @@ class AtOnce:
             raise DeclinedError
         if not node.args and function.name in self.facts:
             return self.facts[function.name]()
+        if self.rewritten and (simpler := self.rewritten(function, node, env)):
+            return self._evaluate(simpler, env)
         operands = [
             (label, self._operand(p.node, p.env)) for label, p in self._arguments(node, env)
         ]
@@ -108,13 +122,52 @@ class AtOnce:
 
     def _syntax(self, node: Call, env: Environment) -> Part:
         head, operands = node.head, node.operands
-        if head == "(" and len(operands) == 1:
+        if head in ("(", "{") and len(operands) == 1:
             return self._evaluate(operands[0], env)
+        if head == "if" and len(operands) == 3:
+            test, yes, no = operands
+            return self._branch(
+                test, env, lambda own, holds: own._evaluate(yes if holds else no, env)
+            )
+        if head in ("&&", "||") and len(operands) == 2:
+
+            def side(own: AtOnce, holds: bool) -> Part:
+                return own._truth(operands[1], env) if holds == (head == "&&") else scalar(holds)
+
+            return self._branch(operands[0], env, side)
         if head == "::":
             return self.context.evaluate(node, env)
         if head == "$" and len(operands) == 2 and (name := name_in(operands[1])):
             return self._member(self._evaluate(operands[0], env), name)
         raise DeclinedError
+
+    def _truth(self, node: Node, env: Environment) -> Vector | PerGroup:
+        """A condition that is TRUE or FALSE in each group."""
+        found = self._evaluate(node, env)
+        flags = for_each_group(found, 1 if isinstance(found, Value) else count_of(found))
+        if flags is None or flags.kind != "logical" or flags.na is not None:
+            raise DeclinedError
+        return flags if isinstance(found, Value) else PerGroup(flags)
+
+    def _branch(self, test: Node, env: Environment, run: Callable[["AtOnce", bool], Part]) -> Part:
+        """Each branch is run for only the groups that take it."""
+        truth = self._truth(test, env)
+        flags = (truth if isinstance(truth, Vector) else truth.vector).data
+        if flags.all() or not flags.any():
+            return run(self, bool(flags[0]))
+        return merged(flags, run(self._among(flags), True), run(self._among(~flags), False))
+
+    def _among(self, kept: Mask) -> "AtOnce":
+        def narrowed(variables: Mapping[str, Lazy]) -> dict[str, Lazy]:
+            return {
+                name: declined if lazy in self._defaults else cache(partial(_among, lazy, kept))
+                for name, lazy in variables.items()
+            }
+
+        scopes = {env: narrowed(variables) for env, variables in self.scopes.items()}
+        own = AtOnce(self.context, scopes, narrowed(self.facts), self.rewritten)
+        own._running, own._dots = [*self._running], {**self._dots}
+        return own
 
     def _member(self, holder: Part, name: str) -> Part:
         """A column by way of `.data`, or a part of a list that is the same for every group."""
@@ -172,10 +225,15 @@ class AtOnce:
         sources |= {name: (promise.node, promise.env) for name, promise in matched.bound.items()}
         sources |= {f"..{i}": (p.node, p.env) for i, (_, p) in enumerate(matched.dots, 1)}
         self.scopes[env] = {name: self._lazy(*source) for name, source in sources.items()}
+        self._defaults.update(
+            self.scopes[env][name]
+            for name, (node, home) in sources.items()
+            if home is env and not isinstance(node, Constant)
+        )
         self._dots[env] = matched.dots
         self._running.append(definition)
         try:
-            return self._run_body(definition.body, env)
+            return self._run([definition.body], env)
         finally:
             self._running.pop()
 
@@ -186,6 +244,7 @@ class AtOnce:
             if not found:
                 # Until it is known, a default that refers to itself finds None.
                 found.append(None)
+                self._defaults.discard(force)
                 found[0] = self._evaluate(node, env)
             if found[0] is None:
                 raise DeclinedError
@@ -193,23 +252,42 @@ class AtOnce:
 
         return force
 
-    def _run_body(self, body: Node, env: Environment) -> Part:
-        """Some assignments to local variables, and then the result."""
-        *steps, last = (
-            body.operands if isinstance(body, Call) and body.head == "{" and body.args else [body]
-        )
-        for step in steps:
-            if not (isinstance(step, Call) and step.head in ("<-", "=") and len(step.args) == 2):
-                raise DeclinedError
-            target, source = step.operands
-            if not isinstance(target, Name):
-                raise DeclinedError
-            value = self._lazy(source, env)
-            value()
-            self.scopes[env][target.name] = value
-        if isinstance(last, Call) and last.head == "return" and len(last.args) == 1:
-            last = last.operands[0]
-        return self._evaluate(last, env)
+    def _run(self, steps: Sequence[Node], env: Environment) -> Part:
+        """Assignments to local variables, and choices, up to the result."""
+        step, *rest = steps
+        head, operands = (step.head, step.operands) if isinstance(step, Call) else (None, ())
+        if head == "{" and operands:
+            return self._run([*operands, *rest], env)
+        if head == "return" and len(operands) == 1 and env in self._dots:
+            return self._evaluate(operands[0], env)
+        if head == "if" and (rest or len(operands) == 3):
+            test, yes, *no = operands
+            return self._branch(
+                test, env, lambda own, holds: own._run([*([yes] if holds else no), *rest], env)
+            )
+        if not rest:
+            return self._evaluate(step, env)
+        if head not in ("<-", "=") or len(operands) != 2:
+            raise DeclinedError
+        self._assign(operands[0], operands[1], env)
+        return self._run(rest, env)
+
+    def _assign(self, target: Node, source: Node, env: Environment) -> None:
+        if not isinstance(target, Name) or env not in self.scopes:
+            raise DeclinedError
+        value = self._evaluate(source, env)
+        # Among a table's columns, no function is looked for.
+        if isinstance(value, Function) and env not in self._dots:
+            raise DeclinedError
+        self.scopes[env][target.name] = lambda: value
+
+
+def declined() -> Part:
+    raise DeclinedError
+
+
+def _among(lazy: Lazy, kept: Mask) -> Part:
+    return among(lazy(), kept)
 
 
 def for_all_groups(
@@ -222,9 +300,7 @@ def for_all_groups(
     segments, extras = groups.segments(), [Arg(name, Embedded(value)) for name, value in dots]
     rows = PerRow(elements_at(x, groups.order()), segments)
     found = _applied_to(context, function, rows, extras)
-    if isinstance(found, PerGroup) or (isinstance(found, PerRow) and found.segments is segments):
-        return found
-    return None
+    return None if isinstance(found, Value) else found
 
 
 def for_all_elements(

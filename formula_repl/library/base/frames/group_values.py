@@ -1,23 +1,34 @@
-"""Values that stand for all groups at once, and calling a builtin on them."""
+"""Calling a builtin once for all groups."""
 
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple, NoReturn, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import NoReturn, cast
 
 import numpy as np
 
 from formula_repl.errors import RxError, listener
+from formula_repl.library.base.frames import group_parts
+from formula_repl.library.base.frames.group_parts import (
+    Case,
+    DeclinedError,
+    Operands,
+    Part,
+    PerGroup,
+    PerRow,
+    Promoted,
+    as_rows,
+    count_of,
+    is_plain,
+)
 from formula_repl.numerics.segments import Segments
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.dispatch import find_method
 from formula_repl.syntax.nodes import Embedded
 from formula_repl.values.arithmetic import COMPARISONS
-from formula_repl.values.coerce import as_floats, as_vector, dispatch_classes, text_items
-from formula_repl.values.core import Mask, Value, Vector, integers, strings
+from formula_repl.values.coerce import as_vector, dispatch_classes, text_items
+from formula_repl.values.core import Value, Vector, integers, scalar, strings
 from formula_repl.values.environment import Environment
-from formula_repl.values.extract import elements_at, extract
-from formula_repl.values.grouping import row_groups
+from formula_repl.values.extract import elements_at
 from formula_repl.values.language import Formula
 from formula_repl.values.segmented import REDUCTIONS, WINDOWS, Segmented
 from formula_repl.values.stacking import is_untyped
@@ -29,63 +40,17 @@ _ELEMENTWISE = frozenset(
     floor ceiling trunc round signif sin cos tan plogis qlogis pnorm qnorm pmin pmax
     is.na is.nan is.finite is.infinite as.numeric as.double as.integer as.logical as.character
     paste paste0 sprintf toupper tolower nchar coalesce case_when near
+    startsWith endsWith str_detect str_c str_length str_to_lower str_to_upper year month day
     """.split()
 )
 # The same, but the first argument alone decides how long the result is.
-_LED_BY_FIRST = frozenset(["ifelse", "if_else", "between", "na_if", "substr"])
+_LED_BY_FIRST = frozenset(["ifelse", "if_else", "between", "na_if", "substr", "trimws"])
+# The same, but the first argument is a single pattern.
+_WITH_PATTERN = frozenset(["grepl", "sub", "gsub"])
+# These pool the elements of all their arguments.
+_POOLING = frozenset(["sum", "prod", "min", "max", "range"])
 # These are safe to call once for all groups, when no argument differs between them.
 _CONSTANT = frozenset(["c", ":", "[", "[[", "%in%", "length", "nrow"])
-_PLAIN_ATTRIBUTES = {"class", "levels", "tzone", "units", "label"}
-_PLAIN_CLASSES = {"factor", "ordered", "Date", "POSIXct", "POSIXt", "difftime"}
-
-
-class PerGroup(NamedTuple):
-    """One element for each group."""
-
-    vector: Vector
-
-
-class PerRow(NamedTuple):
-    """The elements of each group, end to end."""
-
-    vector: Vector
-    segments: Segments
-
-
-# A plain value is the same for every group.
-Part: TypeAlias = Value | PerGroup | PerRow
-
-
-class Case(NamedTuple):
-    """A formula of `case_when`."""
-
-    condition: Part
-    result: Part
-
-
-Operands: TypeAlias = Sequence[tuple[str | None, Part | Case]]
-
-
-class DeclinedError(Exception):
-    """This code has to be run one group at a time."""
-
-
-def is_plain(value: Value) -> bool:
-    """Can this be cut into groups, or joined from them, with nothing lost?"""
-    if not isinstance(value, Vector) or value.kind == "list":
-        return False
-    return _PLAIN_ATTRIBUTES.issuperset(value.attrs) and _PLAIN_CLASSES.issuperset(value.classes)
-
-
-def for_each_group(part: Part, size: int) -> Vector | None:
-    """The part as one element for each group, if that is what it is."""
-    if isinstance(part, PerGroup):
-        return part.vector.without("names")
-    if isinstance(part, PerRow):
-        return part.vector if (part.segments.counts == 1).all() else None
-    if not is_plain(part) or len(part) != 1:
-        return None
-    return elements_at(as_vector(part), np.zeros(size, dtype=np.int64))
 
 
 def applied(context: Context, function: Builtin, operands: Operands, env: Environment) -> Part:
@@ -93,7 +58,7 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
     name, parts = function.name, [p for _, given in operands for p in _sides(given)]
     varying = [part for part in parts if not isinstance(part, Value)]
     has_method = _has_builtin_method(function, parts, env)
-    is_elementwise = name in _ELEMENTWISE or name in _LED_BY_FIRST
+    is_elementwise = name in _ELEMENTWISE or name in _LED_BY_FIRST or name in _WITH_PATTERN
     is_by_segment = function.function in REDUCTIONS or function.function in WINDOWS
     if any(isinstance(given, Case) for _, given in operands) and name != "case_when":
         raise DeclinedError
@@ -101,10 +66,23 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
         if name in ("row_number", "ntile", "rank"):
             raise DeclinedError
         return _call(context, function, operands)
-    if not operands or operands[0][0] not in (None, "x"):
+    if not varying or any(isinstance(part, Promoted) for part in varying):
         raise DeclinedError
+    size, labels = count_of(varying[0]), [label for label, _ in operands]
+    if name == "c" and not {"recursive", "use.names"}.intersection(labels):
+        return group_parts.combined(parts, labels, size)
+    if labels[0] not in (None, "x"):
+        raise DeclinedError
+    if name in _POOLING and labels.count(None) > 1:
+        pooled = [part for part, label in zip(parts, labels, strict=True) if label is None]
+        # Unlike c(), these mind the class of every argument.
+        if any((part if isinstance(part, Value) else part.vector).attrs for part in pooled):
+            raise DeclinedError
+        pool = group_parts.combined(pooled, [], size)
+        return applied(context, function, [(None, pool), *(o for o in operands if o[0])], env)
     if is_elementwise:
-        others = [(label, given) for label, given in operands if label != "collapse"]
+        collapses = name in ("paste", "paste0", "str_c")
+        others = [pair for pair in operands if not (collapses and pair[0] == "collapse")]
         each = _elementwise(context, function, others, [p for _, o in others for p in _sides(o)])
         return (
             each if len(others) == len(operands) else _collapsed(each, dict(operands)["collapse"])
@@ -113,22 +91,57 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
     if name == "%in%" and len(varying) == 1 and not isinstance(first, Value):
         found = _call(context, function, [(None, first.vector), *operands[1:]])
         return first._replace(vector=as_vector(found))
-    if not isinstance(first, PerRow):
+    if isinstance(first, Value):
         raise DeclinedError
+    rows = as_rows(first, size)
     # Ranks with random ties would use up random numbers.
     if is_by_segment and not has_method and not (name == "rank" and any(map(_is_random, rest))):
-        return _by_segment(context, function, operands, first.segments)
-    if name == "length" and not rest:
-        return PerGroup(integers(first.segments.counts))
-    if name == "seq_along" and not rest:
-        return PerRow(integers(first.segments.places + 1), first.segments)
-    if name == "unique" and not rest:
-        return _selected(first, _first_occurrences(first))
-    if name in ("[", "[[") and len(rest) == 1 and operands[1][0] is None:
-        chosen = _subscripted(first, rest[0])
+        return _by_segment(context, function, [(labels[0], rows), *operands[1:]], rows.segments)
+    if name in ("[", "[[") and labels[1:] == [None]:
+        chosen = group_parts.subscripted(rows, rest[0])
         # An NA may stand for a position past the end, which [[ refuses.
         if name == "[" or (isinstance(chosen, PerGroup) and chosen.vector.na is None):
-            return chosen
+            return chosen if name == "[" else PerGroup(chosen.vector.without("names"))
+        raise DeclinedError
+
+    def call(name: str, *given: Part) -> Part:
+        helper = context.evaluator.function_named(name, context.evaluator.library)
+        options = operands[1:] if name in _POOLING else []
+        return applied(context, cast(Builtin, helper), [*((None, g) for g in given), *options], env)
+
+    return _on_sequence(name, rows, operands[1:], call)
+
+
+def _on_sequence(name: str, x: PerRow, options: Operands, call: Callable[..., Part]) -> Part:
+    """The functions that count, choose or rearrange each group's elements."""
+    segments = x.segments
+    match name, options:
+        case "length", []:
+            return PerGroup(integers(segments.counts))
+        case "seq_along", []:
+            return PerRow(integers(segments.places + 1), segments)
+        case "unique", []:
+            return group_parts.without_repeats(x)
+        case "rev", []:
+            return group_parts.backwards(x)
+        case "sort", []:
+            return group_parts.in_order(x, decreasing=False)
+        case "sort", [("decreasing", Vector(kind="logical", na=None) as flag)] if len(flag) == 1:
+            return group_parts.in_order(x, decreasing=flag.data.item())
+        case "head" | "tail", [(None | "n", Vector(kind="double" | "integer") as count)]:
+            if len(count) == 1 and count.data[0] % 1 == 0:
+                return group_parts.one_end(x, count.data[0], is_head=name == "head")
+        case "diff", [] if x.vector.is_numeric and (
+            not x.vector.attrs or x.vector.inherits("Date")
+        ):
+            later, earlier = (group_parts.one_end(x, -1, is_head=end) for end in (False, True))
+            # With nothing to subtract, the result keeps the type of x.
+            if (segments.counts > 1).all() or not (x.vector.attrs or x.vector.kind == "logical"):
+                return call("-", later, earlier)
+        case "range", [] | [("na.rm", _)]:
+            return group_parts.combined([call("min", x), call("max", x)], [], segments.size)
+        case "toString", [] if not x.vector.inherits("POSIXt") and segments.counts.all():
+            return _collapsed(call("paste", x), scalar(", "))
     raise DeclinedError
 
 
@@ -162,6 +175,8 @@ def _elementwise(
     if function.name in _LED_BY_FIRST and not isinstance(parts[0], PerRow if rows else PerGroup):
         raise DeclinedError
 
+    if function.name in _WITH_PATTERN and not isinstance(parts[0], Value):
+        raise DeclinedError
     # One element at a time, each result keeps the kind of its own branch.
     if function.name == "ifelse" and not rows and len(set(map(_kind_of, parts[1:])) - {None}) > 1:
         raise DeclinedError
@@ -172,8 +187,10 @@ def _elementwise(
         if vector.inherits("POSIXt") and function.name not in COMPARISONS:
             raise DeclinedError
         if isinstance(part, PerGroup) and rows:
-            return elements_at(part.vector, rows.segments.spread(np.arange(len(vector))))
-        if isinstance(part, PerRow) and rows and part.segments is not rows.segments:
+            return elements_at(
+                part.vector.without("names"), rows.segments.spread(np.arange(len(vector)))
+            )
+        if isinstance(part, PerRow) and rows and not part.segments.is_like(rows.segments):
             raise DeclinedError
         if isinstance(part, Value) and not (is_plain(part) and len(part) == 1):
             raise DeclinedError
@@ -201,16 +218,18 @@ def _by_segment(
 ) -> Part:
     arguments: list[tuple[str | None, Value]] = []
     for label, given in operands:
-        if isinstance(given, PerRow) and given.segments is segments and label != "default":
+        if isinstance(given, PerRow) and given.segments.is_like(segments) and label != "default":
             arguments.append((label, Segmented(given.vector, segments)))
         elif isinstance(given, PerGroup) and label == "default":
             arguments.append((label, given.vector))
-        elif isinstance(given, Value) and len(given) <= 1:
+        elif isinstance(given, Value) and (len(given) <= 1 or function.name == "quantile"):
             arguments.append((label, given))
         else:
             raise DeclinedError
     found = _plain_result(_call(context, function, arguments))
     is_window = function.function in WINDOWS
+    if function.name == "quantile" and len(found) != segments.size:
+        return PerRow(found, Segments(np.full(segments.size, len(found) // segments.size)))
     # Where arguments are pooled, as in max(x, 0), the segments are lost and the count is wrong.
     if len(found) != (segments.counts.sum() if is_window else segments.size):
         raise DeclinedError
@@ -224,37 +243,10 @@ def _collapsed(texts: Part, separator: Part | Case) -> PerGroup:
         isinstance(separator, Vector) and is_text and len(separator) == 1 and separator.na is None
     ):
         raise DeclinedError
-    if not isinstance(texts, PerRow):
+    if not isinstance(texts, PerRow) or texts.vector.na is not None:
         raise DeclinedError
     items, join = texts.vector.data.tolist(), separator.data[0].join
-    edges = pairwise([*texts.segments.starts.tolist(), len(items)])
-    return PerGroup(strings(join(items[start:end]) for start, end in edges))
-
-
-def _first_occurrences(x: PerRow) -> Mask:
-    owners = integers(x.segments.spread(np.arange(x.segments.size)))
-    kept = np.zeros(len(owners), dtype=bool)
-    kept[row_groups([owners, x.vector], len(owners)).first_rows()] = True
-    return kept
-
-
-def _selected(x: PerRow, kept: Mask) -> PerRow:
-    return PerRow(elements_at(x.vector, np.flatnonzero(kept)), x.segments.where(kept))
-
-
-def _subscripted(x: PerRow, index: Part) -> Part:
-    """`x[condition]`, or `x[i]` with one position in each group."""
-    segments = x.segments
-    if isinstance(index, PerRow) and index.vector.kind == "logical" and index.segments is segments:
-        kept = index.vector.data | index.vector.missing()
-        return PerRow(extract(x.vector, [index.vector]), segments.where(kept))
-    single = for_each_group(index, segments.size)
-    if single is None or single.kind not in ("integer", "double"):
-        raise DeclinedError
-    if not ((places := as_floats(single) - 1) >= 0).all():
-        raise DeclinedError
-    positions = np.where(places < segments.counts, segments.starts + places, -1)
-    return PerGroup(elements_at(x.vector, positions.astype(np.int64)))
+    return PerGroup(strings(join(items[own]) for own in texts.segments.slices()))
 
 
 def _plain_result(value: Value) -> Vector:

@@ -7,7 +7,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.base.frames.at_once import for_all_groups
-from formula_repl.library.base.frames.group_values import PerGroup
+from formula_repl.library.base.frames.group_parts import PerGroup
 from formula_repl.library.base.frames.tables import cross_classified
 from formula_repl.library.base.vectors.factors import factor_of
 from formula_repl.runtime.builtins.converters import Dots
@@ -22,7 +22,6 @@ from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.combine import concatenate, recycle
 from formula_repl.values.core import (
     NULL,
-    Ints,
     Value,
     Vector,
     is_list,
@@ -32,10 +31,11 @@ from formula_repl.values.core import (
 from formula_repl.values.environment import Function, Promise
 from formula_repl.values.extract import elements_at
 from formula_repl.values.factor import Factor
-from formula_repl.values.frame import is_frame, rows_at
+from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.grouping import Groups, cells_of, combinations
 from formula_repl.values.language import Formula, is_formula
 from formula_repl.values.matrix import row_count
+from formula_repl.values.pieces import column_pieces, frame_pieces
 from formula_repl.values.replace import replace_at
 from formula_repl.values.stacking import stack_vectors
 from formula_repl.values.subscripts import Selection
@@ -70,8 +70,13 @@ def with_extras(context: Context, function: Function, dots: Dots) -> Callable[[V
     return lambda piece: context.call_with(function, [(None, piece), *dots])
 
 
-def piece_at(x: Vector, rows: Ints) -> Vector:
-    return rows_at(x, rows) if is_frame(x) else elements_at(x, rows)
+def pieces_of(x: Vector, groups: Groups) -> list[Vector]:
+    """Each group's rows of a data frame, or its elements of anything else."""
+    if is_frame(x):
+        return frame_pieces(Frame.from_value(x), groups)
+    if "dim" in x.attrs:
+        return [elements_at(x, rows) for rows in groups.rows()]
+    return column_pieces(x, groups.order(), groups.segments().slices())
 
 
 def unit_count(x: Vector) -> int:
@@ -84,7 +89,7 @@ def _apply_to_cells(
 ) -> Vector:
     """One result for each cell: a vector if each is a single value, and otherwise a list."""
     filled = np.flatnonzero(cells.counts())
-    results = [function(piece_at(x, rows)) for rows in cells.occupied().rows()]
+    results = list(map(function, pieces_of(x, cells.occupied())))
     singles = [r for r in results if isinstance(r, Vector) and len(r) == 1 and not is_list(r)]
     if simplify and len(singles) == len(results):
         return _in_cells(concatenate(singles), cells, default)
@@ -196,7 +201,7 @@ def ave(context: Context, x: Vector, dots: Dots, FUN: Function | None = None) ->
     if isinstance(found, PerGroup):
         rows = np.flatnonzero(groups.codes >= 0)
         return replace_at(x, Selection(rows), elements_at(found.vector, groups.codes[rows]))
-    if found is not None:
+    if found is not None and found.segments.is_like(groups.segments()):
         return replace_at(x, Selection(groups.order()), found.vector)
     results = [
         recycle(as_vector(context.call(function, elements_at(x, rows))), len(rows))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.frames.groups import index_list, piece_at, unit_count
+from formula_repl.library.base.frames.groups import index_list, pieces_of, unit_count
 from formula_repl.library.base.vectors.factors import crossed, factor_of
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -57,7 +57,7 @@ def split(
         return list_of((context.call("[", x, rows + 1) for rows in groups.rows()), factor.labels)
     if not x.attrs and x.kind != "list":
         return Ragged(x.take(groups.order()), groups.segments()).with_names(factor.labels)
-    return list_of((piece_at(x, rows) for rows in groups.rows()), factor.labels)
+    return list_of(pieces_of(x, groups), factor.labels)
 
 
 @builtin("split<-")

@@ -7,7 +7,7 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.formula.terms import columns_named
 from formula_repl.library.base.frames.at_once import for_all_groups
-from formula_repl.library.base.frames.group_values import PerGroup
+from formula_repl.library.base.frames.group_parts import PerGroup
 from formula_repl.library.base.frames.groups import summands, with_extras
 from formula_repl.library.base.frames.tables import nan_as_na
 from formula_repl.library.base.vectors.factors import factor_of
@@ -111,6 +111,9 @@ def aggregate(
         found = for_all_groups(context, function, column, occupied, dots) if simplify else None
         if isinstance(found, PerGroup):
             return found.vector.without("names")
+        if found and 1 < (width := int(found.segments.counts.max())) == found.segments.counts.min():
+            names = found.vector.name_vector
+            return _as_matrix(found.vector, width, names and names.take(slice(width)))
         return _summaries(column, occupied.rows(), with_extras(context, function, dots), simplify)
 
     columns = [rows_at(summaries(column), places) for column in values.columns]
@@ -159,6 +162,10 @@ def _summaries(
         return list_of(results)
     if (width := lengths.pop()) == 1:
         return stack_vectors(vectors).without("names", "dim", "dimnames")
-    by_columns = np.arange(len(vectors) * width).reshape(-1, width).ravel("F")
-    cells = concatenate(vectors).take(by_columns)
-    return shaped(cells, (len(vectors), width), None, vectors[0].name_vector)
+    return _as_matrix(concatenate(vectors), width, vectors[0].name_vector)
+
+
+def _as_matrix(cells: Vector, width: int, names: Vector | None) -> Vector:
+    """From the cells of one row after another."""
+    by_columns = np.arange(len(cells)).reshape(-1, width).ravel("F")
+    return shaped(cells.take(by_columns), (len(cells) // width, width), None, names)
