@@ -5,13 +5,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from formula_repl.numerics.arrays import Floats, Ints
+from formula_repl.numerics.arrays import EPSILON, Floats, Ints
 
 # Up to here a sum is exact. Past it, numpy's pairwise sums of blocks are added exactly.
 _EXACT_UP_TO = 4096
+# For these lengths, a long double that is wider than a double is as good and much quicker.
+_BY_LONG_DOUBLE = range(24, _EXACT_UP_TO + 1) if np.finfo(np.longdouble).eps < EPSILON else range(0)
 
 
 def total(x: Floats) -> float:
+    if len(x) in _BY_LONG_DOUBLE:
+        return float(np.add.reduce(x, None, np.longdouble))
     if len(x) > _EXACT_UP_TO:
         x = np.add.reduceat(x, np.arange(0, len(x), _EXACT_UP_TO // 4))
     return _exact_total(x.tolist())
@@ -27,6 +31,8 @@ def _exact_total(items: list[float]) -> float:
 def mean(x: Floats) -> float:
     if not (count := len(x)):
         return math.nan
+    if count in _BY_LONG_DOUBLE:
+        return float(np.add.reduce(x, None, np.longdouble) / count)
     if count > _EXACT_UP_TO:
         first = total(x) / count
         return first + total(x - first) / count if math.isfinite(first) else first

@@ -9,7 +9,7 @@ from formula_repl.values.combine import concatenate
 from formula_repl.values.core import NULL, Array, Ints, Value, Vector, list_of
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.frame import Frame, is_frame
-from formula_repl.values.matrix import shaped
+from formula_repl.values.matrix import extents, shaped
 
 Labels = Sequence[Vector | None]
 _MATRIX = {"dim", "dimnames"}
@@ -68,7 +68,7 @@ def permuted(x: Vector, axes: Sequence[int]) -> Vector:
 def transposed(x: Vector) -> Vector:
     """What `t` gives: a plain vector becomes one row."""
     if x.attrs.keys() <= _MATRIX and len(dim := x.dim or (len(x), 1)) == 2:
-        attrs: dict[str, Value] = {"dim": Vector("integer", np.array(dim[::-1]))}
+        attrs: dict[str, Value] = {"dim": extents(dim[1], dim[0])}
         if (dimnames := x.attr("dimnames")) is not None:
             attrs["dimnames"] = _reversed(dimnames)
         na = None if x.na is None else x.na.reshape(dim[1], dim[0]).ravel("F")

@@ -7,6 +7,7 @@ from formula_repl.values.coerce import describe
 from formula_repl.values.core import NULL, Array, Ints, Value, Vector, list_of, scalar
 from formula_repl.values.environment import Environment
 from formula_repl.values.language import Language
+from formula_repl.values.matrix import extents
 from formula_repl.values.subscripts import (
     Subscript,
     array_cells,
@@ -150,10 +151,10 @@ def _subarray(x: Vector, subscripts: list[Subscript], drop: bool) -> Vector:
         cells, along = array_cells(x, subscripts)
         result = x.take_or_na(cells)
     else:
-        result, extents, found = block
+        result, dim, found = block
         if len(x.attrs) == 1:
-            if not (drop and 1 in extents):
-                result.attrs = {"dim": Vector("integer", np.array(extents))}
+            if not (drop and 1 in dim):
+                result.attrs = {"dim": extents(*dim)}
             return result
         along = list(map(spelt_out, found))
     kept = [axis for axis, positions in enumerate(along) if len(positions) != 1 or not drop]
@@ -192,7 +193,7 @@ def _block(
 
 
 def _shaped(x: Vector, cells: Vector, along: list[Ints], axes: list[int]) -> Vector:
-    attrs: dict[str, Value] = {"dim": Vector("integer", np.array([len(along[a]) for a in axes]))}
+    attrs: dict[str, Value] = {"dim": extents(*[len(along[axis]) for axis in axes])}
     if (dimnames := x.attr("dimnames")) is not None:
         labels = [
             NULL if names is None or not len(along[axis]) else names.take_or_na(along[axis])

@@ -1,6 +1,7 @@
 """A typed view of a numeric matrix, and the building of any matrix."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,9 +22,15 @@ from formula_repl.values.core import (
 )
 
 
+@lru_cache(maxsize=256)
+def extents(*dim: int) -> Vector:
+    """A `dim` attribute. A loop asks for the same few again and again."""
+    return Vector("integer", np.array(dim, np.int64))
+
+
 def shaped(cells: Vector, dim: Iterable[int], *labels: Names) -> Vector:
     """Cells, in column order, as an array with labels for each dimension."""
-    attrs: dict[str, Value] = {"dim": Vector("integer", np.fromiter(dim, np.int64))}
+    attrs: dict[str, Value] = {"dim": extents(*dim)}
     dimnames: list[Value] = []
     for names in labels:
         vector = names if names is None or isinstance(names, Vector) else strings(names)

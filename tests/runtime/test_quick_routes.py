@@ -95,7 +95,7 @@ numbers = st.one_of(
 @settings(max_examples=300, deadline=None, derandomize=True)
 @given(st.sampled_from(ARITHMETIC), numbers, numbers)
 def test_operators_on_numbers(pair, operator, x, y):
-    pair.assert_agreement(f"list(x {operator} y, -x, !y)", x=x, y=y)
+    pair.assert_agreement(f"list(x {operator} y, x {operator} 2, x {operator} 0, -x, !y)", x=x, y=y)
 
 
 @pytest.mark.parametrize("operator", ARITHMETIC)

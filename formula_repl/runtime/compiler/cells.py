@@ -11,6 +11,7 @@ from formula_repl.values.held import Held
 # None is the gap in `x[1, ]`. The name after `$` is a string.
 Subscripts = Sequence[Held | None]
 
+_TOO_FAR = 2.0**53
 _FRAME = ["data.frame"]
 # The default methods have rules of their own for these.
 _SPECIAL = frozenset(("data.frame", "factor", "Date", "POSIXt"))
@@ -38,6 +39,11 @@ def name_of(subscript: Held | None) -> str:
     return ""
 
 
+def position_of(subscript: Held | None) -> int:
+    """The position, from 1, that a bare double gives. Anything else gives 0."""
+    return trunc(subscript) if type(subscript) is float and 1.0 <= subscript < _TOO_FAR else 0
+
+
 def cell_of(x: Vector, subscripts: Subscripts) -> int | None:
     """The position, from 0, that `x[i]`, `x["a"]` or `x[i, j]` selects."""
     if len(subscripts) == 1:
@@ -47,15 +53,17 @@ def cell_of(x: Vector, subscripts: Subscripts) -> int | None:
         if type(i) is float:
             return trunc(i) - 1 if 1 <= i <= len(x.data) else None
         return named_cell(x, name) if (name := name_of(i)) else None
-    dim = x.attrs.get("dim")
-    if type(dim) is not Vector or len(extents := dim.data.tolist()) != len(subscripts):
+    if type(dim := x.attrs.get("dim")) is not Vector:
+        return None
+    if len(extents := dim.data.tolist()) != len(subscripts):
         return None
     if len(extents) == 2:
         (i, j), (height, width) = subscripts, extents
-        if (type(i) is int or type(i) is float) and (type(j) is int or type(j) is float):
-            is_inside = 1 <= i <= height and 1 <= j <= width
-            return trunc(i) - 1 + (trunc(j) - 1) * height if is_inside else None
-        return None if i is None or j is None else _labelled_cell(x, subscripts, extents)
+        i = trunc(i) if type(i) is float and 1 <= i <= height else i
+        j = trunc(j) if type(j) is float and 1 <= j <= width else j
+        if type(i) is int and type(j) is int:
+            return i - 1 + (j - 1) * height if 0 < i <= height and 0 < j <= width else None
+        return _labelled_cell(x, subscripts) if "dimnames" in x.attrs else None
     position, stride = 0, 1
     for i, extent in zip(subscripts, extents, strict=True):
         if (type(i) is not int and type(i) is not float) or not 1 <= i <= extent:
@@ -94,9 +102,9 @@ def named_cell(x: Vector, name: str) -> int | None:
     return _place_among(x.attrs.get("names"), name)
 
 
-def _labelled_cell(x: Vector, subscripts: Subscripts, extents: list[int]) -> int | None:
+def _labelled_cell(x: Vector, subscripts: Subscripts) -> int | None:
     """The position that `x["a", "b"]`, `x[i, "b"]` or `x["a", j]` selects."""
-    if "dimnames" not in x.attrs:
+    if None in subscripts or len(extents := x.dim or ()) != 2:
         return None
     places = []
     for i, labels, extent in zip(subscripts, x.dimnames, extents, strict=True):

@@ -20,6 +20,7 @@ from formula_repl.runtime.compiler.cells import (
     line_of,
     name_of,
     named_cell,
+    position_of,
 )
 from formula_repl.runtime.compiler.leaves import compile_variable
 from formula_repl.runtime.evaluator import Evaluator
@@ -27,7 +28,7 @@ from formula_repl.syntax.nodes import EMPTY, Call, Constant, Name, Node, walk
 from formula_repl.values.core import NULL, Scalar, Vector
 from formula_repl.values.environment import OPERATORS, Code, Environment, Promise
 from formula_repl.values.extract import extract
-from formula_repl.values.held import BARE_KINDS, Held, bare, boxed
+from formula_repl.values.held import BARE_KINDS, NUMBER_KINDS, Held, bare, boxed
 from formula_repl.values.language import quoted
 
 INDEXING = ("[", "[[", "$")
@@ -53,15 +54,22 @@ def compile_subscripts(evaluator: Evaluator, node: Call) -> Callable[[Environmen
     if all(operand is EMPTY or type(operand) is Constant for operand in given):
         known = tuple(None if operand is EMPTY else bare(quoted(operand)) for operand in given)
         return lambda _env: known
-    codes = [compile_optional(evaluator, operand) for operand in given]
-    first, second = codes[0], codes[-1]
-    if len(codes) == 1:
-        # A loop's counter is read without a call.
-        counter = given[0].name if isinstance(given[0], Name) else ""
-        return lambda env: (i if type(i := env.variables.get(counter)) is int else first(env),)
-    if len(codes) == 2:
-        return lambda env: (first(env), second(env))
-    return lambda env: [code(env) for code in codes]
+    counters, codes = zip(*(compile_counter(evaluator, operand) for operand in given), strict=True)
+    if len(given) == 1:
+        return lambda env: (codes[0](env),)
+    if len(given) > 2:
+        return lambda env: [code(env) for code in codes]
+    (row, column), (first, second) = counters, codes
+    return lambda env: (
+        i if type(i := env.variables.get(row)) is int else first(env),
+        j if type(j := env.variables.get(column)) is int else second(env),
+    )
+
+
+def compile_counter(evaluator: Evaluator, subscript: Node) -> tuple[str, Code]:
+    """A subscript's name, under which a loop's counter is found without a call, and its code."""
+    name = subscript.name if isinstance(subscript, Name) else ""
+    return name, compile_optional(evaluator, subscript)
 
 
 def _index(evaluator: Evaluator, node: Call, *, borrows: bool = False) -> Code:
@@ -69,20 +77,18 @@ def _index(evaluator: Evaluator, node: Call, *, borrows: bool = False) -> Code:
         return compile_call(evaluator, node)
     if node.head == "$":
         return _dollar(evaluator, node, borrows)
-    head, rebound = node.head, evaluator.rebound
-    container = _borrowing(evaluator, node.operands[0])
+    head, rebound, given = node.head, evaluator.rebound, node.operands[1:]
+    container, may_assign = _borrowing(evaluator, node.operands[0]), any(map(_may_assign, given))
+    if len(given) == 1 and not may_assign:
+        return _element(evaluator, node, container, borrows)
     subscripts_in = compile_subscripts(evaluator, node)
-    may_assign = any(map(_may_assign, node.operands[1:]))
 
     def index(env: Environment) -> Held:
         try:
             if rebound and head in rebound:
                 return call_with_values(evaluator, node, env, ())
             x = container(env)
-            if type(x) is not Vector and type(one := boxed(x)) is Scalar:
-                x = Vector(one.kind, one.data)
-            is_plain = type(x) is Vector and "class" not in x.attrs
-            if not is_plain and not _can_look_into(x, node, env):
+            if (type(x) is not Vector or "class" in x.attrs) and not _can_look_into(x, node, env):
                 return _by_function(evaluator, node, env, x, ())
             if may_assign and (owner := x.owner) is not None:
                 x.owner = _IN_USE
@@ -91,25 +97,46 @@ def _index(evaluator: Evaluator, node: Call, *, borrows: bool = False) -> Code:
             else:
                 subscripts = subscripts_in(env)
             evaluator.visible = True
-            if is_plain and x.kind != "list":
-                cell = cell_of(x, subscripts)
-                is_labelled = x.attrs and ("names" in x.attrs or "dimnames" in x.attrs)
-                if cell is None or (is_labelled and head == "["):
-                    part = _selection(x, subscripts, cell) if head == "[" else None
-                elif x.kind != "character" and (x.na is None or not x.na[cell]):
-                    return x.data.item(cell)
-                else:
-                    return x.element(cell)
-            elif is_plain and head == "[":
-                part = _sublist(x, subscripts)
-            else:
-                part = _member(x, head, subscripts, borrows)
+            part = _part(x, head, subscripts, borrows)
             return _by_function(evaluator, node, env, x, subscripts) if part is None else part
         except RxError as error:
             place(error, node)
             raise
 
     return index
+
+
+def _element(evaluator: Evaluator, node: Call, container: Code, borrows: bool) -> Code:
+    """The same for `x[i]`, with no further call where a loop reads a vector of numbers."""
+    head, rebound = node.head, evaluator.rebound
+    counter, subscript = compile_counter(evaluator, node.operands[1])
+
+    def element(env: Environment) -> Held:
+        position: Held
+        try:
+            if rebound and head in rebound:
+                return call_with_values(evaluator, node, env, ())
+            x = container(env)
+            is_plain = type(x) is Vector and not x.attrs
+            if not is_plain and not _can_look_into(x, node, env):
+                return _by_function(evaluator, node, env, x, ())
+            i = position = env.variables.get(counter)
+            if type(i) is not int:
+                i = subscript(env)
+                position = i if type(i) is int else position_of(i)
+            evaluator.visible = True
+            if is_plain and 0 < position <= len(x.data):
+                if x.kind in NUMBER_KINDS and x.na is None:
+                    return x.data.item(position - 1)
+                if x.kind == "list" and head == "[[":
+                    return _taken(x.data[position - 1], borrows)
+            part = _part(x, head, (i,), borrows)
+            return _by_function(evaluator, node, env, x, (i,)) if part is None else part
+        except RxError as error:
+            place(error, node)
+            raise
+
+    return element
 
 
 def _dollar(evaluator: Evaluator, node: Call, borrows: bool) -> Code:
@@ -151,9 +178,30 @@ def _may_assign(subscript: Node) -> bool:
 
 
 def _can_look_into(x: Held, node: Call, env: Environment) -> bool:
+    if type(x) is Vector and "class" not in x.attrs:
+        return True
     if node.head == "[":
         return len(node.operands) == 3 and is_plain_frame(x)
     return is_ordinary(x, node.head, env)
+
+
+def _part(x: Held, operator: str, subscripts: Subscripts, borrows: bool) -> Held | None:
+    if type(x) is not Vector or (x.kind == "list" and (operator == "[[" or "class" in x.attrs)):
+        return _member(x, operator, subscripts, borrows)
+    if x.kind == "list":
+        return _sublist(x, subscripts)
+    cell = cell_of(x, subscripts)
+    is_labelled = "names" in x.attrs or ("dimnames" in x.attrs and _names_its_cells(x))
+    if cell is None or (is_labelled and operator == "["):
+        return _selection(x, subscripts, cell) if operator == "[" else None
+    if x.kind != "character" and (x.na is None or not x.na[cell]):
+        return x.data.item(cell)
+    return x.element(cell)
+
+
+def _names_its_cells(x: Vector) -> bool:
+    """A cell has no name if both its row and its column do."""
+    return len(dimnames := x.dimnames) != 2 or None in dimnames
 
 
 def _selection(x: Vector, subscripts: Subscripts, cell: int | None) -> Held | None:
@@ -166,8 +214,11 @@ def _selection(x: Vector, subscripts: Subscripts, cell: int | None) -> Held | No
         cells = Vector(x.kind, x.data[line].copy())
         across = 0 if subscripts[0] is None else 1
         return cells.with_names(x.dimnames[across]) if "dimnames" in x.attrs else cells
-    if cell is not None and all(x.dimnames):
-        return bare(x.element(cell))
+    if cell is not None and len(subscripts) == 2:
+        column, row = divmod(cell, (x.dim or (1,))[0])
+        for labels, at in zip(x.dimnames, (row, column), strict=True):
+            if labels is not None:
+                return x.element(cell).with_attrs({"names": labels.take(slice(at, at + 1))})
     return bare(extract(x, [None if held is None else boxed(held) for held in subscripts]))
 
 

@@ -12,7 +12,7 @@ from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.syntax.nodes import Call, Name
 from formula_repl.values.arithmetic import binary, logical_not, negate
 from formula_repl.values.core import LARGEST_INTEGER, Vector
-from formula_repl.values.environment import Code, Environment
+from formula_repl.values.environment import Code, CompiledPromise, Environment
 from formula_repl.values.held import BARE_KINDS, Held, bare, boxed
 
 
@@ -47,34 +47,71 @@ _TESTS: dict[str, Callable[[Held, Held], bool]] = {
 
 
 def _operator(evaluator: Evaluator, node: Call) -> Code:
-    if len(node.operands) == 2 and node.head != "!":
-        return (_arithmetic if node.head in _ARITHMETIC else _test)(evaluator, node)
-    if len(node.operands) == 1 and node.head in ("-", "!"):
+    head, operands = node.head, node.operands
+    if len(operands) == 1 and head in ("-", "!"):
         return _unary(evaluator, node)
-    return compile_call(evaluator, node)
+    if len(operands) != 2 or head == "!":
+        return compile_call(evaluator, node)
+    # A local number on the left is read without a call.
+    name = operands[0].name if type(operands[0]) is Name else None
+    left, constant = compile_operand(evaluator, operands[0]), number_in(operands[1])
+    if _is_total(head, constant):
+        return _with_constant(evaluator, node, name, left, constant)
+    rule = _arithmetic if head in _ARITHMETIC else _test
+    return rule(evaluator, node, name, left, compile_operand(evaluator, operands[1]))
 
 
-def _sides(evaluator: Evaluator, node: Call) -> tuple[str | None, Code, Held | None, Code]:
-    """A local number on the left, or a constant on the right, is read without a call."""
-    first, second = node.operands
-    left, right = compile_operand(evaluator, first), compile_operand(evaluator, second)
-    return first.name if type(first) is Name else None, left, number_in(second), right
+def _is_total(head: str, constant: Held | None) -> bool:
+    """With this on its right, does the operator give R's answer for every number but NaN?"""
+    if type(constant) is not float or not math.isfinite(constant):
+        return False
+    if head in ("/", "%%", "%/%"):
+        return constant != 0
+    return head != "^" or constant == 2
 
 
-def _arithmetic(evaluator: Evaluator, node: Call) -> Code:
-    head, on_numbers, rebound = node.head, _ARITHMETIC[node.head], evaluator.rebound
-    name, left, known, right = _sides(evaluator, node)
+def _with_constant(
+    evaluator: Evaluator, node: Call, name: str | None, left: Code, constant: Held
+) -> Code:
+    head, rebound = node.head, evaluator.rebound
+    on_numbers = _ARITHMETIC.get(head) or _TESTS[head]
 
     def operate(env: Environment) -> Held:
         x: Held
         try:
             if rebound and head in rebound:
                 return call_with_values(evaluator, node, env, ())
-            if name is None or (
-                type(x := env.variables.get(name)) is not float and type(x) is not int
-            ):
+            if name is None:
                 x = left(env)
-            y = right(env) if known is None else known
+            elif type(x := env.variables.get(name)) is int:
+                evaluator.visible = True
+                return on_numbers(x, constant)
+            elif type(x) is not float:
+                x = x.held if type(x) is CompiledPromise and x.held is not None else left(env)
+            evaluator.visible = True
+            if (type(x) is float and x == x) or type(x) is int:
+                return on_numbers(x, constant)
+            return _on_values(evaluator, node, env, x, constant)
+        except RxError as error:
+            place(error, node)
+            raise
+
+    return operate
+
+
+def _arithmetic(
+    evaluator: Evaluator, node: Call, name: str | None, left: Code, right: Code
+) -> Code:
+    head, on_numbers, rebound = node.head, _ARITHMETIC[node.head], evaluator.rebound
+
+    def operate(env: Environment) -> Held:
+        x: Held
+        try:
+            if rebound and head in rebound:
+                return call_with_values(evaluator, node, env, ())
+            if name is None or type(x := env.variables.get(name)) is not float:
+                x = left(env)
+            y = right(env)
             evaluator.visible = True
             if type(x) is not Vector and type(y) is not Vector:
                 try:
@@ -83,9 +120,7 @@ def _arithmetic(evaluator: Evaluator, node: Call) -> Code:
                         return result
                 except (ArithmeticError, TypeError, ValueError):
                     pass
-            elif (result := plain_vectors.calculated(head, x, y)) is not None:
-                return result
-            return _on_vectors(evaluator, node, env, x, y)
+            return _on_values(evaluator, node, env, x, y)
         except RxError as error:
             place(error, node)
             raise
@@ -93,28 +128,22 @@ def _arithmetic(evaluator: Evaluator, node: Call) -> Code:
     return operate
 
 
-def _test(evaluator: Evaluator, node: Call) -> Code:
+def _test(evaluator: Evaluator, node: Call, name: str | None, left: Code, right: Code) -> Code:
     head, on_numbers, rebound = node.head, _TESTS[node.head], evaluator.rebound
-    name, left, known, right = _sides(evaluator, node)
 
     def test(env: Environment) -> Held:
         x: Held
         try:
             if rebound and head in rebound:
                 return call_with_values(evaluator, node, env, ())
-            if name is None or (
-                type(x := env.variables.get(name)) is not float and type(x) is not int
-            ):
+            if name is None or type(x := env.variables.get(name)) not in BARE_KINDS:
                 x = left(env)
-            y = right(env) if known is None else known
+            y = right(env)
             evaluator.visible = True
-            if type(x) in BARE_KINDS and type(y) in BARE_KINDS:
-                # NaN is unequal to itself. In R, a comparison with it is NA.
-                if x == x and y == y:
-                    return on_numbers(x, y)
-            elif (result := plain_vectors.tested(head, x, y)) is not None:
-                return result
-            return _on_vectors(evaluator, node, env, x, y)
+            # NaN is unequal to itself. In R, a comparison with it is NA.
+            if type(x) in BARE_KINDS and type(y) in BARE_KINDS and x == x and y == y:
+                return on_numbers(x, y)
+            return _on_values(evaluator, node, env, x, y)
         except RxError as error:
             place(error, node)
             raise
@@ -122,7 +151,10 @@ def _test(evaluator: Evaluator, node: Call) -> Code:
     return test
 
 
-def _on_vectors(evaluator: Evaluator, node: Call, env: Environment, x: Held, y: Held) -> Held:
+def _on_values(evaluator: Evaluator, node: Call, env: Environment, x: Held, y: Held) -> Held:
+    route = plain_vectors.calculated if node.head in _ARITHMETIC else plain_vectors.tested
+    if (result := route(node.head, x, y)) is not None:
+        return result
     left, right = boxed(x), boxed(y)
     if "class" in left.attrs or "class" in right.attrs:
         return call_with_values(evaluator, node, env, (x, y))

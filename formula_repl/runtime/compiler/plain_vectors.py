@@ -7,6 +7,7 @@ from formula_repl.values.arithmetic import ARITHMETIC, COMPARISONS, are_integers
 from formula_repl.values.core import SHAPE_ATTRIBUTES, Attributes, Scalar, Vector
 from formula_repl.values.held import BARE_KINDS, NUMBER_KINDS, Held
 
+_MATRIX = {"dim", "dimnames"}
 _LOGIC = {"&": np.logical_and, "|": np.logical_or}
 
 
@@ -72,4 +73,6 @@ def _are_alike(x: Vector, y: Vector) -> bool:
     layout = x.attrs.keys()
     if layout != y.attrs.keys():
         return False
-    return layout == {"names"} or (layout <= {"dim", "dimnames"} and x.dim == y.dim)
+    if "dim" not in layout:
+        return layout == {"names"}
+    return layout <= _MATRIX and (x.attrs["dim"] is y.attrs["dim"] or x.dim == y.dim)

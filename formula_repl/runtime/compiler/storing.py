@@ -1,17 +1,18 @@
 """`<-`, `=` and `<<-`, to a name or to a part of what a name holds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from formula_repl.errors import RxError
 from formula_repl.runtime.assignment import Layer, name_in, replaced
 from formula_repl.runtime.compiler import control
 from formula_repl.runtime.compiler.calls import compile_arguments, place
-from formula_repl.runtime.compiler.cells import Subscripts
+from formula_repl.runtime.compiler.cells import Subscripts, position_of
 from formula_repl.runtime.compiler.in_place import Step, assign_in_place, overwrite
-from formula_repl.runtime.compiler.indexing import compile_subscripts, is_indexing
+from formula_repl.runtime.compiler.indexing import compile_counter, compile_subscripts, is_indexing
 from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.syntax.nodes import Call, Name, Node
+from formula_repl.values.core import Vector
 from formula_repl.values.environment import (
     Argument,
     Code,
@@ -68,8 +69,11 @@ def _to_elements(
     functions = {function for call in calls for function in (call.head, f"{call.head}<-")}
     by_functions = partial(_through_functions, evaluator, node, variable, calls, home)
 
-    def store(env: Environment, scope: Environment, steps: list[Step], held: Held) -> None:
-        evaluator.conditions.call = node
+    def store(env: Environment, way: Sequence[Step], last: Subscripts, held: Held) -> None:
+        scope = env if home is None else home(env)
+        if not way and overwrite(scope.variables.get(name), scope, operator, last, held):
+            return
+        evaluator.conditions.call, steps = node, [*way, (operator, last)]
         if not assign_in_place(scope, name, steps, held, env):
             pairs = zip(calls, steps, strict=True)
             layers = [_layer(evaluator, call, subscripts, env) for call, (_, subscripts) in pairs]
@@ -80,18 +84,44 @@ def _to_elements(
             if rebound and not rebound.isdisjoint(functions):
                 return by_functions()(env)
             held = source(env)
-            steps = _steps(path, env) if path else ()
-            last = last_subscripts(env)
-            scope = env if home is None else home(env)
-            if steps or not overwrite(scope.variables.get(name), scope, operator, last, held):
-                store(env, scope, [*steps, (operator, last)], held)
+            store(env, _steps(path, env) if path else (), last_subscripts(env), held)
             evaluator.visible = False
             return held
         except RxError as error:
             place(error, node)
             raise
 
-    return assign
+    given = calls[0].operands[1:]
+    if path or home or operator == "$" or len(given) > 1:
+        return assign
+    counter, subscript = compile_counter(evaluator, given[0])
+
+    def assign_element(env: Environment) -> Held:
+        """The same for `x[i] <- v`, with no further call where a loop fills a vector of doubles."""
+        position: Held
+        try:
+            if rebound and not rebound.isdisjoint(functions):
+                return assign(env)
+            held = source(env)
+            i = position = env.variables.get(counter)
+            if type(i) is not int:
+                i = subscript(env)
+                position = i if type(i) is int else position_of(i)
+            x = env.variables.get(name)
+            if (
+                type(held) is float and type(x) is Vector and x.owner is env
+                and x.kind == "double" and x.na is None and 0 < position <= len(x.data)
+            ):  # fmt: skip
+                x.data[position - 1] = held
+            else:
+                store(env, (), (i,), held)
+            evaluator.visible = False
+            return held
+        except RxError as error:
+            place(error, node)
+            raise
+
+    return assign_element
 
 
 def _steps(

@@ -13,12 +13,14 @@ from formula_repl.values.coerce import as_floats
 from formula_repl.values.combine import recycle
 from formula_repl.values.core import (
     DTYPES,
+    NULL,
     Ints,
     Value,
     Vector,
     doubles,
     list_of,
     masked,
+    object_array,
     scalar,
 )
 from formula_repl.values.environment import Environment
@@ -29,7 +31,7 @@ from formula_repl.values.held import (
 )
 from formula_repl.values.likeness import Comparison, are_identical
 from formula_repl.values.limits import ALWAYS_FITS, require_memory
-from formula_repl.values.matrix import Matrix, shaped
+from formula_repl.values.matrix import Matrix, extents, shaped
 from formula_repl.values.replace import replace_at
 from formula_repl.values.subscripts import Selection
 
@@ -56,13 +58,14 @@ def _plain_product(x: Held, y: Held, turns_left: bool) -> Held | None:
     right = y.dim or (len(y.data), 1)
     if len(right) != 2 or right[0] != inner or height * right[1] > ALWAYS_FITS:
         return None
-    cells = Vector("double", np.matmul(y.data.reshape(right[1], inner), turned).ravel())
-    if "dimnames" not in x.attrs and "dimnames" not in y.attrs:
-        cells.attrs = {"dim": Vector("integer", np.array((height, right[1])))}
-        return cells
-    if has_titles(x) or has_titles(y):
-        return None
-    return shaped(cells, (height, right[1]), _labels(x, int(turns_left)), _labels(y, 1))
+    attrs: dict[str, Value] = {"dim": extents(height, right[1])}
+    if "dimnames" in x.attrs or "dimnames" in y.attrs:
+        if has_titles(x) or has_titles(y):
+            return None
+        rows, columns = _labels(x, int(turns_left)), _labels(y, 1)
+        if rows is not None or columns is not None:
+            attrs["dimnames"] = Vector("list", object_array((rows or NULL, columns or NULL)))
+    return Vector("double", y.data.reshape(right[1], inner).dot(turned).ravel(), None, attrs)
 
 
 def _quick_crossprod(x: Held, y: Held = None) -> Held | None:
@@ -253,7 +256,7 @@ def _product(x: Vector, y: Vector, turn: Literal["left", "right", ""] = "") -> V
         sizes = " and ".join("{} x {}".format(*side.shape) for side in (left, right))
         raise RxError("non-conformable arguments", hint=f"The factors are {sizes}.")
     require_memory(len(left) * right.shape[1], "a matrix")
-    numbers = (right.T @ left.T).ravel()
+    numbers = right.T.dot(left.T).ravel()
     cells = Vector("double", numbers, None if x.na is y.na is None else np.isnan(numbers))
     labels, shape = [_labels(x, rows), _labels(y, columns)], (len(left), right.shape[1])
     if not (has_titles(x) or has_titles(y)):
