@@ -9,7 +9,7 @@ from formula_repl.runtime.console import Console
 from formula_repl.runtime.evaluator import CallFrame, Dispatch, Evaluator, State
 from formula_repl.runtime.matching import Formals, Matched, Plan
 from formula_repl.runtime.options import Options
-from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, Node
+from formula_repl.syntax.nodes import Arg, Call, Constant, Embedded, Name, Node
 from formula_repl.values.core import NULL, Value
 from formula_repl.values.environment import (
     CompiledPromise,
@@ -18,7 +18,7 @@ from formula_repl.values.environment import (
     Promise,
     never_run,
 )
-from formula_repl.values.held import Held, bare, boxed
+from formula_repl.values.held import BARE_KINDS, Held, bare, boxed
 from formula_repl.values.record import Wrappable, wrap
 
 _NOTHING_MATCHED = Formals.of(()), Plan((), {}, ()), ()
@@ -134,6 +134,14 @@ class Context:
             self.evaluator.depth -= 1
             self.evaluator.conditions.call = self.node
 
+    def calling(
+        self, function: Function, dots: Iterable[tuple[str | None, Value]], count: int = 1
+    ) -> Callable[..., Value]:
+        """Like `call` with so many arguments and then `dots`, for calls that come in thousands."""
+        fixed = [(name, Promise.of(value, self.env)) for name, value in dots]
+        run = self.repeater(function, [Arg(None, OWN_VALUE)] * count, fixed)
+        return lambda *args: boxed(run(*map(bare, map(wrap, args))))
+
     def repeater(
         self,
         function: Function,
@@ -165,8 +173,9 @@ class Context:
         def with_any(*helds: Held) -> Held:
             promises: list[Promise] = []
             for node, held in zip(nodes, helds, strict=False):
-                code = Embedded(boxed(held)) if node is OWN_VALUE else node
-                promises.append(CompiledPromise(code, env, never_run, held))
+                if node is OWN_VALUE:
+                    node = Constant(held) if type(held) in BARE_KINDS else Embedded(held)
+                promises.append(CompiledPromise(node, env, never_run, held))
             return with_promises(promises + rest)
 
         return with_one if len(nodes) == 1 and nodes[0] is not OWN_VALUE else with_any

@@ -97,7 +97,7 @@ def array_cells(x: Vector, subscripts: list[Subscript]) -> tuple[Ints, list[Ints
     if len(dim) != len(subscripts):
         shape = f"has {len(dim)} dimensions" if dim else "has no rows and columns"
         raise RxError("incorrect number of dimensions", hint=f"The object {shape}.")
-    along = [select_within(*each) for each in zip(subscripts, dim, x.dimnames, strict=True)]
+    along = list(map(select_within, subscripts, dim, x.dimnames))
     cells, stride = along[0], dim[0]
     for positions, extent in zip(along[1:], dim[1:], strict=True):
         offsets = positions[:, None] * stride + cells

@@ -71,12 +71,14 @@ def _simplified(results: Vector, function_name: str) -> Vector:
     if (kind := _KINDS.get(function_name[-3:])) is None:
         return results
     for place, result in enumerate(results.data.tolist(), 1):
-        if not (type(result) is Scalar and result.kind == kind) and not _fits(result, kind):
+        if not _fits(result, kind):
             raise RxError(f"result {place} must be one {kind} value, not {describe(result)}")
     return as_kind(concatenate(list(results.data)), kind).with_names(results.name_vector)
 
 
 def _fits(result: Value, kind: Kind) -> bool:
+    if type(result) is Scalar and (result.kind, kind) in ((kind, kind), ("integer", "double")):
+        return True
     if not isinstance(result, Vector) or len(result) != 1 or is_list(result):
         return False
     if result.kind == kind or result.na is not None:
@@ -164,9 +166,9 @@ def reduce(
     items = [*([_init] if _init else []), *(element_at(_x, i) for i in range(len(_x))[order])]
     if not items:
         raise RxError("`.x` is empty, and no `.init` is given")
-    function, result = as_function(context, _f), items[0]
+    function, result = context.calling(as_function(context, _f), dots, 2), items[0]
     for item in items[1:]:
-        result = context.call_with(function, [*[(None, result), (None, item)][order], *dots])
+        result = function(*(result, item)[order])
     return result
 
 

@@ -57,6 +57,8 @@ def compile_call(evaluator: Evaluator, node: Call) -> Code:
             while (function := scope.variables.get(head)) is None and scope.parent is not None:
                 scope = scope.parent
             if known is not (function.definition if type(function) is Closure else function):
+                if type(function) is CompiledPromise:
+                    function = function.held
                 function = function if isinstance(function, Function) else find(env)
                 identity = function.definition if type(function) is Closure else function
                 if known is not identity:

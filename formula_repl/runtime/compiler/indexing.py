@@ -209,17 +209,24 @@ def _selection(x: Vector, subscripts: Subscripts, cell: int | None) -> Held | No
     if len(subscripts) == 1:
         if (first := subscripts[0]) is None:
             return None
+        if cell is not None and x.na is None and x.attrs.keys() == {"names"}:
+            return _named(x, cell, x.attrs["names"], cell)
         return bare(extract(x, [boxed(first if cell is None else cell + 1)]))
     if x.na is None and x.attrs.keys() <= _MATRIX and (line := line_of(x, subscripts)) is not None:
         cells = Vector(x.kind, x.data[line].copy())
         across = 0 if subscripts[0] is None else 1
         return cells.with_names(x.dimnames[across]) if "dimnames" in x.attrs else cells
-    if cell is not None and len(subscripts) == 2:
+    if cell is not None and x.na is None and len(subscripts) == 2:
         column, row = divmod(cell, (x.dim or (1,))[0])
         for labels, at in zip(x.dimnames, (row, column), strict=True):
             if labels is not None:
-                return x.element(cell).with_attrs({"names": labels.take(slice(at, at + 1))})
+                return _named(x, cell, labels, at)
     return bare(extract(x, [None if held is None else boxed(held) for held in subscripts]))
+
+
+def _named(x: Vector, cell: int, labels: Held, at: int) -> Vector:
+    names = labels.take(slice(at, at + 1))
+    return Vector(x.kind, x.data[cell : cell + 1].copy(), None, {"names": names})
 
 
 def _sublist(x: Vector, subscripts: Subscripts) -> Held | None:

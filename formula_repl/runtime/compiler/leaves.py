@@ -30,6 +30,8 @@ def compile_function(evaluator: Evaluator, definition: Lambda) -> Code:
 def compile_variable(evaluator: Evaluator, node: Name, *, borrows: bool = False) -> Code:
     """What is borrowed may be looked at but not kept, and so it stays writable in place."""
     name = node.name
+    if name.startswith("..") and name[2:].isdecimal():
+        return _numbered_dot(evaluator, node, int(name[2:]))
 
     def variable(env: Environment) -> Held:
         scope = env
@@ -44,7 +46,7 @@ def compile_variable(evaluator: Evaluator, node: Name, *, borrows: bool = False)
             return held
         if type(held) is not CompiledPromise:
             if held is None and (held := scope.binding(name)) is None:
-                held = _unbound(evaluator, node, env)
+                raise _unbound(node, env)
             if not isinstance(held, Promise):
                 return held if type(held) is bool else bare(held)
         if (known := held.held) is None:
@@ -67,13 +69,18 @@ def number_in(node: Node) -> Held | None:
     return node.value if type(node) is Constant and type(node.value) in BARE_KINDS else None
 
 
-def _unbound(evaluator: Evaluator, node: Name, env: Environment) -> Held:
-    name = node.name
-    if node is EMPTY:
-        raise RxError("an argument is empty", hint="Is there a comma too many?")
-    if name.startswith("..") and name[2:].isdecimal():
-        arguments, place = evaluator.dots(env).arguments, int(name[2:])
-        if not 1 <= place <= len(arguments):
+def _numbered_dot(evaluator: Evaluator, node: Name, place: int) -> Code:
+    def dot(env: Environment) -> Held:
+        if not 1 <= place <= len(arguments := evaluator.dots(env).arguments):
             raise RxError(f"the ... list has no element {place}", node.span)
-        return arguments[place - 1].promise
-    raise ObjectNotFoundError(name, node.span, hint=variable_hint(name, env))
+        evaluator.visible = True
+        promise = arguments[place - 1].promise
+        return bare(promise.force()) if promise.held is None else promise.held
+
+    return dot
+
+
+def _unbound(node: Name, env: Environment) -> RxError:
+    if node is EMPTY:
+        return RxError("an argument is empty", hint="Is there a comma too many?")
+    return ObjectNotFoundError(node.name, node.span, hint=variable_hint(node.name, env))

@@ -8,7 +8,7 @@ from formula_repl.errors import RxError
 from formula_repl.runtime.compiler import plain_vectors
 from formula_repl.runtime.compiler.calls import call_with_values, compile_call, place
 from formula_repl.runtime.compiler.leaves import compile_operand, number_in
-from formula_repl.runtime.evaluator import Evaluator
+from formula_repl.runtime.evaluator import Evaluator, QuickRoute
 from formula_repl.syntax.nodes import Call, Name
 from formula_repl.values.arithmetic import binary, logical_not, negate
 from formula_repl.values.core import LARGEST_INTEGER, Vector
@@ -35,15 +35,26 @@ _ARITHMETIC: dict[str, Callable[[Held, Held], Held]] = {
     "%/%": _quotient,
 }
 _TESTS: dict[str, Callable[[Held, Held], bool]] = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    ">": operator.gt,
-    "<=": operator.le,
-    ">=": operator.ge,
+    **plain_vectors.COMPARISONS_OF_ONE,
     "&": lambda x, y: bool(x and y),
     "|": lambda x, y: bool(x or y),
 }
+
+
+def quick_operator(head: str) -> QuickRoute:
+    """The route of an arithmetic operator that is called as a function, as by `Reduce`."""
+    on_numbers = _ARITHMETIC[head]
+
+    def route(x: Held, y: Held, /) -> Held | None:
+        if type(x) not in BARE_KINDS or type(y) not in BARE_KINDS:
+            return plain_vectors.calculated(head, x, y)
+        try:
+            result = on_numbers(x, y)
+        except (ArithmeticError, ValueError):
+            return None
+        return result if type(result) is float or abs(result) <= LARGEST_INTEGER else None
+
+    return route
 
 
 def _operator(evaluator: Evaluator, node: Call) -> Code:

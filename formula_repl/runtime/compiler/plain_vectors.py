@@ -1,13 +1,20 @@
 """The quick route of operators, for vectors with no NA and no class that need no recycling."""
 
+from collections.abc import Callable
+from operator import eq, ge, gt, le, lt, ne
+
 import numpy as np
 
 from formula_repl.numerics.arrays import has_nan
 from formula_repl.values.arithmetic import ARITHMETIC, COMPARISONS, are_integers
+from formula_repl.values.collation import text_key
 from formula_repl.values.core import SHAPE_ATTRIBUTES, Attributes, Scalar, Vector
 from formula_repl.values.held import BARE_KINDS, NUMBER_KINDS, Held
 
 _MATRIX = {"dim", "dimnames"}
+COMPARISONS_OF_ONE: dict[str, Callable[[Held, Held], bool]] = {
+    "==": eq, "!=": ne, "<": lt, ">": gt, "<=": le, ">=": ge,
+}  # fmt: skip
 _LOGIC = {"&": np.logical_and, "|": np.logical_or}
 
 
@@ -28,8 +35,12 @@ def calculated(operator: str, x: Held, y: Held) -> Held | None:
 def tested(operator: str, x: Held, y: Held) -> Held | None:
     is_equality = operator == "==" or operator == "!="
     if type(x) is Scalar and type(y) is Scalar:
-        is_text = is_equality and x.kind == y.kind == "character"
-        return (x.item == y.item) is (operator == "==") if is_text else None
+        if not x.kind == y.kind == "character" or operator in _LOGIC:
+            return None
+        if is_equality or x.item == y.item:
+            return COMPARISONS_OF_ONE[operator](x.item, y.item)
+        keys = text_key(x.item), text_key(y.item)
+        return COMPARISONS_OF_ONE[operator](*keys) if keys[0] != keys[1] else None
     if (found := _aligned(x, y)) is None:
         return None
     left, left_kind, right, right_kind, attrs = found
@@ -56,7 +67,13 @@ def _aligned(x: Held, y: Held) -> tuple[Held, str, Held, str, Attributes] | None
             return left, x.kind, y, BARE_KINDS[type(y)], attrs
         if type(y) is Scalar:
             return left, x.kind, y.data, y.kind, attrs
-        if type(y) is not Vector or y.na is not None or len(y.data) != len(left):
+        if type(y) is not Vector or y.na is not None:
+            return None
+        if len(y.data) != len(left):
+            if _is_one_number(y) and len(left) > 1:
+                return left, x.kind, y.data, y.kind, attrs
+            if _is_one_number(x) and len(y.data) > 1 and "class" not in y.attrs:
+                return left, x.kind, y.data, y.kind, y.attrs
             return None
         if y.attrs and ("class" in y.attrs or (attrs and not _are_alike(x, y))):
             return None
@@ -66,6 +83,11 @@ def _aligned(x: Held, y: Held) -> tuple[Held, str, Held, str, Attributes] | None
         if "class" not in attrs if attrs else len(right) != 1:
             return x, BARE_KINDS[type(x)], right, y.kind, attrs
     return None
+
+
+def _is_one_number(x: Vector) -> bool:
+    """Such as `coef(fit)[2]`, whose name is lost beside a longer vector."""
+    return len(x.data) == 1 and x.attrs.keys() == {"names"}
 
 
 def _are_alike(x: Vector, y: Vector) -> bool:

@@ -148,7 +148,10 @@ def diag(
         raise RxError("the extents of a matrix cannot be negative")
     require_memory(dim[0] * dim[1], "a matrix")
     zeros = shaped(Vector(x.kind, np.zeros(dim[0] * dim[1], DTYPES[x.kind])), dim)
-    return set_diagonal(zeros, recycle(x.bare(), min(dim)))
+    if x.na is not None:
+        return set_diagonal(zeros, recycle(x.bare(), min(dim)))
+    zeros.data[_diagonal_cells(zeros)] = recycle(x, min(dim)).data
+    return zeros
 
 
 @builtin("diag<-")

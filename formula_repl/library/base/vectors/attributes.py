@@ -21,6 +21,7 @@ from formula_repl.values.held import (
     BARE_KINDS,
     Held,
     bare,
+    boxed,
     is_plain,
 )
 from formula_repl.values.language import Language
@@ -127,7 +128,7 @@ def with_names(context: Context, object: Value | None = None, nm: Value = NULL) 
     return set_names(subject, nm)
 
 
-@builtin("unname")
+@builtin("unname", quick=lambda obj: bare(unname(boxed(obj))))
 def unname(obj: Value) -> Value:
     """Remove names and dimnames.
 

@@ -18,6 +18,7 @@ from formula_repl.values.collation import text_key
 from formula_repl.values.core import (
     LARGEST_INTEGER,
     NULL,
+    SHAPE_ATTRIBUTES,
     Value,
     Vector,
     list_of,
@@ -131,8 +132,8 @@ def as_plain_vector(x: Value, mode: str = "any") -> Value:
 
 
 def _quick_is_na(x: Held) -> Held | None:
-    if type(x) is Vector and not x.attrs:
-        return bare(Vector("logical", x.missing()))
+    if type(x) is Vector and x.attrs.keys() <= SHAPE_ATTRIBUTES:
+        return bare(Vector("logical", x.missing(), None, x.attrs))
     return x != x if type(x) in BARE_KINDS else None if single_text(x) is None else False
 
 

@@ -2,14 +2,17 @@
 
 from formula_repl.errors import RxError, warn
 from formula_repl.runtime.builtins.declaration import builtin
+from formula_repl.runtime.compiler.operators import quick_operator
 from formula_repl.runtime.context import Context
-from formula_repl.values.arithmetic import COMPARISONS, binary, logical_not, negate
+from formula_repl.values.arithmetic import ARITHMETIC, COMPARISONS, binary, logical_not, negate
 from formula_repl.values.coerce import as_text
 from formula_repl.values.core import NULL, Value, Vector, masked, na_vector
 from formula_repl.values.factor import Factor
 
+_QUICK = {name: quick_operator(name) for name in ARITHMETIC}
 
-@builtin("+", "-", "*", "/", "^", "%%", "%/%", group="Ops")
+
+@builtin("+", "-", "*", "/", "^", "%%", "%/%", group="Ops", quick=_QUICK)
 def arithmetic(context: Context, e1: Value, e2: Value | None = None) -> Vector:
     """Arithmetic on each element, recycling the shorter side. %% is the remainder.
 
@@ -44,7 +47,7 @@ def not_(x: Value) -> Vector:
     return logical_not(x)
 
 
-@builtin("xor")
+@builtin("xor", quick=lambda x, y: x != y if type(x) is type(y) is bool else None)
 def xor(x: Value, y: Value) -> Vector:
     """TRUE where exactly one of x and y is.
 

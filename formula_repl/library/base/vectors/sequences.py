@@ -37,9 +37,10 @@ _SLACK = 1e-10
 
 
 def _quick_colon(from_: Held, to: Held) -> Held | None:
-    if not (is_whole(from_) and is_whole(to)):
+    start = from_ if type(from_) is int else math.trunc(from_) if is_whole(from_) else None
+    end = to if type(to) is int else math.trunc(to) if is_whole(to) else None
+    if start is None or end is None:
         return None
-    start, end = math.trunc(from_), math.trunc(to)
     if start == end:
         return start
     return counted(range(start, end + 1) if end > start else range(start, end - 1, -1))

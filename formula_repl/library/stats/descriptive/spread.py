@@ -191,7 +191,14 @@ def mad(
     return doubles_or_na(known.summaries("double", constant * middles).data)
 
 
-@builtin("weighted.mean", generic=True)
+def _quick_weighted_mean(x: Held, w: Held) -> Held | None:
+    if not (is_doubles(x) and is_doubles(w) and len(x.data) == len(w.data)):
+        return None
+    top, bottom = sums.total(x.data * w.data), sums.total(w.data)
+    return top / bottom if bottom and math.isfinite(top) and math.isfinite(bottom) else None
+
+
+@builtin("weighted.mean", generic=True, quick=_quick_weighted_mean)
 @reduction
 def weighted_mean(x: Numbers, w: Doubles | None = None, *, na_rm: bool = False) -> Vector:
     """Average x, counting each element w times.

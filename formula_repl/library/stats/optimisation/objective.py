@@ -2,7 +2,6 @@
 
 import math
 import sys
-from typing import NamedTuple
 
 from formula_repl.errors import RxError, warn
 from formula_repl.runtime.builtins.converters import Dots
@@ -21,15 +20,12 @@ TOLERANCE = sys.float_info.epsilon**0.25
 LARGEST = sys.float_info.max
 
 
-class Objective(NamedTuple):
+class Objective:
     """An R function, with the further arguments that go to each call of it."""
 
-    context: Context
-    function: Function
-    dots: Dots
-
-    def value(self, x: Wrappable) -> Value:
-        return self.context.call_with(self.function, [(None, x), *self.dots])
+    def __init__(self, context: Context, function: Function, dots: Dots) -> None:
+        self.context = context
+        self.value = context.calling(function, dots)
 
     def number(self, x: Wrappable) -> float:
         value = self.value(x)

@@ -57,16 +57,17 @@ def optim(
         method = "L-BFGS-B"
 
     objective, named = Objective(context, fn, dots), doubles((), par.name_vector).attrs
+    gradient = None if gr is None else Objective(context, gr, dots)
 
     def height(x: Floats) -> float:
         return float(objective.number(Vector("double", x * units, None, named)) / scale)
 
     def slope(x: Floats, within: descent.Box | None = None) -> Floats:
-        if gr is None:
+        if gradient is None:
             found = descent.central_differences(height, x, settings["ndeps"], within)
         else:
             point = Vector("double", x * units, None, named)
-            found = Objective(context, gr, dots).numbers(point, n) * units / scale
+            found = gradient.numbers(point, n) * units / scale
         if not np.isfinite(found).all():
             raise RxError("non-finite finite-difference value" if gr is None else "non-finite 'gr'")
         return found
@@ -118,8 +119,7 @@ def nlm(
     [1] 1 2
     """
 
-    def height(x: Floats) -> float:
-        return Objective(context, f, dots).number(x)
+    height = Objective(context, f, dots).number
 
     def slope(x: Floats) -> Floats:
         return descent.central_differences(height, x, 1e-6 * np.maximum(np.abs(x), 1))
