@@ -11,16 +11,20 @@ from types import ModuleType
 from typing import Any
 
 # These are imported, mostly by our libraries, for features that few scripts use.
+# Importing one must have no effect on any other module.
 _POSTPONED = {
     "argparse",
+    "fontTools.agl",
     "getpass",
     "ipaddress",
     "lark.parsers.cyk",
     "lark.parsers.xearley",
     "numpy.f2py",
     "numpy.testing",
+    "PIL.ExifTags",
     "platform",
     "tempfile",
+    "wcwidth",
 }
 
 
@@ -46,6 +50,7 @@ class _Loader(machinery.SourceFileLoader):
             self._run_on_first_use(module)
         else:
             self._run(module)
+            _stop_documenting(module)
 
     def _run(self, module: ModuleType) -> None:
         """Without searching for garbage among objects that never become any."""
@@ -75,3 +80,12 @@ class _Loader(machinery.SourceFileLoader):
             return contents[name]
 
         contents["__getattr__"] = find
+
+
+def _stop_documenting(module: Any) -> None:
+    """These libraries spend a third of their import on docstrings, which R code cannot read."""
+    if module.__name__ == "matplotlib.artist":
+        module.kwdoc = lambda _artist: ""
+        module.Artist._update_set_signature_and_docstring = classmethod(lambda _artist: None)
+    elif module.__name__ == "plotnine.doctools":
+        module.document = lambda component: component

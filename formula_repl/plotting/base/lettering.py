@@ -1,6 +1,7 @@
 """Text on a panel, and the room that it takes. Strings here are matplotlib text already."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from matplotlib.cbook import is_math_text
@@ -31,14 +32,20 @@ def font(panel: Panel, look: Look, text: str) -> FontProperties:
         family=family,
         weight="bold" if face in (2, 4) else "normal",
         style="italic" if face in (3, 4) else "normal",
-        size=float(np.clip(size, 3, 200)),
+        size=min(max(float(size), 3), 200),
     )
 
 
 @own_settings()
 def width(panel: Panel, text: str, look: Look) -> float:
     """In inches."""
-    face, widths = font(panel, look, text), [0.0]
+    return _width(text, font(panel, look, text))
+
+
+@lru_cache(maxsize=256)
+def _width(text: str, face: FontProperties) -> float:
+    """The same few numbers label most axes."""
+    widths = [0.0]
     # A letter that the font lacks is reported once, when the page is saved.
     with caught_warnings():
         for line in filter(None, text.split("\n")):

@@ -87,7 +87,7 @@ class Look:
 
     def sizes(self, name: str) -> Floats:
         """Multiples of a usual size, such as `cex` and `lwd`. NA draws nothing."""
-        return np.clip(np.nan_to_num(self.numbers(name, 1)), 0, 100)
+        return np.minimum(np.fmax(self.numbers(name, 1), 0), 100)
 
     def flag(self, name: str, default: bool = False) -> bool:
         return bool(self.number(name, default))

@@ -87,11 +87,13 @@ def axis(
 
 
 def box(panel: Panel, look: Look, region: Region | None = None) -> None:
-    region, view = region or panel.regions.plot, panel.in_inches()
+    region, ends = region or panel.regions.plot, []
     for side in _BOX_SIDES.get(look.word("bty").lower(), (1, 2, 3, 4)):
-        first, last = _extent(region, side)
-        edge = region.edge(side)
-        _strokes(view, side, first, edge, last, edge, _in_foreground(look))
+        (first, last), edge = _extent(region, side), region.edge(side)
+        ends.append((first, edge, last, edge) if side % 2 else (edge, first, edge, last))
+    if ends:
+        x0, y0, x1, y1 = np.array(ends).T
+        marks.segments(panel.in_inches(), x0, y0, x1, y1, _in_foreground(look).at(0))
 
 
 def titles(panel: Panel, look: Look) -> None:

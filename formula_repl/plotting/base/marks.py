@@ -3,7 +3,8 @@
 import numpy as np
 from matplotlib.collections import LineCollection, PathCollection, PolyCollection
 from matplotlib.lines import Line2D
-from matplotlib.transforms import IdentityTransform
+from matplotlib.path import Path
+from matplotlib.transforms import Bbox, IdentityTransform, Transform
 from numpy.typing import ArrayLike
 
 from formula_repl.errors import advise, warn
@@ -22,6 +23,14 @@ _LONGEST_LINE = 2_000
 _TYPES = tuple("plbocshSn")
 # matplotlib shades at 0, 45, 90 and 135 degrees, and more closely each time a stroke is repeated.
 _HATCHES, _HATCHES_PER_INCH = "-/|\\", 5
+
+
+class _Stamp(Path):
+    """A symbol. matplotlib asks for its extent only to see that it is smaller than the page."""
+
+    def get_extents(self, transform: Transform | None = None, **_options: object) -> Bbox:
+        corners = (transform or IdentityTransform()).transform(self.vertices)
+        return Bbox([corners.min(axis=0), corners.max(axis=0)])
 
 
 def series(panel: Panel, x: Floats, y: Floats, look: Look) -> None:
@@ -60,7 +69,7 @@ def points(panel: Panel, x: Floats, y: Floats, look: Look) -> None:
         rows = rows[_showing(panel, [x[rows]], [y[rows]], can_hide=can_hide)]
         face = {"none": np.zeros((1, 4)), "colour": colours, "background": fills}[shape.fill]
         marks = PathCollection(
-            [shape.path],
+            [_Stamp(shape.path.vertices, shape.path.codes)],
             sizes=_for_rows(radii, rows) ** 2,
             offsets=np.column_stack([x[rows], y[rows]]),
             offset_transform=panel.transform,

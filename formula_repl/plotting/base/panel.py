@@ -5,10 +5,12 @@ axes supply only coordinates and clipping. Lengths on the page are in inches.
 """
 
 from copy import copy
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D, Transform
 
@@ -80,6 +82,21 @@ class Regions(NamedTuple):
     plot: Region
 
 
+class _BareAxes(Axes):
+    """Coordinates and clipping alone. Readying ticks would take most of the time to make one."""
+
+    def clear(self) -> None:
+        for axis in self.xaxis, self.yaxis:
+            vars(axis)["set_clip_path"] = partial(Artist.set_clip_path, axis)
+        super().clear()
+        self.set_axis_off()
+
+    def grid(self, *_arguments: object, **_options: object) -> None:
+        pass
+
+    tick_params = grid
+
+
 class Panel:
     @own_settings()
     def __init__(self, figure: Figure, regions: Regions, pointsize: float, cex: float) -> None:
@@ -88,8 +105,7 @@ class Panel:
         self.pointsize = pointsize * cex
         page, plot = regions.page, regions.plot
         left, bottom, width, height = np.array(plot) / np.tile((page.width, page.height), 2)
-        self.axes = figure.add_axes((left, bottom, width, height))
-        self.axes.set_axis_off()
+        self.axes = figure.add_axes(_BareAxes(figure, (left, bottom, width, height)))
         self.transform: Transform = self.axes.transData
         self.clips = True
         self.set_scales(*plot.unit_scales())
@@ -106,8 +122,8 @@ class Panel:
     def set_scales(self, x: Scale, y: Scale) -> None:
         """Give the region new user coordinates. What is drawn already stays where it is."""
         if self.axes.has_data() or self.axes.texts:
-            self.axes = self.axes.figure.add_axes(self.axes.get_position().bounds)
-            self.axes.set_axis_off()
+            figure = self.axes.figure
+            self.axes = figure.add_axes(_BareAxes(figure, self.axes.get_position().bounds))
             self.transform = self.axes.transData
         self.x, self.y = x, y
         if x.log:

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 FORMATS = ("png", "pdf", "svg", "jpeg", "jpg", "tiff", "tif", "eps", "ps", "webp")
 _LARGEST_SIDE = 2**15
+# zlib's Z_RLE.
+_RUN_LENGTHS = 3
 _PAGE_NUMBER = re.compile(r"%%|%0?\d?d")
 
 Compression = Literal["none", "rle", "lzw", "jpeg", "zip", "lzw+p", "zip+p", "deflate"]
@@ -44,7 +46,8 @@ class Packing(NamedTuple):
             return {"pil_kwargs": {"compression": _TIFF_CODECS[self.compression]}}
         if kind in ("jpeg", "jpg"):
             return {"pil_kwargs": {"quality": round(min(max(self.quality, 0), 100))}}
-        return {}
+        # Plots are mostly runs of one colour, which pack as well by this in half the time.
+        return {"pil_kwargs": {"compress_type": _RUN_LENGTHS}} if kind == "png" else {}
 
 
 PLAIN = Packing()

@@ -5,15 +5,19 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotnine
 from mizani.transforms import identity_trans
 from plotnine.iapi import panel_view, scale_view
+from plotnine.mapping.aes import X_AESTHETICS, Y_AESTHETICS
 from plotnine.scales.scale_continuous import scale_continuous
 
 from formula_repl.errors import advise
 from formula_repl.plotting.ggplot import arguments as read
 from formula_repl.plotting.ggplot.arguments import Arguments, Reader
 from formula_repl.plotting.ggplot.spec import Component
+
+_PLACES = X_AESTHETICS | Y_AESTHETICS
 
 
 def _view(scale: Any, limits: Any, expand: bool, bend: Any = None) -> scale_view:
@@ -30,7 +34,16 @@ def _view(scale: Any, limits: Any, expand: bool, bend: Any = None) -> scale_view
     return replace(view, range=ends, breaks=major, minor_breaks=minor[np.isfinite(minor)])
 
 
-class _Cartesian(plotnine.coord_cartesian):
+class _Plain(plotnine.coord_cartesian):
+    def transform(self, data: pd.DataFrame, panel_params: panel_view, munch: bool = False) -> Any:
+        """It only moves infinities to the edge, which plotnine does slowly for every group."""
+        places = (data[name].to_numpy() for name in data.columns.tolist() if name in _PLACES)
+        if all(place.dtype == float and not np.isinf(place).any() for place in places):
+            return data
+        return super().transform(data, panel_params, munch)
+
+
+class _Cartesian(_Plain):
     def setup_panel_params(self, scale_x: Any, scale_y: Any) -> panel_view:
         x, y = self.limits.x, self.limits.y
         return panel_view(_view(scale_x, x, self.expand), _view(scale_y, y, self.expand))
@@ -65,10 +78,10 @@ _KINDS: Mapping[str, Any] = {
 
 def make_coordinates(component: Component | None) -> Any:
     if component is None:
-        return plotnine.coord_cartesian()
+        return _Plain()
     if component.variant == "polar":
         advise("coord_polar() is not supported, so the plot has ordinary axes")
-        return plotnine.coord_cartesian()
+        return _Plain()
     given, name = Arguments(component), component.name.replace("transform", "trans")
     readers: dict[str, Reader] = {"xlim": read.pair, "ylim": read.pair, "expand": read.flag}
     if component.variant in ("fixed", "equal"):

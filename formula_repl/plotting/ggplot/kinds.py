@@ -11,6 +11,7 @@ from formula_repl.errors import MustBeError, RxError
 from formula_repl.plotting.ggplot import arguments as read
 from formula_repl.plotting.ggplot.arguments import Arguments, Options, Reader
 from formula_repl.plotting.ggplot.spec import Component, Host, component_in
+from formula_repl.plotting.ggplot.stacking import Filled, Stacked
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import LARGEST_INTEGER, Value, scalar
 
@@ -154,7 +155,8 @@ def make_position(kind: Kind, given: Arguments, host: Host) -> position:
             seed = host.call("sample.int", LARGEST_INTEGER, 1)
         options["random_state"] = int(read.number(seed)) % 2**32
     own.finish()
-    made: position = getattr(plotnine, component.name)(**options)
+    stacker = {"stack": Stacked, "fill": Filled}.get(component.variant)
+    made: position = (stacker or getattr(plotnine, component.name))(**options)
     return made
 
 
