@@ -47,6 +47,9 @@ def _bound(pieces: Sequence[Piece], axis: int) -> Vector:
             blocks.append(recycle(piece.value, breadth))
             counts.append(1)
             own_labels.append(strings([piece.label]) if piece.label else None)
+        else:
+            # An empty vector adds no line, but has its say in the kind.
+            blocks.append(piece.value)
     for piece in pieces:
         if shared_labels is None and not piece.is_matrix and len(piece.value) == breadth:
             shared_labels = piece.value.name_vector

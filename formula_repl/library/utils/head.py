@@ -1,5 +1,7 @@
 """The first or last part of anything."""
 
+import math
+
 import numpy as np
 
 from formula_repl.errors import RxError
@@ -26,7 +28,7 @@ def _quick_end(is_last: bool) -> QuickRoute:
     def route(x: Held, n: Held = 6) -> Held | None:
         if type(x) is not Vector or x.attrs or not is_whole(n):
             return None
-        count = _count(n, size := len(x.data))
+        count = _count(n, size := len(x.data), is_last)
         start = size - count if is_last else 0
         return bare(extract(x, [counted(range(start + 1, start + count + 1))]))
 
@@ -42,7 +44,8 @@ def head(context: Context, x: Value, n: Doubles | None = None) -> Value:
     1     4    2
     2     4   10
     """
-    return _part(context, x, [counted(range(1, count + 1)) for count, _ in _counts(x, n)])
+    counts = _counts(x, n, is_last=False)
+    return _part(context, x, [counted(range(1, count + 1)) for count, _ in counts])
 
 
 @builtin("tail", generic=True, quick=_quick_end(is_last=True))
@@ -52,7 +55,8 @@ def tail(context: Context, x: Value, n: Doubles | None = None, *, keepnums: bool
     > tail(1:10, 3)
     [1]  8  9 10
     """
-    places = [counted(range(size - count + 1, size + 1)) for count, size in _counts(x, n)]
+    counts = _counts(x, n, is_last=True)
+    places = [counted(range(size - count + 1, size + 1)) for count, size in counts]
     part = _part(context, x, places)
     if (
         keepnums
@@ -69,16 +73,19 @@ def _extents(x: Value) -> tuple[int, ...]:
     return (row_count(x), len(x)) if is_frame(x) else x.dim or (len(x),)
 
 
-def _counts(x: Value, n: Doubles | None) -> list[tuple[int, int]]:
+def _counts(x: Value, n: Doubles | None, *, is_last: bool) -> list[tuple[int, int]]:
     """How many to keep along each dimension that `n` covers, and of how many."""
     wanted, extents = [6.0] if n is None else n.tolist(), _extents(x)
     if not 0 < len(wanted) <= len(extents) or np.isnan(wanted).any():
         raise RxError("'n' must be a count, or one for each dimension")
-    return [(_count(count, size), size) for count, size in zip(wanted, extents, strict=False)]
+    pairs = zip(wanted, extents, strict=False)
+    return [(_count(count, size, is_last), size) for count, size in pairs]
 
 
-def _count(wanted: float, size: int) -> int:
-    return int(min(wanted, size) if wanted >= 0 else max(size + wanted, 0))
+def _count(wanted: float, size: int, is_last: bool) -> int:
+    """A fraction is rounded so that head(x, n) and tail(x, -n) share out the whole of x."""
+    count = min(wanted, size) if wanted >= 0 else max(size + wanted, 0)
+    return math.ceil(count) if is_last else math.floor(count)
 
 
 def _part(context: Context, x: Value, places: list[Vector]) -> Value:

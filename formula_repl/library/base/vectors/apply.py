@@ -22,6 +22,7 @@ from formula_repl.values.held import (
 )
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import shaped
+from formula_repl.values.replace import lengthen
 
 Simplify = Literal["array"] | bool
 
@@ -142,8 +143,8 @@ def mapply(
     function = context.repeater(FUN, [Arg(name, OWN_VALUE) for name, _ in dots], fixed)
     columns = (islice(cycle(each_held(items)), count) for items in lists)
     results = [function(*row) for row in zip(*columns, strict=True)]
-    is_named = USE_NAMES and lists and len(lists[0]) == count
-    names = lists[0].name_vector or _names_from(dots.values[0]) if is_named else None
+    names = lists[0].name_vector or _names_from(dots.values[0]) if USE_NAMES and count else None
+    names = names and lengthen(names, count)
     return _joined(context, results, names, SIMPLIFY)
 
 

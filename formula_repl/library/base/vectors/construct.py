@@ -202,7 +202,7 @@ def _with_shared_class(joined: Vector, values: list[Value]) -> Vector:
     first = values[0]
     if fields_of(first):
         return stack_vectors(list(map(as_vector, values))).with_names(joined.name_vector)
-    if first.inherits("factor") or first.inherits("AsIs"):
+    if first.inherits("factor") or first.inherits("AsIs") or not element_attributes(first):
         return joined
     if joined.type_name == "character" != first.type_name:
         raise RxError(f"a {first.classes[0]} cannot be joined with text; convert the text first")

@@ -13,7 +13,7 @@ from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.values.arrays import titles_of
 from formula_repl.values.coerce import as_floats, as_kind, as_vector, describe
 from formula_repl.values.combine import chosen, concatenate
-from formula_repl.values.core import Floats, Ints, Scalar, Value, Vector, integers, na_vector
+from formula_repl.values.core import NULL, Floats, Ints, Scalar, Value, Vector, integers, na_vector
 from formula_repl.values.environment import Promise
 from formula_repl.values.frame import is_frame
 from formula_repl.values.held import (
@@ -164,9 +164,9 @@ def ifelse(test: Vector, yes: Promise, no: Promise) -> Vector:
 def _branch(promise: Promise, is_needed: bool) -> Vector:
     if not is_needed:
         return _NA
-    if not len(source := as_vector(promise.force())):
+    if (source := promise.force()) is NULL:
         raise RxError("replacement has length zero")
-    return source
+    return as_vector(source) if len(source) else na_vector(as_vector(source).kind)
 
 
 def _named_positions(x: Vector, positions: Ints) -> Vector:

@@ -14,6 +14,7 @@ from formula_repl.values.coerce import as_floats
 from formula_repl.values.combine import recycle
 from formula_repl.values.core import (
     LARGEST_INTEGER,
+    NULL,
     Floats,
     Scalar,
     Value,
@@ -146,13 +147,15 @@ def _quick_rep(x: Held, times: Held = 1, *, each: Held = 1) -> Held | None:
 
 @builtin("rep", "rep.int", generic=True, quick=_quick_rep)
 def rep(
-    x: Vector, times: Integers | None = None, length_out: int | None = None, each: int = 1
-) -> Vector:
+    x: Vector | None, times: Integers | None = None, length_out: int | None = None, each: int = 1
+) -> Value:
     """Repeat a whole vector, or each of its elements.
 
     > rep(c("a", "b"), times = 2, each = 2)
     [1] "a" "a" "b" "b" "a" "a" "b" "b"
     """
+    if x is None:
+        return NULL
     _count(len(x) * each)
     positions = np.repeat(np.arange(len(x)), each)
     if length_out is not None:
@@ -167,7 +170,7 @@ def rep(
 
 
 @builtin("rep_len")
-def rep_len(x: Vector, length_out: int) -> Vector:
+def rep_len(x: Vector, length_out: int) -> Value:
     """Repeat a vector up to a given length.
 
     > rep_len(1:2, 5)
