@@ -45,26 +45,30 @@ def concatenate(vectors: Sequence[Vector]) -> Vector:
 
 
 def combine(
-    values: Iterable[Value], names: Iterable[str | None] | None = None, *, recursive: bool = False
+    values: Iterable[Value],
+    names: Iterable[str | None] | None = None,
+    *,
+    recursive: bool = False,
+    keeps_names: bool = True,
 ) -> Value:
     """What `c` gives, or with `recursive`, what `unlist` gives."""
     values = list(values)
     if names is None and values and (types := set(map(type, values))) <= {Scalar, Vector}:
         vectors = cast(list[Vector], values)
         is_flat = not recursive or types == {Scalar} or "list" not in map(_KIND, vectors)
-        if is_flat and not any(map(_ATTRIBUTES, vectors)):
+        if is_flat and not (keeps_names and any(map(_ATTRIBUTES, vectors))):
             return concatenate(vectors)
     tags = [""] * len(values) if names is None else [name or "" for name in names]
     pieces: list[tuple[str, Vector]] = []
     for tag, value in zip(tags, values, strict=True):
         if recursive and isinstance(value, Vector) and is_list(value):
-            value = combine(value.data, value.names, recursive=True)
+            value = combine(value.data, value.names, recursive=True, keeps_names=keeps_names)
         if value is not NULL:
             pieces.append((tag, value if isinstance(value, Vector) else list_of([value])))
     if not pieces:
         return NULL
     result = concatenate([piece for _, piece in pieces])
-    if len(result) and any(tag or piece.name_vector for tag, piece in pieces):
+    if keeps_names and len(result) and any(tag or piece.name_vector for tag, piece in pieces):
         return result.with_names(name for piece in pieces for name in _tagged_names(*piece))
     return result
 

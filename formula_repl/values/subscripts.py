@@ -129,7 +129,7 @@ def coordinate_cells(x: Vector, subscript: Subscript) -> Ints | None:
 def _by_name(index: Vector, length: int, names: Vector | None) -> Selection:
     positions = np.full(len(index), -1) if names is None else match_positions(index, names)
     added: dict[str, int] = {}
-    for place in np.flatnonzero(positions < 0).tolist():
+    for place in (positions < 0).nonzero()[0].tolist():
         if index.na is None or not index.na[place]:
             positions[place] = added.setdefault(index.data[place], length + len(added))
     return Selection(positions, tuple(added))

@@ -175,14 +175,14 @@ def _several_cells(target: Vector, subscripts: Subscripts, count: int) -> slice 
         given = [None if held is None else boxed(held) for held in subscripts]
         if len(given) > 1:
             cells = array_cells(target, given)[0]
-            if not len(cells) or least(cells) < 0:
+            if len(cells) and least(cells) < 0:
                 return None
         elif given[0] is None or given[0].dim is None or given[0].type_name == "logical":
             cells = ordinary(given[0], len(target.data))
     if cells is None or not count:
         return None
     size = len(target.data[cells]) if type(cells) is slice else len(cells)
-    return cells if count in (1, size) and size else None
+    return cells if count in (1, size) else None
 
 
 def _owned(vector: Vector, owner: object) -> Vector:

@@ -27,7 +27,7 @@ from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.syntax.nodes import EMPTY, Call, Constant, Name, Node, walk
 from formula_repl.values.core import NULL, Scalar, Vector
 from formula_repl.values.environment import OPERATORS, Code, Environment, Promise
-from formula_repl.values.extract import extract
+from formula_repl.values.extract import extract, member
 from formula_repl.values.held import BARE_KINDS, NUMBER_KINDS, Held, bare, boxed
 from formula_repl.values.language import quoted
 
@@ -48,8 +48,8 @@ def is_indexing(node: Node) -> bool:
 
 def compile_subscripts(evaluator: Evaluator, node: Call) -> Callable[[Environment], Subscripts]:
     if node.head == "$":
-        member = (Scalar("character", name_in(node.operands[1])),)
-        return lambda _env: member
+        name = (Scalar("character", name_in(node.operands[1])),)
+        return lambda _env: name
     given = node.operands[1:]
     if all(operand is EMPTY or type(operand) is Constant for operand in given):
         known = tuple(None if operand is EMPTY else bare(quoted(operand)) for operand in given)
@@ -153,6 +153,8 @@ def _dollar(evaluator: Evaluator, node: Call, borrows: bool) -> Code:
                     part = x.variables.get(name)
                 elif (cell := named_cell(x, name)) is not None:
                     part = x.data[cell]
+                elif "class" not in x.attrs:
+                    part = member(x, name)
             if part is None or isinstance(part, Promise):
                 return _by_function(evaluator, node, env, x, ())
             evaluator.visible = True

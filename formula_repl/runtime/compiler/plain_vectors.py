@@ -24,7 +24,7 @@ def calculated(operator: str, x: Held, y: Held) -> Held | None:
     left, left_kind, right, right_kind, attrs = found
     if left_kind not in NUMBER_KINDS or right_kind not in NUMBER_KINDS:
         return None
-    if left_kind == "double" or right_kind == "double":
+    if left_kind == "double" or right_kind == "double" or operator == "/":
         return Vector("double", ARITHMETIC[operator](left, right), None, attrs)
     if operator in ("+", "-", "*") and left_kind == right_kind == "integer":
         whole = ARITHMETIC[operator](left, right)

@@ -27,12 +27,15 @@ def bind(context: Context, dots: LazyDots, deparse_level: int = 1) -> Value:
     [2,] 2      4
     """
     given = [(name, promise) for name, promise in dots if promise.node is not EMPTY]
-    for _, promise in given:
-        if method := find_method(context.name, promise.force().classes, context.env):
-            return context.call_with(method[0], given)
-    if all(promise.force() is NULL for _, promise in given):
+    pieces, has_cells = [], False
+    for name, promise in given:
+        value = promise.force()
+        if value.attrs and (found := find_method(context.name, value.classes, context.env)):
+            return context.call_with(found[0], given)
+        has_cells = has_cells or value is not NULL
+        pieces.append(Piece(name or _label(promise.node, deparse_level), _cells(value)))
+    if not has_cells:
         return NULL
-    pieces = [Piece(name or _label(p.node, deparse_level), _cells(p.force())) for name, p in given]
     return bind_columns(pieces) if context.name == "cbind" else bind_rows(pieces)
 
 
@@ -88,4 +91,6 @@ def _label(code: Node, deparse_level: int) -> str:
 
 
 def _cells(value: Value) -> Vector:
-    return as_vector(value) if isinstance(value, Vector) or value is NULL else list_of([value])
+    if isinstance(value, Vector):
+        return value
+    return as_vector(value) if value is NULL else list_of([value])

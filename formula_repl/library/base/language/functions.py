@@ -1,5 +1,7 @@
 """Calling functions, and what a function can ask about its own call."""
 
+from itertools import repeat
+
 from formula_repl.errors import RxError
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.converters import Strings, choose
@@ -10,7 +12,7 @@ from formula_repl.runtime.evaluator import formals_of
 from formula_repl.syntax.nodes import EMPTY, Arg, Call, Embedded, Name
 from formula_repl.values.coerce import describe, text_items
 from formula_repl.values.core import NULL, Value, Vector, strings
-from formula_repl.values.environment import Argument, Environment, Function, LazyDots, Promise
+from formula_repl.values.environment import Environment, Function, LazyDots, Promise
 from formula_repl.values.language import Language, as_node
 from formula_repl.values.record import Wrappable
 
@@ -134,17 +136,14 @@ def do_call(
     function = Embedded(what) if isinstance(what, Function) else Name(text_items(what)[0])
     names = args.names or [""] * len(args)
     parts, env = args.data.tolist(), envir or context.env
-    given = [Arg(name or None, as_node(part)) for name, part in zip(names, parts, strict=True)]
-    call = Call(function, tuple(given), context.node.span)
+    labels = [name or None for name in names]
+    call = Call(function, tuple(map(Arg, labels, map(as_node, parts))), context.node.span)
     found = what if isinstance(what, Function) else env.find_function(call.head)
     if found is None or (not quote and any(isinstance(part, Language) for part in parts)):
         return context.evaluate(call, env)
     # Values need no compiling.
-    arguments = [
-        Argument(name, Promise.of(part, env, node))
-        for (name, node), part in zip(given, parts, strict=True)
-    ]
-    return context.evaluator.apply(found, arguments, call, env)
+    promises = map(Promise.of, parts, repeat(env), call.operands)
+    return context.evaluator.apply(found, zip(labels, promises, strict=True), call, env)
 
 
 @builtin("match.fun")

@@ -145,10 +145,10 @@ def from_package(context: Context, pkg: Promise, name: Promise) -> Value:
     """
     package, wanted = _package_name(pkg), name_in(name.node) or ""
     provided = context.evaluator.library
-    if wanted in packaged_names(package) or is_refused(package, wanted):
-        return load_packaged(package, wanted)
     if entry := entry_for(f"{package}::{wanted}"):
         return load(entry)
+    if wanted in packaged_names(package) or is_refused(package, wanted):
+        return load_packaged(package, wanted)
     if owners := owners_of(wanted):
         hint = f"There is {' and '.join(f'{owner}::{wanted}' for owner in owners)}."
         raise RxError(f"{package}::{wanted} is not part of formula-repl", hint=hint)

@@ -16,6 +16,7 @@ from formula_repl.values.combine import concatenate
 from formula_repl.values.core import Value, Vector, integers, list_of
 from formula_repl.values.environment import Function
 from formula_repl.values.extract import elements_at
+from formula_repl.values.held import is_doubles, is_numbers
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import shaped
 
@@ -34,9 +35,12 @@ def outer(
     require_memory(size := len(X) * len(Y), "a matrix")
     if FUN is None and X.is_numeric:
         X = as_kind(X, "double")
-    left = elements_at(X, np.tile(np.arange(len(X)), len(Y)))
-    right = elements_at(Y, np.repeat(np.arange(len(Y)), len(X)))
-    cells = as_vector(context.call_with(FUN or "*", [(None, left), (None, right), *dots]))
+    if FUN is None and not len(dots) and is_doubles(X) and is_numbers(Y):
+        cells = Vector("double", (Y.data[:, None] * X.data).ravel())
+    else:
+        left = elements_at(X, np.arange(len(X))[None].repeat(len(Y), 0).ravel())
+        right = elements_at(Y, np.arange(len(Y)).repeat(len(X)))
+        cells = as_vector(context.call_with(FUN or "*", [(None, left), (None, right), *dots]))
     if len(cells) != size:
         raise RxError(
             f"dims [product {size}] do not match the length of object [{len(cells)}]",

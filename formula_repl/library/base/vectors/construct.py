@@ -86,10 +86,11 @@ def unlist(x: Value, recursive: bool = True, use_names: bool = True) -> Value:
     if is_ragged(x) and len(x) and not (use_names and x.name_vector):
         return x.flat
     parts = as_vector(x).data.tolist()
-    result = combine(parts, as_vector(x).names if use_names else None, recursive=recursive)
+    names = as_vector(x).names if use_names else None
+    result = combine(parts, names, recursive=recursive, keeps_names=use_names)
     if parts and isinstance(result, Vector) and parts[0].inherits("factor"):
         result = _with_shared_class(result, parts)
-    return result if use_names else result.without("names")
+    return result
 
 
 def _quick_list(names: Attributes, *given: Held) -> Held:

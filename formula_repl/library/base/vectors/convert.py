@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from itertools import takewhile
 
 import numpy as np
 
@@ -215,8 +216,9 @@ def _advise_on_codes(x: Vector, function: str) -> None:
     """Labels that are numbers are usually what was wanted, unless they equal the codes."""
     if not x.inherits("factor"):
         return
-    numbers = [parse_number(level) for level in Factor.from_value(x).levels]
-    if None not in numbers and numbers != list(range(1, len(numbers) + 1)):
+    levels = Factor.from_value(x).levels
+    numbers = list(takewhile(lambda number: number is not None, map(parse_number, levels)))
+    if len(numbers) == len(levels) and numbers != list(range(1, len(numbers) + 1)):
         advise(
             f"{function}() of a factor gives its codes 1, 2, ..., not the numbers in its labels;"
             f" for those, use {function}(as.character(x))"

@@ -11,7 +11,7 @@ from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import QuickRoute
-from formula_repl.values.arithmetic import binary, compare
+from formula_repl.values.arithmetic import are_integers, binary, compare
 from formula_repl.values.coerce import as_floats, as_kind, as_vector, common_kind, describe
 from formula_repl.values.combine import chosen, recycle
 from formula_repl.values.core import (
@@ -27,9 +27,11 @@ from formula_repl.values.core import (
 from formula_repl.values.extract import extract
 from formula_repl.values.frame import rows_at
 from formula_repl.values.held import (
+    NUMBER_KINDS,
     Held,
     bare,
     is_doubles,
+    is_plain,
 )
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import row_count, shaped
@@ -48,7 +50,16 @@ def _quick(running: Callable[[Floats], Floats]) -> QuickRoute:
     return lambda x: Vector("double", running(x.data)) if is_doubles(x) and not x.attrs else None
 
 
-_QUICK = {name: _quick(running) for name, running in _RUNNING.items()}
+def _quick_cumsum(x: Held) -> Held | None:
+    if not is_plain(x) or x.attrs or x.kind not in NUMBER_KINDS or not len(x.data):
+        return None
+    if x.kind == "double":
+        return Vector("double", running_total(x.data))
+    totals = np.add.accumulate(x.data, 0, np.int64)
+    return Vector("integer", totals) if are_integers(totals) else None
+
+
+_QUICK = {name: _quick(running) for name, running in _RUNNING.items()} | {"cumsum": _quick_cumsum}
 
 
 @builtin("cumsum", "cumprod", "cummax", "cummin", group="Math", quick=_QUICK)

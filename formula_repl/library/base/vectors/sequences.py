@@ -136,13 +136,13 @@ def seq_along(context: Context, along_with: Value) -> Vector:
 
 def _quick_rep(x: Held, times: Held = 1, *, each: Held = 1) -> Held | None:
     x = boxed(x)
-    if (type(x) is not Vector and type(x) is not Scalar) or x.attrs or x.na is not None:
+    if (type(x) is not Vector and type(x) is not Scalar) or x.attrs:
         return None
     if not (is_whole(times) and is_whole(each) and times > 0 and each > 0):
         return None
-    if not 0 < (length := len(data := x.data) * int(times) * int(each)) <= ALWAYS_FITS:
+    if not 0 < (length := len(x) * int(times) * int(each)) <= ALWAYS_FITS:
         return None
-    return bare(recycle(Vector(x.kind, data if each == 1 else data.repeat(int(each))), length))
+    return bare(recycle(x if each == 1 else x.take(np.arange(len(x)).repeat(int(each))), length))
 
 
 @builtin("rep", "rep.int", generic=True, quick=_quick_rep)

@@ -42,7 +42,10 @@ def pooled(dots: Dots, function: str) -> Vector:
     for name in dots.named:
         if name.replace("_", ".").lower().startswith(("na.", "rm.", "narm")):
             raise RxError(f"unused argument ({name} = ...)", hint="Did you mean 'na.rm'?")
-    parts = [p for v in map(as_vector, dots.values) for p in (v.data if is_frame(v) else [v])]
+    parts = list(map(as_vector, dots.values))
+    if all(part.kind != "list" and not part.attrs for part in parts):
+        return parts[0] if len(parts) == 1 else concatenate(parts)
+    parts = [column for part in parts for column in (part.data if is_frame(part) else [part])]
     for part in parts:
         is_ordered = part.inherits("ordered") and function in ("min", "max", "range")
         if part.kind == "list" or (part.inherits("factor") and not is_ordered):
