@@ -89,7 +89,7 @@ def negate(value: Value) -> Vector:
 
 
 def compare(operator: str, left: Value, right: Value) -> Vector:
-    x, y, attrs = _align(_comparable(left), _comparable(right))
+    x, y, attrs = _align(_comparable(left, right), _comparable(right, left))
     if "character" in (x.kind, y.kind):
         x, y = as_kind(x, "character"), as_kind(y, "character")
     first, second = x.data, y.data
@@ -141,7 +141,8 @@ def _unknown(x: Vector) -> Mask | None:
     return np.isnan(x.data) if x.kind == "double" and has_nan(x.data) else x.na
 
 
-def _comparable(value: Value) -> Vector:
+def _comparable(value: Value, other: Value) -> Vector:
+    """The elements of a list are read as text beside text, and as numbers beside numbers."""
     if isinstance(value, Language):
         return scalar(label(value.node))
     vector = as_vector(value)
@@ -149,9 +150,12 @@ def _comparable(value: Value) -> Vector:
         return vector
     if any(len(item) != 1 for item in vector.data):
         raise RxError("a list can be compared only if each element is a single value")
-    return concatenate([_comparable(item) for item in vector.data]).with_attrs(
-        _shape_only(vector.attrs)
-    )
+    items = [_comparable(item, other) for item in vector.data]
+    if isinstance(other, Vector) and other.kind != "list":
+        # R would also cut 1.5 down to 1 beside an integer.
+        kind = "double" if other.kind == "integer" else other.kind
+        items = [as_kind(item, kind) for item in items]
+    return concatenate(items).with_attrs(_shape_only(vector.attrs))
 
 
 def _align(x: Vector, y: Vector) -> tuple[Vector, Vector, Attributes]:

@@ -10,6 +10,7 @@ from formula_repl.values.core import (
     Ints,
     Value,
     Vector,
+    is_list,
     list_of,
     masked,
     na_vector,
@@ -65,6 +66,8 @@ def replace_at(x: Vector, selection: Selection, value: Vector) -> Vector:
         value = _level_codes(x, value)
     elif value.kind == "character" and (x.inherits("Date") or x.inherits("POSIXt")):
         raise RxError("text cannot go into a column of dates", hint="Convert it with as.Date().")
+    elif value.kind == "list" != x.kind and "class" not in x.attrs:
+        x = x.with_attrs(x.only("names"))
     value = in_unit_of(value, x)
     kind = common_kind((x.kind, value.kind))
     length = max(len(x), int(positions.max()) + 1 if len(positions) else 0)
@@ -111,7 +114,7 @@ def replace_element(x: Value, subscripts: list[Subscript], value: Value) -> Valu
         return replace_at(x, selection, list_of([value]))
     if len(value) > 1:
         raise RxError("more elements supplied than there are to replace")
-    return replace_at(x, selection, as_vector(value))
+    return replace_at(x, selection, list_of([value]) if is_list(value) else as_vector(value))
 
 
 def replace_member(x: Value, name: str, value: Value) -> Value:

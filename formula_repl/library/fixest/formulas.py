@@ -32,11 +32,11 @@ def sides_of(formula: Formula, more_effects: list[Node]) -> Sides:
     effects = _merged([absorbed_of(term) for term in terms if not isinstance(term, Constant)])
     linear = _with_powers(linear)
     if iv is None or iv.response is None:
-        return Sides(formula, main.response, linear, None, effects)
+        return Sides(formula, main.response, linear, None, effects, obeys_zero=True)
     regressors, instruments = (call("+", linear, _with_powers(n)) for n in (iv.response, iv.right))
     if both := {*map(deparse, summands(iv.response))} & {*map(deparse, summands(instruments))}:
         raise RxError(f"{min(both)} is endogenous, so it cannot also be a control or an instrument")
-    return Sides(formula, main.response, regressors, instruments, effects)
+    return Sides(formula, main.response, regressors, instruments, effects, obeys_zero=True)
 
 
 def absorbed_of(term: Node) -> Absorbed:

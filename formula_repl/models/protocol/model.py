@@ -113,6 +113,11 @@ class Model(ABC):
         return None
 
     @property
+    def clustered_by(self) -> str | None:
+        """For a table: the clusters that the call names, where its package's tables show them."""
+        return None
+
+    @property
     def random_effects(self) -> RandomEffects | None:
         """For a table: the variance components, if there are any."""
         return None

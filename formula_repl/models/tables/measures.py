@@ -87,9 +87,10 @@ def _from_likelihood(field: str) -> Callable[[Model, TableMeasures], float]:
     return measure
 
 
-def _root_mean_square(fit: Model, _: TableMeasures) -> float:
-    errors = fit.response_residuals if fit.keeps_rows else None
-    return math.nan if errors is None else float(np.sqrt(np.mean(errors[fit.counted_rows] ** 2)))
+def _root_mean_square(fit: Model, measures: TableMeasures) -> float:
+    if (errors := fit.response_residuals if fit.keeps_rows else None) is None:
+        return measures.further.get("rmse", math.nan)
+    return float(np.sqrt(np.mean(errors[fit.counted_rows] ** 2)))
 
 
 def _wald_f(_: Model, measures: TableMeasures) -> float:

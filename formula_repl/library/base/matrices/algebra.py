@@ -83,9 +83,9 @@ def matrix_product(x: Operand, y: Operand) -> Vector:
     if not _is_matrix(x):
         inner = _shape(y)[0] if _is_matrix(y) else len(y)
         is_row = len(x) == inner or not (_is_matrix(y) or len(x) == 1)
-        x = shaped(x, (1, len(x)) if is_row else (len(x), 1))
+        x = _laid_out(x, is_row)
     if not _is_matrix(y):
-        y = shaped(y, (len(y), 1) if len(y) == _shape(x)[1] else (1, len(y)))
+        y = _laid_out(y, is_row=len(y) != _shape(x)[1])
     return _product(x, y)
 
 
@@ -246,6 +246,12 @@ def _is_matrix(x: Vector) -> bool:
 
 def _shape(x: Vector) -> tuple[int, ...]:
     return x.dim or ()
+
+
+def _laid_out(x: Vector, is_row: bool) -> Vector:
+    """A vector as a row or a column. A one-way table keeps its labels, but names are lost."""
+    row = transposed(x if len(x.dim or ()) == 1 else x.bare())
+    return row if is_row else transposed(row)
 
 
 def _product(x: Vector, y: Vector, turn: Literal["left", "right", ""] = "") -> Vector:

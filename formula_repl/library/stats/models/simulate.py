@@ -99,7 +99,10 @@ def negative_binomial_draws(context: Context, n: int, means: Floats, theta: Floa
 
 def _normal_columns(context: Context, fit: Regression, nsim: int) -> Iterable[Vector]:
     spread, weights = math.sqrt(fit.dispersion), fit.prior_weights
-    noise = stream_of(context).normals(nsim * fit.frame.nrow).reshape(nsim, -1) * spread
+    # Under `na.exclude` R draws for the omitted rows too.
+    is_fitted = ~fit.frame.pad(doubles(np.zeros(fit.frame.nrow))).missing()
+    noise = stream_of(context).normals(nsim * len(is_fitted)).reshape(nsim, -1)
+    noise = noise[:, is_fitted] * spread
     return map(doubles_or_na, fit.fitted + (noise if weights is None else noise / np.sqrt(weights)))
 
 

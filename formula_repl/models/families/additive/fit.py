@@ -36,6 +36,13 @@ class AdditiveFit(AdditiveModel):
     def meaning(self, component: str | None) -> Meaning | None:
         return None if component == "smooth" else super().meaning(component)
 
+    def further_measures(self) -> dict[str, float]:
+        return {
+            "dev.expl": 1 - self.deviance / (self.null_deviance or math.nan),
+            "dispersion": self.dispersion,
+            "nsmooth": len(self.smooths),
+        }
+
     def findings(self) -> list[Finding]:
         share = f"{1 - self.deviance / self.null_deviance:.1%}" if self.null_deviance else "none"
         curves = basis_findings(

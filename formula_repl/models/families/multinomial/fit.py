@@ -166,6 +166,9 @@ class MultinomialFit(Predicts, HasScores, Refits):
             "nobs": self.nobs,
         }
 
+    def further_measures(self) -> dict[str, float]:
+        return {"categories": len(self.levels)}
+
     def parts(self) -> dict[str, Part]:
         frame, names = self.frame, self.estimates.without_aliased().names
 

@@ -122,7 +122,7 @@ class PanelFit(HasLinearPredictor, HasScores, HasLikelihood):
 
     @property
     def has_constant(self) -> bool:
-        return self.terms.has_intercept
+        return self.terms.has_intercept or any(each.has_intercept for each in self.absorbed)
 
     @property
     def residuals(self) -> Floats:

@@ -41,6 +41,8 @@ class Sides(NamedTuple):
     regressors: Node
     instruments: Node | None = None
     effects: tuple[Absorbed, ...] = ()
+    # Whether `0 +` gives a factor a column for every level even beside absorbed effects.
+    obeys_zero: bool = False
 
 
 class Series(NamedTuple):
@@ -168,7 +170,8 @@ class Specification:
     def _columns(self, side: _Side, frame: ModelFrame, choice: ContrastChoice) -> Columns:
         """The usual recipe for the plain terms, with those that have an `i()` put among them."""
         absorbs_constant = any(effect.has_intercept for effect in self.sides.effects)
-        has_intercept = side.has_intercept or absorbs_constant
+        has_constant = side.has_intercept or absorbs_constant
+        has_intercept = side.has_intercept if self.sides.obeys_zero else has_constant
         terms = replace(frame.terms, has_intercept=has_intercept)
         plain = replace(terms, terms=tuple(t.plain for t in side.terms if not t.indicators))
         used = {terms.variable_labels[place] for term in plain.terms for place in term}
@@ -182,9 +185,9 @@ class Specification:
         start = int(has_intercept)
         for term in side.terms:
             if term.indicators:
-                pieces.append(builder.pieces(term, self._place, has_intercept))
+                pieces.append(builder.pieces(term, self._place, has_constant))
                 order = builder.occupied(pieces[-1])
-                order = order[has_intercept and builder.spans_constant(term, self._place) :]
+                order = order[has_constant and builder.spans_constant(term, self._place) :]
             else:
                 pieces.append(next(usual_pieces))
                 order = list(range(_width(pieces[-1])))

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
 
+from formula_repl.errors import RxError
 from formula_repl.formula.as_values import frame_value, terms_value
 from formula_repl.formula.design import level_codes
 from formula_repl.formula.new_rows import NewRows
@@ -112,6 +114,16 @@ class CoxFit(HasLinearPredictor, HasScores, Refits):
             *findings,
             Finding.of_test("Drift over time", "cox.zph", tests.table[-1, 2], advice),
         ]
+
+    def further_measures(self) -> dict[str, float]:
+        found = {
+            "missings": len(self.frame.omitted),
+            "rmse": np.mean(self.hazards.martingale**2) ** 0.5,
+        }
+        # There is no test without coefficients, or with too few times of events.
+        with suppress(RxError, np.linalg.LinAlgError):
+            found["zph"] = self.proportionality(transformed_by_km(self.sample)).table[-1, 2]
+        return found
 
     def proportionality(
         self, times: Floats, by_term: bool = True, single_df: bool = False

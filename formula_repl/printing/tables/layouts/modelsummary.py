@@ -58,9 +58,15 @@ _BROOM_NAMES = {
 # The classes of fit that a measure is given for, where that is not all that have it.
 _ONLY_FOR = {
     "logLik": {"gam": False, "lm": True, "nls": True},
-    "F": {"gam": False, "mlm": False, "lm": True},
+    "F": {"gam": False, "mlm": False, "rlm": False, "lm": True},
     "r2.within": {"fixest": True},
     "r2.within.adjusted": {"fixest": True},
+}
+_NOT_FOR = {
+    "r.squared": "coxph",
+    "adj.r.squared": "gam",
+    "pseudo.r.squared": "fixest",
+    "rmse": "nls",
 }
 
 
@@ -161,13 +167,16 @@ def _p_text(p_value: float, look: SummaryLook) -> str:
 
 def _measure_text(column: ModelColumn, measure: Measure, *, is_asked_for: bool) -> str:
     if measure.code == "vcov.type":
-        return column.error_kind or ""
+        clusters = column.fit and column.fit.clustered_by
+        return column.error_kind or (f"by: {clusters}" if clusters else "")
     classes = _ONLY_FOR.get(measure.code)
     if classes and not is_asked_for and not column.choice_by_class(classes, False):
         return ""
     measures = column.measures
-    value = measures[_BROOM_NAMES.get(measure.code, measure.code)]
-    if measure.code == "r.squared" and "coxph" in column.classes and not is_asked_for:
+    value = measures[name := _BROOM_NAMES.get(measure.code, measure.code)]
+    if math.isnan(value) and name.endswith("r.squared"):
+        value = measures[f"pseudo.{name}"]
+    if _NOT_FOR.get(measure.code) in column.classes and not is_asked_for:
         return ""
     if measure.code == "r.squared" and math.isnan(value) and measures.family[0] == "gaussian":
         value = 1 - measures["deviance"] / (measures["null.deviance"] or math.nan)

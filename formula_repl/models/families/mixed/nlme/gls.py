@@ -1,5 +1,6 @@
 """Generalised least squares: a fit with no random effects."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -34,14 +35,18 @@ class GlsFit(NlmeFit):
         return np.full(len(contrasts), float(self.df_residual))
 
     def with_df_method(self, name: str | None) -> tuple[Self, str]:
-        name = name or "satterthwaite"
-        if name not in ("satterthwaite", "df.error"):
+        name = name or ("satterthwaite" if len(self.phi) else "df.error")
+        if name not in ("satterthwaite", "appx-satterthwaite", "df.error"):
             raise RxError("the method for degrees of freedom must be satterthwaite or df.error")
-        return replace(self, uses_satterthwaite=name == "satterthwaite"), name
+        return replace(self, uses_satterthwaite=name != "df.error"), name
 
     def measures(self) -> Measures:
         sizes: Measures = {"sigma": self.sigma, "df": len(self.optimum.beta)}
         return {**sizes, **self.log_likelihood.measures(), "df.residual": int(self.df_residual)}
+
+    def further_measures(self) -> dict[str, float]:
+        total = float(self.response.var()) or math.nan
+        return {"r.squared": 1 - float(np.mean(self.response_residuals**2)) / total}
 
     def parts(self) -> dict[str, Part]:
         return super().parts() | {

@@ -25,6 +25,7 @@ from formula_repl.models.families.panel.standard_errors import (
 from formula_repl.models.protocol import Measures
 from formula_repl.models.statistic import FTest
 from formula_repl.numerics.absorption.effects import Effect
+from formula_repl.syntax.deparse import deparse
 from formula_repl.values.core import Floats, Vector, doubles, doubles_or_na
 from formula_repl.values.language import Language
 from formula_repl.values.matrix import matrix
@@ -71,6 +72,14 @@ class EstimatrFit(PanelFit):
     @property
     def classes(self) -> tuple[str, ...]:
         return ("lm_robust" if self.instruments is None else "iv_robust",)
+
+    @property
+    def clustered_by(self) -> str | None:
+        given = (deparse(arg.value) for arg in self.call.args if arg.name == "clusters")
+        return next(given, None) if isinstance(self.errors, Clustered) else None
+
+    def further_measures(self) -> dict[str, float]:
+        return super().further_measures() | {"sigma": self.sigma}
 
     @cached_property
     def columns(self) -> dict[str, Floats]:

@@ -50,6 +50,11 @@ class FelmFit(PanelFit):
         return self.predicts or super().response_label
 
     @property
+    def clustered_by(self) -> str | None:
+        names = self.errors.label.removeprefix("Clustered (").removesuffix(")")
+        return names if isinstance(self.errors, Clustered) else None
+
+    @property
     def wald_df(self) -> float:
         return self.covariance.df
 

@@ -149,7 +149,15 @@ class FixestFit(PanelFit):
 
     @property
     def pseudo_r_squared(self) -> float:
-        return 1 - ratio(self.log_likelihood.value, self.null_likelihood)
+        return self.pseudo()
+
+    def pseudo(self, *, is_within: bool = False, is_adjusted: bool = False) -> float:
+        """McFadden's R squared: against a constant, or within the effects."""
+        if is_within and not self.absorbed:
+            return math.nan
+        baseline = self.effects_likelihood if is_within else self.null_likelihood
+        penalty = is_adjusted * (self.stage.rank if is_within else self.parameter_count - 1)
+        return 1 - ratio(self.log_likelihood.value - penalty, baseline)
 
     def measures(self) -> Measures:
         likelihood, is_linear = self.criteria, not math.isnan(self.r_squared)

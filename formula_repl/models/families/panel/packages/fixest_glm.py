@@ -82,6 +82,13 @@ class FixestGlmFit(FixestFit):
         problem = Problem(self.family, self.observed, self.offset, Control(maxit=100))
         return self._likelihood_at(reweighted(self.stage.effects, [], problem, 0).point.means)
 
+    def further_measures(self) -> dict[str, float]:
+        return {
+            "pseudo.adj.r.squared": self.pseudo(is_adjusted=True),
+            "pseudo.within.r.squared": self.pseudo(is_within=True),
+            "pseudo.adj.within.r.squared": self.pseudo(is_within=True, is_adjusted=True),
+        }
+
     def _likelihood_at(self, means: Floats) -> float:
         deviance = self.family.deviance(self.observed, means)
         if not isinstance(self.family, Poisson):

@@ -40,10 +40,6 @@ def _adjusted_within(fit: FixestFit) -> float:
     return 1 - (1 - fit.within_r_squared) * ratio(fit.df_residual + fit.stage.rank, fit.df_residual)
 
 
-def _pseudo(fit: FixestFit, baseline: float, penalty: int) -> float:
-    return 1 - ratio(fit.log_likelihood.value - penalty, baseline)
-
-
 def _rmse(fit: FixestFit) -> float:
     return math.sqrt(np.average((fit.response - fit.fitted) ** 2, weights=fit.prior_weights))
 
@@ -110,17 +106,11 @@ R_SQUARED: dict[str, tuple[str, _Compute]] = {
     "r2": ("R2", lambda fit: fit.r_squared),
     "ar2": ("Adj. R2", lambda fit: fit.adjusted(fit.r_squared)),
     "pr2": ("Pseudo R2", lambda fit: fit.pseudo_r_squared),
-    "apr2": (
-        "Adj. Pseudo R2",
-        lambda fit: _pseudo(fit, fit.null_likelihood, fit.parameter_count - 1),
-    ),
+    "apr2": ("Adj. Pseudo R2", lambda fit: fit.pseudo(is_adjusted=True)),
     "wr2": ("Within R2", lambda fit: fit.within_r_squared),
     "war2": ("Within Adj. R2", _adjusted_within),
-    "wpr2": ("Within Pseudo R2", lambda fit: _pseudo(fit, _within_likelihood(fit), 0)),
-    "wapr2": (
-        "Within Adj. Pseudo R2",
-        lambda fit: _pseudo(fit, _within_likelihood(fit), fit.stage.rank),
-    ),
+    "wpr2": ("Within Pseudo R2", lambda fit: fit.pseudo(is_within=True)),
+    "wapr2": ("Within Adj. Pseudo R2", lambda fit: fit.pseudo(is_within=True, is_adjusted=True)),
 }
 _OF_ANY_FIT: dict[str, tuple[str, _Compute]] = {
     **R_SQUARED,

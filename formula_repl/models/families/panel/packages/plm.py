@@ -120,13 +120,24 @@ class PlmFit(PanelFit):
         total = (thetas[0] + thetas[1] + both**-0.5 - 1) * all(components.effects)
         return {"id": thetas[0], "time": thetas[1], "total": total}
 
-    def components_value(self) -> Record | None:
+    @property
+    def variances(self) -> dict[str, float]:
+        """Of the errors and of each random effect."""
         if (components := self.components) is None:
+            return {}
+        effects = dict(zip(self.thetas, components.effects, strict=False))
+        return {"idios": components.idiosyncratic, **effects}
+
+    def further_measures(self) -> dict[str, float]:
+        deviations = {f"s_{name}": variance**0.5 for name, variance in self.variances.items()}
+        return super().further_measures() | deviations
+
+    def components_value(self) -> Record | None:
+        if self.components is None:
             return None
         thetas = {n: t[:1] if self.shape.is_balanced else t for n, t in self.thetas.items()}
-        variances = [components.idiosyncratic, *components.effects]
         parts: dict[str, Part] = {
-            "sigma2": doubles(variances, ["idios", *thetas][: len(variances)]),
+            "sigma2": doubles(self.variances.values(), self.variances),
             "theta": thetas if len(thetas) > 1 else next(iter(thetas.values())),
         }
         return Record(self, parts, ["ercomp"])

@@ -24,7 +24,11 @@ _TEXT_NOTE: Dialect = {**PLAIN, "stars": lambda marks: f"{marks} "}
 def _on_points(texts: list[str]) -> list[str]:
     halves = [text.partition(".") for text in texts]
     before = pad_all([first for first, _, _ in halves])
-    return [first + point + rest for first, (_, point, rest) in zip(before, halves, strict=True)]
+    lined_up = [
+        first + point + rest for first, (_, point, rest) in zip(before, halves, strict=True)
+    ]
+    # An interval starts at the column's edge.
+    return [re.sub(r"^ +\[", "[", text) for text in lined_up]
 
 
 def text(grid: Grid, look: TexregLook) -> list[str]:
@@ -47,7 +51,8 @@ def text(grid: Grid, look: TexregLook) -> list[str]:
     for section in grid.filled_sections:
         lines += [inner, *body[: len(section)]]
         del body[: len(section)]
-    return [*lines, outer, *(written(note, _TEXT_NOTE) for note in grid.notes)]
+    notes = (written(note, _TEXT_NOTE).replace("*  ", "* ") for note in grid.notes)
+    return [*lines, outer, *notes]
 
 
 def _latex_name(name: str) -> str:
@@ -94,7 +99,7 @@ def _latex_note(grid: Grid, look: TexregLook) -> Iterator[str]:
         "number": lambda text: f"${text.replace(' ', '')}$",
     }
     for note in grid.notes:
-        text = written(note, dialect).replace("}$$p", "}p")
+        text = written(note, dialect).replace("}$$p", "}p").replace("$^{*}$ ", "$^*$ ")
         yield rf"\multicolumn{{{grid.width}}}{{l}}{{\{size}{{{text}}}}}"
 
 

@@ -62,7 +62,15 @@ _MEASURES = {
     "events": Measure("events", "Num. events", "nevent", True),
     "gcv": Measure("gcv", "GCV score", "gcv.ubre"),
     "gamrs": Measure("rsquared", "R^2", "adj.r.squared"),
-    "pseudors": Measure("pseudors", "Pseudo R^2", "pseudo.r.squared"),
+    "pseudors": Measure("pseudors", "Pseudo R^2", "pseudo.adj.r.squared"),
+    "missings": Measure("missings", "Missings", "missings", True),
+    "zph": Measure("zph", "PH test", "zph"),
+    "dev.expl": Measure("dev.expl", "Deviance explained", "dev.expl"),
+    "dispersion": Measure("dispersion", "Dispersion", "dispersion"),
+    "nsmooth": Measure("nsmooth", "Num. smooth terms", "nsmooth", True),
+    "nclusts": Measure("nclusts", "N Clusters", "nclusters", True),
+    "categories": Measure("groups", "K", "categories", True),
+    **{name: Measure("variance", name, name) for name in ("s_idios", "s_id", "s_time")},
     "full": Measure("rsquared", "R^2 (full model)", "r.squared"),
     "proj": Measure("rsquared", "R^2 (proj model)", "within.r.squared"),
     "adjfull": Measure("adjrs", "Adj. R^2 (full model)", "adj.r.squared"),
@@ -77,12 +85,14 @@ _BY_CLASS = {
     "lm": f"{_LINEAR} fstatistic? rmse?",
     "glm": _LIKELIHOOD,
     "rlm": "nobs",
-    "gam": "aic bic loglik deviance gamrs gcv nobs",
-    "coxph": "aic rsquared maxrs events nobs",
-    "lm_robust": f"{_LINEAR} fstatistic? rmse",
+    "gam": "aic bic loglik deviance dev.expl dispersion gamrs gcv nobs nsmooth",
+    "coxph": "aic rsquared maxrs events nobs missings zph",
+    "multinom": f"{_LIKELIHOOD} categories",
+    **dict.fromkeys(["lm_robust", "iv_robust"], f"{_LINEAR} fstatistic? rmse nclusts"),
     "felm": "nobs full proj adjfull adjlfe groups",
     "fixest": "nobs groups full proj adjfull adjproj",
-    **dict.fromkeys(["plm", "ivreg", "iv_robust"], f"{_LINEAR} rmse?"),
+    "plm": f"s_idios s_id s_time {_LINEAR} rmse?",
+    "ivreg": f"{_LINEAR} rmse?",
     **dict.fromkeys(
         ["lmerMod", "lmerModLmerTest", "glmerMod"], "aic bic loglik nobs groups variance"
     ),
@@ -206,9 +216,10 @@ def note(table: ModelTable, intervals: Sequence[bool], look: TexregLook) -> tupl
             Run(mark, "stars"),
             Run(f"p < {format_number(below, scipen=9)}", "number"),
         ]
-    outside = "Null hypothesis value outside the confidence interval"
+    null = format_number(look.ci_test) if len(intervals) == 1 else "Null hypothesis value"
+    outside = f"{null} outside the confidence interval"
     if runs and all(intervals):
-        runs = [Run(""), Run("*", "stars"), Run(f"{outside}.")]
+        runs = [Run(""), Run("*", "stars"), Run(f" {outside}.")]
     elif runs and any(intervals):
         runs.append(Run(f" (or {outside})."))
     before, mark, after = look.custom_note.partition("%stars")
