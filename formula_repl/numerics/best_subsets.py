@@ -11,15 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats
+from formula_repl.numerics.solver.triangle import inverted, triangle_of
 
 
 class Subset(NamedTuple):
     rss: float
     columns: tuple[int, ...]
-
-
-def triangle_of(columns: Floats) -> Floats:
-    return np.asarray(np.linalg.qr(columns, mode="r"))
 
 
 class Search:
@@ -58,10 +55,10 @@ class Search:
         worse than the best of each size within it can be passed over (Furnival and Wilson).
         """
         costs = self._rss_without_each(columns)[fixed:]
-        order = np.argsort(-costs)
+        order = (-costs).argsort().tolist()
         columns = columns[:fixed] + [columns[fixed + place] for place in order]
         for place in reversed(range(fixed, len(columns))):
-            rss, rest = costs[order[place - fixed]], columns[:place] + columns[place + 1 :]
+            rss, rest = costs.item(order[place - fixed]), columns[:place] + columns[place + 1 :]
             self._offer(rest, rss)
             if any(rss < self._bar(size) for size in range(place, len(rest))):
                 self._branch(rest, place)
@@ -89,13 +86,13 @@ class Search:
             self._offer(columns[:size], remaining[size])
 
     def _reduced(self, columns: list[int]) -> Floats:
-        return triangle_of(self.triangle[:, [*columns, -1]])
+        return triangle_of(self.triangle.take([*columns, -1], axis=1))
 
     def _rss(self, columns: list[int]) -> float:
         return float(self._reduced(columns)[-1, -1] ** 2)
 
     def _rss_without_each(self, columns: list[int]) -> Floats:
         reduced = self._reduced(columns)
-        inverse = np.linalg.inv(reduced[:-1, :-1])
+        inverse = inverted(reduced[:-1, :-1])
         slopes = inverse @ reduced[:-1, -1]
-        return np.asarray(reduced[-1, -1] ** 2 + slopes**2 / (inverse**2).sum(axis=1))
+        return np.asarray(reduced[-1, -1] ** 2 + slopes**2 / np.add.reduce(inverse * inverse, 1))

@@ -10,7 +10,7 @@ from formula_repl.library.stats.tests.htest import data_name, numeric_sample
 from formula_repl.models.classical import count_tests
 from formula_repl.models.classical.htest import Alternative, Question
 from formula_repl.numerics.distributions.law import is_fractional
-from formula_repl.numerics.random.random_tables import random_table
+from formula_repl.numerics.random.random_tables import random_tables
 from formula_repl.runtime.builtins.converters import Doubles, NoEffect, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -178,7 +178,7 @@ def _random_tables(context: Context, observed: Vector, count: int) -> Floats:
     require_memory(count * len(observed))
     counts = _whole(Matrix.from_value(observed).numbers).astype(np.int64)
     margins = counts.sum(axis=1).tolist(), counts.sum(axis=0).tolist()
-    return np.array([random_table(stream_of(context), *margins).ravel("F") for _ in range(count)])
+    return random_tables(stream_of(context), *margins, count).transpose(0, 2, 1).reshape(count, -1)
 
 
 def _random_counts(context: Context, observed: Vector, shares: Floats, count: int) -> Floats:

@@ -6,7 +6,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.numerics.best_subsets import Search, Subset, triangle_of
+from formula_repl.numerics.best_subsets import Search, Subset
+from formula_repl.numerics.solver.triangle import triangle_of
 from formula_repl.values.core import Floats, Ints, Mask
 
 Method: TypeAlias = Literal["exhaustive", "backward", "forward"]
