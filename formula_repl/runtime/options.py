@@ -3,7 +3,7 @@
 from formula_repl.printing.style import Style
 from formula_repl.runtime.evaluator import SessionState
 from formula_repl.values.coerce import text_items
-from formula_repl.values.core import NULL, Value, Vector, scalar, strings
+from formula_repl.values.core import NULL, Scalar, Value, Vector, scalar, strings
 
 
 class Options(SessionState):
@@ -34,4 +34,6 @@ class Options(SessionState):
 
     def whole(self, name: str) -> int:
         value = self.values[name]
-        return int(value.items()[0]) if isinstance(value, Vector) else 0
+        if type(value) is Scalar:
+            return int(value.item)
+        return int(value.data[0]) if isinstance(value, Vector) else 0

@@ -6,13 +6,12 @@ from math import prod
 import numpy as np
 
 from formula_repl.values.combine import concatenate
-from formula_repl.values.core import NULL, Array, Ints, Value, Vector, list_of
+from formula_repl.values.core import NULL, SHAPE_ATTRIBUTES, Array, Ints, Value, Vector, list_of
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.matrix import extents, shaped
 
 Labels = Sequence[Vector | None]
-_MATRIX = {"dim", "dimnames"}
 
 
 def cell_grid(dim: Sequence[int]) -> Ints:
@@ -67,18 +66,18 @@ def permuted(x: Vector, axes: Sequence[int]) -> Vector:
 
 def transposed(x: Vector) -> Vector:
     """What `t` gives: a plain vector becomes one row."""
-    if x.attrs.keys() <= _MATRIX and len(dim := x.dim or (len(x), 1)) == 2:
-        attrs: dict[str, Value] = {"dim": extents(dim[1], dim[0])}
-        if (dimnames := x.attr("dimnames")) is not None:
-            attrs["dimnames"] = _reversed(dimnames)
-        na = None if x.na is None else x.na.reshape(dim[1], dim[0]).ravel("F")
-        return Vector(x.kind, x.data.reshape(dim[1], dim[0]).ravel("F"), na, attrs)
-    result = permuted(as_column(x), (1, 0))
-    if len(x.dim or ()) == 1 and (dimnames := x.attr("dimnames")) and dimnames.names:
-        result = result.with_attr(
-            "dimnames", list_of([NULL, *dimnames.data], ["", *dimnames.names])
-        )
-    return result.with_attrs({**result.attrs, **x.without("names", "dim", "dimnames").attrs})
+    dim, dimnames = x.dim or (len(x),), x.attr("dimnames")
+    height, width = dim if len(dim) == 2 else (len(x), 1)
+    attrs: dict[str, Value] = {"dim": extents(width, height)}
+    if len(dim) == 2 and dimnames is not None:
+        attrs["dimnames"] = _reversed(dimnames)
+    elif len(dim) == 1 and (names := x.name_vector) is not None and len(names):
+        titles = dimnames and dimnames.names
+        attrs["dimnames"] = list_of([NULL, names], titles and ["", *titles])
+    if not x.attrs.keys() <= SHAPE_ATTRIBUTES:
+        attrs |= x.without(*SHAPE_ATTRIBUTES).attrs
+    na = None if x.na is None else x.na.reshape(width, height).ravel("F")
+    return Vector(x.kind, x.data.reshape(width, height).ravel("F"), na, attrs)
 
 
 def _reversed(x: Vector) -> Vector:

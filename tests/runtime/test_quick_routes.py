@@ -139,7 +139,7 @@ def test_calls_with_two_samples(pair, samples, code):
         pair.assert_agreement(statements, x=x, y=y)
 
 
-MAKERS = (":", "seq_len", "numeric", "rep", "rep.int")
+MAKERS = (":", "seq_len", "numeric", "diag", "rep", "rep.int")
 HUGE = [contents(scalar(number)) for number in (1e5, 2**31 - 1)]
 
 

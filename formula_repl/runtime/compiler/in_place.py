@@ -179,7 +179,7 @@ def _several_cells(target: Vector, subscripts: Subscripts, count: int) -> slice 
                 return None
         elif given[0] is None or given[0].dim is None or given[0].type_name == "logical":
             cells = ordinary(given[0], len(target.data))
-    if cells is None or not count:
+    if cells is None or not count or not len(target.data):
         return None
     size = len(target.data[cells]) if type(cells) is slice else len(cells)
     return cells if count in (1, size) else None

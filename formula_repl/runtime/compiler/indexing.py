@@ -34,7 +34,6 @@ from formula_repl.values.language import quoted
 INDEXING = ("[", "[[", "$")
 # The owner of a vector while subscripts that could assign to it are being worked out.
 _IN_USE = object()
-_MATRIX = {"dim", "dimnames"}
 
 
 def is_indexing(node: Node) -> bool:
@@ -97,7 +96,7 @@ def _index(evaluator: Evaluator, node: Call, *, borrows: bool = False) -> Code:
             else:
                 subscripts = subscripts_in(env)
             evaluator.visible = True
-            part = _part(x, head, subscripts, borrows)
+            part = part_of(x, head, subscripts, borrows)
             return _by_function(evaluator, node, env, x, subscripts) if part is None else part
         except RxError as error:
             place(error, node)
@@ -130,7 +129,7 @@ def _element(evaluator: Evaluator, node: Call, container: Code, borrows: bool) -
                     return x.data.item(position - 1)
                 if x.kind == "list" and head == "[[":
                     return _taken(x.data[position - 1], borrows)
-            part = _part(x, head, (i,), borrows)
+            part = part_of(x, head, (i,), borrows)
             return _by_function(evaluator, node, env, x, (i,)) if part is None else part
         except RxError as error:
             place(error, node)
@@ -187,7 +186,8 @@ def _can_look_into(x: Held, node: Call, env: Environment) -> bool:
     return is_ordinary(x, node.head, env)
 
 
-def _part(x: Held, operator: str, subscripts: Subscripts, borrows: bool) -> Held | None:
+def part_of(x: Held, operator: str, subscripts: Subscripts, borrows: bool = False) -> Held | None:
+    """`x[...]` or `x[[...]]`, where x has no method for it. None leaves it to the builtin."""
     if type(x) is not Vector or (x.kind == "list" and (operator == "[[" or "class" in x.attrs)):
         return _member(x, operator, subscripts, borrows)
     if x.kind == "list":
@@ -214,7 +214,7 @@ def _selection(x: Vector, subscripts: Subscripts, cell: int | None) -> Held | No
         if cell is not None and x.na is None and x.attrs.keys() == {"names"}:
             return _named(x, cell, x.attrs["names"], cell)
         return bare(extract(x, [boxed(first if cell is None else cell + 1)]))
-    if x.na is None and x.attrs.keys() <= _MATRIX and (line := line_of(x, subscripts)) is not None:
+    if x.na is None and "labels" not in x.attrs and (line := line_of(x, subscripts)) is not None:
         cells = Vector(x.kind, x.data[line].copy())
         across = 0 if subscripts[0] is None else 1
         return cells.with_names(x.dimnames[across]) if "dimnames" in x.attrs else cells

@@ -26,10 +26,12 @@ def calculated(operator: str, x: Held, y: Held) -> Held | None:
         return None
     if left_kind == "double" or right_kind == "double" or operator == "/":
         return Vector("double", ARITHMETIC[operator](left, right), None, attrs)
-    if operator in ("+", "-", "*") and left_kind == right_kind == "integer":
-        whole = ARITHMETIC[operator](left, right)
-        return Vector("integer", whole, None, attrs) if are_integers(whole) else None
-    return None
+    if left_kind != right_kind or left_kind == "logical" or operator in ("^", "%/%"):
+        return None
+    if operator == "%%" and np.count_nonzero(right) < np.size(right):
+        return None
+    whole = ARITHMETIC[operator](left, right)
+    return Vector("integer", whole, None, attrs) if are_integers(whole) else None
 
 
 def tested(operator: str, x: Held, y: Held) -> Held | None:

@@ -27,7 +27,7 @@ from formula_repl.values.environment import Environment
 from formula_repl.values.frame import is_frame
 from formula_repl.values.held import (
     Held,
-    is_doubles,
+    is_whole,
 )
 from formula_repl.values.likeness import Comparison, are_identical
 from formula_repl.values.limits import ALWAYS_FITS, require_memory
@@ -50,7 +50,9 @@ Operand = Annotated[Vector, _operand]
 
 def _plain_product(x: Held, y: Held, turns_left: bool) -> Held | None:
     """For a matrix on the left, and a matrix or a column on the right."""
-    if not (is_doubles(x) and is_doubles(y)) or (left := x.dim) is None or len(left) != 2:
+    if type(x) is not Vector or type(y) is not Vector or not x.kind == y.kind == "double":
+        return None
+    if x.na is not None or y.na is not None or (left := x.dim) is None or len(left) != 2:
         return None
     # By columns, the data of a matrix are those of its transpose by rows.
     turned = x.data.reshape(left[1], left[0])
@@ -120,7 +122,15 @@ def tcrossprod(x: Operand, y: Operand | None = None) -> Vector:
     return _product(x, y or x, turn="right")
 
 
-@builtin("diag")
+def _quick_diag(x: Held) -> Held | None:
+    if not is_whole(x) or x < 1 or x * x > ALWAYS_FITS:
+        return None
+    cells = np.zeros((size := int(x)) * size)
+    cells[:: size + 1] = 1
+    return Vector("double", cells, None, {"dim": extents(size, size)})
+
+
+@builtin("diag", quick=_quick_diag)
 def diag(
     x: Vector | None = None, nrow: int | None = None, ncol: int | None = None, names: bool = True
 ) -> Vector:

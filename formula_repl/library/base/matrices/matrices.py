@@ -27,7 +27,6 @@ from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.held import (
     Held,
     bare,
-    is_plain,
 )
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import shaped
@@ -116,7 +115,8 @@ def as_array(x: Vector) -> Vector:
 
 
 def _quick_transpose(x: Held) -> Held | None:
-    return transposed(x) if is_plain(x) and len(x.attrs.get("dim", ())) <= 2 else None
+    is_bare = type(x) is Vector and "class" not in x.attrs
+    return transposed(x) if is_bare and len(x.attrs.get("dim", ())) <= 2 else None
 
 
 @builtin("t", "t.default", generic=True, quick=_quick_transpose)

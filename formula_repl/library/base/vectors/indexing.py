@@ -4,7 +4,9 @@ from formula_repl.errors import RxError, advise, listing, suggestion
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.compiler.cells import cell_of
+from formula_repl.runtime.compiler.indexing import part_of
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.runtime.hints import DATA_TABLE_HINT
 from formula_repl.values import frame_index
 from formula_repl.values.coerce import as_vector
@@ -15,7 +17,6 @@ from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.held import (
     Held,
-    bare,
 )
 from formula_repl.values.language import Language
 from formula_repl.values.record import Record
@@ -27,18 +28,17 @@ def subscripts_of(dots: LazyDots) -> list[Subscript]:
     return [None if promise.is_empty else promise.force() for _, promise in dots]
 
 
-def _quick_element(x: Held, i: Held) -> Held | None:
-    if type(x) is not Vector or "class" in x.attrs or (cell := cell_of(x, (i,))) is None:
-        return None
-    return bare(x.element(cell))
+def _quick(operator: str) -> QuickRoute:
+    """For one element, as in `sapply(results, "[", 2)`."""
+
+    def route(x: Held, i: Held, /) -> Held | None:
+        is_bare = type(x) is Vector and "class" not in x.attrs
+        return part_of(x, operator, (i,)) if is_bare and cell_of(x, (i,)) is not None else None
+
+    return route
 
 
-def _quick_selection(x: Held, i: Held) -> Held | None:
-    is_atomic = type(x) is Vector and x.kind != "list" and not x.attrs
-    return _quick_element(x, i) if is_atomic else None
-
-
-@builtin("[", generic=True, quick=_quick_selection)
+@builtin("[", generic=True, quick=_quick("["))
 def select(x: Value, dots: LazyDots, drop: bool = True) -> Value:
     """Select elements by position, by name or with TRUE. A negative position leaves one out.
 
@@ -52,7 +52,7 @@ def select(x: Value, dots: LazyDots, drop: bool = True) -> Value:
     return x.with_parts(result) if isinstance(x, Language) else result
 
 
-@builtin("[[", generic=True, quick=_quick_element)
+@builtin("[[", generic=True, quick=_quick("[["))
 def select_element(x: Value, dots: LazyDots, exact: bool = True) -> Value:
     """One element, by position or by its full name.
 
