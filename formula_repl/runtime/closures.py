@@ -94,7 +94,17 @@ class _ClosureEntry(Entry):
         variables: dict[str, Held] = self.stand_ins.copy()
         for name, place in self.places:
             variables[name] = promises[place]
-        frame = CallFrame(function, variables, call, self.plan, promises, env, dispatch)
+        # Filled in here, since a call of `__init__` would slow every call in R.
+        frame = object.__new__(CallFrame)
+        frame.parent = function.env
+        frame.variables = variables
+        frame.function = function
+        frame.call = call
+        frame.plan = self.plan
+        frame.promises = promises
+        frame.caller = env
+        frame.dispatch = dispatch
+        frame.on_exit = ()
         for name, node, code in self.defaults:
             default = variables[name] = CompiledPromise(node, frame, code)
             default.is_default = True

@@ -122,28 +122,16 @@ ENDED = Environment(None)
 
 
 class CallFrame(Environment):
-    """A call of a closure, which is also the environment of its variables."""
+    """A call of a closure, which is also the environment of its variables. See `closures.py`."""
 
-    def __init__(
-        self,
-        function: Closure,
-        variables: dict[str, Held],
-        call: Call,
-        plan: Plan,
-        promises: Sequence[Promise],
-        caller: Environment,
-        dispatch: Dispatch | None,
-    ) -> None:
-        self.parent = function.env
-        self.variables = variables
-        self.function = function
-        self.call = call
-        self.plan = plan
-        self.promises = promises
-        # `ENDED` once the call has, so that a frame that lives on keeps no other alive.
-        self.caller = caller
-        self.dispatch = dispatch
-        self.on_exit: Sequence[Node] = ()
+    function: Closure
+    call: Call
+    plan: Plan
+    promises: Sequence[Promise]
+    # `ENDED` once the call has, so that a frame that lives on keeps no other alive.
+    caller: Environment
+    dispatch: Dispatch | None
+    on_exit: Sequence[Node]
 
     @property
     def env(self) -> Environment:

@@ -149,13 +149,17 @@ def _lazy_way(evaluator: Evaluator, entry: Entry, node: Call, codes: list[Code])
     ]
     own = [(i, p.node, codes[i]) for i, p in enumerate(shared) if p.held is None]
 
-    def way(function: Function, env: Environment) -> Held:
+    def with_any(function: Function, env: Environment) -> Held:
         promises = shared.copy()
         for position, operand, code in own:
             promises[position] = CompiledPromise(operand, env, code)
         return entry.run(evaluator, function, promises, node, env, None)
 
-    return way
+    def with_one(function: Function, env: Environment) -> Held:
+        promise = CompiledPromise(node.operands[0], env, codes[0])
+        return entry.run(evaluator, function, (promise,), node, env, None)
+
+    return with_one if len(own) == len(shared) == 1 else with_any
 
 
 def _quick_way(
