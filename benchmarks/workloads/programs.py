@@ -117,6 +117,64 @@ _PROGRAMS = {
         })
         check <- sum(apply(r, 1, quantile, 0.9))""",
     ),
+    "collatz": (
+        "the longest Collatz sequence from 1,000 starts, by `while`",
+        """check <- 0
+        for (start in 1:1000) {
+          n <- start; steps <- 0
+          while (n != 1) { n <- if (n %% 2 == 0) n / 2 else 3 * n + 1; steps <- steps + 1 }
+          if (steps > check) check <- steps
+        }""",
+    ),
+    "epidemic": (
+        "nine runs of a difference equation in three series, 2,000 steps each",
+        """peak <- function(b, g, n = 2000) {
+          S <- I <- R <- numeric(n); S[1] <- 0.99; I[1] <- 0.01
+          for (t in 1:(n - 1)) {
+            new <- b * S[t] * I[t] / 10
+            S[t + 1] <- S[t] - new
+            I[t + 1] <- I[t] + new - g * I[t] / 10
+            R[t + 1] <- R[t] + g * I[t] / 10
+          }
+          max(I)
+        }
+        check <- sum(sapply(seq(0.2, 1, 0.1), peak, g = 0.1))""",
+    ),
+    "filter": (
+        "a Kalman filter with 2 by 2 matrices, 2,000 steps",
+        """y <- cumsum(rnorm(2000)); A <- matrix(c(1, 0, 1, 1), 2); H <- matrix(c(1, 0), 1)
+        m <- c(0, 0); P <- diag(2); check <- 0
+        for (t in seq_along(y)) {
+          m <- A %*% m; P <- A %*% P %*% t(A) + diag(2) * 0.1
+          S <- drop(H %*% P %*% t(H)) + 1; K <- P %*% t(H) / S; e <- y[t] - drop(H %*% m)
+          m <- m + K * e; P <- (diag(2) - K %*% H) %*% P
+          check <- check + dnorm(e, 0, sqrt(S), log = TRUE)
+        }""",
+    ),
+    "coverage": (
+        "the coverage of 3,000 confidence intervals",
+        """one <- function(n, mu = 2) {
+          x <- rexp(n, 1 / mu); ends <- mean(x) + c(-1, 1) * qt(0.975, n - 1) * sd(x) / sqrt(n)
+          c(low = ends[1], high = ends[2], hit = ends[1] < mu & mu < ends[2])
+        }
+        check <- mean(t(sapply(1:3000, function(i) one(20)))[, "hit"])""",
+    ),
+    "margins": (
+        "`apply` of `median` and of a function, over 3,000 rows of 100",
+        """samples <- matrix(sample(rexp(100), 300000, TRUE), 3000)
+        check <- sum(apply(samples, 1, median), apply(samples, 1, function(r) sd(r) / mean(r)))""",
+    ),
+    "sieve": (
+        "the primes below a million, by a sieve",
+        """is_prime <- c(FALSE, rep(TRUE, 999999))
+        for (i in 2:1000) if (is_prime[i]) is_prime[seq(i * i, 1e6, by = i)] <- FALSE
+        check <- sum(which(is_prime) %% 7)""",
+    ),
+    "vectors": (
+        "`ifelse`, `pmax`, `round`, `cumsum` and powers of a million numbers",
+        """x <- (1:1e6) / 1e6; y <- sin(1:1e6)
+        check <- sum(ifelse(x > 0.5, y, -y), pmax(x, y), round(y, 2), cumsum(x), abs(y)^1.5)""",
+    ),
     "draws": (
         "200,000 draws from each of six distributions",
         """n <- 200000

@@ -168,7 +168,7 @@ def reduce(
         raise RxError("`.x` is empty, and no `.init` is given")
     function, result = context.calling(as_function(context, _f), dots, 2), items[0]
     for item in items[1:]:
-        result = function(*(result, item)[order])
+        result = function(*[result, item][order])
     return result
 
 

@@ -116,6 +116,8 @@ def _element(evaluator: Evaluator, node: Call, container: Code, borrows: bool) -
             if rebound and head in rebound:
                 return call_with_values(evaluator, node, env, ())
             x = container(env)
+            if type(x) is not Vector and type(one := boxed(x)) is Scalar:
+                x = Vector(one.kind, one.data)
             is_plain = type(x) is Vector and not x.attrs
             if not is_plain and not _can_look_into(x, node, env):
                 return _by_function(evaluator, node, env, x, ())

@@ -128,7 +128,11 @@ def with_names(context: Context, object: Value | None = None, nm: Value = NULL) 
     return set_names(subject, nm)
 
 
-@builtin("unname", quick=lambda obj: bare(unname(boxed(obj))))
+def _quick_unname(obj: Held) -> Held:
+    return bare(unname(boxed(obj)))
+
+
+@builtin("unname", quick=_quick_unname)
 def unname(obj: Value) -> Value:
     """Remove names and dimnames.
 
