@@ -128,7 +128,7 @@ class Regression(HasLinearPredictor, HasScores, Refits):
             self.names, self.solution.coefficients, covariance, self.recipe.column_terms
         )
 
-    @property
+    @cached_property
     def rank(self) -> int:
         return len(self.solution.kept)
 

@@ -1,5 +1,7 @@
 """The ordinary bootstrap."""
 
+from functools import partial
+
 import numpy as np
 
 from formula_repl.errors import RxError
@@ -10,7 +12,7 @@ from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import text_items
-from formula_repl.values.core import Ints, Value, Vector
+from formula_repl.values.core import Value, Vector
 from formula_repl.values.environment import Function
 from formula_repl.values.extract import member
 from formula_repl.values.language import Language
@@ -33,9 +35,7 @@ def boot(context: Context, data: Vector, statistic: Function, R: int, *, dots: D
         raise RxError("boot() needs some data, and 'R' of at least 1")
     draws = np.add(sample_positions(context, n, n * R, replace=True).reshape(n, R).T, 1, order="C")
 
-    def computed(cases: Ints) -> Value:
-        return context.call_with(statistic, [(None, data), (None, Vector("integer", cases)), *dots])
-
+    computed = partial(context.calling(statistic, dots, 2), data)
     original = computed(np.arange(n) + 1)
     replicates = [numeric_sample(computed(cases), "the statistic") for cases in draws]
     if any(len(replicate) != len(original) for replicate in replicates):

@@ -1,13 +1,13 @@
 """Making and showing formulas."""
 
 from formula_repl.errors import RxError, Source
+from formula_repl.formula.from_text import parse_formula
 from formula_repl.library.stats.models.model_setup import formula_of
 from formula_repl.printing.values.any_value import environment_text
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.deparse import deparse_lines
 from formula_repl.syntax.nodes import Node
-from formula_repl.syntax.parser import parse
 from formula_repl.values.core import Value
 from formula_repl.values.environment import Environment
 from formula_repl.values.language import Formula
@@ -15,7 +15,7 @@ from formula_repl.values.language import Formula
 
 def parsed_terms(labels: list[str]) -> Node:
     """The sum of terms that are given as text."""
-    statements = parse(Source(" + ".join(labels), "<terms>"))
+    statements = parse_formula(Source(" + ".join(labels), "<terms>"))
     if len(statements) != 1:
         raise RxError("each term must be one expression")
     return statements[0]

@@ -85,12 +85,13 @@ def glm(
         fit: GlmFit = fit_streamed_glm(call, *rows, chosen_family, stopping, start)
     else:
         frame = frame_of(context, terms, data, options)
-        eta, means = (starting_values(context, code, frame, data) for code in (etastart, mustart))
-        coding, written = (
-            contrast_choice(context, frame, contrasts),
-            formula_of(formula, context.env),
-        )
-        given = {"formula": written.to_value(), "data": data or terms.formula.env}
+        eta = starting_values(context, etastart, frame, data)
+        means = starting_values(context, mustart, frame, data)
+        coding = contrast_choice(context, frame, contrasts)
+        given = {
+            "formula": formula_of(formula, context.env).to_value(),
+            "data": data or terms.formula.env,
+        }
         fit = fit_glm(call, frame, coding, chosen_family, stopping, Start(eta, start, means), given)
         advise_on_separation(fit)
     for count, deviance in enumerate(fit.iterated.deviances if is_traced else (), 1):

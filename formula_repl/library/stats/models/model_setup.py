@@ -14,6 +14,7 @@ from formula_repl.formula.frame import (
     RowOptions,
     model_frame,
 )
+from formula_repl.formula.from_text import parse_formula
 from formula_repl.formula.recipe import ContrastChoice
 from formula_repl.formula.terms import Terms, expand_formula, sum_of
 from formula_repl.models.protocol import Model
@@ -22,7 +23,6 @@ from formula_repl.runtime.context import Context
 from formula_repl.runtime.mask import data_mask
 from formula_repl.syntax.deparse import label
 from formula_repl.syntax.nodes import Name, head_of
-from formula_repl.syntax.parser import parse
 from formula_repl.values.coerce import describe, text_items
 from formula_repl.values.core import Value, Vector, is_list
 from formula_repl.values.dataset import Dataset
@@ -43,7 +43,7 @@ def formula_of(value: Value, env: Environment) -> Formula:
     if isinstance(value, Language) and head_of(value.node) == "~":
         return Formula.from_call(value.node, env)
     if isinstance(value, Vector) and value.kind == "character":
-        statements = parse(Source(" ".join(text_items(value)), "<formula>"))
+        statements = parse_formula(Source(" ".join(text_items(value)), "<formula>"))
         if len(statements) == 1:
             return Formula.from_call(statements[0], env)
     if is_frame(value) and len(value) > 1:

@@ -118,7 +118,7 @@ class LinearFit(Regression):
 
     @property
     def sigma(self) -> float:
-        return math.sqrt(self.residual_ss / self.df_residual) if self.df_residual else math.nan
+        return math.sqrt(self.residual_ss / df) if (df := self.df_residual) else math.nan
 
     @property
     def deviance(self) -> float:

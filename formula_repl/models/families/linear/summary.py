@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from formula_repl.errors import warn
 from formula_repl.formula.as_values import terms_value
 from formula_repl.models.families.linear.fit import LinearFit
@@ -56,7 +54,8 @@ class LinearSummary:
 
 def summarise(fit: LinearFit, *, correlation: bool = False) -> LinearSummary:
     table = CoefficientTable.of(fit.estimates.without_aliased(), fit.df_residual)
-    if fit.sigma**2 * fit.nobs < 1e-30 * np.sum(fit.solution.effects**2):
+    sigma, effects = fit.sigma, fit.solution.effects
+    if sigma * sigma * fit.nobs < 1e-30 * effects.dot(effects):
         warn("essentially perfect fit: summary may be unreliable")
     correlations = as_correlation(fit.solution.unscaled_covariance) if correlation else None
-    return LinearSummary(fit, table, fit.sigma, *fit.explained, correlations)
+    return LinearSummary(fit, table, sigma, *fit.explained, correlations)
