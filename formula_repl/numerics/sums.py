@@ -9,12 +9,13 @@ from formula_repl.numerics.arrays import EPSILON, Floats, Ints
 
 # Up to here a sum is exact. Past it, numpy's pairwise sums of blocks are added exactly.
 _EXACT_UP_TO = 4096
-# For these lengths, a long double that is wider than a double is as good and much quicker.
-_BY_LONG_DOUBLE = range(24, _EXACT_UP_TO + 1) if np.finfo(np.longdouble).eps < EPSILON else range(0)
+# A long double that is wider than a double is as good, and past a few numbers much quicker.
+_WIDE_UP_TO = _EXACT_UP_TO if np.finfo(np.longdouble).eps < EPSILON else 0
+_FEW_TO_ADD, _FEW_TO_AVERAGE = 48, 16
 
 
 def total(x: Floats) -> float:
-    if len(x) in _BY_LONG_DOUBLE:
+    if _FEW_TO_ADD < len(x) <= _WIDE_UP_TO:
         return float(np.add.reduce(x, None, np.longdouble))
     if len(x) > _EXACT_UP_TO:
         x = np.add.reduceat(x, np.arange(0, len(x), _EXACT_UP_TO // 4))
@@ -31,7 +32,7 @@ def _exact_total(items: list[float]) -> float:
 def mean(x: Floats) -> float:
     if not (count := len(x)):
         return math.nan
-    if count in _BY_LONG_DOUBLE:
+    if _FEW_TO_AVERAGE < count <= _WIDE_UP_TO:
         return float(np.add.reduce(x, None, np.longdouble) / count)
     if count > _EXACT_UP_TO:
         first = total(x) / count

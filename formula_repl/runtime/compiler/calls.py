@@ -181,7 +181,16 @@ def _quick_way(
         evaluator.visible = True
         return result
 
-    def with_several(function: Function, env: Environment) -> Held:
+    def with_two(function: Function, env: Environment) -> Held:
+        if rebound and generic in rebound:
+            return lazy(function, env)
+        x, y = eager[0](env), eager[1](env)
+        if y is None or (result := route(x, y)) is None:
+            return declined(function, env, (x, y))
+        evaluator.visible = True
+        return result
+
+    def with_any(function: Function, env: Environment) -> Held:
         if rebound and generic in rebound:
             return lazy(function, env)
         helds: list[Held] = []
@@ -194,7 +203,7 @@ def _quick_way(
         evaluator.visible = True
         return result
 
-    return with_one if len(codes) == 1 else with_several
+    return {1: with_one, 2: with_two}.get(len(codes), with_any)
 
 
 def _call_with_dots(evaluator: Evaluator, node: Call) -> Code:

@@ -59,10 +59,12 @@ def cell_of(x: Vector, subscripts: Subscripts) -> int | None:
         return None
     if len(extents) == 2:
         (i, j), (height, width) = subscripts, extents
-        i = trunc(i) if type(i) is float and 1 <= i <= height else i
-        j = trunc(j) if type(j) is float and 1 <= j <= width else j
-        if type(i) is int and type(j) is int:
-            return i - 1 + (j - 1) * height if 0 < i <= height and 0 < j <= width else None
+        if type(i) is not int:
+            i = trunc(i) if type(i) is float and 1.0 <= i < _TOO_FAR else 0
+        if type(j) is not int:
+            j = trunc(j) if type(j) is float and 1.0 <= j < _TOO_FAR else 0
+        if 0 < i <= height and 0 < j <= width:
+            return i - 1 + (j - 1) * height
         return _labelled_cell(x, subscripts) if "dimnames" in x.attrs else None
     position, stride = 0, 1
     for i, extent in zip(subscripts, extents, strict=True):

@@ -126,10 +126,12 @@ def _element(evaluator: Evaluator, node: Call, container: Code, borrows: bool) -
                 i = subscript(env)
                 position = i if type(i) is int else position_of(i)
             evaluator.visible = True
-            if is_plain and 0 < position <= len(x.data):
-                if x.kind in NUMBER_KINDS and x.na is None:
+            if is_plain and x.na is None and 0 < position <= len(x.data):
+                if x.kind in NUMBER_KINDS:
                     return x.data.item(position - 1)
-                if x.kind == "list" and head == "[[":
+                if x.kind == "character":
+                    return Scalar("character", x.data[position - 1])
+                if head == "[[":
                     return _taken(x.data[position - 1], borrows)
             part = part_of(x, head, (i,), borrows)
             return _by_function(evaluator, node, env, x, (i,)) if part is None else part
@@ -190,14 +192,14 @@ def _can_look_into(x: Held, node: Call, env: Environment) -> bool:
 
 def part_of(x: Held, operator: str, subscripts: Subscripts, borrows: bool = False) -> Held | None:
     """`x[...]` or `x[[...]]`, where x has no method for it. None leaves it to the builtin."""
-    if type(x) is not Vector or (x.kind == "list" and (operator == "[[" or "class" in x.attrs)):
-        return _member(x, operator, subscripts, borrows)
-    if x.kind == "list":
-        return _sublist(x, subscripts)
-    cell = cell_of(x, subscripts)
-    is_labelled = "names" in x.attrs or ("dimnames" in x.attrs and _names_its_cells(x))
-    if cell is None or (is_labelled and operator == "["):
+    if type(x) is not Vector or x.kind == "list":
+        is_sublist = type(x) is Vector and operator == "[" and "class" not in x.attrs
+        return _sublist(x, subscripts) if is_sublist else _member(x, operator, subscripts, borrows)
+    if (cell := cell_of(x, subscripts)) is None:
         return _selection(x, subscripts, cell) if operator == "[" else None
+    attrs = x.attrs
+    if ("names" in attrs or ("dimnames" in attrs and _names_its_cells(x))) and operator == "[":
+        return _selection(x, subscripts, cell)
     if x.kind != "character" and (x.na is None or not x.na[cell]):
         return x.data.item(cell)
     return x.element(cell)

@@ -1,6 +1,6 @@
 """`<-`, `=` and `<<-`, to a name or to a part of what a name holds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 from formula_repl.errors import RxError
@@ -69,11 +69,8 @@ def _to_elements(
     functions = {function for call in calls for function in (call.head, f"{call.head}<-")}
     by_functions = partial(_through_functions, evaluator, node, variable, calls, home)
 
-    def store(env: Environment, way: Sequence[Step], last: Subscripts, held: Held) -> None:
-        scope = env if home is None else home(env)
-        if not way and overwrite(scope.variables.get(name), scope, operator, last, held):
-            return
-        evaluator.conditions.call, steps = node, [*way, (operator, last)]
+    def store(env: Environment, scope: Environment, steps: list[Step], held: Held) -> None:
+        evaluator.conditions.call = node
         if not assign_in_place(scope, name, steps, held, env):
             pairs = zip(calls, steps, strict=True)
             layers = [_layer(evaluator, call, subscripts, env) for call, (_, subscripts) in pairs]
@@ -84,7 +81,10 @@ def _to_elements(
             if rebound and not rebound.isdisjoint(functions):
                 return by_functions()(env)
             held = source(env)
-            store(env, _steps(path, env) if path else (), last_subscripts(env), held)
+            steps, last = _steps(path, env) if path else (), last_subscripts(env)
+            scope = env if home is None else home(env)
+            if steps or not overwrite(scope.variables.get(name), scope, operator, last, held):
+                store(env, scope, [*steps, (operator, last)], held)
             evaluator.visible = False
             return held
         except RxError as error:
@@ -113,8 +113,8 @@ def _to_elements(
                 and x.kind == "double" and x.na is None and 0 < position <= len(x.data)
             ):  # fmt: skip
                 x.data[position - 1] = held
-            else:
-                store(env, (), (i,), held)
+            elif not overwrite(x, env, operator, (i,), held):
+                store(env, env, [(operator, (i,))], held)
             evaluator.visible = False
             return held
         except RxError as error:
