@@ -248,8 +248,8 @@ def _inputs(code: dict[str, Node], scope: Environment) -> dict[str, Value]:
     """The values that the variables were computed from, before anyone can change them."""
     inputs = {}
     for name in chain.from_iterable(map(variable_names, code.values())):
-        binding = scope.peek(name)
-        was_read = binding is not None and not (isinstance(binding, Promise) and not binding.value)
+        held = scope.held(name)
+        was_read = held is not None and not (isinstance(held, Promise) and not held.value)
         if was_read and (value := scope.find(name)) is not None:
             inputs[name] = value
     return inputs

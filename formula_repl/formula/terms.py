@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import chain
 from operator import or_
+from typing import NamedTuple
 
 from formula_repl.errors import RxError, advise, warn
 from formula_repl.lazy import cached_property
@@ -82,23 +83,35 @@ class Terms:
         return not margin or any(margin.issubset(term) for term in self.terms[:place])
 
 
+class _Expanded(NamedTuple):
+    """What a right side came to, when `asked` with a response, the dot's columns and an order."""
+
+    asked: tuple[Node | None, tuple[str, ...] | None, bool]
+    right: Node
+    variables: tuple[Node, ...]
+    terms: tuple[Term, ...]
+    has_intercept: bool
+    offsets: tuple[int, ...]
+
+
 def expand_formula(
     formula: Formula, columns: Sequence[str] | None = None, *, keep_order: bool = False
 ) -> Terms:
     """The terms of a formula. `columns` are the names that a dot stands for."""
-    if "." in variable_names(formula.right):
-        formula = formula._replace(right=_with_dot_spelt_out(formula, columns))
-    expansion = _Expansion()
-    response = 0 if formula.response is None else expansion.variable(formula.response)
-    masks = expansion.terms(formula.right)
-    if response in masks:
-        warn("the response appeared on the right-hand side and was dropped")
-    variables = tuple(expansion.variables)
-    offsets, offset_mask = tuple(expansion.offsets), sum(1 << place for place in expansion.offsets)
-    terms = [_places(mask) for mask in masks if mask != response and not mask & offset_mask]
-    if not keep_order:
-        terms.sort(key=len)
-    return Terms(formula, variables, tuple(terms), expansion.has_intercept, offsets)
+    has_dot, written = "." in variable_names(formula.right), formula.right
+    asked = (
+        formula.response,
+        tuple(columns) if has_dot and columns is not None else None,
+        keep_order,
+    )
+    known: _Expanded | None = written.expanded
+    if known is None or known.asked != asked:
+        right = _with_dot_spelt_out(formula, columns) if has_dot else written
+        expansion = _Expansion()
+        known = _Expanded(asked, right, *expansion.of(formula.response, right, keep_order))
+        # A formula that draws a warning must draw it each time.
+        written.expanded = None if expansion.has_warned else known
+    return Terms(Formula(formula.response, known.right, formula.env), *known[2:])
 
 
 def sum_of(nodes: Iterable[Node]) -> Node:
@@ -115,8 +128,6 @@ def columns_named(node: Node) -> set[str]:
 
 
 def _places(mask: int) -> Term:
-    if mask.bit_count() == 1:
-        return (mask.bit_length() - 1,)
     places = []
     while mask:
         places.append(mask.bit_length() - 1)
@@ -155,6 +166,25 @@ class _Expansion:
         self.has_intercept = True
         self._masks: dict[str, int] = {}
         self._removing = False
+        self.has_warned = False
+
+    def of(
+        self, response: Node | None, right: Node, keep_order: bool
+    ) -> tuple[tuple[Node, ...], tuple[Term, ...], bool, tuple[int, ...]]:
+        own = 0 if response is None else self.variable(response)
+        masks = self.terms(right)
+        if own in masks:
+            self.has_warned = True
+            warn("the response appeared on the right-hand side and was dropped")
+        offset_mask = sum(1 << place for place in self.offsets)
+        terms = [_places(mask) for mask in masks if mask != own and not mask & offset_mask]
+        if not keep_order:
+            terms.sort(key=len)
+        return tuple(self.variables), tuple(terms), self.has_intercept, tuple(self.offsets)
+
+    def _advise(self, message: str) -> None:
+        self.has_warned = True
+        advise(message)
 
     def variable(self, node: Node) -> int:
         text = deparse(node)
@@ -166,8 +196,6 @@ class _Expansion:
         return self._masks[text]
 
     def terms(self, node: Node) -> _TermSet:
-        if isinstance(node, Name):
-            return {self.variable(node): None}
         if isinstance(node, Embedded):
             node = node.value.to_syntax()
         if isinstance(node, Constant):
@@ -209,7 +237,7 @@ class _Expansion:
             raise RxError(f"in a formula, {spelt} is not a term", first.span, hint=hint)
         if operator in ("*", ":") and len(left) == 1 and left == right:
             once, twice = deparse(first), deparse(call(operator, first, second))
-            advise(f"in a formula, {twice} is just {once}; did you mean I({once}^2)?")
+            self._advise(f"in a formula, {twice} is just {once}; did you mean I({once}^2)?")
         if operator == ":":
             return _crossed(left, right)
         if operator == "%in%":
@@ -222,7 +250,7 @@ class _Expansion:
         known = len(self.variables)
         rest = self._without(terms, second)
         if len(rest) == len(terms) and len(self.variables) > known:
-            advise(
+            self._advise(
                 f"in a formula, - {deparse(second)} takes a term away, and there is no such term;"
                 " a difference needs I(), as in I(a - b)"
             )
@@ -241,7 +269,9 @@ class _Expansion:
             hint = f"For a power of a variable, write I({spelt})."
             raise RxError("invalid power in formula", power.span, hint=hint)
         if len(base) == 1 and order > 1:
-            advise(f"in a formula, {spelt} is just {deparse(base_node)}; did you mean I({spelt})?")
+            self._advise(
+                f"in a formula, {spelt} is just {deparse(base_node)}; did you mean I({spelt})?"
+            )
         terms = base
         for _ in range(min(int(order), len(base)) - 1):
             terms = _crossed(base, terms)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from formula_repl.errors import Span
 
-_CACHES = "compiled", "written", "reads"
+_CACHES = "compiled", "written", "reads", "expanded"
 
 
 class Node:
@@ -18,6 +18,8 @@ class Node:
     # The node as `deparse` wrote it, and the variables that it reads, which are caches too.
     written: str | None = None
     reads: tuple[str, ...] | None = None
+    # On the right side of a formula, what it last expanded to: one more cache.
+    expanded: Any = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: part for name, part in vars(self).items() if name not in _CACHES}
