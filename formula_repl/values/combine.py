@@ -21,6 +21,7 @@ from formula_repl.values.core import (
     is_list,
     list_of,
     logicals,
+    vector_of,
 )
 from formula_repl.values.distinct import Distinct, often_repeats
 
@@ -44,6 +45,13 @@ def concatenate(vectors: Sequence[Vector]) -> Vector:
     return Vector(kind, np.concatenate(list(map(_DATA, parts))), na)
 
 
+class _NaName(str):
+    """Told from the text "NA" by its identity."""
+
+
+_NA_NAME = _NaName("NA")
+
+
 def combine(
     values: Iterable[Value],
     names: Iterable[str | None] | None = None,
@@ -62,19 +70,29 @@ def combine(
     pieces: list[tuple[str, Vector]] = []
     for tag, value in zip(tags, values, strict=True):
         if recursive and isinstance(value, Vector) and is_list(value):
-            value = combine(value.data, value.names, recursive=True, keeps_names=keeps_names)
+            value = combine(
+                value.data, names_to_combine(value), recursive=True, keeps_names=keeps_names
+            )
         if value is not NULL:
             pieces.append((tag, value if isinstance(value, Vector) else list_of([value])))
     if not pieces:
         return NULL
     result = concatenate([piece for _, piece in pieces])
     if keeps_names and len(result) and any(tag or piece.name_vector for tag, piece in pieces):
-        return result.with_names(name for piece in pieces for name in _tagged_names(*piece))
+        labels = (None if n is _NA_NAME else n for piece in pieces for n in _tagged_names(*piece))
+        return result.with_names(vector_of("character", labels))
     return result
 
 
+def names_to_combine(x: Vector) -> list[str] | None:
+    """A name that is NA stays so in `combine`, and reads "NA" as part of a longer name."""
+    if (names := x.name_vector) is None or names.na is None:
+        return x.names
+    return [_NA_NAME if is_na else name for name, is_na in zip(names.data, names.na, strict=True)]
+
+
 def _tagged_names(tag: str, piece: Vector) -> list[str]:
-    own = piece.names or [""] * len(piece)
+    own = names_to_combine(piece) or [""] * len(piece)
     if not tag:
         return own
     if own == [""]:

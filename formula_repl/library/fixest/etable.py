@@ -144,7 +144,7 @@ def etable(context: Context, dots: Dots) -> Value | None:
     if not is_tex:
         texts = layout.console_columns(table, look, foot)
         titles = map(layout.fitted_title, make_unique([c.title for c in columns]), texts[1:])
-        frame = Frame([" ", *titles], [*map(strings, texts)]).to_value()
+        frame = Frame([" ", *make_unique([*titles])], [*map(strings, texts)]).to_value()
         cutoffs = doubles([star.below for star in table.stars], [star.mark for star in table.stars])
         return frame.with_class("etable_df", "data.frame").with_attr("signif", cutoffs)
     grid = layout.paper_grid(table, look, foot, options.title or options.caption, options.notes)

@@ -8,10 +8,12 @@ from formula_repl.errors import RxError
 from formula_repl.formula.frame import RowOptions
 from formula_repl.library.arguments.estimates import CovarianceSource, estimates_of
 from formula_repl.library.arguments.fits import fit_from
+from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.arguments.panels import panel_frame, two_part_sides
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.plm.panel_frames import in_panel_order, lag_words
 from formula_repl.library.stats.models.model_setup import contrast_choice, formula_of, row_options
+from formula_repl.library.stats.models.predict import predict
 from formula_repl.models.families.panel.absorbed import Absorbed
 from formula_repl.models.families.panel.error_components import Method
 from formula_repl.models.families.panel.estimation import Sample, report
@@ -43,7 +45,7 @@ from formula_repl.values.extract import member
 from formula_repl.values.frame import Frame
 from formula_repl.values.language import is_formula
 from formula_repl.values.matrix import Matrix, matrix, row_count
-from formula_repl.values.record import Record
+from formula_repl.values.record import Record, Wrappable
 
 
 @builtin("plm")
@@ -140,6 +142,24 @@ def model_matrix_plm(object: PlmFit) -> Vector:
     stage = object.stage
     labels = object.residual_value.name_vector
     return matrix(stage.columns[stage.regression.kept].T, labels, object.estimates.names)
+
+
+@builtin("predict.plm", prepare=predictors_as_newdata)
+def predict_plm(
+    context: Context,
+    object: PlmFit,
+    newdata: NewData | None = None,
+    *,
+    type: str | None = None,
+    se_fit: bool = False,
+) -> Wrappable:
+    """Without `newdata`, a between fit predicts its groups' means, and "fd" its differences."""
+    if newdata is not None or object.setting.kind not in ("between", "fd"):
+        return predict(context, object, newdata, type=type, se_fit=se_fit)
+    if se_fit:
+        raise RxError("'se.fit' needs 'newdata' for a between or first-difference fit")
+    fitted = object.transformed_response - object.residuals
+    return doubles(fitted, object.residual_value.name_vector)
 
 
 @builtin("ercomp")

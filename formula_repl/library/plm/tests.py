@@ -125,7 +125,8 @@ def pbgtest(
     [1] 0.101645
     """
     fit = _fit(context, x, dots, "pooling")
-    order = int(fit.stage_shape.units.counts.min()) if order is None else order
+    periods = int(fit.stage_shape.units.counts.min()) + (fit.setting.kind == "fd")
+    order = periods if order is None else order
     if not 1 <= order < fit.nobs - fit.stage.rank:
         raise RxError("'order' must be at least 1, and less than the rows left to test it")
     test = breusch_godfrey(plm_inference.transformed_regression(fit), order, 0, as_f=type == "F")[0]

@@ -14,6 +14,7 @@ from formula_repl.errors import RxError
 from formula_repl.lazy import cached_property
 from formula_repl.models.regression import Regression
 from formula_repl.numerics import special
+from formula_repl.numerics.solver.families import NegativeBinomial
 from formula_repl.numerics.solver.q_basis import covariance_root
 from formula_repl.values.core import Floats, Ints, Mask, Vector
 from formula_repl.values.limits import require_memory
@@ -111,7 +112,9 @@ class Influence:
         """Residuals over standard errors that are estimated without their own row."""
         squares = self.residuals**2 + self.hat * self.pearson_residuals**2 / (1 - self.hat)
         roots = np.copysign(np.sqrt(squares), self.residuals)
-        has_known_scale = self.fit.family.dispersion is not None
+        # R estimates a scale here even for a negative binomial fit.
+        family = self.fit.family
+        has_known_scale = family.dispersion is not None and not isinstance(family, NegativeBinomial)
         return _finite(roots if has_known_scale else roots / self.deleted_sigma)
 
     def measures(self) -> Measures:

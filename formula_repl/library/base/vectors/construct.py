@@ -11,7 +11,7 @@ from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin, constant
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text, as_vector
-from formula_repl.values.combine import combine, concatenate
+from formula_repl.values.combine import combine, concatenate, names_to_combine
 from formula_repl.values.core import (
     DTYPES,
     LARGEST_INTEGER,
@@ -86,7 +86,7 @@ def unlist(x: Value, recursive: bool = True, use_names: bool = True) -> Value:
     if is_ragged(x) and len(x) and not (use_names and x.name_vector):
         return x.flat
     parts = as_vector(x).data.tolist()
-    names = as_vector(x).names if use_names else None
+    names = names_to_combine(as_vector(x)) if use_names else None
     result = combine(parts, names, recursive=recursive, keeps_names=use_names)
     if parts and isinstance(result, Vector) and parts[0].inherits("factor"):
         result = _with_shared_class(result, parts)

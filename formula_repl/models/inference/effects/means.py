@@ -129,6 +129,7 @@ class Means:
             overall = Factor(np.zeros(groups.size, dtype=np.int64), ["overall"]).to_value()
             labels = beside(Frame.of({"1": overall}), labels)
         varying = [name for name in others if self.cells([name]).size > 1]
+        varying.sort(key=lambda name: sum(name in outers for outers in self.nesting.values()))
         return replace(
             self,
             labels=labels,
@@ -141,6 +142,15 @@ class Means:
             paired_by=None,
         )
 
+    def _equal_weights(self, others: Sequence[str]) -> Floats:
+        """Each level of an outer factor counts once, however many levels lie within it."""
+        shares = np.ones(len(self.counts))
+        for inner in filter(self.nesting.__contains__, others):
+            outers = [name for name in self.nesting[inner] if name in self.labels.names]
+            nests = self.cells(outers).codes
+            shares /= np.bincount(nests[self.cells([inner, *outers]).first_rows()])[nests]
+        return shares
+
     def _weights(self, others: Sequence[str], weights: Weighting | Floats) -> Floats:
         def margin(names: Sequence[str]) -> Floats:
             codes = self.cells(names).codes
@@ -152,7 +162,7 @@ class Means:
                 raise RxError(f"'weights' needs {cells.size} numbers, none of them negative")
             return weights[cells.codes]
         if weights == "equal" or self.cells(others).size == 1:
-            return np.ones(len(self.counts))
+            return self._equal_weights(others)
         if weights == "outer":
             return np.asarray(np.prod([margin([name]) for name in others], axis=0))
         if weights == "proportional":

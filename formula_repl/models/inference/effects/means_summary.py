@@ -240,7 +240,13 @@ def term_tests(grid: Means, by: Sequence[str]) -> tuple[Frame, list[str]]:
         places = [place for place, name in enumerate(varying) if name in names | outcomes]
         subsets |= {own for size in range(len(places)) for own in combinations(places, size + 1)}
     parts, tests = [], []
-    for subset in sorted(subsets, key=lambda places: (len(places), places)):
+
+    def turn(places: tuple[int, ...]) -> tuple[int, list[int]]:
+        """Low orders come first, and a nested factor counts with those that it lies within."""
+        names = {n for at in places for n in (varying[at], *grid.nesting.get(varying[at], ()))}
+        return len(names), [at for at, name in enumerate(varying) if name in names]
+
+    for subset in sorted(subsets, key=turn):
         names = {varying[place] for place in subset}
         # Probabilities averaged over all their categories never differ.
         if grid.name == "prob" and not outcomes <= names:

@@ -16,6 +16,7 @@ from formula_repl.models.inference.effects.grid import (
     rows_of,
 )
 from formula_repl.models.inference.effects.means import Means
+from formula_repl.models.inference.effects.named_columns import names_by_term
 from formula_repl.models.inference.effects.predictor import Predictor
 from formula_repl.models.inference.effects.quantities import Quantities
 from formula_repl.models.inference.effects.scales import response_scale, scale_of
@@ -48,7 +49,25 @@ class ReferenceGrid:
 
     @cached_property
     def nesting(self) -> dict[str, list[str]]:
-        """A factor lies within another if each of its levels occurs with only one of that."""
+        """For each variable, those that it lies within."""
+        found = self._nesting_in_data()
+        for inner, outer in self._nesting_in_formula():
+            if outer not in found.get(inner, ()) and inner not in found.get(outer, ()):
+                found.setdefault(inner, []).append(outer)
+        return found
+
+    def _nesting_in_formula(self) -> list[tuple[str, str]]:
+        """As in `a/b`: the inner variable is only in some of the outer one's terms."""
+        terms = names_by_term(self.predictor.fit.terms)
+        places = {
+            name: {place for place, names in enumerate(terms) if name in names}
+            for name, values in self.values.items()
+            if len(values) > 1 and not self.inputs[name].is_matrix
+        }
+        return [(a, b) for a, b in permutations(places, 2) if places[a] and places[a] < places[b]]
+
+    def _nesting_in_data(self) -> dict[str, list[str]]:
+        """Each level of the inner factor occurs with only one of the outer."""
         factors = [self.inputs[name] for name in self.values if self.inputs[name].is_categorical]
         found: dict[str, list[str]] = {}
         for inner, outer in permutations(factors, 2):
@@ -63,7 +82,9 @@ class ReferenceGrid:
         """Without the combinations that nesting rules out."""
         data = self.inputs.grid(self.values)
         for inner, outers in self.nesting.items():
-            data = rows_of(data, np.flatnonzero(self._counts(data, [inner, *outers])))
+            if self.inputs[inner].is_categorical:
+                factors = [name for name in (inner, *outers) if self.inputs[name].is_categorical]
+                data = rows_of(data, np.flatnonzero(self._counts(data, factors)))
         return data
 
     @property

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from formula_repl.digits import format_number
-from formula_repl.models.tables.column import INTERCEPT, Entry
+from formula_repl.models.tables.column import INTERCEPT, Entry, ModelColumn
 from formula_repl.models.tables.table import ModelTable, Star
 from formula_repl.printing.layout import pad_all, widest
 from formula_repl.printing.tables.grid import (
@@ -67,7 +67,11 @@ def term_cell(term: str, look: EtableLook, times: str) -> Cell:
     if term in look.names or term == INTERCEPT:
         return cell(look.name(term) if term in look.names else "Constant")
     runs: list[str | Run] = []
-    for part in re.split(r"(?<!:):(?!:)", term.removeprefix("fit_")):
+    parts = re.split(r"(?<!:):(?!:)", term.removeprefix("fit_"))
+    # What an `i()` multiplies comes first.
+    if len(parts) > 1 and "::" in parts[-2] and "::" not in parts[-1]:
+        parts.insert(0, parts.pop())
+    for part in parts:
         if part not in look.names and (power := re.fullmatch(r"I\(([\w.]+)\^([23])\)", part)):
             runs += [f" {times} ", look.name(power[1]), " square" if power[2] == "2" else " cube"]
             continue
@@ -111,9 +115,14 @@ def _term_rows(table: ModelTable, look: EtableLook, times: str) -> list[Row]:
     return rows
 
 
-def _effect_rows(table: ModelTable, look: EtableLook, no: str) -> list[Row]:
+def _response_cell(column: ModelColumn, look: EtableLook) -> Cell:
+    is_named = column.response in look.names
+    return cell(look.name(column.response if is_named else column.response.replace(" ", "")))
+
+
+def _effect_rows(table: ModelTable, look: EtableLook, no: str, *, of_slopes: bool) -> list[Row]:
     effects = [column.fit.absorbed_effects if column.fit else {} for column in table.columns]
-    names = dict.fromkeys(name for own in effects for name in own)
+    names = dict.fromkeys(name for own in effects for name in own if (" (" in name) == of_slopes)
     return [
         [
             cell(look.name(name) if name in look.names else name.replace("^", "-")),
@@ -156,19 +165,21 @@ def console_columns(table: ModelTable, look: EtableLook, foot: Foot) -> list[lis
 
     top = texts([labelled_row(row, count + 1) for row in foot.headers])
     if look.shows_response:
-        top += texts(
-            [[cell("Dependent Var.:"), *(cell(look.name(c.response)) for c in table.columns)]]
-        )
+        top += texts([[cell("Dependent Var.:"), *(_response_cell(c, look) for c in table.columns)]])
     terms = texts(_term_rows(table, look, "x"))
     if look.is_below and terms:
         titles, *numbers = map(list, zip(*terms, strict=True))
         terms = [*map(list, zip(titles, *map(_on_points, numbers), strict=True))]
     rows = [*top, *[[" "] * (count + 1)] * bool(top), *terms]
     rows += texts([labelled_row(row, count + 1) for row in table.extra_rows])
-    dashes, line = ["Fixed-Effects:", *[""] * count], [""] * (count + 1)
-    if effects := texts(_effect_rows(table, look, "No")):
-        rows += [dashes, *effects]
-    kinds = ["S.E. type" if look.beside == "se" else "VCOV type", *[""] * count]
+    headings = [[title, *[""] * count] for title in ("Fixed-Effects:", "Varying Slopes:")]
+    for heading, of_slopes in zip(headings, (False, True), strict=True):
+        if effects := texts(_effect_rows(table, look, "No", of_slopes=of_slopes)):
+            rows += [heading, *effects]
+    subject = "S.E." if look.beside == "se" else "VCOV"
+    is_clustered = all(kind.startswith("Clustered") for kind in _error_kinds(table))
+    kinds = [subject + (": Clustered" if is_clustered else " type"), *[""] * count]
+    line = [""] * (count + 1)
     rows += [line, *[["Family", *foot.families]] * (len(set(foot.families)) > 1), kinds]
     rows += [[title, *(text or "--" for text in own)] for title, *own in foot.measures]
     for place, kind in enumerate(["", *_error_kinds(table)]):
@@ -176,7 +187,9 @@ def console_columns(table: ModelTable, look: EtableLook, foot: Foot) -> list[lis
         room = widest([title[:_LEAST_TITLE], *(row[place] for row in rows)])
         if place:
             kinds[place] = _short_kind(kind, room)
-            dashes[place] = "-" * (room := max(room, len(kinds[place])))
+            room = max(room, len(kinds[place]))
+            for heading in headings:
+                heading[place] = "-" * room
         line[place] = "_" * room
     return [*map(list, zip(*rows, strict=True))]
 
@@ -198,7 +211,7 @@ def paper_grid(
     def section(heading: str, rows: list[Row]) -> list[Row]:
         return [[cell(Run(heading, "em")), *[Cell()] * count], *rows] if rows else []
 
-    responses = merged(cell(look.name(column.response)) for column in table.columns)
+    responses = merged(_response_cell(column, look) for column in table.columns)
     head = [
         [cell(f"Dependent Variable{'s' * (len(responses) > 1)}:"), *responses]
     ] * look.shows_response
@@ -238,7 +251,8 @@ def paper_grid(
         lines.append("Signif. Codes: " + ", ".join(f"{mark}: {below:g}" for mark, below in ordered))
     sections = [
         section("Variables", terms),
-        section("Fixed-effects", _effect_rows(table, look, "")),
+        section("Fixed-effects", _effect_rows(table, look, "", of_slopes=False)),
+        section("Varying Slopes", _effect_rows(table, look, "", of_slopes=True)),
         section("Fit statistics", measures),
     ]
     every_note = [*((Run(text, "em"),) for text in lines), *((label(note),) for note in notes)]
