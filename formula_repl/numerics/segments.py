@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from formula_repl.numerics import sums
 from formula_repl.numerics.arrays import Floats, Ints, Mask
-from formula_repl.numerics.keys import run_starts, stable_order
+from formula_repl.numerics.keys import order_by_keys, run_starts, stable_order
 
 Array: TypeAlias = NDArray[Any]
 
@@ -86,7 +86,7 @@ class Segments:
         # Even with nothing to work on, the function settles the type of the result.
         result = np.empty(len(x), dtype=function(x[:0]).dtype)
         magnitudes = np.frexp(self.counts)[1]
-        for magnitude in np.unique(magnitudes).tolist():
+        for magnitude in np.flatnonzero(np.bincount(magnitudes)).tolist():
             chosen = magnitudes == magnitude
             counts = self.counts[chosen]
             inside = np.arange(counts.max()) < counts[:, None]
@@ -97,8 +97,7 @@ class Segments:
 
     def order(self, keys: Floats) -> Ints:
         """The positions that sort each segment, with ties as they came and NaN last."""
-        places = self.along(lambda rows: rows.argsort(kind="stable"), keys)
-        return np.asarray(places + self.spread(self.starts))
+        return order_by_keys([self.spread(np.arange(self.size)), keys])
 
     def run_starts(self, keys: Floats) -> Mask:
         """Which keys start a segment, or differ from the one before?"""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from formula_repl.values.core import Ints, Mask, Vector
-from formula_repl.values.grouping import Groups, row_groups
+from formula_repl.values.grouping import Groups, distinct_rows
 from formula_repl.values.limits import require_memory
 from formula_repl.values.stacking import Stack, stack_vectors
 
@@ -13,9 +13,13 @@ from formula_repl.values.stacking import Stack, stack_vectors
 def shared_keys(
     left: Sequence[Vector], right: Sequence[Vector], stack: Stack = stack_vectors
 ) -> tuple[list[Vector], Groups]:
-    """The key columns of both tables, the left above the right, and their equal rows."""
+    """The key columns of both tables, the left above the right, and their equal rows.
+
+    Groups are numbered as the rows meet them.
+    """
     keys = [stack(pair) for pair in zip(left, right, strict=True)]
-    return keys, row_groups(keys, len(keys[0]))
+    firsts, codes = distinct_rows(keys, len(keys[0]))
+    return keys, Groups(codes, len(firsts))
 
 
 def paired_rows(codes: Ints, other: Groups, *, keep_unmatched: bool = False) -> tuple[Ints, Ints]:
@@ -23,7 +27,9 @@ def paired_rows(codes: Ints, other: Groups, *, keep_unmatched: bool = False) -> 
     counts = np.append(other.counts(), 0)
     if counts.max() <= 1:
         partners = np.append(other.first_rows(), -1)[codes]
-        rows = np.arange(len(codes)) if keep_unmatched else np.flatnonzero(partners >= 0)
+        if keep_unmatched:
+            return np.arange(len(codes)), partners
+        rows = np.flatnonzero(partners >= 0)
         return rows, partners[rows]
     starts, found = (np.cumsum(counts) - counts)[codes], counts[codes]
     repeats = np.maximum(found, 1) if keep_unmatched else found
@@ -36,3 +42,8 @@ def paired_rows(codes: Ints, other: Groups, *, keep_unmatched: bool = False) -> 
 
 def has_partner(codes: Ints, other: Groups) -> Mask:
     return np.append(other.counts() > 0, False)[codes]
+
+
+def unpaired(rows: Ints, count: int) -> Ints:
+    """Those of so many rows that are not listed."""
+    return np.flatnonzero(Groups(rows, count).counts() == 0)

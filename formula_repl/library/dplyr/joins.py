@@ -22,7 +22,7 @@ from formula_repl.values.core import NULL, Ints, Value, Vector, is_list, strings
 from formula_repl.values.frame import Frame, RowNumbers, annotated_rows_at, is_frame
 from formula_repl.values.frame_index import without_columns
 from formula_repl.values.grouping import Groups
-from formula_repl.values.join import has_partner, paired_rows, shared_keys
+from formula_repl.values.join import has_partner, paired_rows, shared_keys, unpaired
 from formula_repl.values.stacking import stack_alike, stack_frames
 from formula_repl.values.tibble import common_size, has_class, repaired, rows_of, sized
 
@@ -60,7 +60,7 @@ class _Keys:
         left, right = compared(
             *self._tables, paired_rows(self.left.codes, self.right), self.comparisons
         )
-        alone = np.setdiff1d(np.arange(len(self.left.codes)), left) if keep_unmatched else left[:0]
+        alone = unpaired(left, len(self.left.codes)) if keep_unmatched else left[:0]
         places = np.searchsorted(left, alone)
         return np.insert(left, places, alone), np.insert(right, places, -1)
 
@@ -73,7 +73,10 @@ class _Keys:
                 if allowed == "one" and len(np.unique(rows)) < len(rows):
                     raise RxError(f"a row has several partners, so the join is not {relationship}")
             return
-        left, right = self.left.counts(), self.right.counts()
+        right = self.right.counts()
+        if relationship is None and right.max(initial=0) <= 1:
+            return
+        left = self.left.counts()
         if relationship is None:
             if (left[right > 0] > 1).any() and (right[left > 0] > 1).any():
                 warn("rows of both tables have several partners: a many-to-many relationship")
@@ -127,18 +130,20 @@ def join(
         chosen = ends[1:] if multiple == "last" else ends[:-1]
         left_rows, right_rows = left_rows[chosen], right_rows[chosen]
     if context.name in ("right_join", "full_join"):
-        alone = np.setdiff1d(np.arange(y.nrow), right_rows)
+        alone = unpaired(right_rows, y.nrow)
         left_rows = np.append(left_rows, np.full(len(alone), -1))
         right_rows = np.append(right_rows, alone)
-    if np.array_equal(left_rows, np.arange(x.nrow)):
+    if is_whole := np.array_equal(left_rows, np.arange(x.nrow)):
         left = Frame(x.names, x.columns, RowNumbers(x.nrow), x.attrs)
     else:
         left = x.take_rows(left_rows, renumber=True)
     if keep:
         return _side_by_side(left, y.take_rows(right_rows, renumber=True), [], suffix)
-    sources = np.where(left_rows < 0, right_rows + x.nrow, left_rows)
+    sources = left_rows if is_whole else np.where(left_rows < 0, right_rows + x.nrow, left_rows)
     for name, column in zip(keys.left_names, keys.columns, strict=True):
-        left = left.with_column(name, annotated_rows_at(column, sources))
+        own = x.column(name)
+        if not (is_whole and own.kind == column.kind and not own.attrs and not column.attrs):
+            left = left.with_column(name, annotated_rows_at(column, sources))
     right = without_columns(y, keys.right_names).take_rows(right_rows, renumber=True)
     return _side_by_side(left, right, keys.left_names, suffix)
 

@@ -28,7 +28,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import SessionState
 from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, Node, head_of
 from formula_repl.values.core import NULL, Ints, Value, Vector, integers, is_list
-from formula_repl.values.environment import Environment, Promise
+from formula_repl.values.environment import CompiledPromise, Environment, Promise
 from formula_repl.values.frame import Frame, annotated_rows_at, is_frame, rows_at
 from formula_repl.values.pieces import column_pieces
 from formula_repl.values.stacking import stack_alike
@@ -228,14 +228,15 @@ class GroupMask:
     def _scope(self, env: Environment, names: Sequence[Name]) -> Environment:
         """The current group's columns, in front of the variables of `env`."""
         # A fit keeps its scope, and may read a column when the verb has moved on.
-        pronouns, read = Environment(env, {".env": env}), partial(self._read, self.group)
-        scope = Environment(pronouns, {n.name: Promise(n, env, read) for n in names})
+        pronouns, read, group = Environment(env, {".env": env}), self._read, self.group
+        columns = {n.name: CompiledPromise(n, env, partial(read, n.name, group)) for n in names}
+        scope = Environment(pronouns, columns)
         scope.label = "data"
         pronouns.set(".data", scope)
         return scope
 
-    def _read(self, group: int, node: Node, _env: Environment) -> Value:
-        return self.column(node.name if isinstance(node, Name) else "", group)
+    def _read(self, name: str, group: int, _env: Environment) -> Value:
+        return self.column(name, group)
 
     def _at_once(
         self, code: Code, as_column: Callable[[Part], Made | None], hidden: Collection[str] = ()

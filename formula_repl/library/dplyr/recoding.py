@@ -1,7 +1,6 @@
 """Choosing each element's value by a condition."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -42,11 +41,15 @@ def first_that_holds(
     values = [value for _, value in cases] + [default or na_vector("logical")]
     if wrong := {len(value) for value in values} - {1, size}:
         raise RxError(f"each result must have {size} values or one, not {wrong.pop()}")
-    starts = np.cumsum([0, *map(len, values)])
-    *sources, chosen = (np.arange(start, end) for start, end in pairwise(starts))
-    for (test, _), source in zip(reversed(cases), reversed(sources), strict=True):
-        chosen = np.where(test, source, chosen)
-    return elements_at(stack_alike(values), np.broadcast_to(chosen, size))
+    # Arithmetic on small integers has no branches to mispredict, as `where` has.
+    turns = np.full(size, len(cases), dtype=np.int8 if len(values) < 128 else np.int64)
+    for turn, (test, _) in reversed(list(enumerate(cases))):
+        turns += (turn - turns) * test
+    positions, lengths = turns.astype(np.int64), np.array(list(map(len, values)))
+    if (lengths != 1).any():
+        steps = np.arange(size) * (lengths != 1)[positions]
+        positions = (np.cumsum(lengths) - lengths)[positions] + steps
+    return elements_at(stack_alike(values), positions)
 
 
 def condition_of(value: Value, size: int) -> Vector:

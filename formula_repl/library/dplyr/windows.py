@@ -199,11 +199,12 @@ def ntile(context: Context, x: Vector | None = None, n: int = 0) -> Vector:
         raise RxError("`n` of ntile() must be a positive number of groups")
     x = _ranked(context, x)
     keys, segments = rank_keys(x), row_segments(x)
-    places = segments.ranks(keys, "first") - 1
+    places = np.nan_to_num(segments.ranks(keys, "first") - 1).astype(np.int64)
     size, larger = np.divmod(_known_counts(keys, segments), n)
     in_larger = places < larger * (size + 1)
     in_smaller = (places - larger) // np.maximum(size, 1)
-    return _whole(np.where(in_larger, places // (size + 1), in_smaller) + 1)
+    tiles = np.where(in_larger, places // (size + 1), in_smaller) + 1
+    return masked("integer", tiles, np.isnan(keys))
 
 
 @builtin("cummean")

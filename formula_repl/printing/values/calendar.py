@@ -56,6 +56,8 @@ _FIELDS: Mapping[str, Callable[[datetime], object]] = {
     "n": lambda _moment: "\n",
     "t": lambda _moment: "\t",
 }
+# So few moments are quickest written one by one.
+_FEW = 12
 # Seconds that are far past any date, and still fit an integer.
 _FURTHEST = 1e15
 # The seconds between changes in each directive for the time of day.
@@ -101,6 +103,8 @@ def readable_texts(x: Vector) -> list[str]:
 
 def _field_texts(directive: str, seconds: Floats, clock: Ints, zone: tzinfo | None) -> Vector:
     """One directive for each moment. Moments that must agree on it are worked out once."""
+    if len(seconds) <= _FEW:
+        return strings([_field(directive, moment_at(second, zone)) for second in seconds.tolist()])
     keys: Floats | Ints
     if directive.startswith("%OS") or directive[-1] == "s":
         keys = seconds

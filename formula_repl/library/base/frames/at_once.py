@@ -295,7 +295,7 @@ def for_all_groups(
 ) -> PerGroup | PerRow | None:
     """What a function makes of each group of x's elements, if that can be had in one pass."""
     x = x.without("names")
-    if groups.size < 2 or not is_plain(x):
+    if groups.size < _WORTH_TRYING or not is_plain(x):
         return None
     segments, extras = groups.segments(), [Arg(name, Embedded(value)) for name, value in dots]
     rows = PerRow(elements_at(x, groups.order()), segments)

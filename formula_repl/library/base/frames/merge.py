@@ -95,7 +95,6 @@ def _matched(
     pairs = zip(left.columns, right.columns, strict=True)
     left_keys, right_keys = zip(*(_comparable(context, *pair) for pair in pairs), strict=True)
     keys, groups = shared_keys(left_keys, right_keys)
-    groups = groups.by_appearance()
     ours, theirs = (Groups(codes, groups.size) for codes in np.split(groups.codes, [left.nrow]))
     (our_matched, our_alone), (their_matched, their_alone) = (
         _by_key(ours, theirs),

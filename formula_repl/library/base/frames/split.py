@@ -52,7 +52,8 @@ def split(
         raise RxError("group length is 0 but data length > 0")
     if length % max(len(factor.codes), 1):
         warn("data length is not a multiple of split variable")
-    groups = Groups(np.resize(factor.codes, length), len(factor.levels))
+    codes = factor.codes if len(factor.codes) == length else np.resize(factor.codes, length)
+    groups = Groups(codes, len(factor.levels))
     if not is_frame(x) and has_script_method("[", x, context.env):
         return list_of((context.call("[", x, rows + 1) for rows in groups.rows()), factor.labels)
     if not x.attrs and x.kind != "list":

@@ -12,6 +12,7 @@ from formula_repl.library.base.text import bulk_matching
 from formula_repl.library.base.text.matching import holding
 from formula_repl.library.base.text.regex_dialects import (
     Pattern,
+    can_be_empty,
     compile_pattern,
     replacer,
     replacing_all,
@@ -23,12 +24,15 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text, describe
 from formula_repl.values.core import (
+    Scalar,
     Value,
     Vector,
     integers,
     logicals,
+    object_array,
     scalar,
 )
+from formula_repl.values.held import Held, single_text
 from formula_repl.values.ragged import Ragged
 
 
@@ -49,7 +53,26 @@ def one_pattern(pattern: Vector, ignore_case: bool, perl: bool, fixed: bool) -> 
     return compile_pattern(source, ignore_case=ignore_case, perl=perl, fixed=fixed)
 
 
-@builtin("grepl")
+def _quick_pattern(pattern: Held, *options: Held) -> "Pattern | None":
+    if (source := single_text(pattern)) is None or not all(type(o) is bool for o in options):
+        return None
+    ignore_case, perl, fixed = options
+    if fixed and ignore_case:
+        return None
+    try:
+        return compile_pattern(source, ignore_case=ignore_case, perl=perl, fixed=fixed)
+    except RxError:
+        return None
+
+
+def _quick_grepl(
+    pattern: Held, x: Held, ignore_case: Held = False, perl: Held = False, fixed: Held = False
+) -> Held | None:
+    text, compiled = single_text(x), _quick_pattern(pattern, ignore_case, perl, fixed)
+    return None if text is None or compiled is None else bool(compiled.search(text))
+
+
+@builtin("grepl", quick=_quick_grepl)
 def grepl(
     context: Context,
     pattern: Vector,
@@ -92,7 +115,28 @@ def grep(
     return texts.take(found).with_names(names and names.take(found))
 
 
-@builtin("sub", "gsub")
+def _quick_substitute(most: int) -> Callable[..., Held | None]:
+    def route(
+        pattern: Held,
+        replacement: Held,
+        x: Held,
+        ignore_case: Held = False,
+        perl: Held = False,
+        fixed: Held = False,
+    ) -> Held | None:
+        text, template = single_text(x), single_text(replacement)
+        if text is None or template is None:
+            return None
+        compiled = _quick_pattern(pattern, ignore_case, perl, fixed)
+        if compiled is None or can_be_empty(compiled):
+            return None
+        new = replacer(template, perl=perl, fixed=fixed)
+        return Scalar("character", compiled.sub(new, text, most))
+
+    return route
+
+
+@builtin("sub", "gsub", quick={"sub": _quick_substitute(1), "gsub": _quick_substitute(0)})
 def substitute_matches(
     context: Context,
     pattern: Vector,
@@ -121,7 +165,15 @@ def substitute_matches(
     return map_text(replacing_all(compiled, replace), texts)
 
 
-@builtin("strsplit")
+def _quick_strsplit(x: Held, split: Held, fixed: Held = False) -> Held | None:
+    text, compiled = single_text(x), _quick_pattern(split, False, False, fixed)
+    if text is None or compiled is None:
+        return None
+    pieces = splitter(compiled)(text) if single_text(split) else text
+    return Vector("list", object_array([Vector("character", object_array(pieces))]))
+
+
+@builtin("strsplit", quick=_quick_strsplit)
 def strsplit(x: Vector, split_: Vector, fixed: bool = False, perl: bool = False) -> Vector:
     """Cut each string at the matches of `split`, giving a list. "" gives single characters.
 

@@ -135,6 +135,7 @@ def all_matches(pattern: Pattern, text: str) -> Iterator[Match]:
             last_end = match.end()
 
 
+@lru_cache(maxsize=256)
 def replacer(template: str, *, perl: bool = False, fixed: bool = False) -> Replacement:
     """What to put for a match: `\\1` is a group, and Perl's `\\U` and `\\L` change its case."""
     if fixed or "\\" not in template:

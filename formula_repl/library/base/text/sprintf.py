@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import count
 from typing import Literal, NamedTuple
 
@@ -10,20 +11,24 @@ import numpy as np
 
 from formula_repl.digits import format_number, significance
 from formula_repl.errors import RxError, warn
+from formula_repl.library.base.text import quick
 from formula_repl.library.base.text.text_vectors import map_text, text_of
 from formula_repl.printing.layout import Side, pad, pad_all
 from formula_repl.printing.values.marks import PLAIN, Marks
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.values.coerce import as_kind, as_vector, text_items
 from formula_repl.values.combine import concatenate, recycle
-from formula_repl.values.core import Ints, Vector, object_array, scalar, strings
-from formula_repl.values.distinct import for_distinct
+from formula_repl.values.core import Ints, Scalar, Vector, object_array, scalar, strings
+from formula_repl.values.distinct import for_distinct, often_repeats
 from formula_repl.values.extract import element_attributes, elements_at
+from formula_repl.values.held import Held, single_text
 from formula_repl.values.texts import laid_out, pasted, patched, with_na_as
 
 _SPECIFIER = re.compile(r"%(?:(\d+)\$)?([-+ 0#]*)(\*|\d{1,4})?(?:\.(\*|\d{0,4}))?(.?)", re.DOTALL)
+_PLAIN_FIELD = re.compile(r"%[-+ 0]*\d{0,3}(?:\.\d{1,3})?[dfeEgGs]")
 _WHOLE_LETTERS = "dixXo"
 _WIDEST_FIELD = 8192
 _USUAL_DIGITS = 4
@@ -58,7 +63,7 @@ class _Field(NamedTuple):
         return text + room if self.side == "left" else room + text
 
     def numbers(self, numbers: Vector) -> Vector:
-        is_odd = numbers.missing() | ~np.isfinite(numbers.data)
+        is_odd = ~np.isfinite(numbers.data) if numbers.kind == "double" else numbers.missing()
         has_odd = np.count_nonzero(is_odd)
         plain = np.where(is_odd, 0, numbers.data) if has_odd else numbers.data
         if self.letter in "xXo" and numbers.kind == "double":
@@ -73,7 +78,33 @@ class _Field(NamedTuple):
         return self.padded(sign * (number != -math.inf) + format_number(number))
 
 
-@builtin("sprintf", "gettextf")
+@lru_cache(maxsize=256)
+def _plain_letters(template: str) -> str | None:
+    """Each field's letter, if Python's % reads the template as R does."""
+    fields = [field for field in _SPECIFIER.finditer(template) if field[0] != "%%"]
+    is_plain = all(_PLAIN_FIELD.fullmatch(field[0]) for field in fields)
+    return "".join(field[5] for field in fields) if is_plain else None
+
+
+def _quick_sprintf(evaluator: Evaluator, fmt: Held, *given: Held) -> Held | None:
+    template = single_text(fmt)
+    if template is None or (letters := _plain_letters(template)) is None:
+        return None
+    if len(letters) != len(given):
+        return None
+    items: list[object] = []
+    for letter, x in zip(letters, given, strict=True):
+        if letter == "s":
+            # A width counts bytes.
+            if (x := quick.spelt(evaluator, x)) is None or not x.isascii():
+                return None
+        elif type(x) not in (int, float) or not math.isfinite(x) or (letter == "d" and x % 1):
+            return None
+        items.append(x)
+    return Scalar("character", template % tuple(items))
+
+
+@builtin("sprintf", "gettextf", quick=_quick_sprintf)
 def sprintf(context: Context, fmt: Vector, dots: Dots) -> Vector:
     """Fill a template: %d for whole numbers, %f, %e and %g for others, %s for anything.
 
@@ -110,10 +141,12 @@ class _Arguments:
         turns, done = count(), 0
         columns: list[Vector] = []
         for match in _SPECIFIER.finditer(template):
-            columns += [scalar(template[done : match.start()]), self._texts(match, turns, rows)]
+            if between := template[done : match.start()]:
+                columns.append(scalar(between))
+            columns.append(self._texts(match, turns, rows))
             done = match.end()
-        columns.append(scalar(template[done:]))
-        columns = [c for c in columns if len(c) > 1 or c.data[0]] or columns[:1]
+        if template[done:] or not columns:
+            columns.append(scalar(template[done:]))
         return recycle(columns[0] if len(columns) == 1 else pasted(columns), len(rows))
 
     def _argument(self, place: int, rows: Ints) -> Vector:
@@ -164,10 +197,9 @@ class _Arguments:
                 f"invalid format '{specifier}'; use format %f, %e, %g or %a for numeric objects"
             )
         # Zero and minus zero are equal, but are not written alike.
-        has_signed_zero = (
-            values.kind == "double" and np.signbit(values.data[values.data == 0]).any()
-        )
-        return field.numbers(values) if has_signed_zero else for_distinct(field.numbers, values)
+        if not often_repeats(values) or np.signbit(values.data[values.data == 0]).any():
+            return field.numbers(values)
+        return for_distinct(field.numbers, values)
 
 
 @builtin("formatC")

@@ -153,21 +153,22 @@ def replace_substr(x: Vector, start: Numbers, stop: Numbers, value: Vector) -> V
     return map_text(overwrite, x, *_bounds(x, start, stop), as_text(value))
 
 
-@builtin("toupper", "tolower")
+def _upper(text: str) -> str:
+    """R changes letter for letter, so the German sharp s stays."""
+    return "ß".join(map(str.upper, text.split("ß")))
+
+
+_CASES = {"toupper": _upper, "tolower": str.lower}
+
+
+@builtin("toupper", "tolower", quick={n: quick.of_one_text(f) for n, f in _CASES.items()})
 def change_case(context: Context, x: Value) -> Vector:
     """Turn letters to upper case, or with tolower to lower case.
 
     > toupper("aic")
     [1] "AIC"
     """
-    return changed_whole(
-        _upper if context.name == "toupper" else str.lower, shaped_text(context, x)
-    )
-
-
-def _upper(text: str) -> str:
-    """R changes letter for letter, so the German sharp s stays."""
-    return "ß".join(map(str.upper, text.split("ß")))
+    return changed_whole(_CASES[context.name], shaped_text(context, x))
 
 
 @builtin("chartr")
@@ -207,7 +208,7 @@ def trimws(
     return map_text(lambda text: space.sub("", text), shaped_text(context, x))
 
 
-@builtin("startsWith")
+@builtin("startsWith", quick=quick.starts_with)
 def starts_with(x: Vector, prefix: Vector) -> Vector:
     """Does each string begin with this text?
 
@@ -217,7 +218,7 @@ def starts_with(x: Vector, prefix: Vector) -> Vector:
     return _has_end(str.startswith, "starts_with", x, prefix)
 
 
-@builtin("endsWith")
+@builtin("endsWith", quick=quick.ends_with)
 def ends_with(x: Vector, suffix: Vector) -> Vector:
     """Does each string end with this text?
 

@@ -117,11 +117,15 @@ def rle(x: Vector) -> Vector:
     if x.kind == "list" or x.attrs.keys() - {"names"}:
         raise RxError("'x' must be a vector of an atomic type")
     is_last = np.ones(len(x), dtype=bool)
-    is_last[:-1] = (x.data[1:] != x.data[:-1]) | x.missing()[1:] | x.missing()[:-1]
-    ends = np.flatnonzero(is_last)
+    is_last[:-1] = x.data[1:] != x.data[:-1]
+    if x.na is not None:
+        is_last[:-1] |= x.na[1:] | x.na[:-1]
+    [ends] = is_last.nonzero()
+    lengths = ends + 1
+    lengths[1:] = ends[1:] - ends[:-1]
     # As in R, each length takes the name of the element that ends its run by differing.
     names = x.names and strings([*x.names, ""]).take(ends + 1)
-    parts = [integers(np.diff(ends, prepend=-1), names or None), elements_at(x, ends)]
+    parts = [integers(lengths, names or None), elements_at(x, ends)]
     return list_of(parts, ["lengths", "values"]).with_class("rle")
 
 

@@ -1,5 +1,10 @@
 """Distinct values, membership and set operations."""
 
+import math
+from itertools import count, filterfalse, repeat
+from operator import ne
+from typing import Any
+
 import numpy as np
 
 from formula_repl.errors import RxError
@@ -22,8 +27,56 @@ from formula_repl.values.held import (
 )
 from formula_repl.values.matrix import row_count
 
+# Up to this many elements, Python's sets and dictionaries are quicker than arrays.
+_FEW = 400
 
-@builtin("unique", "unique.default", generic=True)
+
+def _few_items(x: Held) -> list[Any] | None:
+    """The elements of a short vector with no attributes and no gaps, as Python compares them."""
+    if type(x) is not Vector or x.attrs or x.na is not None or x.kind == "list":
+        return None
+    if len(x.data) > _FEW:
+        return None
+    items: list[Any] = x.data.tolist()
+    return None if x.kind == "double" and any(map(math.isnan, items)) else items
+
+
+def _both_few(x: Held, y: Held) -> tuple[list[Any], list[Any]] | None:
+    if (left := _few_items(x)) is None or (right := _few_items(y)) is None:
+        return None
+    return (left, right) if (x.kind == "character") == (y.kind == "character") else None
+
+
+def _quick_unique(x: Held) -> Held | None:
+    if (items := _few_items(x)) is None:
+        return None
+    return Vector(x.kind, np.fromiter(dict.fromkeys(items), x.data.dtype))
+
+
+def _quick_duplicated(x: Held) -> Held | None:
+    if (items := _few_items(x)) is None:
+        return None
+    firsts = map({}.setdefault, items, count())
+    return Vector("logical", np.fromiter(map(ne, firsts, count()), bool, len(items)))
+
+
+def _quick_match(x: Held, table: Held) -> Held | None:
+    if (both := _both_few(x, table)) is None:
+        return None
+    wanted, items = both
+    first = dict(zip(reversed(items), range(len(items), 0, -1), strict=True))
+    places = np.fromiter(map(first.get, wanted, repeat(0)), np.int64, len(wanted))
+    return Vector("integer", places, places == 0)
+
+
+def _quick_setdiff(x: Held, y: Held) -> Held | None:
+    if (both := _both_few(x, y)) is None:
+        return None
+    kept = filterfalse(set(both[1]).__contains__, dict.fromkeys(both[0]))
+    return Vector(x.kind, np.fromiter(kept, x.data.dtype))
+
+
+@builtin("unique", "unique.default", generic=True, quick=_quick_unique)
 def unique(x: Value, *, fromLast: bool = False, MARGIN: int = 1) -> Value:
     """The distinct elements, or the distinct rows of a matrix or data frame.
 
@@ -42,7 +95,7 @@ def unique(x: Value, *, fromLast: bool = False, MARGIN: int = 1) -> Value:
     return elements_at(vector.without("contrasts", "names", "dim", "dimnames"), kept)
 
 
-@builtin("duplicated", "duplicated.default", generic=True)
+@builtin("duplicated", "duplicated.default", generic=True, quick=_quick_duplicated)
 def duplicated(x: Vector, *, fromLast: bool = False, MARGIN: int = 1) -> Vector:
     """Which elements, or rows, repeat an earlier one?
 
@@ -77,7 +130,7 @@ def any_duplicated(x: Vector) -> int:
     return int(flags.argmax()) + 1 if flags.any() else 0
 
 
-@builtin("match")
+@builtin("match", quick=_quick_match)
 def match(x: Vector, table: Vector, nomatch: Vector | None = None) -> Vector:
     """Where each element first occurs in a table.
 
@@ -91,6 +144,8 @@ def match(x: Vector, table: Vector, nomatch: Vector | None = None) -> Vector:
 
 
 def _quick_in(x: Held, table: Held) -> Held | None:
+    if both := _both_few(x, table):
+        return Vector("logical", np.fromiter(map(set(both[1]).__contains__, both[0]), bool))
     if not is_plain(table):
         return None
     if table.kind == "character":
@@ -135,7 +190,7 @@ def intersect(context: Context, x: Value, y: Value) -> Value:
     return unique(context.call("c", shared, context.call("[", right, 0)))
 
 
-@builtin("setdiff", generic=True)
+@builtin("setdiff", generic=True, quick=_quick_setdiff)
 def setdiff(context: Context, x: Value, y: Value) -> Value:
     """The distinct elements of x that are not in y.
 
