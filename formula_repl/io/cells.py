@@ -68,6 +68,8 @@ class Report:
 
     name: str
     assumptions: list[str] = field(default_factory=list)
+    # How much the session has read from files before this one.
+    earlier_bytes: int = 0
 
     def assume(self, assumption: str) -> None:
         if assumption not in self.assumptions:

@@ -30,15 +30,15 @@ class Notation:
 
     def present(self, column: Words) -> list[str | None]:
         """Each distinct word, or None where it is blank or stands for NA."""
-        words = self._without_na(column.distinct)
+        words = self.without_na(column.distinct)
         if all(map(str.strip, column.distinct)):
             return words
         return [word if word and word.strip() else None for word in words]
 
     def text(self, column: Words) -> Vector:
-        return column.spread(strings(self._without_na(column.distinct)))
+        return column.spread(strings(self.without_na(column.distinct)))
 
-    def _without_na(self, distinct: list[str]) -> list[str | None]:
+    def without_na(self, distinct: list[str]) -> list[str | None]:
         words: list[str | None] = [*distinct]
         for word in filter(distinct.__contains__, self.na_strings):
             words[distinct.index(word)] = None

@@ -29,6 +29,7 @@ _TO_PLAIN = {
     mark: str.maketrans(mark + "−", ".-", other + _GROUPING) for mark, other in OTHER_MARK.items()
 }
 _FROM_FULL_WIDTH = str.maketrans("０１２３４５６７８９．，－", "0123456789.,-")
+_ZEROS = str.maketrans("123456789", "0" * 9)
 _WHOLE = re.compile(r"\s*[-+]?0*[0-9]{1,10}")
 _HUNDREDS = re.compile(r"\s*-?\d{3}\s*")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(?:\d\d){1,2}")
@@ -67,6 +68,11 @@ def plain_numbers(words: Sequence[str], mark: str) -> Floats | None:
 def unusual(words: Iterable[str], mark: str = ".") -> Iterator[str]:
     """All but the words that are numbers beyond doubt, which need no closer look."""
     return filterfalse(_USUAL.get(mark, _WHOLE).fullmatch, words)
+
+
+def shapes_of(words: Sequence[str]) -> set[str]:
+    """The distinct words, once every digit is a zero."""
+    return set("\0".join(words).translate(_ZEROS).split("\0")) if words else set()
 
 
 def gaps_among(words: Iterable[str]) -> set[str]:

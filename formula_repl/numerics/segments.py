@@ -108,14 +108,18 @@ class Segments:
         firsts = np.where(self.run_starts(ordered), np.arange(len(ordered)), 0)
         return self.places[np.maximum.accumulate(firsts)]
 
-    def ranks(self, keys: Floats, ties: Literal["first", "min", "dense"]) -> Floats:
+    def ranks(
+        self, keys: Floats, ties: Literal["first", "min", "max", "average", "dense"]
+    ) -> Floats:
         """Ranks from 1 within each segment. NaN stays NaN."""
         order, places = self.order(keys), self.places
-        if ties == "min":
-            places = self.lowest_places(keys[order])
-        elif ties == "dense":
-            runs = np.cumsum(self.run_starts(keys[order]))
-            places = runs - runs[np.arange(len(keys)) - places]
+        if ties != "first" and not (starts := self.run_starts(keys[order])).all():
+            firsts, runs = np.flatnonzero(starts), np.cumsum(starts) - 1
+            if ties == "dense":
+                places = runs - runs[np.arange(len(keys)) - places]
+            else:
+                share = {"min": 0, "average": 0.5, "max": 1}[ties]
+                places = (places[firsts] + share * (np.bincount(runs) - 1))[runs]
         ranks = np.empty(len(keys))
         ranks[order] = places + 1
         return np.where(np.isnan(keys), np.nan, ranks)
@@ -138,6 +142,10 @@ class Whole(Segments):
     @cached_property
     def counts(self) -> Ints:  # type: ignore[override]
         return np.array([self.length])
+
+    @cached_property
+    def places(self) -> Ints:
+        return np.arange(self.length)
 
     def where(self, kept: Mask) -> Segments:
         return Whole(int(np.count_nonzero(kept)))

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import Literal, NamedTuple
 
 Side = Literal["left", "right", "centre"]
@@ -18,7 +18,8 @@ def display_width(text: str) -> int:
 
 
 def widest(texts: Sequence[str]) -> int:
-    return max(map(display_width, texts), default=0)
+    measure = len if "".join(texts).isascii() else display_width
+    return max(map(measure, texts), default=0)
 
 
 def pad(text: str, width: int, side: Side = "right") -> str:
@@ -44,7 +45,7 @@ def pad_all(texts: Sequence[str], side: Side = "right", at_least: int = 0) -> li
     width = max(widest(texts), at_least)
     if side != "centre" and all(map(str.isascii, texts)):
         justify = str.rjust if side == "right" else str.ljust
-        return [justify(text, width) for text in texts]
+        return list(map(justify, texts, repeat(width)))
     return [pad(text, width, side) for text in texts]
 
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.values.combine import concatenate, recycle
-from formula_repl.values.core import Array, Vector, strings
+from formula_repl.values.core import Array, Scalar, Vector, strings
 from formula_repl.values.matrix import shaped
+from formula_repl.values.ragged import is_ragged
 
 
 class Piece(NamedTuple):
@@ -30,6 +31,25 @@ def bind_columns(pieces: Sequence[Piece]) -> Vector:
 def bind_rows(pieces: Sequence[Piece]) -> Vector:
     """What `rbind` gives."""
     return _bound(pieces, 0)
+
+
+def bound_alike(lines: Vector, *, as_rows: bool) -> Vector | None:
+    """The matrix of a list of plain vectors, in one step, if they are all of one length."""
+    if is_ragged(lines):
+        cells, lengths = lines.flat, set(lines.segments.counts.tolist())
+    else:
+        parts = lines.data.tolist()
+        if not set(map(type, parts)) <= {Vector, Scalar} or any(part.attrs for part in parts):
+            return None
+        cells, lengths = concatenate(parts), set(map(len, parts))
+    names = lines.names or []
+    if len(lengths) != 1 or not len(cells) or "" in names or "deparse.level" in names:
+        return None
+    count, breadth, labels = len(lines), lengths.pop(), strings(names) if names else None
+    if not as_rows:
+        return shaped(cells, (breadth, count), None, labels)
+    by_columns = np.arange(len(cells)).reshape(count, breadth).ravel("F")
+    return shaped(cells.take(by_columns), (count, breadth), labels, None)
 
 
 def _bound(pieces: Sequence[Piece], axis: int) -> Vector:

@@ -15,7 +15,6 @@ from formula_repl.values.core import Ints, Vector
 from formula_repl.values.distinct import Distinct, often_repeats
 from formula_repl.values.packed import (
     as_one_text,
-    collapsed,
     compute,
     is_long,
     packed,
@@ -41,9 +40,19 @@ _PRIMARY = str.maketrans(
 
 def text_key(text: str) -> tuple[str, str, str]:
     """A sort key for one string."""
-    decomposed = unicodedata.normalize("NFD", text)
-    lower = decomposed.lower()
-    return lower.translate(_PRIMARY), lower, decomposed.swapcase()
+    return _letters(text), _accents(text), _cases(text)
+
+
+def _letters(text: str) -> str:
+    return _accents(text).translate(_PRIMARY)
+
+
+def _accents(text: str) -> str:
+    return unicodedata.normalize("NFD", text).lower()
+
+
+def _cases(text: str) -> str:
+    return unicodedata.normalize("NFD", text).swapcase()
 
 
 def sorted_codes(vector: Vector) -> tuple[Vector, Ints]:
@@ -91,16 +100,11 @@ def sorted_distinct(vector: Vector, text_order: Callable[[Vector], Ints]) -> tup
 
 
 def _text_order(texts: Vector) -> Ints:
-    joined = collapsed(texts, "\0")
-    if not joined.isascii() or joined.count("\0") >= len(texts):
-        keys = list(map(text_key, texts.data.tolist()))
-        return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.int64)
-    # With no accents to weigh, the keys can be made all at once.
-    letters = as_one_text(lambda text: text.lower().translate(_PRIMARY), texts)
-    if joined.lower() == joined or not _has_ties(letters):
-        return code_point_order(letters)
-    return code_point_order(letters, as_one_text(str.swapcase, texts))
-
-
-def _has_ties(texts: Vector) -> bool:
-    return len(Distinct.of(texts).firsts) < len(texts)
+    """As by `text_key`, with each part of the keys made for all at once, and only if needed."""
+    letters = as_one_text(_letters, texts)
+    if is_long(letters):
+        has_ties = len(Distinct.of(letters).firsts) < len(letters)
+    else:
+        has_ties = len(set(letters.data.tolist())) < len(letters)
+    finer = [as_one_text(key, texts) for key in (_accents, _cases)] if has_ties else []
+    return code_point_order(letters, *finer)

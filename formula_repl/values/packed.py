@@ -112,7 +112,7 @@ def _strings(edges: Array, content: bytes | Array) -> Arrow:
     return _array("large_string", len(edges) - 1, edges, content)
 
 
-def _array(kind: str, length: int, *contents: Any) -> Arrow:
+def _array(kind: Any, length: int, *contents: Any) -> Arrow:
     import pyarrow as pa
 
     buffers: Any = [None, *map(pa.py_buffer, contents)]

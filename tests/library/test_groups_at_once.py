@@ -11,8 +11,11 @@ gaps <- function(v) replace(v, sample(n, 40), NA)
 d <- data.frame(g = pmin(rgeom(n, 0.1), 45), x = gaps(round(rnorm(n), 1)), w = runif(n),
                 k = gaps(sample(9, n, TRUE)), s = gaps(sample(letters, n, TRUE)))
 d$f <- factor(d$s); d$day <- as.Date("2020-01-01") + d$k; d$x[c(7, 90)] <- c(NaN, Inf)
+d$at <- as.POSIXct("2020-01-01", tz = "UTC") + d$w * 1.4^d$g
 by_group <- group_by(d, g)
 standard <- function(v, centre = mean(v, na.rm = TRUE)) (v - centre) / sd(v, na.rm = TRUE)
+filled <- function(v) { v[is.na(v)] <- length(v); v }
+commonest <- function(v) { u <- unique(v); u[which.max(tabulate(match(v, u)))] }
 anyone <- function(v) any(v == 1, na.rm = TRUE)
 guarded <- function(v) {
   if (length(v) < 2) return(NA)
@@ -48,6 +51,13 @@ CODE = [
     "if (n() < 3 || anyone(k)) 1L else if (n() > 50) sum(w) else NA",
     "{ v <- sort(x, decreasing = TRUE); if (length(v) > 3) v[2] else 0 }",
     "guarded(w)",
+    "filled(x)",
+    "tidyr::replace_na(x, mean(w)) + replace(k, k > 5, n())",
+    "commonest(s)",
+    "as.numeric(at - min(at)) + as.numeric(max(at) - min(at), units = 'hours')",
+    "difftime(at, lag(at), units = 'mins')",
+    "at - at + 5",
+    *(f"rank(k, ties.method = '{ties}')" for ties in ("max", "average")),
     "c(NA, diff(k))",
     "c(0, diff(w))[n()] + sum(w[-1] - head(w, -1))",
     "diff(range(w)) + max(w, k, 0.5, na.rm = TRUE)",
@@ -85,6 +95,10 @@ def test_agrees_with_one_group_at_a_time(code, session, monkeypatch):
         "reframe(by_group, w = {}(range(w)), half = w / 2)",
         "aggregate(w ~ g, d, function(v) {}(c(mean = mean(v), n = length(v))))",
         "aggregate(w ~ g, d, function(v) {}(range(v) - quantile(v, 0.5)))",
+        "lapply(split(d$w, d$g), function(v) {}(if (v[1] > 0.5) length(v) else v[1]))",
+        "lapply(split(d$w, d$g), function(v) {}(v[1]))",
+        "vapply(split(d$s, d$g), function(v) {}(v[2]), '')",
+        "purrr::map_dbl(split(d$w, d$g), ~ {}(max(.x)))",
         "mutate(rowwise(d), v = {}(if (is.na(k)) w else max(c(k, x, w))))",
         "sapply(1:40, function(i) {}(paste(if (i > 20) 100000L else 0.5)))",
         "sapply(1:40, function(i, m = n) {}({{ if (i > 20) return(0); n <- 1; m }}))",
@@ -95,3 +109,13 @@ def test_agrees_with_one_group_at_a_time(code, session, monkeypatch):
 def test_other_verbs_agree(code, session):
     session.run(f"quick <- {code.format('')}; slow <- {code.format('invisible')}")
     session.run("stopifnot(all.equal(quick, slow, 1e-14))")
+    session.run("stopifnot(identical(sapply(quick, typeof), sapply(slow, typeof)))")
+
+
+@pytest.mark.parametrize("bind", ["rbind", "cbind"])
+@pytest.mark.parametrize(
+    "lines", ["strsplit(c(u = 'a b', w = 'c d'), ' ')", "list(1:2, c(NA, 0.5))", "list(1, 'a')"]
+)
+def test_binding_in_one_step(bind, lines, session):
+    slow = f"do.call(function(...) {bind}(...), {lines})"
+    session.run(f"stopifnot(identical(do.call({bind}, {lines}), {slow}))")

@@ -130,6 +130,8 @@ def takes_two(name):
         *["dnorm(x, y, 2, log = TRUE)", "paste(x, 1, sep = y)", "t(x) %*% cbind(a = y)"],
         *["sum(x, na.rm = y)", "mean(x, na.rm = y)", "range(x, na.rm = y)", "c(a = x, y)"],
         *["list(x, b = y)", "rep(x, 2, each = pmin(y, 3))", "round(digits = y, x = x)"],
+        *["sprintf('%3d|%-6s', x, y)", "sprintf('%+.2f %e', x, y)", "paste0(x, collapse = y)"],
+        *["gsub('(b)', x, y)", "grepl('B', x, y)", "strsplit(x, 'b', y)", "setdiff(x, y)"],
         "switch(x, 1, ab = , u = y, 4)",
     ],
 )

@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -177,7 +178,7 @@ class Body:
 
         if guess.mark == "." and not guess.is_grouped:
             # A column is text here too if another one had a stray word.
-            gap_words = packed(strings(["", *self._notation.na_strings]))
+            gap_words: Any = packed(strings(["", *self._notation.na_strings]))
             known = pc.if_else(pc.is_in(cells, gap_words), pa.nulls(len(cells), pa.string()), cells)
             with suppress(pa.ArrowInvalid):
                 if plain := self._parsed(known.cast(_arrow_type(guess, ".")), ".", []):
@@ -224,8 +225,8 @@ class Body:
         edge = "".join(self._quotes) + self._dialect.padding
         is_doubtful = re.compile(rf"[\r\n]|^\s*[\0{re.escape(edge)}]|[\0{re.escape(edge)}]$").search
         joined = "\0".join(["", *column.distinct, ""])
-        signs = ["\r", "\n", *self._quotes, *(f"\0{c}" for c in edge), *(f"{c}\0" for c in edge)]
-        if not any(sign in joined for sign in signs):
+        signs = (sign for mark in edge if mark in joined for sign in (f"\0{mark}", f"{mark}\0"))
+        if not any(sign in joined for sign in chain("\r\n", self._quotes, signs)):
             return []
         return [place for place, word in enumerate(column.distinct) if is_doubtful(word)]
 

@@ -161,7 +161,9 @@ class DelimitedFile:
         return list(map(Words.of, zip(*table, strict=True) if table else [()] * self.width))
 
     def _in_bulk(self, verbatim: Collection[int], notation: Notation) -> list[Column] | None:
-        is_large = len(self._content) > SMALL_BYTES and self._first_rows
+        # Many small files repay the loading of Arrow as one large file does.
+        least = max(SMALL_BYTES - self.report.earlier_bytes, SMALL_BYTES // 16)
+        is_large = len(self._content) > least and self._first_rows
         if not is_large or self.layout.skips_blank_rows is False or notation.mark not in ".,":
             return None
         from formula_repl.io.delimited.bulk import Body, Guess

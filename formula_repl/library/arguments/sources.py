@@ -68,6 +68,11 @@ def fetched(context: Context, name: str) -> bytes:
     return fetch(name, seconds if 0 < seconds < 1e6 else DEFAULT_TIMEOUT)
 
 
+class _Tally(SessionState):
+    def __init__(self) -> None:
+        self.bytes_read = 0
+
+
 def opened(
     context: Context,
     file: Vector | None,
@@ -89,7 +94,9 @@ def opened(
         raise RxError(f"the file for {context.name}() must be one name, URL or connection")
     name = text_items(file)[0]
     raw = standard_input().read() if name == _STANDARD_INPUT else fetched(context, name)
-    return raw, Report(name)
+    tally = context.state(_Tally)
+    earlier, tally.bytes_read = tally.bytes_read, tally.bytes_read + len(raw)
+    return raw, Report(name, earlier_bytes=earlier)
 
 
 def selected_columns(context: Context, frame: Frame, choice: Promise | None) -> Frame:

@@ -19,6 +19,7 @@ from formula_repl.library.base.frames.group_parts import (
     is_plain,
     stretched,
 )
+from formula_repl.library.base.frames.group_values import library_builtin
 from formula_repl.library.rlang.quoting import Code
 from formula_repl.library.tidyselect.selection import choose_columns, chosen_names
 from formula_repl.numerics.keys import inverse
@@ -229,7 +230,9 @@ class GroupMask:
         """The current group's columns, in front of the variables of `env`."""
         # A fit keeps its scope, and may read a column when the verb has moved on.
         pronouns, read, group = Environment(env, {".env": env}), self._read, self.group
-        columns = {n.name: CompiledPromise(n, env, partial(read, n.name, group)) for n in names}
+        columns: dict[str, Value] = {
+            n.name: CompiledPromise(n, env, partial(read, n.name, group)) for n in names
+        }
         scope = Environment(pronouns, columns)
         scope.label = "data"
         pronouns.set(".data", scope)
@@ -276,7 +279,7 @@ class GroupMask:
         names = [own.name for own in self._expanded(node, env).values() if isinstance(own, Name)]
         if not names or any(self.columns[n].attrs or not self.columns[n].is_numeric for n in names):
             return None
-        join = self.context.evaluator.function_named("c", self.context.evaluator.library)
+        join = library_builtin(self.context, "c")
         return Call(Embedded(join), tuple(Arg(None, Name(_AS_COLUMN + name)) for name in names))
 
     def _expanded(self, node: Node, scope: Environment) -> Mapping[str, Node]:

@@ -14,6 +14,7 @@ from formula_repl.values.coerce import as_kind, as_text, as_vector, describe, te
 from formula_repl.values.combine import match_positions
 from formula_repl.values.core import (
     NULL,
+    Array,
     Mask,
     Value,
     Vector,
@@ -42,7 +43,7 @@ def first_that_holds(
     if wrong := {len(value) for value in values} - {1, size}:
         raise RxError(f"each result must have {size} values or one, not {wrong.pop()}")
     # Arithmetic on small integers has no branches to mispredict, as `where` has.
-    turns = np.full(size, len(cases), dtype=np.int8 if len(values) < 128 else np.int64)
+    turns: Array = np.full(size, len(cases), dtype=np.int8 if len(values) < 128 else np.int64)
     for turn, (test, _) in reversed(list(enumerate(cases))):
         turns += (turn - turns) * test
     positions, lengths = turns.astype(np.int64), np.array(list(map(len, values)))

@@ -5,6 +5,7 @@ from itertools import cycle, islice
 from typing import Literal
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.frames.for_all import for_all_elements
 from formula_repl.library.dplyr.joins import bind_rows
 from formula_repl.library.purrr.lists import list_cbind, pluck
 from formula_repl.library.rlang.quoting import as_function
@@ -25,10 +26,11 @@ from formula_repl.values.core import (
     is_list,
     list_of,
 )
-from formula_repl.values.environment import Promise
+from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.extract import element_at
 from formula_repl.values.frame import Frame
 from formula_repl.values.held import Held, boxed, each_held
+from formula_repl.values.ragged import is_ragged
 from formula_repl.values.tibble import common_size
 
 _KINDS: dict[str, Kind] = {"lgl": "logical", "int": "integer", "dbl": "double", "chr": "character"}
@@ -95,7 +97,20 @@ def map_(context: Context, _x: Vector, _f: Value, dots: Dots) -> Vector:
     speed  dist
         5    24
     """
+    kind = _KINDS.get(context.name[-3:])
+    if kind and not len(dots) and (found := _at_once(context, _x, _f)) and found.kind == kind:
+        return found.with_names(_x.name_vector)
     return _simplified(_results(context, [_x], _f, dots), context.name)
+
+
+def _at_once(context: Context, x: Vector, function: Value) -> Vector | None:
+    """One value for each element, if one pass can find them."""
+    if not isinstance(function, Vector):
+        return for_all_elements(context, as_function(context, function), x, LazyDots([]))
+    if not (is_ragged(x) and len(function) == 1 and function.is_numeric):
+        return None
+    place = function.data[0]
+    return x.at(int(place) - 1) if place >= 1 and (x.segments.counts >= place).all() else None
 
 
 @builtin(

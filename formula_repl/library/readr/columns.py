@@ -10,7 +10,7 @@ import numpy as np
 from formula_repl.errors import RxError, listing, warn
 from formula_repl.io.cells import Column, Parsed, Words
 from formula_repl.io.column_types import Typist
-from formula_repl.io.spellings import OTHER_MARK, is_code, is_whole, plain_number
+from formula_repl.io.spellings import OTHER_MARK, is_code, is_whole, plain_number, shapes_of
 from formula_repl.library.base.dates.parsing import read_times
 from formula_repl.library.base.text.matching import first_groups
 from formula_repl.library.base.text.regex_dialects import compile_pattern
@@ -54,7 +54,7 @@ _TRUTHS = {"t": True, "true": True, "f": False, "false": False}
 # The sign of -$45, -€ 3 or -USD 7 belongs to the number.
 _SIGNED_AMOUNT = re.compile(r"(?<!\w)-\s*(?:[A-Z]{0,3}[$¢-¥₠-⃀]|[A-Z]{3}|kr\.?)?\s*(?=[\d.,])")
 _NUMBER = r"-?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_PLAIN_MOMENT = re.compile(r"[1-9]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\dZ?)?")
+_PLAIN_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\dZ?)?")
 _DATE = re.compile(r"\d{4}([-/])\d\d\1\d\d")
 _DATE_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d(:?\d\d)?)?)?")
 
@@ -107,7 +107,7 @@ def _letters(col_types: Vector) -> list[Value]:
 def collected(typist: Typist, name: str, column: Column, collector: Collector) -> Vector:
     if isinstance(column, Parsed):
         return typist.demanded(name, column, "double")
-    words = [None if word in typist.notation.na_strings else word for word in column.distinct]
+    words = typist.notation.without_na(column.distinct)
     if collector.type == "guess":
         return _guessed(typist, name, column, words)
     values = _parsed(words, collector, typist.notation.mark)
@@ -121,9 +121,9 @@ def _guessed(typist: Typist, name: str, column: Words, words: list[str | None]) 
     present = list(filter(None, words))
     if all(word.lower() in _TRUTHS for word in present):
         kind = "logical"
-    elif all(map(_DATE.fullmatch, present)):
+    elif _all_like(_DATE, present):
         kind = "date"
-    elif all(map(_DATE_TIME.fullmatch, present)):
+    elif _all_like(_DATE_TIME, present):
         kind = "datetime"
     elif any(is_code(word) for word in present if word[0] == "0"):
         kind = "character"
@@ -134,6 +134,11 @@ def _guessed(typist: Typist, name: str, column: Words, words: list[str | None]) 
     # A day that does not exist, such as 30 February, leaves the column as text.
     is_whole_read = np.count_nonzero(~values.missing()) >= len(present)
     return column.spread(values if is_whole_read else strings(words))
+
+
+def _all_like(pattern: re.Pattern[str], words: list[str]) -> bool:
+    """Does a pattern that names no digit fit every word?"""
+    return all(map(pattern.fullmatch, words[:1])) and all(map(pattern.fullmatch, shapes_of(words)))
 
 
 def _parsed(words: list[str | None], collector: Collector, mark: str) -> Vector:
@@ -176,11 +181,13 @@ def _first_numbers(texts: Vector, mark: str) -> Vector:
 def _seconds(words: list[str | None], format: str) -> Floats:
     if format:
         return read_times(strings(words), [format], "UTC")
-    if all(map(_PLAIN_MOMENT.fullmatch, filter(None, words))):
+    if _all_like(_PLAIN_MOMENT, list(filter(None, words))):
         # numpy reads these all at once, and refuses them all if one does not exist.
         with suppress(ValueError):
-            moments = np.array([(word or "").rstrip("Z") for word in words], "datetime64[s]")
-            return np.where(np.isnat(moments), np.nan, moments.astype(np.int64))
+            moments = np.array(
+                [word.rstrip("Z") if word else "" for word in words], "datetime64[s]"
+            )
+            return np.where(moments >= np.datetime64("0001"), moments.astype(np.int64), np.nan)
     return np.array([_iso_seconds(word or "") for word in words], dtype=np.float64)
 
 

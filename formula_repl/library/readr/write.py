@@ -13,6 +13,7 @@ from formula_repl.printing.tables.delimited import (
     quoted_cells,
     shortest_cells,
 )
+from formula_repl.printing.values.calendar import time_texts
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text, as_vector
@@ -58,7 +59,7 @@ def write_delim(
 
     frame = flat_frame(context, x.to_value())
     columns = [_spelt_out(context, column) for column in frame.columns]
-    text = partial(quoted_cells, na=na, quote=label)
+    text = partial(quoted_cells, na=na, quote=label, marks=separator + '"\n\r')
     plain = partial(shortest_cells, na=na, mark="," if context.name == "write_csv2" else ".")
     spellers = [text if column.kind == "character" else plain for column in columns]
     has_header = not append if col_names is None else col_names
@@ -68,13 +69,15 @@ def write_delim(
     return Invisible(x)
 
 
+def _spelt_out(context: Context, column: Vector) -> Vector:
+    if not column.inherits("POSIXct"):
+        return spelt_out(context, column)
+    in_utc = column.with_attr("tzone", scalar("UTC"))
+    if not (column.data[~column.missing()] % 1).any():
+        return time_texts(in_utc, "%Y-%m-%dT%H:%M:%SZ")
+    clock = as_text(context.call("as.character", in_utc)).items()
+    return strings(text and _with_time(text).replace(" ", "T") + "Z" for text in clock)
+
+
 def _with_time(text: str) -> str:
     return text if " " in text else f"{text} 00:00:00"
-
-
-def _spelt_out(context: Context, column: Vector) -> Vector:
-    if column.inherits("POSIXct"):
-        in_utc = column.with_attr("tzone", scalar("UTC"))
-        clock = as_text(context.call("as.character", in_utc)).items()
-        return strings(text and _with_time(text).replace(" ", "T") + "Z" for text in clock)
-    return spelt_out(context, column)

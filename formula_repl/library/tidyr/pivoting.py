@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.frames.at_once import for_all_groups
+from formula_repl.library.base.frames.for_all import for_all_groups
 from formula_repl.library.base.frames.group_parts import PerGroup
 from formula_repl.library.base.vectors.factors import factor_of
 from formula_repl.library.rlang.quoting import as_function, code_of, codes_of

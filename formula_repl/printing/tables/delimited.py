@@ -74,11 +74,14 @@ def quoted(text: str, escape: str = '"') -> str:
     return '"' + text.replace('"', escape + '"') + '"'
 
 
-def quoted_cells(column: Vector, na: str, quote: Callable[[str], str]) -> Vector:
-    def cells(texts: Vector) -> Vector:
-        return masked("character", object_array(list(map(quote, texts.data.tolist()))), texts.na)
+def quoted_cells(column: Vector, na: str, quote: Callable[[str], str], marks: str = '"') -> Vector:
+    """`quote` treats alike all the text that holds none of the marks."""
 
-    if isinstance(column, NumberLabels):
-        before, _, after = quote("1").partition("1")
-        return pasted([scalar(before), column, scalar(after)])
+    def cells(texts: Vector) -> Vector:
+        joined = "" if isinstance(texts, NumberLabels) and marks == '"' else collapsed(texts, "")
+        if any(mark in joined for mark in marks):
+            return masked("character", object_array([*map(quote, texts.data.tolist())]), texts.na)
+        before, _, after = quote("\0").partition("\0")
+        return pasted([scalar(before), texts, scalar(after)], na=texts.na) if before else texts
+
     return for_distinct(lambda texts: with_na_as(cells(texts), na), column)

@@ -160,4 +160,7 @@ def _text_cells(column: Vector) -> list[str]:
         for text in items
     )
     write = quote if is_unclear else escape
-    return ["<NA>" if text is None else write(text) for text in items]
+    cells = [text if text is None else write(text) for text in items]
+    # NA lines up with the text inside the quotes, if there is room.
+    is_indented = is_unclear and widest([cell for cell in cells if cell]) > len("<NA>")
+    return [" " * is_indented + "<NA>" if cell is None else cell for cell in cells]

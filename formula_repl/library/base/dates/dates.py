@@ -1,5 +1,6 @@
 """Making dates and times, and writing them out."""
 
+import re
 import time
 
 import numpy as np
@@ -23,10 +24,12 @@ from formula_repl.values.clock import DAY, from_clock
 from formula_repl.values.coerce import as_floats, as_text, describe, text_items
 from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, scalar
 from formula_repl.values.environment import LazyDots, Promise
+from formula_repl.values.held import Held, single_text
 from formula_repl.values.spans import Period
 from formula_repl.values.times import clock_seconds, dates, is_moment, seconds_of, times, zone_name
 
 # Each whole-number part of a broken-down time: its directive, and what R counts from.
+_FULL_DATE = re.compile(r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}")
 _PARTS = {
     "min": ("%M", 0),
     "hour": ("%H", 0),
@@ -51,7 +54,16 @@ def _plain_numbers(x: Vector, target: str) -> Floats:
     return as_floats(x)
 
 
-@builtin("as.Date", generic=True)
+def _quick_date(x: Held) -> Held | None:
+    if (text := single_text(x)) is None or not _FULL_DATE.fullmatch(text):
+        return None
+    try:
+        return dates(np.array([np.datetime64(text).astype(np.int64)], dtype=float))
+    except ValueError:
+        return None
+
+
+@builtin("as.Date", generic=True, quick=_quick_date)
 def as_date(
     x: Vector,
     format: Vector | None = None,

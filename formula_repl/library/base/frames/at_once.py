@@ -12,27 +12,28 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.frames import group_times
 from formula_repl.library.base.frames.group_parts import (
     Case,
     DeclinedError,
+    Elapsed,
     Part,
     PerGroup,
     PerRow,
+    Promoted,
     among,
     count_of,
     for_each_group,
-    is_plain,
     merged,
+    replaced,
 )
-from formula_repl.library.base.frames.group_values import applied
+from formula_repl.library.base.frames.group_values import applied, library_builtin
 from formula_repl.runtime.assignment import name_in
-from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.matching import DOTS, Formals, match_arguments
 from formula_repl.syntax.nodes import (
     EMPTY,
-    Arg,
     Call,
     Constant,
     Embedded,
@@ -47,16 +48,10 @@ from formula_repl.values.environment import (
     Closure,
     Environment,
     Function,
-    LazyDots,
     Promise,
 )
-from formula_repl.values.extract import elements_at
-from formula_repl.values.grouping import Groups
-from formula_repl.values.ragged import is_ragged
 
 Lazy = Callable[[], Part]
-# For fewer pieces than this, a call for each is the quicker.
-_WORTH_TRYING = 20
 
 
 class AtOnce:
@@ -89,6 +84,11 @@ class AtOnce:
             return None
 
     def _evaluate(self, node: Node, env: Environment) -> Part:
+        if isinstance(found := self._value(node, env), Elapsed):
+            raise DeclinedError
+        return found
+
+    def _value(self, node: Node, env: Environment) -> Part | Elapsed:
         if isinstance(node, Name):
             return self._variable(node, env)
         if isinstance(node, Constant | Embedded | Lambda):
@@ -106,19 +106,34 @@ class AtOnce:
             return self.facts[function.name]()
         if self.rewritten and (simpler := self.rewritten(function, node, env)):
             return self._evaluate(simpler, env)
-        operands = [
-            (label, self._operand(p.node, p.env)) for label, p in self._arguments(node, env)
-        ]
+        return self._applied(function, self._arguments(node, env), env)
+
+    def _applied(
+        self, function: Builtin, arguments: list[Argument], env: Environment
+    ) -> Part | Elapsed:
+        given = [(label, self._operand(p.node, p.env)) for label, p in arguments]
+        operands = [(label, part) for label, part in given if not isinstance(part, Elapsed)]
+        if len(operands) < len(given):
+            label, first = given[0]
+            is_number = function.name in ("as.numeric", "as.double") and label is None
+            if not (is_number and isinstance(first, Elapsed) and len(operands) == len(given) - 1):
+                raise DeclinedError
+            return group_times.as_number(first, operands)
+        if group_times.chooses_units(function.name, operands):
+            difftime = library_builtin(self.context, "difftime")
+            return group_times.difference(
+                operands, partial(applied, self.context, difftime, env=env)
+            )
         if function.name == "[[" and len(operands) == 2:
             (_, holder), (_, key) = operands
             if isinstance(holder, Environment) and isinstance(key, Vector) and len(key) == 1:
                 return self._member(holder, text_items(key)[0])
         return applied(self.context, function, operands, env)
 
-    def _operand(self, node: Node, env: Environment) -> Part | Case:
+    def _operand(self, node: Node, env: Environment) -> Part | Case | Elapsed:
         if isinstance(node, Call) and node.head == "~" and len(node.args) == 2:
             return Case(*(self._evaluate(side, env) for side in node.operands))
-        return self._evaluate(node, env)
+        return self._value(node, env)
 
     def _syntax(self, node: Call, env: Environment) -> Part:
         head, operands = node.head, node.operands
@@ -255,7 +270,7 @@ class AtOnce:
     def _run(self, steps: Sequence[Node], env: Environment) -> Part:
         """Assignments to local variables, and choices, up to the result."""
         step, *rest = steps
-        head, operands = (step.head, step.operands) if isinstance(step, Call) else (None, ())
+        head, operands = (step.head, [*step.operands]) if isinstance(step, Call) else (None, [])
         if head == "{" and operands:
             return self._run([*operands, *rest], env)
         if head == "return" and len(operands) == 1 and env in self._dots:
@@ -273,9 +288,15 @@ class AtOnce:
         return self._run(rest, env)
 
     def _assign(self, target: Node, source: Node, env: Environment) -> None:
+        value = self._evaluate(source, env)
+        if isinstance(target, Call) and target.head == "[" and len(target.args) == 2:
+            target, condition = target.operands
+            whole = self._evaluate(target, env)
+            if not isinstance(whole, PerRow) or isinstance(value, Promoted):
+                raise DeclinedError
+            value = replaced(whole, self._evaluate(condition, env), value)
         if not isinstance(target, Name) or env not in self.scopes:
             raise DeclinedError
-        value = self._evaluate(source, env)
         # Among a table's columns, no function is looked for.
         if isinstance(value, Function) and env not in self._dots:
             raise DeclinedError
@@ -288,50 +309,3 @@ def declined() -> Part:
 
 def _among(lazy: Lazy, kept: Mask) -> Part:
     return among(lazy(), kept)
-
-
-def for_all_groups(
-    context: Context, function: Function, x: Vector, groups: Groups, dots: Dots
-) -> PerGroup | PerRow | None:
-    """What a function makes of each group of x's elements, if that can be had in one pass."""
-    x = x.without("names")
-    if groups.size < _WORTH_TRYING or not is_plain(x):
-        return None
-    segments, extras = groups.segments(), [Arg(name, Embedded(value)) for name, value in dots]
-    rows = PerRow(elements_at(x, groups.order()), segments)
-    found = _applied_to(context, function, rows, extras)
-    return None if isinstance(found, Value) else found
-
-
-def for_all_elements(
-    context: Context, function: Function, x: Value, dots: LazyDots
-) -> Vector | None:
-    """The one value that a function makes of each element of a list, if one pass can find them."""
-    pieces: PerRow | PerGroup
-    if is_ragged(x):
-        pieces = PerRow(x.flat, x.segments)
-    elif isinstance(x, Vector) and x.kind != "list" and x.attrs.keys() <= {"names"}:
-        pieces = PerGroup(x.bare())
-    else:
-        return None
-    found = for_all_pieces(context, function, pieces, dots)
-    return None if found is None or found.attrs else found
-
-
-def for_all_pieces(
-    context: Context, function: Function, pieces: PerRow | PerGroup, dots: LazyDots
-) -> Vector | None:
-    """The one value, perhaps named, that a function makes of each piece of a plain vector."""
-    count = pieces.segments.size if isinstance(pieces, PerRow) else len(pieces.vector)
-    # Other arguments must stay unevaluated for as long as the function may not want them.
-    if count < _WORTH_TRYING or not all(isinstance(p.node, Constant) for _, p in dots):
-        return None
-    extras = [Arg(name, promise.node) for name, promise in dots]
-    found = _applied_to(context, function, pieces, extras)
-    is_plain_result = isinstance(found, PerGroup) and found.vector.attrs.keys() <= {"names"}
-    return found.vector if isinstance(found, PerGroup) and is_plain_result else None
-
-
-def _applied_to(context: Context, function: Function, rows: Part, extras: list[Arg]) -> Part | None:
-    env, call = Environment(context.env), Call(Embedded(function), (Arg(None, Name("x")), *extras))
-    return AtOnce(context, {env: {"x": lambda: rows}}).attempt(call, env)

@@ -8,8 +8,8 @@ import numpy as np
 from formula_repl.numerics.keys import stable_order
 from formula_repl.numerics.segments import Segments
 from formula_repl.values.coerce import as_floats, as_vector
-from formula_repl.values.combine import concatenate
-from formula_repl.values.core import Ints, Mask, Value, Vector, integers, strings
+from formula_repl.values.combine import chosen, concatenate
+from formula_repl.values.core import Floats, Ints, Mask, Value, Vector, integers, masked, strings
 from formula_repl.values.extract import elements_at, extract
 from formula_repl.values.grouping import distinct_rows
 from formula_repl.values.likeness import are_identical
@@ -48,6 +48,16 @@ class Case(NamedTuple):
 
     condition: Part
     result: Part
+
+
+class Elapsed(NamedTuple):
+    """Differences of times in units that vary by group, of which only numbers can be made.
+
+    `unit_seconds` holds the length of each element's unit.
+    """
+
+    amounts: PerGroup | PerRow
+    unit_seconds: Floats
 
 
 Operands: TypeAlias = Sequence[tuple[str | None, Part | Case]]
@@ -113,12 +123,12 @@ def among(part: Part, kept: Mask) -> Part:
     return PerRow(elements_at(part.vector, rows), Segments(part.segments.counts[kept]))
 
 
-def merged(chosen: Mask, yes: Part, no: Part) -> Part:
-    """One part for the chosen groups, and another for the rest."""
-    owners = [np.flatnonzero(chosen), np.flatnonzero(~chosen)]
+def merged(flags: Mask, yes: Part, no: Part) -> Part:
+    """One part for the flagged groups, and another for the rest."""
+    owners = [np.flatnonzero(flags), np.flatnonzero(~flags)]
     sides = [as_rows(part, len(own)) for part, own in zip((yes, no), owners, strict=True)]
     kinds = {side.vector.kind for side in sides if not is_untyped(side.vector)}
-    rows = _gathered(sides, owners, len(chosen))
+    rows = _gathered(sides, owners, len(flags))
     is_single = (rows.segments.counts == 1).all()
     if len(kinds) < 2 and not isinstance(yes, Promoted) and not isinstance(no, Promoted):
         return PerGroup(rows.vector) if is_single else rows
@@ -164,7 +174,7 @@ def selected(x: PerRow, kept: Mask) -> PerRow:
 
 
 def places_from_end(segments: Segments) -> Ints:
-    return segments.spread(segments.counts) - 1 - segments.places
+    return np.asarray(segments.spread(segments.counts) - 1 - segments.places)
 
 
 def _owners(x: PerRow) -> Vector:
@@ -213,3 +223,38 @@ def subscripted(x: PerRow, index: Part) -> PerGroup | PerRow:
     positions = np.where(is_there, spread(segments.starts) + numbers - 1, -1)
     found = elements_at(x.vector, positions.astype(np.int64))
     return PerGroup(found) if is_single else PerRow(found, wanted.segments)
+
+
+def replaced(x: PerRow, where: Part, new: Part) -> PerRow:
+    """`x[condition] <- value`, with one value for each group."""
+    size = x.segments.size
+    flags, each = as_rows(where, size), for_each_group(new, size)
+    if each is None or each.attrs or x.vector.attrs or flags.vector.kind != "logical":
+        raise DeclinedError
+    if not flags.segments.is_like(x.segments):
+        raise DeclinedError
+    spread = each.take(_owners(x).data)
+    return x._replace(vector=chosen(flags.vector.data, spread, x.vector))
+
+
+def matched(x: PerRow, table: PerRow) -> PerRow:
+    """Where each element first comes in its group's table."""
+    if x.vector.attrs or table.vector.attrs:
+        raise DeclinedError
+    keys = [concatenate([_owners(table), _owners(x)]), concatenate([table.vector, x.vector])]
+    firsts, codes = distinct_rows(keys, len(keys[0]))
+    found = firsts[codes[len(table.vector) :]]
+    places = found - x.segments.spread(table.segments.starts) + 1
+    return x._replace(vector=masked("integer", places, found >= len(table.vector)))
+
+
+def tabulated(x: PerRow) -> PerRow:
+    """How often each of 1, 2, 3 ... occurs in each group."""
+    numbers = x.vector.data
+    if x.vector.kind != "integer" or x.vector.attrs or not (numbers > 0).all():
+        raise DeclinedError
+    bins = Segments(x.segments.reduce(np.maximum, numbers, 1))
+    if (total := bins.counts.sum()) > _MOST_REPEATED * len(numbers):
+        raise DeclinedError
+    counts = np.bincount(x.segments.spread(bins.starts) + numbers - 1, minlength=total)
+    return PerRow(integers(counts), bins)

@@ -41,12 +41,20 @@ _ELEMENTWISE = frozenset(
     is.na is.nan is.finite is.infinite as.numeric as.double as.integer as.logical as.character
     paste paste0 sprintf toupper tolower nchar coalesce case_when near
     startsWith endsWith str_detect str_c str_length str_to_lower str_to_upper year month day
+    hour minute difftime
     """.split()
 )
 # The same, but the first argument alone decides how long the result is.
 _LED_BY_FIRST = frozenset(["ifelse", "if_else", "between", "na_if", "substr", "trimws"])
 # The same, but the first argument is a single pattern.
 _WITH_PATTERN = frozenset(["grepl", "sub", "gsub"])
+# These treat each time on its own. A difference of times comes here with its units settled.
+_FOR_TIMES = frozenset(
+    [
+        *COMPARISONS,
+        *"+ - difftime is.na as.numeric if_else coalesce year month day hour minute".split(),
+    ]
+)
 # These pool the elements of all their arguments.
 _POOLING = frozenset(["sum", "prod", "min", "max", "range"])
 # These are safe to call once for all groups, when no argument differs between them.
@@ -105,11 +113,16 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
         raise DeclinedError
 
     def call(name: str, *given: Part) -> Part:
-        helper = context.evaluator.function_named(name, context.evaluator.library)
         options = operands[1:] if name in _POOLING else []
-        return applied(context, cast(Builtin, helper), [*((None, g) for g in given), *options], env)
+        return applied(
+            context, library_builtin(context, name), [*((None, g) for g in given), *options], env
+        )
 
     return _on_sequence(name, rows, operands[1:], call)
+
+
+def library_builtin(context: Context, name: str) -> Builtin:
+    return cast(Builtin, context.evaluator.function_named(name, context.evaluator.library))
 
 
 def _on_sequence(name: str, x: PerRow, options: Operands, call: Callable[..., Part]) -> Part:
@@ -131,6 +144,16 @@ def _on_sequence(name: str, x: PerRow, options: Operands, call: Callable[..., Pa
         case "head" | "tail", [(None | "n", Vector(kind="double" | "integer") as count)]:
             if len(count) == 1 and count.data[0] % 1 == 0:
                 return group_parts.one_end(x, count.data[0], is_head=name == "head")
+        case "tabulate", []:
+            return group_parts.tabulated(x)
+        case "match", [(None, PerRow() as table)]:
+            return group_parts.matched(x, table)
+        case "replace", [(None, PerRow() as where), (None, new)] if not isinstance(new, Case):
+            return group_parts.replaced(x, where, new)
+        case "replace_na", [(None, Vector() | PerGroup() as new)]:
+            found = group_parts.replaced(x, call("is.na", x), new)
+            if found.vector.kind == x.vector.kind == _kind_of(new):
+                return found
         case "diff", [] if x.vector.is_numeric and (
             not x.vector.attrs or x.vector.inherits("Date")
         ):
@@ -184,7 +207,7 @@ def _elementwise(
     def aligned(part: Part) -> Value:
         vector = part if isinstance(part, Value) else part.vector
         # Times are written, and subtracted, in units that suit the whole vector.
-        if vector.inherits("POSIXt") and function.name not in COMPARISONS:
+        if vector.inherits("POSIXt") and function.name not in _FOR_TIMES:
             raise DeclinedError
         if isinstance(part, PerGroup) and rows:
             return elements_at(

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.frames.at_once import for_all_groups
+from formula_repl.library.base.frames.for_all import for_all_groups
 from formula_repl.library.base.frames.group_parts import PerGroup
 from formula_repl.library.base.frames.tables import cross_classified
 from formula_repl.library.base.vectors.factors import factor_of

@@ -5,11 +5,12 @@ from itertools import repeat
 from formula_repl.errors import RxError
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.converters import Strings, choose
-from formula_repl.runtime.builtins.declaration import Invisible, builtin
+from formula_repl.runtime.builtins.declaration import Builtin, Invisible, builtin
 from formula_repl.runtime.compiler.choosing import Choices
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import formals_of
 from formula_repl.syntax.nodes import EMPTY, Arg, Call, Embedded, Name
+from formula_repl.values.bind import bound_alike
 from formula_repl.values.coerce import describe, text_items
 from formula_repl.values.core import NULL, Value, Vector, strings
 from formula_repl.values.environment import Environment, Function, LazyDots, Promise
@@ -134,11 +135,15 @@ def do_call(
     if not isinstance(what, Function) and (what.type_name != "character" or len(what) != 1):
         raise RxError(f"'what' must be a function or its name, not {describe(what)}")
     function = Embedded(what) if isinstance(what, Function) else Name(text_items(what)[0])
-    names = args.names or [""] * len(args)
-    parts, env = args.data.tolist(), envir or context.env
+    env = envir or context.env
+    found = what if isinstance(what, Function) else env.find_function(text_items(what)[0])
+    name = found.name if isinstance(found, Builtin) else ""
+    if name in ("rbind", "cbind") and (matrix := bound_alike(args, as_rows=name == "rbind")):
+        context.evaluator.visible = True
+        return matrix
+    names, parts = args.names or [""] * len(args), args.data.tolist()
     labels = [name or None for name in names]
     call = Call(function, tuple(map(Arg, labels, map(as_node, parts))), context.node.span)
-    found = what if isinstance(what, Function) else env.find_function(call.head)
     if found is None or (not quote and any(isinstance(part, Language) for part in parts)):
         return context.evaluate(call, env)
     # Values need no compiling.

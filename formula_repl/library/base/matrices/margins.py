@@ -7,7 +7,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.library.arguments.matrices import AnyMatrix
-from formula_repl.library.base.frames.at_once import for_all_pieces
+from formula_repl.library.base.frames.for_all import for_all_pieces
 from formula_repl.library.base.frames.group_parts import PerRow
 from formula_repl.library.base.matrices.matrices import as_matrix, axes_named
 from formula_repl.numerics.segments import Segments

@@ -23,6 +23,7 @@ from formula_repl.numerics.segments import Segments
 from formula_repl.values.core import Ints, Mask, Vector
 from formula_repl.values.packed import (
     Arrow,
+    Packed,
     bytes_of,
     collapsed,
     compute,
@@ -93,8 +94,11 @@ def _stands_alone(pattern: Pattern, spelling: _Tokens) -> bool:
 
 
 def holding(pattern: Pattern, texts: Vector, at_start: bool) -> Vector | None:
-    if at_start and (literal := literal_of(pattern)):
-        return in_bulk(texts, "starts_with", literal)
+    if literal := literal_of(pattern):
+        if at_start:
+            return in_bulk(texts, "starts_with", literal)
+        # Python's own search is quicker than packing.
+        return in_bulk(texts, "match_substring", literal) if isinstance(texts, Packed) else None
     if (prepared := _prepared(pattern, texts)) is None:
         return None
     array, spelling = prepared

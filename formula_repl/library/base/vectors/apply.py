@@ -5,7 +5,7 @@ from itertools import cycle, islice
 from typing import Literal
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.frames.at_once import for_all_elements
+from formula_repl.library.base.frames.for_all import as_ragged, for_all_elements
 from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import OWN_VALUE, Context
@@ -65,6 +65,8 @@ def lapply(context: Context, X: Value, FUN: Function, dots: LazyDots) -> Vector:
     $a
     [1] 6
     """
+    if found := as_ragged(context, FUN, X, dots):
+        return found
     results, names = _each(context, X, FUN, dots)
     return list_of(map(boxed, results), names)
 
@@ -105,6 +107,9 @@ def vapply(
     > vapply(1:3, function(i) i / 2, numeric(1))
     [1] 0.5 1.0 1.5
     """
+    found = for_all_elements(context, FUN, X, dots) if len(FUN_VALUE) == 1 else None
+    if found and found.kind == FUN_VALUE.kind:
+        return found.with_names((X.attr("names") or _names_from(X)) if USE_NAMES else None)
     helds, names = _each(context, X, FUN, dots)
     names = (names or _names_from(X)) if USE_NAMES else None
     if len(FUN_VALUE) == 1 and (found := gathered(helds)) and found.kind == FUN_VALUE.kind:

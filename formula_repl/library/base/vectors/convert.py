@@ -46,6 +46,8 @@ _NUMBER_TESTS = {"is.nan": np.isnan, "is.finite": np.isfinite, "is.infinite": np
 def _quick_double(x: Held) -> Held | None:
     if is_doubles(x):
         return bare(x.bare())
+    if (text := single_text(x)) is not None:
+        return parse_number(text)
     return float(x) if type(x) in BARE_KINDS else None
 
 

@@ -56,7 +56,8 @@ def _quick_unique(x: Held) -> Held | None:
 def _quick_duplicated(x: Held) -> Held | None:
     if (items := _few_items(x)) is None:
         return None
-    firsts = map({}.setdefault, items, count())
+    seen: dict[object, int] = {}
+    firsts = map(seen.setdefault, items, count())
     return Vector("logical", np.fromiter(map(ne, firsts, count()), bool, len(items)))
 
 

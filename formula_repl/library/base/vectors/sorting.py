@@ -165,16 +165,18 @@ def rank(
     [1] 1.5 3.0 1.5
     """
     missing, segments = x.missing(), segments_of(x)
-    present, absent = segments.where(~missing), segments.where(missing)
+    present = segments.where(~missing)
     key = sort_key(x)[~missing].astype(float)
     if ties_method == "random":
         noise = as_floats(as_vector(context.call("runif", len(key))))
         key = np.argsort(np.lexsort((noise, key))).astype(float)
     ranks = np.zeros(len(x))
     ranks[~missing] = _ranks(key, ties_method, present)
-    if na_last is False:
-        ranks[~missing] += present.spread(absent.counts)
-    ranks[missing] = absent.places + 1 + (absent.spread(present.counts) if na_last else 0)
+    if len(key) < len(x):
+        absent = segments.where(missing)
+        if na_last is False:
+            ranks[~missing] += present.spread(absent.counts)
+        ranks[missing] = absent.places + 1 + (absent.spread(present.counts) if na_last else 0)
     kind: Literal["double", "integer"] = "double" if ties_method == "average" else "integer"
     result = as_kind(masked("double", ranks, missing if na_last == "keep" else None), kind)
     result = result.with_names(x.name_vector)
@@ -202,8 +204,6 @@ def _key(context: Context, vector: Vector, method: Method) -> Vector:
 def _ranks(key: Floats, ties: Ties, segments: Segments) -> Floats:
     if ties in ("first", "random"):
         return segments.ranks(key, "first")
-    if ties == "min":
-        return segments.ranks(key, "min")
-    from_the_top = segments.ranks(-key, "first" if ties == "last" else "min")
-    highest = segments.spread(segments.counts) + 1 - from_the_top
-    return np.asarray((segments.ranks(key, "min") + highest) / 2 if ties == "average" else highest)
+    if ties == "last":
+        return np.asarray(segments.spread(segments.counts) + 1 - segments.ranks(-key, "first"))
+    return segments.ranks(key, ties)

@@ -6,7 +6,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.formula.terms import columns_named
-from formula_repl.library.base.frames.at_once import for_all_groups
+from formula_repl.library.base.frames.for_all import for_all_groups
 from formula_repl.library.base.frames.group_parts import PerGroup
 from formula_repl.library.base.frames.groups import summands, with_extras
 from formula_repl.library.base.frames.tables import nan_as_na
