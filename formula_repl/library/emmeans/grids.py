@@ -110,7 +110,7 @@ class GridRequest:
             if name in chosen
             else self._reduced(inputs[name], usual)
             for name in known
-            if name in inputs.predictors or name in chosen
+            if name in inputs.predictors or name in chosen or "cov.reduce" in options.given
         }
 
     def _reduced(self, variable: Variable, usual: Callable[[Variable], Vector]) -> Vector:

@@ -92,7 +92,8 @@ def _cells(name: str, column: Vector, style: Style, most: int, *, rounds_errors:
         return p_value_cells(numbers)
     numbers = zap_small(numbers, most)
     if name in _RATIOS:
-        return ["NA" if np.isnan(ratio) else f"{ratio + 0:.3f}" for ratio in round_to(numbers, 3)]
+        texts = (f"{ratio + 0:.3f}".replace("inf", "Inf") for ratio in round_to(numbers, 3))
+        return [text.replace("nan", "NA") for text in texts]
     if name == "df":
         numbers = round_to(numbers, 2)
     if name == "SE" and rounds_errors:

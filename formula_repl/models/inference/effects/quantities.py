@@ -13,6 +13,8 @@ from formula_repl.values.grouping import Groups
 
 # A quantity cannot be estimated if more than this share of it lies where the data say nothing.
 _MOST_UNSEEN = 1e-6
+# What rounding can leave of a value, and of a standard error, once differences have found slopes.
+_VALUE_ROUNDING, _ERROR_ROUNDING = 1e-6, 1e-9
 
 
 @dataclass(frozen=True)
@@ -44,13 +46,36 @@ class Quantities:
     def at(self, places: Ints | Sequence[int]) -> "Quantities":
         return replace(self, values=self.values[places], slopes=self.slopes[places])
 
-    def combined(self, multipliers: Floats) -> "Quantities":
-        """One for each row of multipliers. A missing value spoils only those that use it."""
+    def combined(self, multipliers: Floats, values: Floats | None = None) -> "Quantities":
+        """One for each row of multipliers. A missing value spoils only those that use it.
+
+        With `values`, these are of a function of the quantities, and the multipliers its slopes.
+        """
         is_lost = ~np.isfinite(self.values) | ~np.isfinite(self.slopes).all(axis=1)
-        values = multipliers @ np.where(is_lost, 0, self.values)
-        values[multipliers[:, is_lost].any(axis=1)] = np.nan
-        slopes = multipliers @ np.where(is_lost[:, None], 0, self.slopes)
-        return replace(self, values=values, slopes=slopes)
+        known = replace(
+            self,
+            values=np.where(is_lost, 0, self.values),
+            slopes=np.where(is_lost[:, None], 0, self.slopes),
+        )
+        if values is None:
+            values = multipliers @ known.values
+            values[multipliers[:, is_lost].any(axis=1)] = np.nan
+        found = replace(self, values=values, slopes=multipliers @ known.slopes)
+        return found._without_rounding(np.abs(multipliers), known)
+
+    def _without_rounding(self, sizes: Floats, parts: "Quantities") -> "Quantities":
+        """A difference that the model makes zero, as of parallel slopes, is exactly zero.
+
+        Otherwise its test would divide one rounding error by another, and could pass any level.
+        """
+        is_zero = np.abs(self.values) <= _VALUE_ROUNDING * (sizes @ np.abs(parts.values))
+        if not is_zero.any():
+            return self
+        own, theirs = (errors_from(each.gradients, self.coefficients) for each in (self, parts))
+        is_zero &= own <= _ERROR_ROUNDING * (sizes @ theirs)
+        slopes = self.slopes.copy()
+        slopes[is_zero, : len(self.coefficients.values)] = 0
+        return replace(self, values=np.where(is_zero, 0, self.values), slopes=slopes)
 
     def totals(self, groups: Groups, shares: Floats) -> "Quantities":
         """Each group's sum of its quantities times their shares."""

@@ -1,7 +1,6 @@
 """Further questions about a set of effects: how they differ, or any function of them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -63,4 +62,4 @@ def function_of(quantities: Quantities, function: Callable[[Floats], Floats]) ->
     spreads = np.diag(np.nan_to_num(quantities.errors) ** 2)
     slopes = np.zeros((len(found := function(values)), len(values)))
     slopes[:, ~np.isnan(values)] = slopes_of(function, Estimates([], values, spreads))
-    return replace(quantities.combined(slopes), values=found)
+    return quantities.combined(slopes, found)
