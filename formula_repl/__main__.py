@@ -1,7 +1,6 @@
 """The start and end of the `rx` process."""
 
 import atexit
-import gc
 import os
 import sys
 from contextlib import suppress
@@ -17,12 +16,9 @@ def main() -> int:
     # The first to be registered is the last to run.
     atexit.register(_leave_at_once, statuses)
     _keep_freed_memory()
-    gc.disable()
     import_sparingly()
     from formula_repl import cli
 
-    gc.freeze()
-    gc.enable()
     statuses.append(cli.main())
     return statuses[0]
 

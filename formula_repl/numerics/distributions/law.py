@@ -19,8 +19,8 @@ from formula_repl.numerics.distributions.cases import (
 Parameters = Sequence[Floats]
 
 _SMALLEST_NORMAL = sys.float_info.min
-# Rounding must not carry a probability that a count has exactly on to the next count.
-_SLACK = 8 * EPSILON
+# So few quantiles of counts are searched for one at a time.
+_FEW = 8
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ class Law:
     certain: Formula | None = None
     # A quick test that all of the parameters are valid and leave something to chance.
     is_regular: Callable[..., bool] = lambda *_: False
+    # Rounding must not carry a probability that a count has exactly on to the next count.
+    slack: float = 8 * EPSILON
 
     @property
     def is_discrete(self) -> bool:
@@ -78,9 +80,15 @@ class Law:
     def usual_quantile(
         self, p: Floats, parameters: Parameters, lower: bool, log: bool
     ) -> Floats | None:
-        if self.inverses and not log and self.is_regular(*parameters) and is_between(p, 0.0, 1.0):
+        if log or not (self.is_regular(*parameters) and is_between(p, 0.0, 1.0)):
+            return None
+        if self.inverses:
             return self.inverses[not lower](p, *parameters)
-        return None
+        if any(x.size > 1 for x in parameters) or p.size > _FEW:
+            return None
+        given = [single(x.item()) for x in parameters]
+        counts = np.array([self._count(share, given, lower) for share in p.flat], float)
+        return counts.reshape(p.shape)[()]
 
     def density(self, x: Floats, *parameters: Floats, log: bool = False) -> Floats:
         if (usual := self.usual_density(x, parameters, log)) is not None:
@@ -191,6 +199,24 @@ class Law:
         terms = self.density(points, *parameters, log=True) + log_weights
         return np.asarray(np.logaddexp.reduce(np.where(terms < np.inf, terms, -np.inf), axis=0))
 
+    def _count(self, p: float, parameters: Parameters, lower: bool) -> float:
+        """What `_search` gives for single numbers."""
+        first, last = self.support(*parameters)
+
+        def reaches(x: float) -> bool:
+            if x >= last:
+                return True
+            if lower:
+                return not self.below(single(x), *parameters) < p - self.slack * p
+            return not self.above(single(x), *parameters) > p + self.slack * p
+
+        low, high = float(first) - 1, float(first) + 1
+        while not reaches(high):
+            low, high = high, 2 * high
+        while low < (middle := (low + high) // 2) < high:
+            low, high = (low, middle) if reaches(middle) else (middle, high)
+        return high
+
     def _counts(self, p: Floats, parameters: Parameters, lower: bool, log: bool) -> Floats:
         """What `_search` gives. Many quantiles of one distribution are read from a table."""
         known = p[~np.isnan(p)]
@@ -200,12 +226,12 @@ class Law:
                 counts = np.arange(ends.min(), ends.max() + 1)
                 tails = self.probability(counts[:-1], *parameters, lower=lower, log=log)
                 sign = 1 if lower else -1
-                return counts[np.searchsorted(sign * tails, sign * p - _SLACK * np.abs(p))]
+                return counts[np.searchsorted(sign * tails, sign * p - self.slack * np.abs(p))]
         return self._search(p, parameters, lower, log)
 
     def _search(self, p: Floats, parameters: Parameters, lower: bool, log: bool) -> Floats:
         """The least x whose tail reaches p, by bisection. A NaN in p is passed over."""
-        slack = (_SLACK if self.is_discrete else 0) * np.abs(p)
+        slack = (self.slack if self.is_discrete else 0) * np.abs(p)
 
         def reaches(x: Floats) -> Mask:
             tail = self.probability(x, *parameters, lower=lower, log=log)

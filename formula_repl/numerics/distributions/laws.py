@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from formula_repl.numerics import special
-from formula_repl.numerics.arrays import Floats, Mask
-from formula_repl.numerics.distributions import densities
+from formula_repl.numerics.arrays import EPSILON, Floats, Mask
+from formula_repl.numerics.distributions import densities, hypergeometric
 from formula_repl.numerics.distributions.cases import (
     Bound,
     Formula,
@@ -298,8 +298,9 @@ HYPERGEOMETRIC = Law(
     valid=lambda m, n, k: _is_count(m) & _is_count(n) & _is_count(k) & (k <= m + n),
     support=lambda m, n, k: (np.maximum(0, k - n), np.minimum(k, m)),
     log_density=densities.hypergeometric,
-    below=lambda x, m, n, k: _from_scipy("hypergeom", "cdf")(x, m + n, m, k),
-    above=lambda x, m, n, k: _from_scipy("hypergeom", "sf")(x, m + n, m, k),
+    below=hypergeometric.below,
+    above=hypergeometric.above,
+    slack=1000 * EPSILON,
 )
 
 

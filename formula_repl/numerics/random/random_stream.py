@@ -78,7 +78,7 @@ class Stream:
     def peek(self, count: int) -> Floats:
         """The next uniforms, left in the stream. Do not write into them."""
         if (lacking := self._used + count - len(self._ahead)) > 0:
-            self._extend(max(lacking, _AHEAD))
+            self._extend(max(lacking, self._reach()))
         return self._ahead[self._used : self._used + count]
 
     def skip(self, count: int) -> None:
@@ -117,7 +117,7 @@ class Stream:
         if 8 * count <= _AHEAD:
             place = self._used - self._normals_from
             if place + 2 * count > len(self._normals):
-                self._normals = normals_from_each(self.peek(_AHEAD))
+                self._normals = normals_from_each(self.peek(max(self._reach(), 2 * count + 1)))
                 self._normal_items, self._normals_from, place = self._normals.data, self._used, 0
             self._used += 2 * count
             return self._normals[place : place + 2 * count : 2].copy()
@@ -177,6 +177,10 @@ class Stream:
         finally:
             self._used, self._will_rewind = used, False
             self._normals, self._normal_items, self._normals_from = normals
+
+    def _reach(self) -> int:
+        """How far to work ahead. Not far at first, since a loop may set the seed at every turn."""
+        return min(_AHEAD, 64 + 4 * (self._passed + self._used))
 
     def _extend(self, count: int) -> None:
         dropped = 0 if self._will_rewind else self._used

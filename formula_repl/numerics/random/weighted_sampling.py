@@ -1,5 +1,8 @@
 """Random positions, counted from 0, each with a chance of its own."""
 
+from bisect import bisect_left
+from itertools import accumulate
+
 import numpy as np
 
 from formula_repl.numerics.arrays import Floats, Ints
@@ -8,6 +11,8 @@ from formula_repl.numerics.random.sampling import cells_and_heights
 
 # With more than so many positions of fair weight, R changes to the alias method.
 _ALIAS_FROM = 200
+# Up to so many weights, lists are quicker than arrays.
+_SHORT = 200
 
 
 def with_replacement(stream: Stream, shares: Floats, size: int, *, rounding: bool = False) -> Ints:
@@ -39,6 +44,8 @@ def without_replacement(stream: Stream, shares: Floats, size: int) -> Ints:
     left, mass = shares[order], 1.0
     if size == 1:
         return order[[_locate(left, stream.uniform())[0]]]
+    if len(left) <= _SHORT:
+        return np.array(_few_without_replacement(stream, order.tolist(), left.tolist(), size), int)
     places = np.empty(size, dtype=np.int64)
     # Totals by block keep a draw from costing a pass over everything.
     width = max(64, int(len(left) ** 0.5))
@@ -52,6 +59,17 @@ def without_replacement(stream: Stream, shares: Floats, size: int) -> Ints:
         members[within] = 0
         totals[block] = members.sum()
     return order[places]
+
+
+def _few_without_replacement(
+    stream: Stream, order: list[int], shares: list[float], size: int
+) -> list[int]:
+    drawn, mass = [], 1.0
+    for u in stream.uniforms(size).tolist():
+        place = min(bisect_left(list(accumulate(shares)), mass * u), len(shares) - 1)
+        drawn.append(order.pop(place))
+        mass -= shares.pop(place)
+    return drawn
 
 
 def _locate(weights: Floats, target: float) -> tuple[int, float]:

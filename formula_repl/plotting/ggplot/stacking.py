@@ -10,7 +10,7 @@ import plotnine
 class Stacked(plotnine.position_stack):
     @classmethod
     def collide(cls, data: pd.DataFrame, params: dict[str, Any]) -> pd.DataFrame:
-        data, width = cls._collide_setup(data, params)
+        data, width = cls._collide_setup(data, params)  # type: ignore[no-untyped-call]
         if params.get("width") is None:
             params["width"] = width
         # The first group comes on top, as it does in the legend.

@@ -35,7 +35,7 @@ def pbinom(
     return probability(laws.BINOMIAL, q, size, prob, lower=lower_tail, log=log_p)
 
 
-@builtin("qbinom")
+@builtin("qbinom", quick=quick_laws.BINOMIAL.quantile)
 def qbinom(
     p: Numbers, size: Numbers, prob: Numbers, lower_tail: bool = True, log_p: bool = False
 ) -> Vector:
@@ -67,7 +67,7 @@ def ppois(q: Numbers, lambda_: Numbers, lower_tail: bool = True, log_p: bool = F
     return probability(laws.POISSON, q, lambda_, lower=lower_tail, log=log_p)
 
 
-@builtin("qpois")
+@builtin("qpois", quick=quick_laws.POISSON.quantile)
 def qpois(p: Numbers, lambda_: Numbers, lower_tail: bool = True, log_p: bool = False) -> Vector:
     """A quantile of the number of Poisson events, `lambda` on average.
 
@@ -97,7 +97,7 @@ def pgeom(q: Numbers, prob: Numbers, lower_tail: bool = True, log_p: bool = Fals
     return probability(laws.GEOMETRIC, q, prob, lower=lower_tail, log=log_p)
 
 
-@builtin("qgeom")
+@builtin("qgeom", quick=quick_laws.GEOMETRIC.quantile)
 def qgeom(p: Numbers, prob: Numbers, lower_tail: bool = True, log_p: bool = False) -> Vector:
     """A quantile of the number of failures before the first success.
 
@@ -142,7 +142,7 @@ def pnbinom(
     )
 
 
-@builtin("qnbinom")
+@builtin("qnbinom", quick=quick_laws.NEGATIVE_BINOMIAL.quantile)
 def qnbinom(
     p: Numbers,
     size: Numbers,
