@@ -1,9 +1,8 @@
 """The start and end of the `rx` process."""
 
-import atexit
+import gc
 import os
 import sys
-from contextlib import suppress
 
 from formula_repl.importing import import_sparingly
 
@@ -12,24 +11,14 @@ def main() -> int:
     """Prepare Python for the command, and run it."""
     # numpy and scipy each have BLAS threads, and by default the idle ones spin against the busy.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
-    statuses: list[int] = []
-    # The first to be registered is the last to run.
-    atexit.register(_leave_at_once, statuses)
     _keep_freed_memory()
     import_sparingly()
     from formula_repl import cli
 
-    statuses.append(cli.main())
-    return statuses[0]
-
-
-def _leave_at_once(statuses: list[int]) -> None:
-    """With every file closed, nothing is gained by Python's taking each object apart."""
-    if statuses:
-        with suppress(OSError, ValueError):
-            sys.stdout.flush()
-            sys.stderr.flush()
-        os._exit(statuses[0])
+    status = cli.main()
+    # Or Python would search every module for garbage as it exits.
+    gc.freeze()
+    return status
 
 
 def _keep_freed_memory() -> None:

@@ -7,41 +7,38 @@ import gc
 import sys
 from _thread import RLock
 from importlib import import_module, machinery
+from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 from typing import Any
 
-# These are imported, mostly by our libraries, for features that few scripts use.
+# `cli` needs the first only for options. scipy imports the others and never uses them.
 # Importing one must have no effect on any other module.
-_POSTPONED = {
-    "argparse",
-    "fontTools.agl",
-    "getpass",
-    "ipaddress",
-    "lark.parsers.cyk",
-    "lark.parsers.xearley",
-    "numpy.f2py",
-    "numpy.testing",
-    "PIL.ExifTags",
-    "platform",
-    "tempfile",
-    "wcwidth",
-}
+_POSTPONED = {"argparse", "numpy.f2py", "numpy.testing"}
 
 
 def import_sparingly() -> None:
     """Have every module from now on loaded by `_Loader`."""
-    hook = machinery.FileFinder.path_hook(
-        (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
-        (_Loader, machinery.SOURCE_SUFFIXES),
-        (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
-    )
-    sys.path_hooks.insert(0, hook)
+    sys.path_hooks.insert(0, _HOOK)
     sys.path_importer_cache.clear()
     # Lark would import the regex package, which is slow to load and of no use to our grammar.
     if "regex" not in sys.modules:
         sys.modules["regex"] = None  # type: ignore[assignment]
         import_module("lark")
         del sys.modules["regex"]
+
+
+def part_alone(package: str, part: str) -> ModuleType | None:
+    """A module without the rest of its package, if this is the `rx` process and that is a gain."""
+    if _HOOK not in sys.path_hooks or package in sys.modules or not (spec := find_spec(package)):
+        return None
+    # An empty package lends its folder, and is gone before anything else can import it.
+    sys.modules[package] = module_from_spec(spec)
+    try:
+        return import_module(f"{package}.{part}")
+    except ImportError:
+        return None
+    finally:
+        del sys.modules[package]
 
 
 class _Loader(machinery.SourceFileLoader):
@@ -80,6 +77,13 @@ class _Loader(machinery.SourceFileLoader):
             return contents[name]
 
         contents["__getattr__"] = find
+
+
+_HOOK = machinery.FileFinder.path_hook(
+    (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+    (_Loader, machinery.SOURCE_SUFFIXES),
+    (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
+)
 
 
 def _stop_documenting(module: Any) -> None:

@@ -30,9 +30,9 @@ def test_everyday_scripts_import_no_large_library():
 
 def test_postponed_modules_and_all_of_scipy_work_afterwards():
     later = """
-import tempfile, numpy.testing, scipy.special, scipy.stats
+import argparse, numpy.testing, scipy.special, scipy.stats
 numpy.testing.assert_equal(scipy.stats.norm.cdf(0), scipy.special.ndtr(0))
-print(bool(tempfile.gettempdir()), hasattr(tempfile, "nothing"), scipy.special.comb(4, 2))
+print(bool(argparse.ArgumentParser()), hasattr(argparse, "nothing"), scipy.special.comb(4, 2))
 """
     assert python(RUN.format("pnorm(1)") + later) == "True False 6.0"
 
