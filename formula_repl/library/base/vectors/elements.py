@@ -65,6 +65,10 @@ def lengths(context: Context, x: Value, use_names: bool = True) -> Vector:
     """
     items = elements_of(context, x)
     counts = items.segments.counts if is_ragged(items) else map(len, items.data)
+    if isinstance(x, Vector) and x.dim:
+        return integers(counts).with_attrs(
+            x.only("dim", "dimnames") if use_names else x.only("dim")
+        )
     return integers(counts, items.name_vector if use_names else None)
 
 

@@ -207,7 +207,7 @@ class JointTest(NamedTuple):
         tested, is_whole = means.quantities.shifted(-null).independent()
         if not len(tested):
             return cls(0, np.nan, np.nan, False, is_whole)
-        df = means.degrees_of_freedom(means.quantities if is_whole else tested)
+        df = means.degrees_of_freedom(means.quantities.in_turn() if is_whole else tested)
         is_dependent = is_whole and len(tested) < means.labels.nrow
         return cls(len(tested), df.min(), tested.chi_square / len(tested), is_dependent, is_whole)
 

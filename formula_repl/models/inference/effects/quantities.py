@@ -165,6 +165,16 @@ class Quantities:
         kept = directions.T[sizes > 1e-7] / own[rows]
         return replace(known.at(rows).combined(kept), unseen=None), is_whole
 
+    def in_turn(self) -> "Quantities":
+        """What each adds to those before it, at right angles to them, if it adds anything."""
+        steps, basis = np.zeros((0, len(self))), np.zeros((0, self.gradients.shape[1]))
+        for step, row in zip(np.eye(len(self)), self.gradients, strict=True):
+            shares = basis @ row
+            if (size := np.linalg.norm(left := row - shares @ basis)) > 1e-7 * np.linalg.norm(row):
+                steps = np.vstack([steps, (step - shares @ steps) / size])
+                basis = np.vstack([basis, left / size])
+        return self.combined(steps)
+
     @property
     def chi_square(self) -> float:
         """Wald's, that all are zero. They must be independent."""
