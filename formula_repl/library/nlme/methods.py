@@ -65,8 +65,8 @@ def _by_level(fit: LmeFit, levels: list[int], columns: list[Floats], label: str)
         names = [["fixed", *(own.name for own in fit.levels)][level] for level in levels]
         return fit.frame.pad(matrix(np.column_stack(columns), fit.frame.row_labels, names))
     groups = fit.matrices.random[max(levels[0], 1) - 1].groups
-    values, names = map(fit.frame.pad, (doubles_or_na(columns[0]), as_text(groups.to_value())))
-    return values.with_names(names).with_attr("label", scalar(label))
+    values, labels = map(fit.frame.pad, (doubles_or_na(columns[0]), as_text(groups.to_value())))
+    return values.with_names(labels).with_attr("label", scalar(label))
 
 
 @builtin("fitted.lme")
