@@ -28,6 +28,8 @@ NaAction = Literal["na.omit", "na.exclude", "na.fail", "na.pass"]
 WEIGHTS, OFFSET = "(weights)", "(offset)"
 # Fewer rows than this are simply copied when some are dropped.
 _MANY_ROWS = 2**16
+# `dot` is quicker to call than `sum`, but on more numbers than this it wakes BLAS's threads.
+_SHORT = 10_000
 _NO_ROWS = np.zeros(0, dtype=np.int64)
 
 
@@ -273,9 +275,10 @@ def _doubtful(columns: dict[str, Vector]) -> list[str]:
     names = []
     for name, column in columns.items():
         if column.kind == "double":
-            # A sum of squares is the quickest test, though large numbers can overflow it.
+            # A sum is the quickest test, though large numbers can overflow it.
             numbers = numbers_at(column, slice(None))
-            if not math.isfinite(numbers.dot(numbers)):
+            total = numbers.dot(numbers) if len(numbers) <= _SHORT else np.add.reduce(numbers)
+            if not math.isfinite(total):
                 names.append(name)
         elif column.na is not None:
             names.append(name)
