@@ -152,8 +152,9 @@ class Binomial(Family):
         if misses.dot(observed.y):
             return super().deviance(observed, means)
         misses -= means
-        logs = np.log(np.abs(misses, out=misses), out=misses)
-        return -2 * float(observed.weights.dot(logs))
+        # Rounding the reciprocal, as R does, shows in the tiny deviance of a separated fit.
+        ratios = np.reciprocal(np.abs(misses, out=misses), out=misses)
+        return 2 * float(observed.weights.dot(np.log(ratios, out=ratios)))
 
     def log_likelihood(self, observed: Observed, mu: Floats, deviance: float) -> float:
         y, weights, trials = observed
