@@ -6,6 +6,7 @@ to it. Its results stop a few places short of the uniforms.
 """
 
 import math
+import sys
 
 import numpy as np
 
@@ -119,7 +120,7 @@ def betas(first: float, second: float, u: Floats) -> Tried:
 
 def _log_logistics(u: Floats, spread: float, scale: float) -> tuple[Floats, Floats]:
     v = spread * np.log(u / (1 - u))
-    return v, scale * np.exp(np.minimum(v, LARGEST_EXPONENT))
+    return v, np.minimum(scale * np.exp(np.minimum(v, LARGEST_EXPONENT)), sys.float_info.max)
 
 
 def _cheng_bb(a: float, b: float, u1: Floats, u2: Floats) -> tuple[Floats, Mask]:

@@ -6,6 +6,7 @@ Constants are floats because Python is quicker with two floats than with a float
 """
 
 import math
+import sys
 from itertools import accumulate
 
 from formula_repl.numerics.random.random_stream import Stream
@@ -41,6 +42,8 @@ def exponential(stream: Stream) -> float:
 def gamma(stream: Stream, shape: float, scale: float = 1.0) -> float:
     if shape == 0.0 or scale == 0.0:
         return 0.0
+    if scale == math.inf:
+        return scale
     return scale * (_gamma_below_one if shape < 1.0 else _gamma_from_one)(stream, shape)
 
 
@@ -136,7 +139,8 @@ def polynomial(coefficients: tuple[float, ...], x: float) -> float:
 
 def _log_logistic(u: float, spread: float, scale: float) -> tuple[float, float]:
     v = spread * math.log(u / (1.0 - u))
-    return v, scale * math.exp(v if v < LARGEST_EXPONENT else LARGEST_EXPONENT)
+    w = scale * math.exp(v if v < LARGEST_EXPONENT else LARGEST_EXPONENT)
+    return v, w if w < math.inf else sys.float_info.max
 
 
 def _cheng_bb(stream: Stream, a: float, b: float) -> float:

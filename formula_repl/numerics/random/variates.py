@@ -38,7 +38,7 @@ def exponentials(stream: Stream, count: int) -> Floats:
 
 
 def weibulls(stream: Stream, count: int, shape: Parameter, scale: Parameter) -> Floats:
-    if _is_zero_anywhere(scale):
+    if not _is_spread(scale):
         u, varies = np.ones(count), np.broadcast_to(scale, count) > 0
         u[varies] = stream.uniforms(int(np.count_nonzero(varies)))
     else:
@@ -47,7 +47,7 @@ def weibulls(stream: Stream, count: int, shape: Parameter, scale: Parameter) -> 
 
 
 def gammas(stream: Stream, count: int, shape: Parameter, scale: Parameter) -> Floats:
-    if _is_zero_anywhere(scale):
+    if not _is_spread(scale):
         return stream.in_turn(count, continuous.gamma, shape, scale)
     return scale * _drawn(stream, count, _GAMMA, shape)
 
@@ -142,5 +142,8 @@ def _chosen(parameter: Parameter, which: Mask) -> Parameter:
     return parameter[which] if isinstance(parameter, np.ndarray) else parameter
 
 
-def _is_zero_anywhere(x: Parameter) -> bool:
-    return int(np.count_nonzero(x)) < len(x) if isinstance(x, np.ndarray) else x == 0
+def _is_spread(scale: Parameter) -> bool:
+    """A scale of zero or infinity leaves nothing to chance."""
+    if isinstance(scale, np.ndarray):
+        return 0 < least(scale) <= greatest(scale) < math.inf
+    return 0 < scale < math.inf

@@ -56,7 +56,7 @@ def css(channels: Floats) -> Any:
     """One colour for each row, or just one if they are all alike."""
     distinct, places = np.unique(channels, axis=0, return_inverse=True)
     codes = css_colours(distinct)
-    return codes[0] if len(codes) == 1 else [codes[place] for place in places]
+    return codes[0] if len(codes) == 1 else [codes[place] for place in places.ravel()]
 
 
 def points(rows: pd.DataFrame, _place: Place) -> Traces:
