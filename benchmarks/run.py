@@ -121,7 +121,7 @@ def r_versions() -> dict[str, str]:
         return {}
     code = """cat("R", format(getRversion()), "\\n")
 for (name in c("fixest", "data.table", "lme4", "mgcv", "survival", "MASS", "nnet", "emmeans",
-               "marginaleffects", "dplyr", "stringr", "ggplot2"))
+               "marginaleffects", "dplyr", "stringr", "ggplot2", "boot"))
   if (requireNamespace(name, quietly = TRUE)) cat(name, format(packageVersion(name)), "\\n")"""
     return dict(line.split() for line in run(R, code).output.splitlines())
 

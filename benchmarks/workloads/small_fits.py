@@ -57,8 +57,9 @@ WORKLOADS = [
     _job(
         "small-cox",
         "100 `coxph` of 120 resampled rows",
-        """check <- signif(sd(replicate(100,
-          coef(coxph(Surv(time, hit) ~ x + g, d[sample(n, replace = TRUE), ]))[1])), 5)""",
+        """check <- signif(sd(replicate(100, {
+          e <- d[sample(n, replace = TRUE), ]; coef(coxph(Surv(time, hit) ~ x + g, e))[1]
+        })), 5)""",
         "library(survival)",
     ),
     _job(
@@ -68,7 +69,7 @@ WORKLOADS = [
         "X <- cbind(1, d$x, d$z)",
     ),
     _job(
-        "likelihood",
+        "optim",
         "50 normal likelihoods by `optim`",
         "for (i in 1:50) check <- optim(c(0, 0), misfit)$value",
         "misfit <- function(p) -sum(dnorm(d$y, p[1], exp(p[2]), log = TRUE))",
