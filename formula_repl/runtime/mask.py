@@ -19,10 +19,12 @@ def data_mask(data: Value | None, parent: Environment) -> Environment:
     if not isinstance(data, Vector) or data.kind != "list":
         message = f"the data must be a data frame or a list, not {describe(data)}"
         raise RxError(message, hint=_unassigned_name_hint(data))
-    columns: dict[str, Value] = {}
-    for name, column in zip(data.names or (), data.data, strict=False):
-        if name:
-            columns.setdefault(name, column)
+    names, parts = data.names or (), data.data.tolist()
+    columns: dict[str, Value] = dict(zip(names, parts, strict=False))
+    if len(columns) < len(names):
+        # Of two columns with one name, the first is meant.
+        columns.update(zip(reversed(names), reversed(parts), strict=True))
+    columns.pop("", None)
     mask = Environment(parent, columns)
     mask.label = "data"
     return mask

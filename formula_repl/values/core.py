@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from formula_repl.numerics.arrays import Floats as Floats
 from formula_repl.numerics.arrays import Ints as Ints
 from formula_repl.numerics.arrays import Mask as Mask
+from formula_repl.numerics.arrays import has_nan
 from formula_repl.syntax.nodes import Arg, Attributed, Call, Constant, Embedded, Name, Node, Special
 from formula_repl.values.spelling import contents_syntax
 
@@ -381,8 +382,11 @@ def doubles(items: Iterable[Any], names: Names = None) -> Vector:
 
 def doubles_or_na(numbers: Floats, names: Names = None) -> Vector:
     """Doubles in which NaN stands for NA, as it does in results computed from plain arrays."""
-    vector = Vector("double", numbers, np.isnan(numbers))
-    return vector if names is None else vector.with_names(names)
+    na = np.isnan(numbers) if has_nan(numbers) else None
+    if names is None:
+        return Vector("double", numbers, na)
+    labels = names if isinstance(names, Vector) else strings(names)
+    return Vector("double", numbers, na, {"names": labels})
 
 
 def strings(items: Iterable[str | None], names: Names = None) -> Vector:

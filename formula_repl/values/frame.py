@@ -25,6 +25,9 @@ from formula_repl.values.core import (
 from formula_repl.values.extract import elements_at, extract
 from formula_repl.values.matrix import flagged_rows, row_count
 
+# Below this many, Python finds a repeat sooner than numpy does.
+_FEW_ROWS = 80
+
 
 class RowNumbers(Vector):
     """Automatic row names, 1 to n, which take no memory until they are read."""
@@ -137,7 +140,7 @@ class Frame:
 
 
 def is_frame(value: Value) -> bool:
-    return value.inherits("data.frame") and value.type_name == "list"
+    return "class" in value.attrs and "data.frame" in value.classes and value.type_name == "list"
 
 
 def incomplete_rows(x: Vector) -> Mask:
@@ -188,12 +191,18 @@ def row_names_at(row_names: Vector, positions: Ints) -> Vector:
         names = row_names.take(positions) if exist else row_names.take_or_na(positions)
     if names.na is not None:
         return _RepeatedRowNames(names)
-    in_order = len(positions) < 2 or not np.count_nonzero(positions[1:] <= positions[:-1])
-    if not in_order and greatest(np.bincount(positions)) > 1:
+    if _has_repeats(positions):
         names = _RepeatedRowNames(names)
     if row_names.origin is not None:
         names.origin = row_names.origin.take(positions)
     return names
+
+
+def _has_repeats(positions: Ints) -> bool:
+    if len(positions) < _FEW_ROWS:
+        return len(set(positions.tolist())) < len(positions)
+    in_order = not np.count_nonzero(positions[1:] <= positions[:-1])
+    return not in_order and greatest(np.bincount(positions)) > 1
 
 
 def _are_within(positions: Ints, count: int) -> bool:

@@ -64,7 +64,8 @@ def cell_of(x: Vector, subscripts: Subscripts) -> int | None:
         if type(j) is not int:
             j = trunc(j) if type(j) is float and 1.0 <= j < _TOO_FAR else 0
         if 0 < i <= height and 0 < j <= width:
-            return i - 1 + (j - 1) * height
+            cell: int = i - 1 + (j - 1) * height
+            return cell
         return _labelled_cell(x, subscripts) if "dimnames" in x.attrs else None
     position, stride = 0, 1
     for i, extent in zip(subscripts, extents, strict=True):

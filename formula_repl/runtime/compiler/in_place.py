@@ -28,7 +28,7 @@ from formula_repl.values.core import (
     strings,
 )
 from formula_repl.values.environment import Environment, Promise, notice_bindings
-from formula_repl.values.held import Held, boxed
+from formula_repl.values.held import Held, boxed, is_plain
 from formula_repl.values.subscripts import array_cells, ordinary
 
 # An operator, `$`, `[` or `[[`, and its subscripts.
@@ -54,9 +54,12 @@ def overwrite(
     elif operator == "$":
         return False
     elif not (type(held) is float and kind == "double") and kind not in _TAKERS.get(type(held), ()):
-        if type(held) is not Scalar or held.kind != kind:
+        if type(held) is Scalar and held.kind == kind:
+            held = held.item
+        elif is_plain(held) and held.kind == kind and len(held.data) == 1:
+            held = held.data.item()
+        else:
             return operator == "[" and _overwrite_several(x, subscripts, held)
-        held = held.item
     if (cell := cell_of(x, subscripts)) is None:
         if x.attrs or x.na is not None or not _is_just_past(x, subscripts):
             return operator == "[" and _overwrite_several(x, subscripts, Scalar(kind, held))
