@@ -44,7 +44,7 @@ def _numbers(words: Sequence[str | None], mark: str) -> Vector | None:
     if len(present) < len(words):
         is_present = np.array([word is not None for word in words])
         numbers = numbers.take_or_na(np.where(is_present, np.cumsum(is_present) - 1, -1))
-    is_whole = all(map(spellings.is_whole, filter(None, words)))
+    is_whole = all(map(spellings.is_whole, present))
     fits = is_whole and not (np.abs(numbers.data) > LARGEST_INTEGER).any()
     return as_kind(numbers, "integer") if fits else numbers
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from formula_repl.numerics.segments import Segments
 from formula_repl.values.core import Ints, Mask, Vector
 from formula_repl.values.grouping import Groups, distinct_rows
 from formula_repl.values.limits import require_memory
@@ -32,12 +33,10 @@ def paired_rows(codes: Ints, other: Groups, *, keep_unmatched: bool = False) -> 
         rows = np.flatnonzero(partners >= 0)
         return rows, partners[rows]
     starts, found = (np.cumsum(counts) - counts)[codes], counts[codes]
-    repeats = np.maximum(found, 1) if keep_unmatched else found
-    require_memory(4 * int(repeats.sum()), "a join")
-    rows = np.repeat(np.arange(len(codes)), repeats)
-    turns = np.arange(len(rows)) - (np.cumsum(repeats) - repeats)[rows]
-    places = np.where(found[rows] > 0, starts[rows] + turns, -1)
-    return rows, np.append(other.order(), -1)[places]
+    pairs = Segments(np.maximum(found, 1) if keep_unmatched else found)
+    require_memory(4 * int(pairs.counts.sum()), "a join")
+    places = pairs.spread(np.where(found > 0, starts, -1)) + pairs.places
+    return pairs.spread(np.arange(len(codes))), np.append(other.order(), -1)[places]
 
 
 def has_partner(codes: Ints, other: Groups) -> Mask:

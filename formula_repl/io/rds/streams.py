@@ -5,6 +5,7 @@ Bytes that make no sense raise `ValueError`.
 
 import codecs
 import re
+import struct
 from abc import ABC, abstractmethod
 from typing import Literal
 
@@ -64,9 +65,11 @@ class BinaryStream(Stream):
         super().__init__(raw, position)
         self._order = order
         self._mark = ">" if order == "big" else "<"
+        self._word_at = struct.Struct(f"{self._mark}i").unpack_from
 
     def integer(self) -> int:
-        return int.from_bytes(self.characters(4), self._order, signed=True)
+        number: int = self._word_at(self.raw, self._advance(4))[0]
+        return number
 
     def integers(self, count: int) -> Ints:
         start = self._advance(4 * count)

@@ -57,9 +57,7 @@ class _Keys:
     def pairs(self, *, keep_unmatched: bool) -> tuple[Ints, Ints]:
         if not self.comparisons:
             return paired_rows(self.left.codes, self.right, keep_unmatched=keep_unmatched)
-        left, right = compared(
-            *self._tables, paired_rows(self.left.codes, self.right), self.comparisons
-        )
+        left, right = compared(*self._tables, self.left, self.right, self.comparisons)
         alone = unpaired(left, len(self.left.codes)) if keep_unmatched else left[:0]
         places = np.searchsorted(left, alone)
         return np.insert(left, places, alone), np.insert(right, places, -1)

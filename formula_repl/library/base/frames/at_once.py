@@ -25,8 +25,8 @@ from formula_repl.library.base.frames.group_parts import (
     count_of,
     for_each_group,
     merged,
-    replaced,
 )
+from formula_repl.library.base.frames.group_sequences import replaced
 from formula_repl.library.base.frames.group_values import applied, library_builtin
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import Builtin

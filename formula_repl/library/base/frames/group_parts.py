@@ -1,4 +1,4 @@
-"""Values that stand for all groups at once, and choosing and joining the elements of each."""
+"""Values that stand for all groups at once, and joining them group by group."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
@@ -7,19 +7,17 @@ import numpy as np
 
 from formula_repl.numerics.keys import stable_order
 from formula_repl.numerics.segments import Segments
-from formula_repl.values.coerce import as_floats, as_vector
-from formula_repl.values.combine import chosen, concatenate
-from formula_repl.values.core import Floats, Ints, Mask, Value, Vector, integers, masked, strings
-from formula_repl.values.extract import elements_at, extract
-from formula_repl.values.grouping import distinct_rows
+from formula_repl.values.coerce import as_vector
+from formula_repl.values.combine import concatenate
+from formula_repl.values.core import Floats, Ints, Mask, Value, Vector, strings
+from formula_repl.values.extract import elements_at
 from formula_repl.values.likeness import are_identical
-from formula_repl.values.ordering import order_positions
 from formula_repl.values.stacking import is_untyped
 
 _PLAIN_ATTRIBUTES = {"class", "levels", "tzone", "units", "label"}
 _PLAIN_CLASSES = {"factor", "ordered", "Date", "POSIXct", "POSIXt", "difftime"}
 # A longer vector is not worth a copy for each group.
-_MOST_REPEATED = 100
+MOST_REPEATED = 100
 
 
 class PerGroup(NamedTuple):
@@ -96,7 +94,7 @@ def as_rows(part: Part, size: int) -> PerRow:
         return part
     if isinstance(part, PerGroup):
         return PerRow(part.vector, Segments(np.ones(size, dtype=np.int64)))
-    if not is_plain(part) or len(part) > _MOST_REPEATED:
+    if not is_plain(part) or len(part) > MOST_REPEATED:
         raise DeclinedError
     repeated = elements_at(as_vector(part), np.tile(np.arange(len(part)), size))
     return PerRow(repeated, Segments(np.full(size, len(part))))
@@ -167,94 +165,3 @@ def _gathered(sides: Sequence[PerRow], owners: Sequence[Ints], size: int) -> Per
     groups = np.concatenate([s.segments.spread(own) for s, own in zip(sides, owners, strict=True)])
     joined = concatenate([side.vector for side in sides]).take(stable_order(groups))
     return PerRow(joined.with_attrs(typed[0].attrs), Segments(np.bincount(groups, minlength=size)))
-
-
-def selected(x: PerRow, kept: Mask) -> PerRow:
-    return PerRow(elements_at(x.vector, np.flatnonzero(kept)), x.segments.where(kept))
-
-
-def places_from_end(segments: Segments) -> Ints:
-    return np.asarray(segments.spread(segments.counts) - 1 - segments.places)
-
-
-def _owners(x: PerRow) -> Vector:
-    return integers(x.segments.spread(np.arange(x.segments.size)))
-
-
-def without_repeats(x: PerRow) -> PerRow:
-    kept = np.zeros(len(x.vector), dtype=bool)
-    kept[distinct_rows([_owners(x), x.vector], len(kept)).firsts] = True
-    return selected(x._replace(vector=x.vector.without("names")), kept)
-
-
-def backwards(x: PerRow) -> PerRow:
-    positions = x.segments.spread(x.segments.starts) + places_from_end(x.segments)
-    return x._replace(vector=elements_at(x.vector, positions))
-
-
-def in_order(x: PerRow, decreasing: bool) -> PerRow:
-    """Each group sorted, less its NA."""
-    order = order_positions([_owners(x), x.vector], [False, decreasing], na_last=None)
-    return PerRow(elements_at(x.vector, order), x.segments.where(~x.vector.missing()))
-
-
-def one_end(x: PerRow, count: float, *, is_head: bool) -> PerRow:
-    """What `head` or `tail` keeps. A negative count says how many to leave out."""
-    ahead, behind = x.segments.places, places_from_end(x.segments)
-    near, far = (ahead, behind) if is_head else (behind, ahead)
-    return selected(x, near < count if count >= 0 else far >= -count)
-
-
-def subscripted(x: PerRow, index: Part) -> PerGroup | PerRow:
-    """`x[condition]`, `x[positions]` or `x[-i]` in each group."""
-    segments, wanted = x.segments, as_rows(index, x.segments.size)
-    if wanted.vector.kind == "logical" and wanted.segments.is_like(segments):
-        kept = wanted.vector.data | wanted.vector.missing()
-        return PerRow(extract(x.vector, [wanted.vector]), segments.where(kept))
-    if wanted.vector.kind not in ("integer", "double"):
-        raise DeclinedError
-    numbers, spread = np.trunc(as_floats(wanted.vector)), wanted.segments.spread
-    is_single = (wanted.segments.counts == 1).all()
-    if is_single and (numbers < 0).all():
-        return selected(x, segments.places != segments.spread(-numbers - 1))
-    if not (numbers > 0).all():
-        raise DeclinedError
-    is_there = numbers <= spread(segments.counts)
-    positions = np.where(is_there, spread(segments.starts) + numbers - 1, -1)
-    found = elements_at(x.vector, positions.astype(np.int64))
-    return PerGroup(found) if is_single else PerRow(found, wanted.segments)
-
-
-def replaced(x: PerRow, where: Part, new: Part) -> PerRow:
-    """`x[condition] <- value`, with one value for each group."""
-    size = x.segments.size
-    flags, each = as_rows(where, size), for_each_group(new, size)
-    if each is None or each.attrs or x.vector.attrs or flags.vector.kind != "logical":
-        raise DeclinedError
-    if not flags.segments.is_like(x.segments):
-        raise DeclinedError
-    spread = each.take(_owners(x).data)
-    return x._replace(vector=chosen(flags.vector.data, spread, x.vector))
-
-
-def matched(x: PerRow, table: PerRow) -> PerRow:
-    """Where each element first comes in its group's table."""
-    if x.vector.attrs or table.vector.attrs:
-        raise DeclinedError
-    keys = [concatenate([_owners(table), _owners(x)]), concatenate([table.vector, x.vector])]
-    firsts, codes = distinct_rows(keys, len(keys[0]))
-    found = firsts[codes[len(table.vector) :]]
-    places = found - x.segments.spread(table.segments.starts) + 1
-    return x._replace(vector=masked("integer", places, found >= len(table.vector)))
-
-
-def tabulated(x: PerRow) -> PerRow:
-    """How often each of 1, 2, 3 ... occurs in each group."""
-    numbers = x.vector.data
-    if x.vector.kind != "integer" or x.vector.attrs or not (numbers > 0).all():
-        raise DeclinedError
-    bins = Segments(x.segments.reduce(np.maximum, numbers, 1))
-    if (total := bins.counts.sum()) > _MOST_REPEATED * len(numbers):
-        raise DeclinedError
-    counts = np.bincount(x.segments.spread(bins.starts) + numbers - 1, minlength=total)
-    return PerRow(integers(counts), bins)

@@ -6,7 +6,7 @@ from typing import NoReturn, cast
 import numpy as np
 
 from formula_repl.errors import RxError, listener
-from formula_repl.library.base.frames import group_parts
+from formula_repl.library.base.frames import group_parts, group_sequences
 from formula_repl.library.base.frames.group_parts import (
     Case,
     DeclinedError,
@@ -26,7 +26,7 @@ from formula_repl.runtime.dispatch import find_method
 from formula_repl.syntax.nodes import Embedded
 from formula_repl.values.arithmetic import COMPARISONS
 from formula_repl.values.coerce import as_vector, dispatch_classes, text_items
-from formula_repl.values.core import Value, Vector, integers, scalar, strings
+from formula_repl.values.core import Value, Vector, integers, logicals, scalar, strings
 from formula_repl.values.environment import Environment
 from formula_repl.values.extract import elements_at
 from formula_repl.values.language import Formula
@@ -99,6 +99,14 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
     if name == "%in%" and len(varying) == 1 and not isinstance(first, Value):
         found = _call(context, function, [(None, first.vector), *operands[1:]])
         return first._replace(vector=as_vector(found))
+    if name == "%in%" and labels == [None, None] and isinstance(table := rest[0], PerRow):
+        places = group_sequences.matched(as_rows(first, size), table)
+        flags = logicals(~places.vector.missing())
+        return (
+            PerGroup(flags)
+            if (places.segments.counts == 1).all()
+            else places._replace(vector=flags)
+        )
     if isinstance(first, Value):
         raise DeclinedError
     rows = as_rows(first, size)
@@ -106,7 +114,7 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
     if is_by_segment and not has_method and not (name == "rank" and any(map(_is_random, rest))):
         return _by_segment(context, function, [(labels[0], rows), *operands[1:]], rows.segments)
     if name in ("[", "[[") and labels[1:] == [None]:
-        chosen = group_parts.subscripted(rows, rest[0])
+        chosen = group_sequences.subscripted(rows, rest[0])
         # An NA may stand for a position past the end, which [[ refuses.
         if name == "[" or (isinstance(chosen, PerGroup) and chosen.vector.na is None):
             return chosen if name == "[" else PerGroup(chosen.vector.without("names"))
@@ -134,30 +142,36 @@ def _on_sequence(name: str, x: PerRow, options: Operands, call: Callable[..., Pa
         case "seq_along", []:
             return PerRow(integers(segments.places + 1), segments)
         case "unique", []:
-            return group_parts.without_repeats(x)
+            return group_sequences.without_repeats(x)
         case "rev", []:
-            return group_parts.backwards(x)
+            return group_sequences.backwards(x)
         case "sort", []:
-            return group_parts.in_order(x, decreasing=False)
+            return group_sequences.in_order(x, decreasing=False)
         case "sort", [("decreasing", Vector(kind="logical", na=None) as flag)] if len(flag) == 1:
-            return group_parts.in_order(x, decreasing=flag.data.item())
+            return group_sequences.in_order(x, decreasing=flag.data.item())
         case "head" | "tail", [(None | "n", Vector(kind="double" | "integer") as count)]:
             if len(count) == 1 and count.data[0] % 1 == 0:
-                return group_parts.one_end(x, count.data[0], is_head=name == "head")
+                return group_sequences.one_end(x, count.data[0], is_head=name == "head")
+        case "which", [] if x.vector.kind == "logical" and not x.vector.attrs:
+            return group_sequences.selected(
+                PerRow(integers(segments.places + 1), segments), x.vector.data
+            )
+        case "order", []:
+            return group_sequences.ordering(x)
         case "tabulate", []:
-            return group_parts.tabulated(x)
+            return group_sequences.tabulated(x)
         case "match", [(None, PerRow() as table)]:
-            return group_parts.matched(x, table)
+            return group_sequences.matched(x, table)
         case "replace", [(None, PerRow() as where), (None, new)] if not isinstance(new, Case):
-            return group_parts.replaced(x, where, new)
+            return group_sequences.replaced(x, where, new)
         case "replace_na", [(None, Vector() | PerGroup() as new)]:
-            found = group_parts.replaced(x, call("is.na", x), new)
+            found = group_sequences.replaced(x, call("is.na", x), new)
             if found.vector.kind == x.vector.kind == _kind_of(new):
                 return found
         case "diff", [] if x.vector.is_numeric and (
             not x.vector.attrs or x.vector.inherits("Date")
         ):
-            later, earlier = (group_parts.one_end(x, -1, is_head=end) for end in (False, True))
+            later, earlier = (group_sequences.one_end(x, -1, is_head=end) for end in (False, True))
             # With nothing to subtract, the result keeps the type of x.
             if (segments.counts > 1).all() or not (x.vector.attrs or x.vector.kind == "logical"):
                 return call("-", later, earlier)

@@ -29,6 +29,7 @@ _LOOKAROUND = regex.compile(r"(?<!\\)\(\?<?[=!]")
 _REPLACEMENT_PART = regex.compile(r"(?s)\\(.?)|([^\\]+)")
 # A pattern can match nothing at all within some text only if it does so in "", or has these.
 _CONTEXT = regex.compile(r"\(\?<?[=!]|\\[bBmMGK]")
+_WORD_EDGE = regex.compile(r"(?s)\\b|(\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^]])*\])")
 _PLAIN_TEXT = regex.compile(r"(?:[^][\\^$.|?*+(){}]|\\[^\p{Alnum}])+")
 _ASCII_CLASSES = {
     "[:alpha:]": "A-Za-z",
@@ -155,9 +156,11 @@ def replacer(template: str, *, perl: bool = False, fixed: bool = False) -> Repla
     if set(cases) == {"E"}:
         return lambda match: layout % chosen(match.groups("") + padding)
 
+    steps = [(_CASES[case], group) for case, group in zip(cases, groups, strict=True)]
+
     def recased(match: Match) -> str:
         found = match.groups("") + padding
-        return layout % tuple(_CASES[c](found[g]) for g, c in zip(groups, cases, strict=True))
+        return layout % tuple([change(found[group]) for change, group in steps])
 
     return recased
 
@@ -175,7 +178,9 @@ def stringr_replacer(template: str) -> Replacement:
 
 @lru_cache(maxsize=256)
 def can_be_empty(pattern: Pattern) -> bool:
-    return bool(pattern.match("") or _CONTEXT.search(pattern.pattern))
+    # The edge of a word takes up no text, so the rest of the pattern settles it.
+    rest = _WORD_EDGE.sub(lambda token: token[1] or "(?:)", pattern.pattern)
+    return bool(_CONTEXT.search(rest) or regex.match(rest, "", pattern.flags))
 
 
 def replacing_all(pattern: Pattern, replace: Replacement) -> Callable[[str], str]:
@@ -198,7 +203,8 @@ def replacing_all(pattern: Pattern, replace: Replacement) -> Callable[[str], str
 def splitter(pattern: Pattern) -> Callable[[str], list[str]]:
     """The function that gives the pieces between matches, less an empty one at the end."""
     source = pattern.pattern
-    if can_be_empty(pattern) or pattern.groups or regex.search(r"(?<!\[)\^|\\\[\^|\\A", source):
+    minds_context = can_be_empty(pattern) or _CONTEXT.search(source)
+    if minds_context or pattern.groups or regex.search(r"(?<!\[)\^|\\\[\^|\\A", source):
         return partial(_split_from_the_left, pattern)
     literal = literal_of(pattern)
 
