@@ -25,7 +25,7 @@ _TABLE_JOBS = [
     (
         "each-group",
         "a summary that must run once for each of those groups",
-        "check <- sum(summarise(group_by(d, firm), v = sum(head(sort(y), 3)))$v)",
+        "check <- sum(summarise(group_by(d, firm), v = max(rle(a > 0)$lengths))$v)",
     ),
     ("join", "`left_join` to those rows", 'check <- sum(left_join(d, firms, "firm")$size)'),
     (
