@@ -6,6 +6,7 @@ from typing import cast
 import numpy as np
 
 from formula_repl.errors import RxError, listing, suggestion
+from formula_repl.numerics.arrays import greatest, least
 from formula_repl.values.coerce import as_text, as_vector, describe
 from formula_repl.values.combine import concatenate, make_unique
 from formula_repl.values.core import (
@@ -116,11 +117,11 @@ def replace_cells(frame: Frame, rows: Subscript, columns: Subscript, value: Valu
         values = _split_value(value, frame.nrow, len(places))
         return replace_columns(frame, columns, values) if places else frame
     positions, new_names = row_positions(frame, rows)
-    if (positions < 0).any():
+    if len(positions) and least(positions) < 0:
         raise RxError("missing values are not allowed in subscripted assignments of data frames")
-    if len(positions) and positions.max() >= frame.nrow:
-        frame = _add_rows(frame, int(positions.max()) + 1, new_names)
-    result = frame.columns + [na_vector("logical", frame.nrow)] * (len(names) - len(frame.names))
+    if len(positions) and (last := int(greatest(positions))) >= frame.nrow:
+        frame = _add_rows(frame, last + 1, new_names)
+    result = frame.columns + [na_vector("logical", frame.nrow) for _ in names[len(frame.names) :]]
     values = _split_value(value, len(positions), len(places)) if len(positions) else []
     for turn, place in enumerate(places if values else ()):
         result[place] = _replace_rows(result[place], positions, values[turn % len(values)])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.numerics.arrays import greatest, least
 from formula_repl.values.coerce import as_kind, as_text, as_vector, common_kind
 from formula_repl.values.combine import concatenate, match_positions, recycle
 from formula_repl.values.core import (
@@ -54,7 +55,7 @@ def replace(x: Vector, subscripts: list[Subscript], value: Value) -> Vector:
 def replace_at(x: Vector, selection: Selection, value: Vector) -> Vector:
     """Put `value`, recycled, at the selected positions, lengthening `x` if they need it."""
     positions = selection.positions
-    if (positions < 0).any():
+    if len(positions) and least(positions) < 0:
         if len(value) > 1:
             raise RxError("NAs are not allowed in subscripted assignments")
         positions = positions[positions >= 0]
@@ -69,8 +70,8 @@ def replace_at(x: Vector, selection: Selection, value: Vector) -> Vector:
     elif value.kind == "list" != x.kind and "class" not in x.attrs:
         x = x.with_attrs(x.only("names"))
     value = in_unit_of(value, x)
-    kind = common_kind((x.kind, value.kind))
-    length = max(len(x), int(positions.max()) + 1 if len(positions) else 0)
+    kind = x.kind if x.kind == value.kind else common_kind((x.kind, value.kind))
+    length = max(len(x), int(greatest(positions)) + 1 if len(positions) else 0)
     result = lengthen(as_kind(x, kind), length, selection.new_names)
     value = as_kind(value, kind)
     value = value if len(value) == 1 else recycle(value, len(positions))

@@ -193,7 +193,8 @@ steps = st.one_of(
     st.sampled_from(["$a", "$b", "$z"]),
 )
 paths = st.lists(steps, min_size=1, max_size=2).map("".join)
-news = st.sampled_from(["7", "8L", "TRUE", "NA", "'s'", "c(5, 6)", "NULL", "x"])
+NEWS = ["7", "8L", "TRUE", "NA", "'s'", "c(5, 6)", "NULL", "x"]
+news = st.sampled_from(NEWS)
 
 
 @settings(max_examples=300, deadline=None, derandomize=True)
@@ -205,3 +206,19 @@ def test_reading_and_writing_elements(pair, container, changes):
         lines += [f"try(x{target} <- {new}, TRUE)"] * 2
         lines += [f"kept <- c(kept, list(tryCatch(x{part}, error = conditionMessage)))"]
     pair.assert_agreement("\n".join([*lines, "list(x, kept)"]))
+
+
+ROWS = ["", "1", "3", "4", "-1", "2:3", "c(3, 1)", "c(TRUE, FALSE, TRUE)", "c(NA, 1)", "'1'"]
+COLUMNS = ["1", "'b'", "'f'", "'z'", "1:2"]
+
+
+@pytest.mark.parametrize("new", [*NEWS, "3:1", "c(p = 1, q = 2, r = 3)", "list(1, 2, 3)"])
+def test_reading_and_writing_a_frame(pair, new):
+    steps = [f"[{i}, {j}]" for i in ROWS for j in COLUMNS] + ["$a", "$z", "[['b']]", "['a']"]
+    for step in steps:
+        pair.assert_agreement(
+            f"""x <- data.frame(a = c(1, 2, 3), b = c('u', NA, 'w'), f = factor(1:3))
+            x$a[1] <- 0; kept <- list(tryCatch(x{step}, error = conditionMessage))
+            for (turn in 1:2) try(x{step} <- {new}, TRUE)
+            x$a[2] <- 9; list(x, kept)"""
+        )

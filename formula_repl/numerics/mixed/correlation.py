@@ -41,7 +41,7 @@ class Series:
         for size in np.unique(self.sizes):
             rows = self.starts[self.sizes == size, None] + np.arange(size)
             patterns, which = np.unique(self.positions[rows], axis=0, return_inverse=True)
-            batches.append((rows, patterns, which))
+            batches.append((rows, patterns, which.ravel()))
         return batches
 
 

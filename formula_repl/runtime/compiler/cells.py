@@ -7,6 +7,7 @@ from formula_repl.runtime.dispatch import find_method
 from formula_repl.values.core import Scalar, Vector
 from formula_repl.values.environment import Environment
 from formula_repl.values.held import Held
+from formula_repl.values.subscripts import ordinary
 
 # None is the gap in `x[1, ]`. The name after `$` is a string.
 Subscripts = Sequence[Held | None]
@@ -87,16 +88,18 @@ def line_of(x: Vector, subscripts: Subscripts) -> slice | None:
     return None
 
 
-def frame_cell(frame: Held, subscripts: Subscripts) -> tuple[int, int] | None:
-    """The column and row of `d[i, j]`, if it is a cell of a column of plain values."""
+def frame_column(frame: Held, subscripts: Subscripts) -> int | None:
+    """The column of `d[i, j]`, if it holds plain values and so `d[[j]][i]` means the same."""
     if len(subscripts) != 2 or not is_plain_frame(frame):
         return None
     if (place := cell_of(frame, subscripts[1:])) is None:
         return None
     if type(column := frame.data[place]) is not Vector or column.attrs or column.kind == "list":
         return None
-    row = cell_of(column, subscripts[:1])
-    return None if row is None else (place, row)
+    if (rows := subscripts[0]) is None or cell_of(column, (rows,)) is not None:
+        return place
+    is_listed = type(rows) is Vector and not rows.attrs and ordinary(rows, len(column)) is not None
+    return place if is_listed else None
 
 
 def named_cell(x: Vector, name: str) -> int | None:

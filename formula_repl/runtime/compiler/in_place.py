@@ -11,7 +11,7 @@ from formula_repl.numerics.arrays import least
 from formula_repl.runtime.compiler.cells import (
     Subscripts,
     cell_of,
-    frame_cell,
+    frame_column,
     is_ordinary,
     line_of,
     name_of,
@@ -29,6 +29,7 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.environment import Environment, Promise, notice_bindings
 from formula_repl.values.held import Held, boxed, is_plain
+from formula_repl.values.matrix import row_count
 from formula_repl.values.subscripts import array_cells, ordinary
 
 # An operator, `$`, `[` or `[[`, and its subscripts.
@@ -105,12 +106,13 @@ def assign_in_place(
     operator, subscripts = steps[-1]
     if type(root) is not Vector or type(target) is not Vector:
         return False
-    if operator == "[" and (cell := frame_cell(target, subscripts)):
-        path.append(cell[0])
-        target, operator, subscripts = target.data[cell[0]], "[[", [cell[1] + 1]
-    if "class" in target.attrs and (
-        target.inherits("data.frame") or not is_ordinary(target, f"{operator}<-", env)
-    ):
+    has_rows = operator == "[" and subscripts[0] is not None
+    if has_rows and (place := frame_column(target, subscripts)) is not None:
+        path.append(place)
+        target, subscripts = target.data[place], subscripts[:1]
+    if "class" in target.attrs and not is_ordinary(target, f"{operator}<-", env):
+        return False
+    if target.inherits("data.frame") and not _replaces_column(target, subscripts, held):
         return False
     if (items := _items_to_store(target, operator, boxed(held))) is None:
         return False
@@ -142,6 +144,12 @@ def _assign_in_environment(
     notice_bindings((name,))
     scope.variables[name] = held
     return True
+
+
+def _replaces_column(frame: Vector, subscripts: Subscripts, held: Held) -> bool:
+    """Is this `d$y <- v`, for a column that is there and plain values that fill it?"""
+    is_filled = type(held) is Vector and not held.attrs and len(held) == row_count(frame)
+    return is_filled and len(subscripts) == 1 and cell_of(frame, subscripts) is not None
 
 
 def _is_usual(x: Value, operator: str, env: Environment) -> bool:

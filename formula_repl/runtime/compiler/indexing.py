@@ -14,7 +14,7 @@ from formula_repl.runtime.compiler.calls import (
 from formula_repl.runtime.compiler.cells import (
     Subscripts,
     cell_of,
-    frame_cell,
+    frame_column,
     is_ordinary,
     is_plain_frame,
     line_of,
@@ -23,6 +23,7 @@ from formula_repl.runtime.compiler.cells import (
     position_of,
 )
 from formula_repl.runtime.compiler.leaves import compile_variable
+from formula_repl.runtime.dispatch import find_method
 from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.syntax.nodes import EMPTY, Call, Constant, Name, Node, walk
 from formula_repl.values.core import NULL, Scalar, Vector
@@ -30,6 +31,7 @@ from formula_repl.values.environment import OPERATORS, Code, Environment, Promis
 from formula_repl.values.extract import extract, member
 from formula_repl.values.held import BARE_KINDS, NUMBER_KINDS, Held, bare, boxed
 from formula_repl.values.language import quoted
+from formula_repl.values.record import LazyList
 
 INDEXING = ("[", "[[", "$")
 # The owner of a vector while subscripts that could assign to it are being worked out.
@@ -158,6 +160,8 @@ def _dollar(evaluator: Evaluator, node: Call, borrows: bool) -> Code:
                     part = x.data[cell]
                 elif "class" not in x.attrs:
                     part = member(x, name)
+            elif isinstance(x, LazyList) and find_method("$", x.classes, env) is None:
+                part = member(x, name)
             if part is None or isinstance(part, Promise):
                 return _by_function(evaluator, node, env, x, ())
             evaluator.visible = True
@@ -251,8 +255,10 @@ def _member(
         part = x.variables.get(name_of(subscripts[0])) if len(subscripts) == 1 else None
         return None if part is None or isinstance(part, Promise) else _taken(part, borrows)
     if operator == "[":
-        found = frame_cell(x, subscripts)
-        return None if found is None else bare(x.data[found[0]].element(found[1]))
+        if (at := frame_column(x, subscripts)) is None:
+            return None
+        column, rows = x.data[at], subscripts[0]
+        return _taken(column, borrows) if rows is None else part_of(column, "[", (rows,))
     if (cell := cell_of(x, subscripts)) is not None:
         return _taken(x.data[cell], borrows)
     is_new_name = x.places is not None and len(subscripts) == 1 and name_of(subscripts[0])
