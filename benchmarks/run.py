@@ -22,7 +22,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from workloads import WORKLOADS
+from workloads import TABLES
 from workloads.job import Script, Workload
 from workloads.regression import PYTHON_GROUPS, PYTHON_TALL
 
@@ -126,7 +126,7 @@ for (name in c("fixest", "data.table", "lme4", "mgcv", "survival", "MASS", "nnet
     return dict(line.split() for line in run(R, code).output.splitlines())
 
 
-def speed_row(workload: Workload, installed: dict[str, str]) -> list[str]:
+def speed_row(workload: Workload, installed: dict[str, str], with_peers: bool) -> list[str]:
     if workload.name == "csv":
         run(PYTHON, PYTHON_TALL + CSV_WRITER)
     ours = timed(RX, workload.script)
@@ -140,7 +140,7 @@ def speed_row(workload: Workload, installed: dict[str, str]) -> list[str]:
         script = Script(ALL_THREADS + setup, workload.fixest) if setup else None
         fixest = timed(R, script or Script(None, ALL_THREADS + workload.fixest))
     statsmodels = workload.statsmodels and timed(PYTHON, workload.statsmodels)
-    timings = [ours, r, fixest, statsmodels]
+    timings = [ours, r, fixest, statsmodels] if with_peers else [ours, r]
     fastest = min(timing.seconds for timing in timings if timing)
     cells = ["–" if t is None else seconds_text(t.seconds, t.seconds == fastest) for t in timings]
     ratio = "–" if r is None else figure(r.seconds / ours.seconds)
@@ -186,7 +186,7 @@ def print_table(headers: list[str], rows: Iterable[list[str]]) -> None:
 
 
 def main() -> None:
-    names = [workload.name for workload in WORKLOADS]
+    names = [workload.name for table in TABLES.values() for workload in table]
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
@@ -204,9 +204,13 @@ def main() -> None:
         print_table(memory_headers, scaling_rows())
         print_table(["20 million rows by 12", "Files", "Time", "Peak memory"], dataset_rows())
         return
-    chosen = [w for w in WORKLOADS if w.name in (arguments.workloads or names)]
-    headers = ["Workload", "rx", "R", "fixest", "statsmodels", "R / rx"]
-    print_table(headers, (speed_row(workload, installed) for workload in chosen))
+    for title, table in TABLES.items():
+        if chosen := [w for w in table if w.name in (arguments.workloads or names)]:
+            with_peers = any(workload.fixest or workload.statsmodels for workload in chosen)
+            peers = ["fixest", "statsmodels"] if with_peers else []
+            print(f"\n### {title}")
+            rows = (speed_row(workload, installed, with_peers) for workload in chosen)
+            print_table(["Workload", "rx", "R", *peers, "R / rx"], rows)
     if not arguments.workloads:
         setups = {"`tall`": PYTHON_TALL, "`groups`": PYTHON_GROUPS}
         print_table(memory_headers, (memory_row(*item) for item in setups.items()))

@@ -12,18 +12,14 @@ from workloads import (
     verbs,
 )
 
-WORKLOADS = [
-    workload
-    for topic in (
-        regression,
-        small_fits,
-        families,
-        mixed,
-        effects,
-        verbs,
-        preparing,
-        programs,
-        everyday,
-    )
-    for workload in topic.WORKLOADS
-]
+_TOPICS = {
+    "Fits": (regression, families, mixed),
+    "Many small fits": (small_fits,),
+    "After a fit, and handling data": (effects, verbs, preparing),
+    "The language": (programs,),
+    "Draws, short scripts and pictures": (everyday,),
+}
+TABLES = {
+    title: [workload for topic in topics for workload in topic.WORKLOADS]
+    for title, topics in _TOPICS.items()
+}
