@@ -76,7 +76,7 @@ def with_quick_route(
 
 def _with_names(route: QuickRoute, labels: _Labels, formals: Formals) -> QuickRoute | None:
     """For a builtin such as `list`, where the names of the arguments are data."""
-    if any(label and option_like(label, formals.names) for label in labels):
+    if any(n and (n in formals.names or option_like(n, formals.names)) for n in labels):
         return None
     names = {"names": strings(label or "" for label in labels)} if any(labels) else NO_ATTRIBUTES
     return MethodType(route, names)
