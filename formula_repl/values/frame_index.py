@@ -122,6 +122,8 @@ def replace_cells(frame: Frame, rows: Subscript, columns: Subscript, value: Valu
     if len(positions) and (last := int(greatest(positions))) >= frame.nrow:
         frame = _add_rows(frame, last + 1, new_names)
     result = frame.columns + [na_vector("logical", frame.nrow) for _ in names[len(frame.names) :]]
+    if len(places) > 1 and value.inherits("factor"):
+        value = as_text(value)
     values = _split_value(value, len(positions), len(places)) if len(positions) else []
     for turn, place in enumerate(places if values else ()):
         result[place] = _replace_rows(result[place], positions, values[turn % len(values)])

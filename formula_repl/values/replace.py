@@ -47,7 +47,9 @@ def replace(x: Vector, subscripts: list[Subscript], value: Value) -> Vector:
     else:
         selection = select(subscripts[0] if subscripts else None, len(x), x.name_vector)
     if value is NULL and x.kind == "list":
-        return _delete(x, selection.positions)
+        # A number beyond the end first lengthens the list.
+        reach = 0 if selection.new_names else int(selection.positions.max(initial=-1)) + 1
+        return _delete(lengthen(x, max(len(x), reach)), selection.positions)
     is_vector = isinstance(value, Vector) or value is NULL
     return replace_at(x, selection, as_vector(value) if is_vector else list_of([value]))
 
