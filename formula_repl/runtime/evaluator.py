@@ -60,6 +60,8 @@ class Entry:
 
     # May the first argument be lent, rather than shared?
     only_measures = False
+    # Could a method for the first argument's class leave the others unevaluated?
+    has_lazy_methods = False
 
     def __init__(self, args: Written) -> None:
         self.labels = tuple([name for name, _ in args])

@@ -190,6 +190,7 @@ class DispatchingEntry(Entry):
         self.generic = default.declaration.generic_of(default.name)
         # As in R, these never dispatch on a value that has no class attribute.
         self.is_for_objects = bool(self.group) or self.generic in _FOR_OBJECTS_ONLY
+        self.has_lazy_methods = not self.is_for_objects
         self.subject = _subject(default.signature.formals.names[0], args)
         # The sorts of plain value that the library is known to have no method for.
         self._defaulted: set[object] = set()

@@ -9,10 +9,10 @@ from types import MethodType
 from formula_repl.runtime.builtins.traits import Declaration
 from formula_repl.runtime.evaluator import Dispatch, Entry, Evaluator, QuickRoute
 from formula_repl.runtime.matching import Formals, Written, option_like
-from formula_repl.syntax.nodes import EMPTY, Call
+from formula_repl.syntax.nodes import EMPTY, Call, Constant, Node
 from formula_repl.values.core import NO_ATTRIBUTES, strings
 from formula_repl.values.environment import Environment, Function, Promise
-from formula_repl.values.held import Held
+from formula_repl.values.held import BARE_KINDS, Held
 
 _Labels = Sequence[str | None]
 
@@ -20,12 +20,30 @@ _Labels = Sequence[str | None]
 class QuickEntry(Entry):
     """Tries a route that takes the arguments in the order of the call, and then the way behind."""
 
-    def __init__(self, route: QuickRoute, needs_evaluator: bool, generic: str, behind: Entry):
+    def __init__(
+        self,
+        route: QuickRoute,
+        needs_evaluator: bool,
+        generic: str,
+        behind: Entry,
+        formals: Formals,
+    ) -> None:
         self.labels, self.only_measures = behind.labels, behind.only_measures
         self._route, self._needs_evaluator = route, needs_evaluator
         # The route is closed while the session may have a method of this name for plain values.
         self.generic = generic
-        self.behind = behind
+        self.behind, self.has_lazy_methods = behind, behind.has_lazy_methods
+        # Arguments run in the order of their parameters, which decides what each one draws.
+        ranks = [formals.names.index(n) if n in formals.names else -1 for n in self.labels]
+        self._order = sorted(range(len(ranks)), key=ranks.__getitem__)
+
+    def can_run_as_written(self, operands: Sequence[Node]) -> bool:
+        """May these be run at once, from left to right, with no promises?"""
+        places = [place for place in self._order if not isinstance(operands[place], Constant)]
+        if self.has_lazy_methods:
+            return places in ([], self._order[:1])
+        calls = [place for place in places if isinstance(operands[place], Call)]
+        return calls == sorted(calls)
 
     def route_in(self, evaluator: Evaluator) -> QuickRoute:
         # Python calls a bound method sooner than a `partial`.
@@ -41,14 +59,17 @@ class QuickEntry(Entry):
         dispatch: Dispatch | None,
     ) -> Held:
         if self.generic not in evaluator.rebound:
-            helds = [evaluator] if self._needs_evaluator else []
-            for promise in promises:
-                if promise.held is None:
+            for place in self._order:
+                if (held := (promise := promises[place]).held) is None:
                     if promise.is_empty:
                         break
-                    promise.held = promise.code(promise.env)
-                helds.append(promise.held)
+                    held = promise.held = promise.code(promise.env)
+                if self.has_lazy_methods and type(held) not in BARE_KINDS and "class" in held.attrs:
+                    break
             else:
+                helds = [evaluator] if self._needs_evaluator else []
+                for promise in promises:
+                    helds.append(promise.held)
                 if (result := self._route(*helds)) is not None:
                     evaluator.visible = True
                     return result
@@ -71,7 +92,7 @@ def with_quick_route(
         fitted = _in_call_order(route, (None, *labels) if first == "evaluator" else labels)
     if fitted is None:
         return behind
-    return QuickEntry(fitted, first == "evaluator", declaration.generic_of(name), behind)
+    return QuickEntry(fitted, first == "evaluator", declaration.generic_of(name), behind, formals)
 
 
 def _with_names(route: QuickRoute, labels: _Labels, formals: Formals) -> QuickRoute | None:

@@ -138,7 +138,9 @@ def _way_into(evaluator: Evaluator, function: Function, node: Call) -> _Way:
     if entry.only_measures and isinstance(subject := node.operands[0], Name):
         codes[0] = compile_variable(evaluator, subject, borrows=True)
     lazy = _lazy_way(evaluator, entry, node, codes)
-    return _quick_way(evaluator, entry, node, codes, lazy) if type(entry) is QuickEntry else lazy
+    if type(entry) is QuickEntry and entry.can_run_as_written(node.operands):
+        return _quick_way(evaluator, entry, node, codes, lazy)
+    return lazy
 
 
 def _lazy_way(evaluator: Evaluator, entry: Entry, node: Call, codes: list[Code]) -> _Way:
