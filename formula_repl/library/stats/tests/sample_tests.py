@@ -24,10 +24,11 @@ from formula_repl.numerics.sums import variance
 from formula_repl.runtime.builtins.converters import Dots, Doubles, NoEffect
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, list_of
+from formula_repl.values.core import Floats, Value, Vector, doubles_or_na
 from formula_repl.values.environment import Function, Promise
 from formula_repl.values.factor import Factor
 from formula_repl.values.language import Formula
+from formula_repl.values.record import LazyList
 
 
 @builtin("t.test", "t.test.default", generic=True)
@@ -145,7 +146,8 @@ def cor_test(
         result = test(x, y, question, exact, continuity)
     if _is_constant(x) or _is_constant(y):
         warn("the standard deviation is zero")
-        return list_of(map(_nan_as_na, result.data)).with_attrs(result.attrs)
+        parts = zip(result.names or (), map(_nan_as_na, result.data), strict=True)
+        return LazyList(dict(parts), result.classes)
     return result
 
 
