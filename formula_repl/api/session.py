@@ -60,7 +60,9 @@ class Session:
             from formula_repl.api.functions import PythonFunction
 
             thing = PythonFunction(name, thing, self._export)
-        self.interpreter.workspace.set(name, from_python(thing))
+        value = from_python(thing)
+        with self.interpreter.running():
+            self.interpreter.workspace.set(name, value)
 
     def __contains__(self, name: str) -> bool:
         return name in self.interpreter.workspace.variables

@@ -183,3 +183,10 @@ def test_anova_takes_the_same_rows_in_another_order_but_no_others(points):
         session.run("anova(flat, lm(y ~ x, e[4:1, ]))")
     with pytest.raises(RxError, match="same order"):
         session.run("anova(glm(y ~ 1, poisson, d), glm(y ~ x, poisson, d[4:1, ]), test = 'Rao')")
+
+
+def test_a_method_from_python_is_found_for_plain_vectors():
+    session = Session()
+    assert session.eval("average <- function() mean(c(1, 2)); average()") == 1.5
+    session["mean.numeric"] = lambda x: 7
+    assert session.eval("average()") == 7
