@@ -51,6 +51,7 @@ class Signature:
                 positional += parameter.kind is not parameter.KEYWORD_ONLY
         self.formals = Formals.of(names, positional)
         self.required = [name for name, p in self.parameters.items() if p.default is REQUIRED]
+        self.is_lazy = self.dots_are_lazy or not all(p.convert for p in self.parameters.values())
 
     def describe(self) -> list[str]:
         """Each parameter as R code, with its default."""

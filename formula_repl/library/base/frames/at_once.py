@@ -17,6 +17,7 @@ from formula_repl.library.base.frames.group_parts import (
     Case,
     DeclinedError,
     Elapsed,
+    Operands,
     Part,
     PerGroup,
     PerRow,
@@ -41,8 +42,8 @@ from formula_repl.syntax.nodes import (
     Name,
     Node,
 )
-from formula_repl.values.coerce import text_items
-from formula_repl.values.core import Mask, Value, Vector, scalar
+from formula_repl.values.coerce import as_kind, as_vector, text_items
+from formula_repl.values.core import Mask, Value, Vector, na_vector, scalar
 from formula_repl.values.environment import (
     Argument,
     Closure,
@@ -52,6 +53,10 @@ from formula_repl.values.environment import (
 )
 
 Lazy = Callable[[], Part]
+
+_IFELSE = Formals.of(["test", "yes", "no"])
+# These take promises, but evaluate every one where it stands.
+_LAZY_IN_NAME_ONLY = frozenset(["[", "[["])
 
 
 class AtOnce:
@@ -111,6 +116,10 @@ class AtOnce:
     def _applied(
         self, function: Builtin, arguments: list[Argument], env: Environment
     ) -> Part | Elapsed:
+        if function.name == "ifelse":
+            return applied(self.context, function, self._ifelse_operands(arguments), env)
+        if function.signature.is_lazy and function.name not in _LAZY_IN_NAME_ONLY:
+            raise DeclinedError
         given = [(label, self._operand(p.node, p.env)) for label, p in arguments]
         operands = [(label, part) for label, part in given if not isinstance(part, Elapsed)]
         if len(operands) < len(given):
@@ -129,6 +138,22 @@ class AtOnce:
             if isinstance(holder, Environment) and isinstance(key, Vector) and len(key) == 1:
                 return self._member(holder, text_items(key)[0])
         return applied(self.context, function, operands, env)
+
+    def _ifelse_operands(self, arguments: list[Argument]) -> Operands:
+        """A branch that no element takes is not evaluated, since it may be a caller's promise."""
+        bound = match_arguments(_IFELSE, arguments).bound
+        if len(bound) < len(_IFELSE.names):
+            raise DeclinedError
+        test = self._evaluate(bound["test"].node, bound["test"].env)
+        flags = as_kind(as_vector(test if isinstance(test, Value) else test.vector), "logical")
+        branches = [
+            self._evaluate(branch.node, branch.env) if is_taken.any() else na_vector("logical")
+            for branch, is_taken in [
+                (bound["yes"], flags.data),
+                (bound["no"], ~flags.data & ~flags.missing()),
+            ]
+        ]
+        return [(None, part) for part in (test, *branches)]
 
     def _operand(self, node: Node, env: Environment) -> Part | Case | Elapsed:
         if isinstance(node, Call) and node.head == "~" and len(node.args) == 2:

@@ -13,7 +13,7 @@ from formula_repl.syntax.nodes import Arg, Name, call
 from formula_repl.values.coerce import KIND_RANK, as_kind, as_text, as_vector, class_of
 from formula_repl.values.combine import concatenate
 from formula_repl.values.core import NULL, Scalar, Value, Vector, is_list, list_of
-from formula_repl.values.environment import Environment, Function, LazyDots, Promise
+from formula_repl.values.environment import Closure, Environment, Function, LazyDots, Promise
 from formula_repl.values.held import (
     Held,
     boxed,
@@ -108,7 +108,9 @@ def vapply(
     [1] 0.5 1.0 1.5
     """
     found = for_all_elements(context, FUN, X, dots) if len(FUN_VALUE) == 1 else None
-    if found and found.kind == FUN_VALUE.kind:
+    # In one pass, a plain NA that a script gives in place of text would go unnoticed.
+    is_doubtful = found and found.na is not None and found.kind == "character"
+    if found and found.kind == FUN_VALUE.kind and not (is_doubtful and isinstance(FUN, Closure)):
         return found.with_names((X.attr("names") or _names_from(X)) if USE_NAMES else None)
     helds, names = _each(context, X, FUN, dots)
     names = (names or _names_from(X)) if USE_NAMES else None
