@@ -105,6 +105,10 @@ def test_agrees_with_one_group_at_a_time(code, session, monkeypatch):
         "mutate(rowwise(d), v = {}(if (is.na(k)) w else max(c(k, x, w))))",
         "sapply(1:40, function(i) {}(paste(if (i > 20) 100000L else 0.5)))",
         "sapply(1:40, function(i, m = n) {}({{ if (i > 20) return(0); n <- 1; m }}))",
+        "sapply(d$s, function(s) {}(ifelse(is.na(s), 'none', toupper(s))))",
+        "sapply(d$k, function(k) {}(ifelse(k > -99, k, stop('no element takes this'))))",
+        "lapply(strsplit(paste(d$s, d$k), ''), function(p) {}(sum(nchar(p))))",
+        "apply(cbind(a = d$w, b = d$k), 1, function(r) {}(which.max(r) + r[1]))",
         "tidyr::pivot_wider(d[c('g', 'k', 'w')], names_from = k, values_from = w,"
         " values_fn = function(v) {}(sum(v)))",
     ],

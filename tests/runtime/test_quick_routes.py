@@ -132,6 +132,7 @@ def takes_two(name):
         *["list(x, b = y)", "rep(x, 2, each = pmin(y, 3))", "round(digits = y, x = x)"],
         *["sprintf('%3d|%-6s', x, y)", "sprintf('%+.2f %e', x, y)", "paste0(x, collapse = y)"],
         *["gsub('(b)', x, y)", "grepl('B', x, y)", "strsplit(x, 'b', y)", "setdiff(x, y)"],
+        *["c(a = x, use.names = y)", "c(x, recursive = y)"],
         "switch(x, 1, ab = , u = y, 4)",
     ],
 )
