@@ -12,14 +12,7 @@ from formula_repl.io import spellings
 from formula_repl.io.cells import Column, Parsed, Report, Words
 from formula_repl.io.notation import Notation
 from formula_repl.values.coerce import TRUTHS, as_kind, parse_number
-from formula_repl.values.core import (
-    LARGEST_INTEGER,
-    Kind,
-    Vector,
-    doubles,
-    logicals,
-    na_vector,
-)
+from formula_repl.values.core import LARGEST_INTEGER, Kind, Vector, doubles, logicals, na_vector
 
 _PLAIN_TRUTHS = ("T", "F", "TRUE", "FALSE")
 _SHORT_FORM = re.compile(r"[TF]$|0[xX]")

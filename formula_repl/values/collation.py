@@ -13,13 +13,7 @@ from formula_repl.errors import RxError
 from formula_repl.numerics.keys import Narrow, inverse
 from formula_repl.values.core import Ints, Vector
 from formula_repl.values.distinct import Distinct, often_repeats
-from formula_repl.values.packed import (
-    as_one_text,
-    compute,
-    is_long,
-    packed,
-    to_numpy,
-)
+from formula_repl.values.packed import as_one_text, compute, is_long, packed, to_numpy
 
 _BEFORE_DIGITS = "\t\n\r _-–—,;:!?.'‘’\"“”()[]{}@*/\\&#%`^°+±<=>|~≤≥$£€"
 _PRIMARY = str.maketrans(

@@ -25,16 +25,7 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text, as_vector, text_items
 from formula_repl.values.combine import concatenate, recycle
-from formula_repl.values.core import (
-    TRUE,
-    Ints,
-    Value,
-    Vector,
-    masked,
-    na_vector,
-    scalar,
-    strings,
-)
+from formula_repl.values.core import TRUE, Ints, Value, Vector, masked, na_vector, scalar, strings
 from formula_repl.values.environment import Function
 from formula_repl.values.extract import elements_at
 from formula_repl.values.grouping import row_groups

@@ -17,13 +17,7 @@ from formula_repl.values.frame_index import columns_at, without_columns
 from formula_repl.values.matrix import row_count
 from formula_repl.values.pieces import frame_pieces
 from formula_repl.values.stacking import stack_alike
-from formula_repl.values.tibble import (
-    Grouping,
-    as_tibble,
-    extended,
-    group_names,
-    grouped_like,
-)
+from formula_repl.values.tibble import Grouping, as_tibble, extended, group_names, grouped_like
 
 
 @builtin("nest", generic=True, snake_case=True)

@@ -16,11 +16,7 @@ from formula_repl.values.counting import counted
 from formula_repl.values.environment import Promise
 from formula_repl.values.extract import extract
 from formula_repl.values.frame import is_frame
-from formula_repl.values.held import (
-    Held,
-    bare,
-    is_whole,
-)
+from formula_repl.values.held import Held, bare, is_whole
 from formula_repl.values.matrix import row_count, shaped
 
 

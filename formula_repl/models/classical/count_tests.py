@@ -14,12 +14,7 @@ from formula_repl.models.classical.exact_counts import (
 from formula_repl.models.classical.htest import Question, htest
 from formula_repl.numerics import special
 from formula_repl.numerics.distributions.exact_tables import chance_of_no_likelier
-from formula_repl.numerics.distributions.laws import (
-    BETA,
-    BINOMIAL,
-    CHI_SQUARED,
-    NORMAL,
-)
+from formula_repl.numerics.distributions.laws import BETA, BINOMIAL, CHI_SQUARED, NORMAL
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats, Vector, doubles
 from formula_repl.values.limits import require_memory

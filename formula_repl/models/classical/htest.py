@@ -6,14 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from formula_repl.errors import RxError
 from formula_repl.numerics.distributions.law import Law
-from formula_repl.values.core import (
-    Floats,
-    Value,
-    Vector,
-    doubles,
-    integers,
-    scalar,
-)
+from formula_repl.values.core import Floats, Value, Vector, doubles, integers, scalar
 from formula_repl.values.record import LazyList, Part, Wrappable, wrap
 
 Alternative: TypeAlias = Literal["two.sided", "less", "greater"]

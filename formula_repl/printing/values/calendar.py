@@ -12,15 +12,7 @@ from formula_repl.values.calendar import Civil
 from formula_repl.values.clock import DAY, clock_at, moment_at
 from formula_repl.values.coerce import text_items
 from formula_repl.values.combine import recycle
-from formula_repl.values.core import (
-    Floats,
-    Ints,
-    Vector,
-    doubles,
-    masked,
-    scalar,
-    strings,
-)
+from formula_repl.values.core import Floats, Ints, Vector, doubles, masked, scalar, strings
 from formula_repl.values.distinct import Distinct, without_repeats
 from formula_repl.values.texts import pasted
 from formula_repl.values.times import is_moment, seconds_of, units_of, zone_of

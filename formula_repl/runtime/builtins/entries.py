@@ -4,12 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from formula_repl.errors import MustBeError, RequirementError, RxError, as_rx_error
-from formula_repl.runtime.builtins.converters import (
-    NUMERIC,
-    Converter,
-    Dots,
-    UnknownChoiceError,
-)
+from formula_repl.runtime.builtins.converters import NUMERIC, Converter, Dots, UnknownChoiceError
 from formula_repl.runtime.builtins.signature import Signature
 from formula_repl.runtime.builtins.traits import Declaration, Invisible
 from formula_repl.runtime.conditions import Jump

@@ -17,16 +17,7 @@ from formula_repl.runtime.compiler.cells import (
     name_of,
 )
 from formula_repl.values.coerce import KIND_RANK
-from formula_repl.values.core import (
-    FILLERS,
-    NULL,
-    Array,
-    Scalar,
-    Value,
-    Vector,
-    scalar,
-    strings,
-)
+from formula_repl.values.core import FILLERS, NULL, Array, Scalar, Value, Vector, scalar, strings
 from formula_repl.values.environment import Environment, Promise, notice_bindings
 from formula_repl.values.held import Held, boxed, is_plain
 from formula_repl.values.matrix import row_count

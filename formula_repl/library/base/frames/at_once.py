@@ -33,24 +33,10 @@ from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.matching import DOTS, Formals, match_arguments
-from formula_repl.syntax.nodes import (
-    EMPTY,
-    Call,
-    Constant,
-    Embedded,
-    Lambda,
-    Name,
-    Node,
-)
+from formula_repl.syntax.nodes import EMPTY, Call, Constant, Embedded, Lambda, Name, Node
 from formula_repl.values.coerce import as_kind, as_vector, text_items
 from formula_repl.values.core import Mask, Value, Vector, na_vector, scalar
-from formula_repl.values.environment import (
-    Argument,
-    Closure,
-    Environment,
-    Function,
-    Promise,
-)
+from formula_repl.values.environment import Argument, Closure, Environment, Function, Promise
 
 Lazy = Callable[[], Part]
 

@@ -11,19 +11,9 @@ from formula_repl.library.base.frames.group_parts import (
 )
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.context import Context
-from formula_repl.syntax.nodes import (
-    Arg,
-    Call,
-    Constant,
-    Embedded,
-    Name,
-)
+from formula_repl.syntax.nodes import Arg, Call, Constant, Embedded, Name
 from formula_repl.values.core import Value, Vector
-from formula_repl.values.environment import (
-    Environment,
-    Function,
-    LazyDots,
-)
+from formula_repl.values.environment import Environment, Function, LazyDots
 from formula_repl.values.extract import elements_at
 from formula_repl.values.grouping import Groups
 from formula_repl.values.ragged import Ragged, is_ragged

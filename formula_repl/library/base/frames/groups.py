@@ -20,14 +20,7 @@ from formula_repl.syntax.parser import parse
 from formula_repl.values.arrays import titles_of
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.combine import concatenate, recycle
-from formula_repl.values.core import (
-    NULL,
-    Value,
-    Vector,
-    is_list,
-    list_of,
-    na_vector,
-)
+from formula_repl.values.core import NULL, Value, Vector, is_list, list_of, na_vector
 from formula_repl.values.environment import Function, Promise
 from formula_repl.values.extract import elements_at
 from formula_repl.values.factor import Factor

@@ -10,11 +10,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.runtime.dispatch import has_script_method
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.combine import concatenate
-from formula_repl.values.core import (
-    Value,
-    Vector,
-    list_of,
-)
+from formula_repl.values.core import Value, Vector, list_of
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame

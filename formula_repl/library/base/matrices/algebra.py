@@ -25,10 +25,7 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.environment import Environment
 from formula_repl.values.frame import is_frame
-from formula_repl.values.held import (
-    Held,
-    is_whole,
-)
+from formula_repl.values.held import Held, is_whole
 from formula_repl.values.likeness import Comparison, are_identical
 from formula_repl.values.limits import ALWAYS_FITS, require_memory
 from formula_repl.values.matrix import Matrix, extents, shaped

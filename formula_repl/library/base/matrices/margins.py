@@ -23,11 +23,7 @@ from formula_repl.values.core import Ints, Value, Vector, is_list, list_of, mask
 from formula_repl.values.environment import Function, LazyDots
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
-from formula_repl.values.held import (
-    bare,
-    boxed,
-    gathered,
-)
+from formula_repl.values.held import bare, boxed, gathered
 from formula_repl.values.likeness import are_identical
 from formula_repl.values.matrix import Matrix, matrix, shaped
 

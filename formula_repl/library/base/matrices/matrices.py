@@ -24,10 +24,7 @@ from formula_repl.values.combine import recycle
 from formula_repl.values.core import NULL, Array, Value, Vector, doubles, masked, na_vector
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
-from formula_repl.values.held import (
-    Held,
-    bare,
-)
+from formula_repl.values.held import Held, bare
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import shaped
 

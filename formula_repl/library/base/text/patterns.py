@@ -23,15 +23,7 @@ from formula_repl.library.base.text.text_vectors import map_text, shaped_text, t
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text, describe
-from formula_repl.values.core import (
-    Scalar,
-    Value,
-    Vector,
-    integers,
-    logicals,
-    object_array,
-    scalar,
-)
+from formula_repl.values.core import Scalar, Value, Vector, integers, logicals, object_array, scalar
 from formula_repl.values.held import Held, single_text
 from formula_repl.values.ragged import Ragged
 

@@ -14,12 +14,7 @@ from formula_repl.values.coerce import KIND_RANK, as_kind, as_text, as_vector, c
 from formula_repl.values.combine import concatenate
 from formula_repl.values.core import NULL, Scalar, Value, Vector, is_list, list_of
 from formula_repl.values.environment import Closure, Environment, Function, LazyDots, Promise
-from formula_repl.values.held import (
-    Held,
-    boxed,
-    each_held,
-    gathered,
-)
+from formula_repl.values.held import Held, boxed, each_held, gathered
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import shaped
 from formula_repl.values.replace import lengthen

@@ -17,13 +17,7 @@ from formula_repl.values.core import NULL, Scalar, Value, Vector, integers, list
 from formula_repl.values.environment import Environment
 from formula_repl.values.extract import elements_at
 from formula_repl.values.frame import RowNumbers, is_frame
-from formula_repl.values.held import (
-    BARE_KINDS,
-    Held,
-    bare,
-    boxed,
-    is_plain,
-)
+from formula_repl.values.held import BARE_KINDS, Held, bare, boxed, is_plain
 from formula_repl.values.language import Language
 from formula_repl.values.matrix import row_count
 from formula_repl.values.record import Wrappable

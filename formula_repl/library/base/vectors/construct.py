@@ -28,13 +28,7 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.extract import element_attributes, fields_of
 from formula_repl.values.factor import Factor
-from formula_repl.values.held import (
-    Held,
-    bare,
-    boxed,
-    gathered,
-    is_whole,
-)
+from formula_repl.values.held import Held, bare, boxed, gathered, is_whole
 from formula_repl.values.limits import ALWAYS_FITS, require_memory
 from formula_repl.values.ragged import is_ragged
 from formula_repl.values.stacking import stack_vectors

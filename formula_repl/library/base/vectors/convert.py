@@ -30,13 +30,7 @@ from formula_repl.values.environment import Environment
 from formula_repl.values.extract import element_at
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
-from formula_repl.values.held import (
-    BARE_KINDS,
-    Held,
-    bare,
-    is_doubles,
-    single_text,
-)
+from formula_repl.values.held import BARE_KINDS, Held, bare, is_doubles, single_text
 from formula_repl.values.language import Language
 from formula_repl.values.likeness import mode_of
 

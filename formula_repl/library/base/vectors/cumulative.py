@@ -26,13 +26,7 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.extract import extract
 from formula_repl.values.frame import rows_at
-from formula_repl.values.held import (
-    NUMBER_KINDS,
-    Held,
-    bare,
-    is_doubles,
-    is_plain,
-)
+from formula_repl.values.held import NUMBER_KINDS, Held, bare, is_doubles, is_plain
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import row_count, shaped
 from formula_repl.values.segmented import segments_of, window

@@ -15,9 +15,7 @@ from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.extract import extract, extract_element, member, subsettable
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
-from formula_repl.values.held import (
-    Held,
-)
+from formula_repl.values.held import Held
 from formula_repl.values.language import Language
 from formula_repl.values.record import Record
 from formula_repl.values.replace import replace, replace_element, replace_member

@@ -16,12 +16,7 @@ from formula_repl.values.combine import chosen, concatenate
 from formula_repl.values.core import NULL, Floats, Ints, Scalar, Value, Vector, integers, na_vector
 from formula_repl.values.environment import Promise
 from formula_repl.values.frame import is_frame
-from formula_repl.values.held import (
-    Held,
-    bare,
-    is_flags,
-    is_numbers,
-)
+from formula_repl.values.held import Held, bare, is_flags, is_numbers
 from formula_repl.values.matrix import shaped
 from formula_repl.values.segmented import Known, reduction, segments_of
 

@@ -18,13 +18,7 @@ from formula_repl.values.coerce import as_kind, as_vector
 from formula_repl.values.combine import recycle
 from formula_repl.values.core import Floats, Value, Vector, doubles
 from formula_repl.values.frame import Frame
-from formula_repl.values.held import (
-    BARE_KINDS,
-    Held,
-    bare,
-    is_numbers,
-    is_whole,
-)
+from formula_repl.values.held import BARE_KINDS, Held, bare, is_numbers, is_whole
 from formula_repl.values.limits import require_memory
 
 _ELEMENTWISE: dict[str, Callable[[Floats], Floats]] = {

@@ -25,12 +25,7 @@ from formula_repl.values.core import (
 from formula_repl.values.counting import counted
 from formula_repl.values.extract import elements_at
 from formula_repl.values.factor import Factor
-from formula_repl.values.held import (
-    Held,
-    bare,
-    boxed,
-    is_whole,
-)
+from formula_repl.values.held import Held, bare, boxed, is_whole
 from formula_repl.values.limits import ALWAYS_FITS, require_memory
 
 # Lets seq(0, 1, by = 0.1) reach 1 in spite of rounding.

@@ -18,13 +18,7 @@ from formula_repl.values.core import NULL, Ints, Mask, Value, Vector, integers, 
 from formula_repl.values.extract import element_attributes, elements_at, extract
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.grouping import distinct_rows
-from formula_repl.values.held import (
-    BARE_KINDS,
-    NUMBER_KINDS,
-    Held,
-    is_plain,
-    single_text,
-)
+from formula_repl.values.held import BARE_KINDS, NUMBER_KINDS, Held, is_plain, single_text
 from formula_repl.values.matrix import row_count
 
 # Up to this many elements, Python's sets and dictionaries are quicker than arrays.

@@ -11,22 +11,11 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.dispatch import has_script_method
 from formula_repl.values.coerce import as_floats, as_kind, as_vector
-from formula_repl.values.core import (
-    NULL,
-    Floats,
-    Ints,
-    Value,
-    Vector,
-    doubles_or_na,
-    masked,
-)
+from formula_repl.values.core import NULL, Floats, Ints, Value, Vector, doubles_or_na, masked
 from formula_repl.values.environment import Environment
 from formula_repl.values.extract import elements_at
 from formula_repl.values.frame import Frame, is_frame
-from formula_repl.values.held import (
-    Held,
-    is_plain,
-)
+from formula_repl.values.held import Held, is_plain
 from formula_repl.values.ordering import order_positions, sort_key
 from formula_repl.values.record import Wrappable
 from formula_repl.values.segmented import segments_of, window

@@ -14,10 +14,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.values.arithmetic import arithmetic, map_numbers
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats, Vector
-from formula_repl.values.held import (
-    Held,
-    is_whole,
-)
+from formula_repl.values.held import Held, is_whole
 
 # Whole numbers up to here have their binomial coefficients counted exactly.
 _EXACT_UP_TO = 1000

@@ -27,12 +27,7 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.frame import is_frame
-from formula_repl.values.held import (
-    NUMBER_KINDS,
-    Held,
-    gathered,
-    is_numbers,
-)
+from formula_repl.values.held import NUMBER_KINDS, Held, gathered, is_numbers
 from formula_repl.values.segmented import Known, reduction
 from formula_repl.values.times import in_one_unit
 

@@ -9,11 +9,7 @@ from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.values.coerce import KIND_RANK, as_kind, dispatch_classes
 from formula_repl.values.core import Kind, Value, Vector
 from formula_repl.values.environment import Function
-from formula_repl.values.held import (
-    BARE_KINDS,
-    Held,
-    boxed,
-)
+from formula_repl.values.held import BARE_KINDS, Held, boxed
 from formula_repl.values.likeness import mode_of
 
 _NOT_NUMBERS = ("factor", "Date", "POSIXt", "difftime")

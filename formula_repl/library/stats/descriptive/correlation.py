@@ -21,10 +21,7 @@ from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, masked, strings
 from formula_repl.values.environment import Environment
 from formula_repl.values.frame import Frame, is_frame
-from formula_repl.values.held import (
-    Held,
-    is_numbers,
-)
+from formula_repl.values.held import Held, is_numbers
 from formula_repl.values.matrix import Matrix, matrix
 from formula_repl.values.segmented import Known, reduction
 

@@ -25,11 +25,7 @@ from formula_repl.values.core import (
     na_vector,
 )
 from formula_repl.values.extract import element_attributes
-from formula_repl.values.held import (
-    Held,
-    is_doubles,
-    is_numbers,
-)
+from formula_repl.values.held import Held, is_doubles, is_numbers
 from formula_repl.values.segmented import Known, reduction, segments_of
 from formula_repl.values.times import is_moment
 

@@ -11,14 +11,7 @@ from formula_repl.numerics.arrays import greatest, least
 from formula_repl.runtime.builtins.converters import Doubles
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_kind
-from formula_repl.values.core import (
-    LARGEST_INTEGER,
-    Floats,
-    Mask,
-    Value,
-    Vector,
-    doubles_or_na,
-)
+from formula_repl.values.core import LARGEST_INTEGER, Floats, Mask, Value, Vector, doubles_or_na
 from formula_repl.values.environment import Environment
 from formula_repl.values.limits import require_memory
 

@@ -24,13 +24,7 @@ from formula_repl.runtime.builtins.converters import Doubles, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats
-from formula_repl.values.core import (
-    LARGEST_INTEGER,
-    Floats,
-    Vector,
-    doubles,
-    integers,
-)
+from formula_repl.values.core import LARGEST_INTEGER, Floats, Vector, doubles, integers
 from formula_repl.values.limits import require_memory
 from formula_repl.values.matrix import shaped
 

@@ -7,12 +7,7 @@ from formula_repl.errors import RxError, warn
 from formula_repl.runtime.builtins.converters import Dots
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector, describe
-from formula_repl.values.core import (
-    Floats,
-    Scalar,
-    Value,
-    Vector,
-)
+from formula_repl.values.core import Floats, Scalar, Value, Vector
 from formula_repl.values.environment import Function
 from formula_repl.values.record import Wrappable
 

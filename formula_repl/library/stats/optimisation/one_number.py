@@ -13,13 +13,7 @@ from formula_repl.runtime.builtins.converters import Dots, Doubles
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import text_items
-from formula_repl.values.core import (
-    Floats,
-    Value,
-    Vector,
-    doubles_or_na,
-    integers,
-)
+from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, integers
 from formula_repl.values.environment import Function
 from formula_repl.values.extract import member
 from formula_repl.values.language import Language

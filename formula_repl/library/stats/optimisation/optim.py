@@ -13,13 +13,7 @@ from formula_repl.runtime.builtins.converters import Dots, Doubles, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector
-from formula_repl.values.core import (
-    Floats,
-    Vector,
-    doubles,
-    integers,
-    list_of,
-)
+from formula_repl.values.core import Floats, Vector, doubles, integers, list_of
 from formula_repl.values.environment import Function
 from formula_repl.values.matrix import matrix
 from formula_repl.values.record import Wrappable

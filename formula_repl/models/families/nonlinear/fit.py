@@ -14,10 +14,7 @@ from formula_repl.models.likelihood import LogLikelihood
 from formula_repl.models.meaning import Finding
 from formula_repl.models.protocol import HasLikelihood, HasScores, Measures, Predicts
 from formula_repl.numerics.descriptive.association import as_correlation
-from formula_repl.numerics.optimisation.gauss_newton import (
-    Control,
-    Solution,
-)
+from formula_repl.numerics.optimisation.gauss_newton import Control, Solution
 from formula_repl.syntax.nodes import Name, Node, call, replace_names, variable_names
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.core import Floats, Vector, doubles, integers, scalar

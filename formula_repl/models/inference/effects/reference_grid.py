@@ -8,13 +8,7 @@ import numpy as np
 
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.lazy import cached_property
-from formula_repl.models.inference.effects.grid import (
-    Inputs,
-    Variable,
-    beside,
-    columns_of,
-    rows_of,
-)
+from formula_repl.models.inference.effects.grid import Inputs, Variable, beside, columns_of, rows_of
 from formula_repl.models.inference.effects.means import Means
 from formula_repl.models.inference.effects.named_columns import names_by_term
 from formula_repl.models.inference.effects.predictor import Predictor
