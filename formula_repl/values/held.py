@@ -68,6 +68,10 @@ def plain_numbers(x: Held) -> Held | None:
     return x if type(x) is float or type(x) is int else None
 
 
+def is_object(x: Held) -> bool:
+    return type(x) not in BARE_KINDS and "class" in x.attrs
+
+
 def is_plain(x: Held) -> bool:
     """Is this a vector with no NA, and no attributes but its names or its shape?"""
     return (

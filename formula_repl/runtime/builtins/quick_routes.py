@@ -9,10 +9,10 @@ from types import MethodType
 from formula_repl.runtime.builtins.traits import Declaration
 from formula_repl.runtime.evaluator import Dispatch, Entry, Evaluator, QuickRoute
 from formula_repl.runtime.matching import Formals, Written, option_like
-from formula_repl.syntax.nodes import EMPTY, Call, Constant, Node
+from formula_repl.syntax.nodes import EMPTY, Call, Node
 from formula_repl.values.core import NO_ATTRIBUTES, strings
 from formula_repl.values.environment import Environment, Function, Promise
-from formula_repl.values.held import BARE_KINDS, Held
+from formula_repl.values.held import Held, is_object
 
 _Labels = Sequence[str | None]
 
@@ -39,10 +39,9 @@ class QuickEntry(Entry):
 
     def can_run_as_written(self, operands: Sequence[Node]) -> bool:
         """May these be run at once, from left to right, with no promises?"""
-        places = [place for place in self._order if not isinstance(operands[place], Constant)]
-        if self.has_lazy_methods:
-            return places in ([], self._order[:1])
-        calls = [place for place in places if isinstance(operands[place], Call)]
+        if self.has_lazy_methods and self._order[:1] != [0]:
+            return False
+        calls = [place for place in self._order if isinstance(operands[place], Call)]
         return calls == sorted(calls)
 
     def route_in(self, evaluator: Evaluator) -> QuickRoute:
@@ -64,10 +63,10 @@ class QuickEntry(Entry):
                     if promise.is_empty:
                         break
                     held = promise.held = promise.code(promise.env)
-                if self.has_lazy_methods and type(held) not in BARE_KINDS and "class" in held.attrs:
+                if self.has_lazy_methods and is_object(held):
                     break
             else:
-                helds = [evaluator] if self._needs_evaluator else []
+                helds: list[Held] = [evaluator] if self._needs_evaluator else []
                 for promise in promises:
                     helds.append(promise.held)
                 if (result := self._route(*helds)) is not None:

@@ -20,7 +20,7 @@ from formula_repl.values.environment import (
     Promise,
     never_run,
 )
-from formula_repl.values.held import Held, bare, boxed
+from formula_repl.values.held import Held, bare, boxed, is_object
 
 # Calls a function from one place, with the arguments that are written there.
 _Way = Callable[[Function, Environment], Held]
@@ -169,6 +169,7 @@ def _quick_way(
 ) -> _Way:
     """The arguments get promises only if the route declines."""
     route, generic, rebound = entry.route_in(evaluator), entry.generic, evaluator.rebound
+    has_lazy_methods = entry.has_lazy_methods
     eager = [*codes[:1], *(compile_optional(evaluator, operand) for operand in node.operands[1:])]
 
     def declined(function: Function, env: Environment, helds: Sequence[Held]) -> Held:
@@ -186,7 +187,8 @@ def _quick_way(
     def with_two(function: Function, env: Environment) -> Held:
         if rebound and generic in rebound:
             return lazy(function, env)
-        x, y = eager[0](env), eager[1](env)
+        x = eager[0](env)
+        y = None if has_lazy_methods and is_object(x) else eager[1](env)
         if y is None or (result := route(x, y)) is None:
             return declined(function, env, (x, y))
         evaluator.visible = True
@@ -197,7 +199,8 @@ def _quick_way(
             return lazy(function, env)
         helds: list[Held] = []
         for code in eager:
-            if (held := code(env)) is None:
+            is_for_method = has_lazy_methods and helds and is_object(helds[0])
+            if is_for_method or (held := code(env)) is None:
                 return declined(function, env, helds + [None] * len(codes))
             helds.append(held)
         if (result := route(*helds)) is None:
