@@ -31,7 +31,8 @@ class Choices:
             if subject.inherits("factor"):
                 advise("switch() chooses by a factor's code, not its label; use as.character()")
         if kind == "character":
-            return self.targets.get(key if key in self.targets else None)
+            name = "NA" if key is None else key
+            return self.targets.get(name if name in self.targets else None)
         return int(key) - 1 if key is not None and 1 <= key < self.count + 1 else None
 
 
