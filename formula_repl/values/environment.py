@@ -10,7 +10,8 @@ from formula_repl.syntax.nodes import EMPTY, Arg, Embedded, Lambda, Name, Node
 from formula_repl.values.core import Attributes, Value
 from formula_repl.values.held import BARE_KINDS, Held, bare, boxed
 
-# Compiled code runs these itself, without looking them up, until a session binds one's name.
+# Compiled code runs these itself, without looking them up, until a session binds one's name
+# or its method for data frames.
 OPERATORS = frozenset("+ - * / ^ %% %/% == != < > <= >= & | ! [ [[ $ [<- [[<- $<- switch".split())
 # A generic skips the search for a method of a value with no class, until one such is bound.
 _PLAIN_METHODS = tuple(
@@ -23,8 +24,8 @@ rebound_names: ContextVar[set[str]] = ContextVar("rebound", default=set())  # no
 def notice_bindings(names: Iterable[str]) -> None:
     """Every name that is bound passes through here, when it is set or when it is compiled."""
     for name in names:
-        if name in OPERATORS:
-            rebound_names.get().add(name)
+        if (operator := name.removesuffix(".data.frame")) in OPERATORS:
+            rebound_names.get().add(operator)
         elif "." in name and name.endswith(_PLAIN_METHODS):
             rebound_names.get().add(name.rpartition(".")[0])
 
