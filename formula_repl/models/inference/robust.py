@@ -105,13 +105,15 @@ class Sandwich:
 
     def inflation(self, correction: RowCorrection) -> Floats:
         """MacKinnon and White (1985); HC4, HC4m and HC5 are by Cribari-Neto and others."""
+        width = np.float64(len(self.names) / self.fit.response_count)
         if correction in ("HC", "HC0", "HC1"):
-            return np.full(len(self.rows), self.count / self.df if correction == "HC1" else 1.0)
+            factor = self.count / (self.count - width) if correction == "HC1" else 1.0
+            return np.full(len(self.rows), factor)
         hat = self.hat
         if (hat > _NEARLY_ONE).any():
             rows = listing(self.exactly_fitted())
             warn(f"{correction} covariances are undefined for hat values of 1, as for {rows}")
-        relative = hat * self.count / len(self.names)
+        relative = hat * self.count / width
         power = {
             "HC2": 1,
             "HC3": 2,

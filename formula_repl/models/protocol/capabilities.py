@@ -157,6 +157,11 @@ class HasScores(Model):
         """For HC2 and its kin, if the fit has them."""
         return None
 
+    @property
+    def response_count(self) -> int:
+        """How many responses share the design, each with coefficients of its own."""
+        return 1
+
 
 class Refits(HasLikelihood):
     """For drop1, add1, step and likelihood-ratio tests of terms."""

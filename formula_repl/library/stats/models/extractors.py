@@ -138,8 +138,13 @@ def case_names(object: Model, full: bool = False) -> Vector:
     > case.names(lm(mpg ~ wt, mtcars))[1]
     [1] "Mazda RX4"
     """
-    labels, weights = object.frame.row_labels, object.prior_weights
-    return labels if full or weights is None else labels.take(np.flatnonzero(weights))
+    frame, weights = object.frame, object.prior_weights
+    padded = frame.pad(object.by_row(np.ones(frame.nrow) if weights is None else weights))
+    labels = padded.name_vector or frame.row_labels
+    if full or weights is None:
+        return labels
+    places = np.where(padded.missing(), -1, np.arange(len(padded)))
+    return labels.take_or_na(places[padded.data != 0])
 
 
 @builtin("variable.names", generic=True)

@@ -87,6 +87,10 @@ class SeveralFits(Predicts, HasScores):
     def leverages(self) -> Floats:
         return self.fits[0].leverages
 
+    @property
+    def response_count(self) -> int:
+        return len(self.fits)
+
     def measures(self) -> Measures:
         return {"df.residual": self.df_residual, "nobs": self.nobs}
 
