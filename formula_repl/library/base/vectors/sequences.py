@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.vectors.attributes import length_of
 from formula_repl.library.base.vectors.factors import crossed
+from formula_repl.library.base.vectors.sizes import length_of
 from formula_repl.runtime.builtins.converters import Integers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
