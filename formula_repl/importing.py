@@ -11,9 +11,13 @@ from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 from typing import Any
 
-# `cli` needs the first only for options. scipy imports the others and never uses them.
-# Importing one must have no effect on any other module.
-_POSTPONED = {"argparse", "numpy.f2py", "numpy.testing"}
+# Our libraries import these, and `cli` the first, for features that few scripts use.
+# Importing one must have no effect on any other module, docstrings apart.
+_POSTPONED = {
+    "argparse", "getpass", "ipaddress", "platform",
+    "lark.parsers.cyk", "lark.parsers.xearley", "numpy.f2py", "numpy.testing",
+    "numpy._core._add_newdocs", "numpy._core._add_newdocs_scalars",
+}  # fmt: skip
 
 
 def import_sparingly() -> None:

@@ -2,11 +2,9 @@
 
 import os
 from contextvars import ContextVar
-from dataclasses import dataclass
 from pathlib import Path
 
 
-@dataclass
 class WorkingFolder:
     """Until `setwd()` gives it an absolute path, it is wherever the process is."""
 

@@ -62,7 +62,7 @@ class Evaluated(NamedTuple):
         return Evaluated(self.code, columns, self.inputs | inputs, names)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ModelFrame:
     """`columns` follow `terms.variables`, then come `(weights)` and `(offset)` if given."""
 

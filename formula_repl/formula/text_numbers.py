@@ -18,7 +18,7 @@ _MISSING_MARK = r"\W*(|n\W?a|n\W?d|nan|null|none|missing|unknown|div/0|value)\W*
 _NUMBER_SIGN = re.compile(r"\d|inf|nan", re.IGNORECASE)
 _DATE = r"\d{4}[-/]\d\d?[-/]\d\d?\b|\d\d?[-/.]\d\d?[-/.]\d{2,4}\b"
 # Such as "12kg", "45%", "-$1,200", "(30)", "1 200,5", "7.2*" or "<0.5".
-_QUANTITY = re.compile(
+_QUANTITY = (
     r"[\s(<>≤≥~]*[-+−]?(?:[A-Z]{0,2}[$¢-¥₠-⃀]|USD|EUR|GBP|CHF)?\s*[-−]?"
     r"(?P<digits>[.,]?\d+(?:[.,]\d+|['’\s]\d{3})*)"
     r"\s*(?P<unit>[%$¢-¥₠-⃀]|[A-Za-z°µ/]{1,6}[²³]?|)[\s)*†]*"
@@ -94,7 +94,7 @@ def find_quantities(labels: Sequence[str], counts: Ints) -> Quantities | None:
 
 
 def _digits_and_unit(label: str) -> tuple[str, str] | None:
-    if found := _QUANTITY.fullmatch(label):
+    if found := re.fullmatch(_QUANTITY, label):
         return found["digits"], found["unit"]
     return None if parse_number(label) is None else (label, "")
 

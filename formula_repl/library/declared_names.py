@@ -1,7 +1,7 @@
 """The names that the library declares, read out of its source text without importing it.
 
 Reading every file would be a tenth of a short script's time. So the result is kept, as Python keeps
-byte code, for as long as each file has the same size and time of change.
+byte code, for as long as each file has the same size and times of change.
 """
 
 import marshal
@@ -30,14 +30,16 @@ class Index(NamedTuple):
 
 @cache
 def declared_names() -> Index:
-    stamps = _stamps(_ROOT)
+    # An installer writes every file anew, so one stands for all. In a checkout, any may change.
+    is_installed = os.path.dirname(os.path.dirname(_ROOT)).endswith("-packages")
+    stamps = {__file__: _stamp(__file__)} if is_installed else _stamps(_ROOT)
     if (kept := cache_file(f"names-{crc32(os.fsencode(_ROOT)):x}")) is None:
-        return _scan(sorted(stamps))
+        return _scan(sorted(_stamps(_ROOT)))
     with suppress(OSError, EOFError, ValueError, TypeError):
         known, parts = marshal.loads(kept.read_bytes())
         if known == stamps:
             return Index(*parts)
-    index = _scan(sorted(stamps))
+    index = _scan(sorted(_stamps(_ROOT)))
     with suppress(RxError), whole_file(kept) as draft:
         draft.write_bytes(marshal.dumps((stamps, tuple(index))))
     return index
@@ -49,14 +51,18 @@ def split_name(name: str) -> tuple[str, str]:
     return (package, bare) if package and bare else ("", name)
 
 
-def _stamps(folder: str) -> dict[str, tuple[int, int]]:
+def _stamp(path: str) -> tuple[int, ...]:
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _stamps(folder: str) -> dict[str, tuple[int, ...]]:
     stamps = {}
     for entry in os.scandir(folder):
         if entry.name.endswith(".py"):
             # An editor's lock may be a link to nothing.
             with suppress(FileNotFoundError):
-                status = entry.stat()
-                stamps[entry.path] = status.st_size, status.st_mtime_ns
+                stamps[entry.path] = _stamp(entry.path)
         elif entry.name != "__pycache__" and entry.is_dir():
             stamps |= _stamps(entry.path)
     return stamps

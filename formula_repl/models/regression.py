@@ -26,7 +26,7 @@ from formula_repl.values.core import Floats, Ints, Mask, Vector, doubles_or_na
 ResidualType = Literal["deviance", "pearson", "working", "response", "partial"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Regression(HasLinearPredictor, HasScores, Refits):
     description: ClassVar[str] = "a fit from lm() or glm()"
     # True if `solution` fits a working response, so that the types of residual differ.

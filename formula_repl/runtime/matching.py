@@ -157,7 +157,9 @@ def check_for_misspelt_options(formals: Formals, dots: list[Argument]) -> None:
 
 @lru_cache(maxsize=512)
 def option_like(name: str, options: tuple[str, ...]) -> str | None:
-    return closest(name, options, likeness=0.8) if len(name) > 3 else None
+    # Only names of about one length can be so alike.
+    near = [each for each in options if each != DOTS and 2 / 3 <= len(name) / len(each) <= 3 / 2]
+    return closest(name, near, likeness=0.8) if near and len(name) > 3 else None
 
 
 def _bind(places: dict[str, int], name: str, place: int, args: Written) -> None:

@@ -81,8 +81,9 @@ def transposed(x: Vector) -> Vector:
 
 
 def _reversed(x: Vector) -> Vector:
-    names = x.attr("names") if x.attrs else None
-    return Vector(x.kind, x.data[::-1], None, {"names": _reversed(names)} if names else {})
+    if not x.attrs or (names := x.attr("names")) is None:
+        return Vector(x.kind, x.data[::-1])
+    return Vector(x.kind, x.data[::-1], None, {"names": _reversed(names)})
 
 
 def dropped(x: Vector) -> Vector:

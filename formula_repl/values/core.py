@@ -105,7 +105,7 @@ class Value:
         if "dim" not in self.attrs:
             return None
         found = self.attrs["dim"]
-        return tuple(found.data.tolist()) if isinstance(found, Vector) else None
+        return found.sizes or tuple(found.data.tolist()) if isinstance(found, Vector) else None
 
     def to_syntax(self) -> Node:
         """Code that would build this value."""
@@ -152,6 +152,8 @@ class Vector(Value):
     places: dict[str, int] | None = None
     # On whole numbers in a row, as `1:n` gives them: the same numbers.
     run: range | None = None
+    # On a `dim` attribute that `extents` made: the same numbers.
+    sizes: tuple[int, ...] = ()
 
     def __init__(
         self, kind: Kind, data: Array, na: Mask | None = None, attrs: Attributes = NO_ATTRIBUTES

@@ -25,7 +25,9 @@ from formula_repl.values.core import (
 @lru_cache(maxsize=256)
 def extents(*dim: int) -> Vector:
     """A `dim` attribute. A loop asks for the same few again and again."""
-    return Vector("integer", np.array(dim, np.int64))
+    vector = Vector("integer", np.array(dim, np.int64))
+    vector.sizes = tuple(vector.data.tolist())
+    return vector
 
 
 def shaped(cells: Vector, dim: Iterable[int], *labels: Names) -> Vector:

@@ -26,7 +26,7 @@ class Trial(NamedTuple):
         return cls(likelihood.df, -2 * likelihood.value)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Changes:
     """The fit itself, then a trial for each of the labelled terms, all on `rows` rows."""
 

@@ -87,7 +87,7 @@ class Basis(NamedTuple):
         return eta if self.offset is None else eta + self.offset
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class HasLinearPredictor(Predicts):
     """For model.matrix, tests of terms and marginal means."""
 

@@ -26,7 +26,7 @@ from formula_repl.values.record import Part, Record, Wrappable, present
 Measures = dict[str, Wrappable]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model(ABC):
     # For errors: "must be a fitted model, not ...". A family says "a fit from lm()".
     description: ClassVar[str] = "a fitted model"

@@ -56,7 +56,7 @@ _LEAST_TOL = 1e-12
 Method = Literal["cross-products", "QR"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Solution:
     """`triangle` is R in the QR of the weighted `kept` columns, each less its `centre`."""
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from formula_repl.atomic_write import explaining_file_errors, whole_file
 from formula_repl.errors import note
-from formula_repl.plotting.devices.saving import save_figure
 from formula_repl.plotting.devices.screen import Screen, Widget
 from formula_repl.working_folder import locate
 
@@ -27,6 +26,8 @@ class FolderScreen(Screen):
         self.save(figure)
 
     def save(self, figure: Figure) -> Path:
+        from formula_repl.plotting.devices.saving import save_figure
+
         if self._latest is None or self._latest[0] is not figure:
             self._latest = figure, self._next_file("png")
         save_figure(figure, self._latest[1], dpi=130)

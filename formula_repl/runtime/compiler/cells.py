@@ -56,7 +56,7 @@ def cell_of(x: Vector, subscripts: Subscripts) -> int | None:
         return named_cell(x, name) if (name := name_of(i)) else None
     if type(dim := x.attrs.get("dim")) is not Vector:
         return None
-    if len(extents := dim.data.tolist()) != len(subscripts):
+    if len(extents := dim.sizes or dim.data.tolist()) != len(subscripts):
         return None
     if len(extents) == 2:
         (i, j), (height, width) = subscripts, extents

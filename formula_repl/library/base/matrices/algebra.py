@@ -33,6 +33,7 @@ from formula_repl.values.replace import replace_at
 from formula_repl.values.subscripts import Selection
 
 _SYMMETRY_TOLERANCE = 100 * float(np.finfo(float).eps)
+_NO_LABELS = list_of([NULL, NULL])
 
 
 def _operand(value: Value, _env: Environment) -> Vector:
@@ -59,11 +60,13 @@ def _plain_product(x: Held, y: Held, turns_left: bool) -> Held | None:
         return None
     attrs: dict[str, Value] = {"dim": extents(height, right[1])}
     if "dimnames" in x.attrs or "dimnames" in y.attrs:
-        if has_titles(x) or has_titles(y):
+        of_x: Held = x.attrs.get("dimnames", _NO_LABELS)
+        of_y: Held = y.attrs.get("dimnames", _NO_LABELS)
+        if of_x.attrs or of_y.attrs or len(of_y.data) != 2:
             return None
-        rows, columns = _labels(x, int(turns_left)), _labels(y, 1)
-        if rows is not None or columns is not None:
-            attrs["dimnames"] = Vector("list", object_array((rows or NULL, columns or NULL)))
+        labels = of_x.data[1 if turns_left else 0], of_y.data[1]
+        if labels != (NULL, NULL):
+            attrs["dimnames"] = Vector("list", object_array(labels))
     return Vector("double", y.data.reshape(right[1], inner).dot(turned).ravel(), None, attrs)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import cycle
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.system.text_files import write_text
 from formula_repl.library.base.text import quick
 from formula_repl.library.base.text.text_vectors import text_of
 from formula_repl.printing.layout import display_width
@@ -91,7 +90,7 @@ def cat(
     else:
         text = "".join([*(word + next(followers) for word in words[:-1]), *words[-1:]])
         text += "\n" * any("\n" in separator for separator in separators)
-    write_text(context, text, file, append=append)
+    _write(context, text, file, append=append)
 
 
 @builtin("write")
@@ -113,7 +112,7 @@ def write(
     if count < 1:
         raise RxError("'ncolumns' must be at least 1")
     rows = (sep.join(words[start : start + count]) for start in range(0, len(words), count))
-    write_text(context, "\n".join(rows) + "\n", file, append=append)
+    _write(context, "\n".join(rows) + "\n", file, append=append)
 
 
 def _filled(words: list[str], separators: Iterator[str], width: int, labels: Iterator[str]) -> str:
@@ -148,3 +147,13 @@ def _words(value: Value, style: Style) -> list[str]:
     if value.kind == "double":
         return [style.number(item) for item in value.items()]
     return text_items(value.bare())
+
+
+def _write(context: Context, text: str, file: Vector | None, *, append: bool) -> None:
+    if file is None:
+        context.write(text)
+        return
+    # Imported here to keep the start of a small script quick.
+    from formula_repl.library.base.system.text_files import write_text
+
+    write_text(context, text, file, append=append)

@@ -18,11 +18,10 @@ from formula_repl.library.stats.models.model_setup import (
     terms_of,
 )
 from formula_repl.models.families.linear.anova import Split, SumsOfSquares
-from formula_repl.models.families.linear.fit import LinearFit, fit_linear
+from formula_repl.models.families.linear.fit import LinearFit, fit_linear, has_several_responses
 from formula_repl.models.families.linear.several_responses import (
     SeveralFits,
     fit_each,
-    has_several_responses,
 )
 from formula_repl.numerics.solver.least_squares import DEFAULT_TOL
 from formula_repl.printing.models.anova import anova_lines

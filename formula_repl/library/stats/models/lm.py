@@ -14,8 +14,7 @@ from formula_repl.library.stats.models.model_setup import (
     row_options,
     terms_of,
 )
-from formula_repl.models.families.linear.fit import LinearFit, fit_linear
-from formula_repl.models.families.linear.several_responses import fit_each, has_several_responses
+from formula_repl.models.families.linear.fit import LinearFit, fit_linear, has_several_responses
 from formula_repl.models.families.linear.summary import LinearSummary, summarise
 from formula_repl.numerics.solver.families import GAUSSIAN
 from formula_repl.numerics.solver.least_squares import DEFAULT_TOL
@@ -94,6 +93,8 @@ def lm(
         frame = frame_of(context, terms, data, options)
         coding = contrast_choice(context, frame, contrasts)
         if has_several_responses(frame):
+            from formula_repl.models.families.linear.several_responses import fit_each
+
             if x or y or not singular_ok:
                 raise RxError("'x', 'y' and 'singular.ok' need a response of one column")
             return fit_each(context.matched_call(), frame, coding, tol).to_value()

@@ -14,8 +14,6 @@ from formula_repl.formula.design import Design
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.recipe import ContrastChoice, build_recipe
 from formula_repl.lazy import cached_property
-from formula_repl.models.diagnostics.residual_checks import curvature, uneven_spread
-from formula_repl.models.families.linear.selection import LinearChanges
 from formula_repl.models.householder_parts import effects_value, qr_record
 from formula_repl.models.inference.single_terms import Changes, Trial
 from formula_repl.models.likelihood import Criterion, LogLikelihood
@@ -54,7 +52,7 @@ class Explained(NamedTuple):
         }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LinearFit(Regression):
     description: ClassVar[str] = "a fit from lm()"
     classes = ("lm",)
@@ -160,6 +158,8 @@ class LinearFit(Regression):
         }
 
     def findings(self) -> list[Finding]:
+        from formula_repl.models.diagnostics.residual_checks import curvature, uneven_spread
+
         return [curvature(self), uneven_spread(self)]
 
     def parts(self) -> dict[str, Part]:
@@ -215,6 +215,8 @@ class LinearFit(Regression):
     def changes(
         self, labels: Sequence[str], trials: list[Trial], rows: int, added: bool
     ) -> Changes:
+        from formula_repl.models.families.linear.selection import LinearChanges
+
         return LinearChanges(self.formula, labels, trials, rows, added, self.frame.nrow - self.nobs)
 
 
@@ -226,6 +228,14 @@ def fit_linear(
     recipe = build_recipe(frame, contrasts)
     solution = least_squares(Design.of(frame, recipe), target, frame.weights, tol)
     return LinearFit(call, frame, recipe, solution, tol)
+
+
+def has_several_responses(frame: ModelFrame) -> bool:
+    if not frame.terms.has_response:
+        return False
+    response = frame.variables[0]
+    is_wide = len(response.dim or ()) == 2 and len(response) > frame.nrow
+    return is_wide and response.is_numeric and not response.inherits("Surv")
 
 
 def response_less_offset(frame: ModelFrame) -> Floats:

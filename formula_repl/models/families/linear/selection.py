@@ -9,7 +9,7 @@ from formula_repl.models.likelihood import Criterion
 from formula_repl.values.core import Floats
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LinearChanges(Changes):
     weightless_rows: int
 

@@ -25,7 +25,7 @@ from formula_repl.values.matrix import Matrix, matrix
 from formula_repl.values.record import Part
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SeveralFits(Predicts, HasScores):
     description: ClassVar[str] = "a fit from lm() with several responses"
     classes = "mlm", "lm"
@@ -124,14 +124,6 @@ class SeveralFits(Predicts, HasScores):
             "terms": lambda: terms_value(frame.terms, frame),
             "model": lambda: frame_value(frame),
         }
-
-
-def has_several_responses(frame: ModelFrame) -> bool:
-    if not frame.terms.has_response:
-        return False
-    response = frame.variables[0]
-    is_wide = len(response.dim or ()) == 2 and len(response) > frame.nrow
-    return is_wide and response.is_numeric and not response.inherits("Surv")
 
 
 def fit_each(call: Call, frame: ModelFrame, contrasts: ContrastChoice, tol: float) -> SeveralFits:

@@ -15,7 +15,7 @@ from formula_repl.values.matrix import matrix
 from formula_repl.values.record import Part, Record, present
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LinearSummary:
     description: ClassVar[str] = "the summary of a fit from lm()"
 
