@@ -22,11 +22,11 @@ def made_data(rows: int) -> pd.DataFrame:
     random = np.random.default_rng(1)
     d = pd.DataFrame(random.normal(size=(rows, 2)), columns=["x", "z"])
     d["g"], d["id"] = random.choice([*"abcde"], rows), random.integers(rows // 25, size=rows)
-    d["y"] = d.x + np.sin(d.id) + random.normal(size=rows)
+    d["year"] = np.arange(rows) % 20
+    d["y"] = d.x + np.sin(d.id) + np.cos(d.year) + random.normal(size=rows)
     d["hit"], d["count"] = 1 * (d.y > 0), random.negative_binomial(2, 2 / (2 + np.exp(d.x / 3)))
     d["grade"] = pd.Categorical(np.digitize(d.y, [-1, 0, 1]), ordered=True)
     d["code"], d["time"] = d.grade.cat.codes, random.exponential(np.exp(-d.x / 2))
-    d["year"] = np.arange(rows) % 20
     return d
 
 

@@ -115,13 +115,18 @@ def timed(program: list[str], script: Script) -> Timing:
     return Timing(min(each.seconds for each in runs), float(runs[0].output.split()[-1]))
 
 
+def r_packages(workload: Workload) -> list[str]:
+    code = f"{workload.script.setup}\n{workload.script.work}"
+    return re.findall(r"(?:library\(|\b(?=\w+::))(\w+)", code)
+
+
 def r_versions() -> dict[str, str]:
     """R and those of its packages that are installed."""
     if shutil.which("Rscript") is None:
         return {}
-    code = """cat("R", format(getRversion()), "\\n")
-for (name in c("fixest", "data.table", "lme4", "mgcv", "survival", "MASS", "nnet", "emmeans",
-               "marginaleffects", "dplyr", "stringr", "ggplot2", "boot"))
+    wanted = {"fixest", "data.table"}.union(*(r_packages(w) for t in TABLES.values() for w in t))
+    code = f"""cat("R", format(getRversion()), "\\n")
+for (name in c({", ".join(map(repr, sorted(wanted)))}))
   if (requireNamespace(name, quietly = TRUE)) cat(name, format(packageVersion(name)), "\\n")"""
     return dict(line.split() for line in run(R, code).output.splitlines())
 
@@ -130,7 +135,7 @@ def speed_row(workload: Workload, installed: dict[str, str], with_peers: bool) -
     if workload.name == "csv":
         run(PYTHON, PYTHON_TALL + CSV_WRITER)
     ours = timed(RX, workload.script)
-    needed = {"R", *re.findall(r"(?:library\(|\b(?=\w+::))(\w+)", str(workload.script))}
+    needed = {"R", *r_packages(workload)}
     r = timed(R, workload.script) if needed <= installed.keys() else None
     if r and not math.isclose(ours.check, r.check, rel_tol=1e-8):
         sys.exit(f"{workload.name}: rx gives {ours.check} where R gives {r.check}")

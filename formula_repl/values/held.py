@@ -5,7 +5,7 @@ attributes. Only `runtime/` and quick routes see one: `boxed` is the way out, an
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, combinations
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -27,6 +27,10 @@ Held: TypeAlias = Any
 
 BARE_KINDS: dict[type, Kind] = {float: "double", int: "integer", bool: "logical"}
 NUMBER_KINDS = frozenset(BARE_KINDS.values())
+# For each mix of bare numbers, the kind that holds them all.
+_COMMON_KINDS = {
+    frozenset(mix): BARE_KINDS[mix[0]] for n in (1, 2, 3) for mix in combinations(BARE_KINDS, n)
+}
 # So many elements become Python numbers at a time.
 _BATCH = 4096
 
@@ -98,10 +102,8 @@ def is_whole(x: Held) -> bool:
 
 def gathered(helds: Sequence[Held]) -> Vector | None:
     """Bare numbers as one vector in their common kind, if that is what they all are."""
-    types = set(map(type, helds))
-    if not types or not types <= BARE_KINDS.keys():
+    if (kind := _COMMON_KINDS.get(frozenset(map(type, helds)))) is None:
         return None
-    kind = BARE_KINDS[float if float in types else int if int in types else bool]
     return Vector(kind, np.array(helds, DTYPES[kind]))
 
 

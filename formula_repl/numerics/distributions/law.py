@@ -59,7 +59,7 @@ class Law:
             is_inside = is_between(x, low - 0.5, high + 0.5) and is_whole(x)
         else:
             is_inside = is_between(x, low, high)
-        return self._density(x, parameters, log) if is_inside else None
+        return self.inner_density(x, parameters, log) if is_inside else None
 
     def usual_probability(
         self, x: Floats, parameters: Parameters, lower: bool, log: bool
@@ -97,7 +97,7 @@ class Law:
         impossible = np.isinf(x)
         if self.is_discrete:
             impossible, x = impossible | is_fractional(x), np.rint(x)
-        inner = self._density(x, parameters, log)
+        inner = self.inner_density(x, parameters, log)
         if not self.is_discrete:
             inner = np.where(low == high, np.inf, inner)
         result = np.where(impossible | (x < low) | (x > high), -np.inf if log else 0.0, inner)
@@ -152,7 +152,7 @@ class Law:
             return float(usual)
         return float(self.quantile(*np.array([[p, *parameters]], float).T, lower=lower)[0])
 
-    def _density(self, x: Floats, parameters: Parameters, log: bool) -> Floats:
+    def inner_density(self, x: Floats, parameters: Parameters, log: bool) -> Floats:
         if log:
             return self.log_density(x, *parameters)
         if self.exact_density:

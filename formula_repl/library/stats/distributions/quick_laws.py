@@ -5,16 +5,17 @@ import math
 from collections.abc import Callable, Sequence
 from inspect import Parameter
 
-from formula_repl.numerics.arrays import Floats, least
+from formula_repl.numerics.arrays import Floats, has_nan, least
 from formula_repl.numerics.distributions import laws
 from formula_repl.numerics.distributions.cases import single
 from formula_repl.numerics.distributions.law import Law
 from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.values.core import Vector
-from formula_repl.values.held import Held, plain_numbers
+from formula_repl.values.held import Held, bare, is_doubles, plain_numbers
 
 # Takes the parameters as R's functions do, and gives those of the law, or None to decline.
 Spelling = Callable[..., Sequence[Floats] | None]
+_NUMBERS = float, int
 
 
 class Routes:
@@ -102,3 +103,15 @@ BINOMIAL = Routes(laws.BINOMIAL, lambda size, prob: (size, prob))
 POISSON = Routes(laws.POISSON, lambda lambda_: (lambda_,))
 GEOMETRIC = Routes(laws.GEOMETRIC, lambda prob: (prob,))
 NEGATIVE_BINOMIAL = Routes(laws.NEGATIVE_BINOMIAL, _negative_binomial)
+
+
+def normal_density(x: Held, mean: Held = 0, sd: Held = 1, log: Held = False) -> Held | None:
+    """Most likelihoods and priors are normal, and with single parameters have little to check."""
+    are_single = type(mean) in _NUMBERS and type(sd) in _NUMBERS and type(log) is bool
+    if not (are_single and math.isfinite(mean) and 0 < sd < math.inf):
+        return NORMAL.density(x, mean, sd, log)
+    if type(x) in _NUMBERS:
+        return float(laws.NORMAL.inner_density(x, (mean, sd), log)) if math.isfinite(x) else None
+    if not is_doubles(x) or has_nan(result := laws.NORMAL.inner_density(x.data, (mean, sd), log)):
+        return NORMAL.density(x, mean, sd, log)
+    return bare(Vector("double", result, None, x.attrs))

@@ -16,7 +16,7 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.values.core import Floats, Vector
 
 
-@builtin("dnorm", quick=quick_laws.NORMAL.density)
+@builtin("dnorm", quick=quick_laws.normal_density)
 def dnorm(x: Numbers, mean: Parameter = 0, sd: Parameter = 1, log: bool = False) -> Vector:
     """The density of a normal distribution.
 
