@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from formula_repl.api.table import Table, table
     from formula_repl.errors import RxError, RxWarning
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
 __all__ = [
     "Fit",
     "RxError",
