@@ -9,14 +9,16 @@ from formula_repl.numerics.arrays import Floats
 _DOUBLE_DIGITS = 15
 _SCALES: dict[float, float] = {decimals: 10.0**decimals for decimals in range(_DOUBLE_DIGITS + 1)}
 # Scaling a number to below this size moves it by too little to carry it from there to a half.
-_MODEST, _CLEAR_OF_HALF = 1e12, 0.499
+_MODEST, _CLEAR_OF_HALF = 1e9, 0.499999
 
 
 def round_to(x: Floats, decimals: Floats | float) -> Floats:
     """The nearer of the two candidates as doubles, so 0.15 gives 0.1; on a tie, the even one."""
-    scale = _SCALES.get(np.ravel(decimals).item()) if np.size(decimals) == 1 else None
-    if scale is None or np.ndim(x) != 1:
+    if isinstance(decimals, np.ndarray) and decimals.size == 1:
+        decimals = decimals.item()
+    if isinstance(decimals, np.ndarray) or decimals not in _SCALES or np.ndim(x) != 1:
         return _weighed(x, decimals)
+    scale = _SCALES[decimals]
     with np.errstate(all="ignore"):
         nearest = np.rint(scaled := x * scale)
         is_clear = (np.abs(scaled - nearest) < _CLEAR_OF_HALF) & (np.abs(scaled) < _MODEST)

@@ -32,6 +32,7 @@ from formula_repl.values.distinct import for_distinct
 from formula_repl.values.environment import Function
 from formula_repl.values.language import Language
 from formula_repl.values.packed import compute, from_arrow, to_numpy, worth_packing
+from formula_repl.values.spelling import is_run
 from formula_repl.values.texts import double_texts
 
 KIND_RANK = {kind: rank for rank, kind in enumerate(DTYPES)}
@@ -223,7 +224,18 @@ def _from_list(vector: Vector, kind: Kind) -> Vector:
         if isinstance(item, Vector) and item.kind != "list" and len(item) == 1:
             items.append(as_kind(item, kind).items()[0])
         elif kind == "character":
-            items.append(label(item.to_syntax()))
+            items.append(label(_simplified(item).to_syntax()))
         else:
             raise RxError(f"'list' object cannot be coerced to type '{kind}'")
     return vector_of(kind, items)
+
+
+def _simplified(x: Value) -> Value:
+    """A part of a list as it is written in text: with no attributes but names, and no `L`."""
+    if not isinstance(x, Vector) or not len(x):
+        return x
+    if is_run(x.kind, x.items()):
+        return x.bare()
+    if x.kind == "list":
+        return vector_of("list", map(_simplified, x.data), x.attr("names"))
+    return (as_kind(x, "double") if x.kind == "integer" else x).with_attrs(x.only("names"))

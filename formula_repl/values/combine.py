@@ -34,6 +34,10 @@ def concatenate(vectors: Sequence[Vector]) -> Vector:
     """Vectors end to end in their common kind, with no attributes."""
     if not vectors:
         return logicals(())
+    if len(vectors) == 2:
+        first, second = vectors
+        if first.kind == second.kind and first.na is None and second.na is None:
+            return Vector(first.kind, np.concatenate((first.data, second.data)))
     kinds = set(map(_KIND, vectors))
     kind = vectors[0].kind if len(kinds) == 1 else common_kind(kinds)
     if set(map(type, vectors)) == {Scalar} and (len(kinds) == 1 or kind in ("integer", "double")):

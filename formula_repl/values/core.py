@@ -19,7 +19,7 @@ from formula_repl.numerics.arrays import Ints as Ints
 from formula_repl.numerics.arrays import Mask as Mask
 from formula_repl.numerics.arrays import has_nan
 from formula_repl.syntax.nodes import Arg, Attributed, Call, Constant, Embedded, Name, Node, Special
-from formula_repl.values.spelling import contents_syntax
+from formula_repl.values.spelling import contents_syntax, is_run
 
 Kind: TypeAlias = Literal["logical", "integer", "double", "character", "list"]
 Array: TypeAlias = NDArray[Any]
@@ -270,13 +270,16 @@ class Vector(Value):
         if self.classes == ["expression"]:
             parts = contents_syntax(self.kind, self.items(), self.names)
             return Call(Name("expression"), parts.args if isinstance(parts, Call) else ())
+        items = self.items()
+        # Names go beside the elements, if both can be written out there.
+        are_beside = names is not None and names.na is None and any(names.data)
+        labels = self.names if are_beside and not is_run(self.kind, items) else None
         args = [
             Arg(name, Embedded(value))
             for name, value in self.attrs.items()
-            if name != "names" or not len(self)
+            if name != "names" or not labels
         ]
-        labels = None if names is None else names.data.tolist()
-        contents = contents_syntax(self.kind, self.items(), labels)
+        contents = contents_syntax(self.kind, items, labels)
         return Attributed(Name("structure"), (Arg(None, contents), *args)) if args else contents
 
 

@@ -1,5 +1,8 @@
 """`[`, `[[` and `$` on vectors, lists and arrays."""
 
+from types import NoneType
+from typing import Any
+
 import numpy as np
 
 from formula_repl.errors import RxError, suggestion
@@ -13,7 +16,9 @@ from formula_repl.values.subscripts import (
     array_cells,
     coordinate_cells,
     ordinary,
+    present,
     select,
+    select_along,
     select_one,
     spelt_out,
 )
@@ -69,7 +74,7 @@ def extract(x: Vector, subscripts: list[Subscript], *, drop: bool = True) -> Vec
     positions = select(subscripts[0], len(x), x.name_vector).positions
     if len(x.dim or ()) == 1 and (len(positions) > 1 or not drop):
         positions = np.where(positions < len(x), positions, -1)
-        return _shaped(x, x.take_or_na(positions), [positions], [0])
+        return _shaped(x, x.take_or_na(positions), [positions], positions.shape, [0])
     return elements_at(x, positions)
 
 
@@ -83,7 +88,7 @@ def extract_element(x: Value, subscripts: list[Subscript], *, exact: bool = True
         return member(x, first.data[0])
     x = subsettable(x)
     if len(subscripts) > 1:
-        cells = array_cells(x, subscripts)[0]
+        cells = array_cells(x, select_along(x, subscripts))
         if len(cells) != 1 or cells[0] < 0:
             raise RxError("[[ ]] must select one cell")
         return element_at(x, int(cells[0]))
@@ -147,62 +152,60 @@ def _part(x: Vector, positions: slice | Ints) -> Vector:
 
 
 def _subarray(x: Vector, subscripts: list[Subscript], drop: bool) -> Vector:
-    if (block := _block(x, subscripts)) is None:
-        cells, along = array_cells(x, subscripts)
-        result = x.take_or_na(cells)
+    dim, dimnames = x.dim or (), x.dimnames
+    along: list[Any] = list(map(present, subscripts, dim, dimnames))
+    if len(subscripts) != len(dim) or NoneType in map(type, along):
+        along = select_along(x, subscripts)
+        result, shape = x.take_or_na(array_cells(x, along)), tuple(map(len, along))
     else:
-        result, dim, found = block
-        if len(x.attrs) == 1:
-            if not (drop and 1 in dim):
-                result.attrs = {"dim": extents(*dim)}
-            return result
-        along = list(map(spelt_out, found))
-    kept = [axis for axis, positions in enumerate(along) if len(positions) != 1 or not drop]
+        block = _block(x.data, dim, along)
+        na = None if x.na is None else _block(x.na, dim, along).ravel()
+        result, shape = Vector(x.kind, block.ravel(), na), block.shape[::-1]
+    if len(x.attrs) == 1 and not (drop and 1 in shape):
+        result.attrs = {"dim": extents(*shape)}
+        return result
+    kept = [axis for axis, extent in enumerate(shape) if extent != 1 or not drop]
     if len(kept) > 1:
-        return _shaped(x, result, along, kept)
-    # A single cell takes a name only if just one dimension offers one.
-    dimnames = x.dimnames
-    named = [axis for axis in kept or range(len(along)) if dimnames[axis] is not None]
-    result = result.with_attrs(element_attributes(x))
-    if len(named) == 1 and (labels := dimnames[named[0]]) is not None and len(result):
-        return result.with_names(labels.take_or_na(along[named[0]]))
+        return _shaped(x, result, along, shape, kept)
+    result.attrs = attrs = element_attributes(x)
+    if "dimnames" in x.attrs and len(result):
+        # A single cell takes a name only if just one dimension offers one.
+        named = [axis for axis in kept or range(len(dim)) if dimnames[axis] is not None]
+        if len(named) == 1 and (labels := dimnames[named[0]]) is not None:
+            attrs["names"] = _labels_at(labels, along[named[0]])
     return result
 
 
-def _block(
-    x: Vector, subscripts: list[Subscript]
-) -> tuple[Vector, tuple[int, ...], list[slice | Ints]] | None:
-    """The cells, extents and positions of part of a matrix, found without numbering each cell."""
-    if len(subscripts) != 2 or len(dim := x.dim or ()) != 2:
-        return None
-    rows, columns = ordinary(subscripts[0], dim[0]), ordinary(subscripts[1], dim[1])
-    if rows is None or columns is None:
-        return None
-
-    def cut(cells: Array) -> Array:
-        by_column = cells.reshape(dim[1], dim[0])
-        if type(rows) is slice:
-            return by_column[columns, rows].copy()
-        if type(columns) is slice:
-            return by_column[columns].take(rows, axis=1)
-        return by_column[columns[:, None], rows]
-
-    block = cut(x.data)
-    na = None if x.na is None else cut(x.na).ravel()
-    return Vector(x.kind, block.ravel(), na), block.shape[::-1], [rows, columns]
+def _block(cells: Array, dim: tuple[int, ...], along: list[slice | Ints]) -> Array:
+    """A copy of part of an array, with its axes reversed, found without numbering each cell."""
+    turned, index = cells.reshape(dim[::-1]), along[::-1]
+    listed = len(index) - list(map(type, index)).count(slice)
+    if not listed:
+        return turned[tuple(index)].copy()
+    if listed > 1:
+        shapes = ((-1,) + (1,) * later for later in reversed(range(len(index))))
+        return turned[tuple(map(np.ndarray.reshape, map(spelt_out, index), shapes))]
+    if len(index) == 2 and type(index[0]) is slice:
+        return turned[index[0]].take(spelt_out(index[1]), axis=1)
+    return turned[tuple(index)]
 
 
-def _shaped(x: Vector, cells: Vector, along: list[Ints], axes: list[int]) -> Vector:
-    attrs: dict[str, Value] = {"dim": extents(*[len(along[axis]) for axis in axes])}
+def _labels_at(labels: Vector, positions: slice | Ints) -> Vector:
+    return labels.take(positions) if isinstance(positions, slice) else labels.take_or_na(positions)
+
+
+def _shaped(
+    x: Vector, cells: Vector, along: list[slice | Ints], shape: tuple[int, ...], axes: list[int]
+) -> Vector:
+    attrs: dict[str, Value] = {"dim": extents(*[shape[axis] for axis in axes])}
     if (dimnames := x.attr("dimnames")) is not None:
-        labels = [
-            NULL if names is None or not len(along[axis]) else names.take_or_na(along[axis])
-            for axis in axes
-            for names in [x.dimnames[axis]]
-        ]
-        titles = dimnames.names
-        if titles or any(names is not NULL for names in labels):
+        labels: list[Value] = []
+        for axis in axes:
+            names = dimnames.data[axis]
+            labels.append(_labels_at(names, along[axis]) if len(names) and shape[axis] else NULL)
+        if (titles := dimnames.names) or labels.count(NULL) < len(labels):
             attrs["dimnames"] = list_of(labels, titles and [titles[axis] for axis in axes])
     if x.inherits("table"):
         attrs["class"] = scalar("table")
-    return cells.with_attrs({**attrs, **element_attributes(x)})
+    cells.attrs = attrs | element_attributes(x)
+    return cells

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from formula_repl.numerics.arrays import has_nan
 from formula_repl.values.core import (
     DTYPES,
     FALSE,
@@ -70,6 +71,15 @@ def plain_numbers(x: Held) -> Held | None:
         is_plain = x.na is None and x.kind in ("double", "integer") and "class" not in x.attrs
         return x.data if is_plain else None
     return x if type(x) is float or type(x) is int else None
+
+
+def complete_numbers(x: Held, na_rm: Held) -> Vector | None:
+    """Numbers or truth values with no class, and with no NA left among them."""
+    if type(x) is not Vector or "class" in x.attrs or x.kind not in NUMBER_KINDS:
+        return None
+    if na_rm is True and (x.na is not None or (x.kind == "double" and has_nan(x.data))):
+        return x.take(~x.missing())
+    return x if x.na is None and type(na_rm) is bool else None
 
 
 def is_object(x: Held) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from formula_repl.digits import format_number
+from formula_repl.numerics.arrays import has_nan
 from formula_repl.syntax.deparse import deparse
 from formula_repl.values.coerce import as_floats, as_kind, as_text, as_vector, class_of
 from formula_repl.values.core import NULL, Floats, Scalar, Value, Vector, is_list, list_of
@@ -142,7 +143,10 @@ def _have_same_elements(x: Vector, y: Vector) -> bool:
         return all(map(are_identical, x.data, y.data))
     if x.na is not y.na and (x.na is None or y.na is None or (x.na != y.na).any()):
         return False
-    return np.array_equal(x.data, y.data, equal_nan=x.kind == "double")
+    differ = x.data != y.data
+    if x.kind == "double" and has_nan(x.data):
+        differ &= ~(np.isnan(x.data) & np.isnan(y.data))
+    return not np.count_nonzero(differ)
 
 
 def _code(x: Value) -> str:

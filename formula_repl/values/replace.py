@@ -29,6 +29,7 @@ from formula_repl.values.subscripts import (
     array_cells,
     coordinate_cells,
     select,
+    select_along,
     select_one,
 )
 from formula_repl.values.times import in_unit_of
@@ -39,7 +40,7 @@ _UNEVEN = "number of items to replace is not a multiple of replacement length"
 def replace(x: Vector, subscripts: list[Subscript], value: Value) -> Vector:
     """`x[...] <- value`."""
     if len(subscripts) > 1:
-        selection = Selection(array_cells(x, subscripts)[0])
+        selection = Selection(array_cells(x, select_along(x, subscripts)))
         if len(value) and len(selection.positions) % len(value):
             raise RxError(_UNEVEN)
     elif subscripts and (cells := coordinate_cells(x, subscripts[0])) is not None:
@@ -104,7 +105,7 @@ def replace_element(x: Value, subscripts: list[Subscript], value: Value) -> Valu
         return x.with_parts(as_vector(replace_element(subsettable(x), subscripts, value)))
     x = list_of(()) if x is NULL else subsettable(x)
     if len(subscripts) > 1:
-        selection = Selection(array_cells(x, subscripts)[0])
+        selection = Selection(array_cells(x, select_along(x, subscripts)))
     elif isinstance(first, Vector) and len(first) > 1 and x.kind == "list":
         outer: list[Subscript] = [first.take(slice(1))]
         inner = replace_element(extract_element(x, outer), [first.take(slice(1, None))], value)

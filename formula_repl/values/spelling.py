@@ -28,7 +28,7 @@ def contents_syntax(kind: str, items: list[Any], names: list[str] | None) -> Nod
         nodes: list[Node] = [Embedded(item) for item in items]
     elif not items:
         return call("numeric" if kind == "double" else kind, Constant(0.0))
-    elif kind == "integer" and not names and _is_run(items):
+    elif not names and is_run(kind, items):
         return call(":", Constant(float(items[0])), Constant(float(items[-1])))
     else:
         only_na = all(item is None for item in items)
@@ -41,5 +41,8 @@ def contents_syntax(kind: str, items: list[Any], names: list[str] | None) -> Nod
     return Call(Name("list"), args) if kind == "list" else Elements(Name("c"), args)
 
 
-def _is_run(items: list[Any]) -> bool:
-    return len(items) > 1 and None not in items and all(b == a + 1 for a, b in pairwise(items))
+def is_run(kind: str, items: list[Any]) -> bool:
+    """Is this written as `a:b`, which has no room for names?"""
+    if kind != "integer" or None in items:
+        return False
+    return {b - a for a, b in pairwise(items)} in ({1}, {-1})

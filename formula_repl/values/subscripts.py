@@ -1,5 +1,6 @@
 """What a subscript selects, as positions counted from 0, with -1 for NA."""
 
+from operator import indexOf
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ from formula_repl.values.core import NULL, Floats, Ints, Scalar, Value, Vector
 Subscript = Value | None
 # numpy subtracts this sooner than it does a Python number.
 _ONE: Ints = np.array(1)
+# Stands for NA while positions are added up: it stays negative, and many of it do not overflow.
+_GAP = -(2**55)
+_FEW_NAMES = 8
 
 
 class Selection(NamedTuple):
@@ -63,9 +67,15 @@ def select(subscript: Subscript, length: int, names: Vector | None) -> Selection
     return Selection(_by_number(index, length))
 
 
+def present(subscript: Subscript, length: int, names: Vector | None) -> slice | Ints | None:
+    """Like `ordinary`, and also for a few names that are all there."""
+    found = ordinary(subscript, length)
+    return _all_named(subscript, names) if found is None else found
+
+
 def select_within(subscript: Subscript, length: int, names: Vector | None) -> Ints:
     """Positions along one dimension of an array, which cannot grow."""
-    if (found := ordinary(subscript, length)) is not None:
+    if (found := present(subscript, length, names)) is not None:
         return spelt_out(found)
     positions, unknown = select(subscript, length, names)
     if unknown:
@@ -91,20 +101,27 @@ def select_one(subscript: Subscript, length: int, names: Vector | None) -> Selec
     return selection
 
 
-def array_cells(x: Vector, subscripts: list[Subscript]) -> tuple[Ints, list[Ints]]:
-    """The flat positions that one subscript per dimension selects, and those along each."""
-    dim = x.dim or ()
-    if len(dim) != len(subscripts):
+def select_along(x: Vector, subscripts: list[Subscript]) -> list[Ints]:
+    """The positions along each dimension that its subscript selects."""
+    if len(dim := x.dim or ()) != len(subscripts):
         shape = f"has {len(dim)} dimensions" if dim else "has no rows and columns"
         raise RxError("incorrect number of dimensions", hint=f"The object {shape}.")
-    along = list(map(select_within, subscripts, dim, x.dimnames))
-    cells, stride = along[0], dim[0]
-    for positions, extent in zip(along[1:], dim[1:], strict=True):
-        offsets = positions[:, None] * stride + cells
-        if offsets.size and (least(cells) < 0 or least(positions) < 0):
-            offsets[(positions[:, None] < 0) | (cells < 0)] = -1
-        cells, stride = offsets.ravel(), stride * extent
-    return cells, along
+    return list(map(select_within, subscripts, dim, x.dimnames))
+
+
+def array_cells(x: Vector, along: list[Ints]) -> Ints:
+    """The flat positions of the cells at some positions along each dimension."""
+    cells, offset, stride = None, 0, 1
+    for positions, extent in zip(along, x.dim or (), strict=True):
+        if len(positions) == 1 and (only := positions.item()) >= 0:
+            offset += only * stride
+        else:
+            steps = positions * stride
+            if len(steps) and least(positions) < 0:
+                steps[positions < 0] = _GAP
+            cells = steps if cells is None else (steps[:, None] + cells).ravel()
+        stride *= extent
+    return np.array([offset]) if cells is None else np.maximum(cells + offset, -1)
 
 
 def coordinate_cells(x: Vector, subscript: Subscript) -> Ints | None:
@@ -124,6 +141,20 @@ def coordinate_cells(x: Vector, subscript: Subscript) -> Ints | None:
         cells, unknown = cells + positions * stride, unknown | (positions < 0)
         stride *= extent
     return np.where(unknown, -1, cells)
+
+
+def _all_named(subscript: Subscript, names: Vector | None) -> slice | Ints | None:
+    """The positions of a few names, if all are there."""
+    if names is None or not isinstance(subscript, Vector) or subscript.kind != "character":
+        return None
+    if not 0 < len(wanted := subscript.items()) <= _FEW_NAMES or not all(wanted):
+        return None
+    labels = names.data
+    try:
+        places = [indexOf(labels, name) for name in wanted]
+    except ValueError:
+        return None
+    return np.array(places) if len(places) > 1 else slice(places[0], places[0] + 1)
 
 
 def _by_name(index: Vector, length: int, names: Vector | None) -> Selection:

@@ -133,6 +133,7 @@ def takes_two(name):
         *["sprintf('%3d|%-6s', x, y)", "sprintf('%+.2f %e', x, y)", "paste0(x, collapse = y)"],
         *["gsub('(b)', x, y)", "grepl('B', x, y)", "strsplit(x, 'b', y)", "setdiff(x, y)"],
         *["c(a = x, use.names = y)", "c(x, recursive = y)"],
+        *["median(x, na.rm = y)", "sd(x, na.rm = y)"],
         "switch(x, 1, ab = , u = y, 4)",
     ],
 )

@@ -21,7 +21,7 @@ from formula_repl.values.core import FILLERS, NULL, Array, Scalar, Value, Vector
 from formula_repl.values.environment import Environment, Promise, notice_bindings
 from formula_repl.values.held import Held, boxed, is_plain
 from formula_repl.values.matrix import row_count
-from formula_repl.values.subscripts import array_cells, ordinary
+from formula_repl.values.subscripts import array_cells, ordinary, select_along
 
 # An operator, `$`, `[` or `[[`, and its subscripts.
 Step = tuple[str, Subscripts]
@@ -176,7 +176,7 @@ def _several_cells(target: Vector, subscripts: Subscripts, count: int) -> slice 
     if cells is None:
         given = [None if held is None else boxed(held) for held in subscripts]
         if len(given) > 1:
-            cells = array_cells(target, given)[0]
+            cells = array_cells(target, select_along(target, given))
             if len(cells) and least(cells) < 0:
                 return None
         elif given[0] is None or given[0].dim is None or given[0].type_name == "logical":

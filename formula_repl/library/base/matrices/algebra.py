@@ -47,10 +47,11 @@ Operand = Annotated[Vector, _operand]
 
 
 def _plain_product(x: Held, y: Held, turns_left: bool) -> Held | None:
-    """For a matrix on the left, and a matrix or a column on the right."""
+    """For doubles, where a vector is a row on the left and a column on the right."""
     if type(x) is not Vector or type(y) is not Vector or not x.kind == y.kind == "double":
         return None
-    if x.na is not None or y.na is not None or (left := x.dim) is None or len(left) != 2:
+    left = x.dim or ((len(x.data), 1) if turns_left else (1, len(x.data)))
+    if x.na is not None or y.na is not None or len(left) != 2:
         return None
     # By columns, the data of a matrix are those of its transpose by rows.
     turned = x.data.reshape(left[1], left[0])

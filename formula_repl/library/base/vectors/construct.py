@@ -36,17 +36,21 @@ from formula_repl.values.times import in_one_unit, is_moment, zone_name
 
 
 def _quick_c(names: Attributes, *given: Held) -> Held | None:
-    """For bare numbers, perhaps named; and for vectors with no attributes."""
+    """For bare numbers, perhaps named; and for vectors and matrices with no names or class."""
     if (numbers := gathered(given)) is not None:
         numbers.attrs = names
         return bare(numbers)
     parts = []
     for part in map(boxed, given):
-        if (type(part) is Vector or type(part) is Scalar) and not part.attrs:
+        if type(part) is Scalar or (type(part) is Vector and (not part.attrs or _is_grid(part))):
             parts.append(part)
         elif part is not NULL:
             return None
     return bare(concatenate(parts)) if parts and not names else None
+
+
+def _is_grid(x: Vector) -> bool:
+    return x.attrs.keys() <= {"dim", "dimnames"} and len(x.dim or ()) > 1
 
 
 @builtin("c", generic=True, quick=_quick_c)

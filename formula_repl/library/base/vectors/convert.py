@@ -14,7 +14,14 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.values.arrays import frame_cells, simple_columns
-from formula_repl.values.coerce import as_floats, as_kind, as_text, as_vector, parse_number
+from formula_repl.values.coerce import (
+    as_floats,
+    as_kind,
+    as_text,
+    as_vector,
+    parse_number,
+    text_items,
+)
 from formula_repl.values.collation import text_key
 from formula_repl.values.core import (
     LARGEST_INTEGER,
@@ -28,7 +35,6 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.environment import Environment
 from formula_repl.values.extract import element_at
-from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.held import BARE_KINDS, Held, bare, is_doubles, single_text
 from formula_repl.values.language import Language
@@ -212,7 +218,7 @@ def _advise_on_codes(x: Vector, function: str) -> None:
     """Labels that are numbers are usually what was wanted, unless they equal the codes."""
     if not x.inherits("factor"):
         return
-    levels = Factor.from_value(x).levels
+    levels = text_items(x.attrs.get("levels", NULL))
     numbers = list(takewhile(lambda number: number is not None, map(parse_number, levels)))
     if len(numbers) == len(levels) and numbers != list(range(1, len(numbers) + 1)):
         advise(

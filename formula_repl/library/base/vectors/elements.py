@@ -9,6 +9,7 @@ from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.console import captured_output
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_kind, as_vector
+from formula_repl.values.combine import combine
 from formula_repl.values.core import Ints, Value, Vector, integers, list_of, masked, strings
 from formula_repl.values.extract import elements_at, member
 from formula_repl.values.limits import require_memory
@@ -23,7 +24,8 @@ def append(context: Context, x: Value, values: Value, after: int | None = None) 
     [1] 1 9 2 3
     """
     if after is None or after >= len(x):
-        return context.call("c", x, values)
+        has_class = "class" in x.attrs or "class" in values.attrs
+        return context.call("c", x, values) if has_class else combine([x, values])
     if after <= 0:
         return context.call("c", values, x)
     before, rest = (context.call("[", x, sign * np.arange(1, after + 1)) for sign in (1, -1))

@@ -18,7 +18,7 @@ from formula_repl.values.coerce import as_kind, as_vector
 from formula_repl.values.combine import recycle
 from formula_repl.values.core import Floats, Value, Vector, doubles
 from formula_repl.values.frame import Frame
-from formula_repl.values.held import BARE_KINDS, Held, bare, is_numbers, is_whole
+from formula_repl.values.held import BARE_KINDS, Held, bare, is_doubles, is_numbers, is_whole
 from formula_repl.values.limits import require_memory
 
 _ELEMENTWISE: dict[str, Callable[[Floats], Floats]] = {
@@ -123,9 +123,11 @@ def abs_(x: Numbers) -> Vector:
 
 
 def _quick_round(x: Held, digits: Held = 0) -> Held | None:
-    if type(x) is not float or not is_whole(digits):
+    if not is_whole(digits):
         return None
-    return clearly_rounded(x, int(digits))
+    if is_doubles(x):
+        return Vector("double", round_to(x.data, digits), None, x.attrs)
+    return clearly_rounded(x, int(digits)) if type(x) is float else None
 
 
 @builtin("round", group="Math", quick=_quick_round)

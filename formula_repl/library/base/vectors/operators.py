@@ -5,7 +5,7 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.compiler.operators import quick_operator
 from formula_repl.runtime.context import Context
 from formula_repl.values.arithmetic import ARITHMETIC, COMPARISONS, binary, logical_not, negate
-from formula_repl.values.coerce import as_text
+from formula_repl.values.coerce import as_text, as_vector
 from formula_repl.values.core import NULL, Value, Vector, masked, na_vector
 from formula_repl.values.factor import Factor
 
@@ -61,6 +61,11 @@ def xor(x: Value, y: Value) -> Vector:
 def factor_operator(context: Context, e1: Value, e2: Value | None = None) -> Vector:
     """Factors compare by label, and ordered ones by level too."""
     operator = context.generic
+    if e2 is not None and operator in ("==", "!="):
+        factor, other = (e1, e2) if e1.inherits("factor") else (e2, e1)
+        if len(other) == 1 and not other.attrs and (levels := factor.attr("levels")) is not None:
+            answers = binary(operator, levels.bare(), as_text(other))
+            return answers.take_or_na(as_vector(factor).data - 1)
     factors = [Factor.from_value(e) for e in (e1, e2) if e and e.inherits("factor")]
     if e2 is not None and operator in COMPARISONS:
         if len(factors) == 2 and set(factors[0].levels) != set(factors[1].levels):

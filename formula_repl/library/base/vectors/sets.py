@@ -55,9 +55,24 @@ def _quick_duplicated(x: Held) -> Held | None:
     return Vector("logical", np.fromiter(map(ne, firsts, count()), bool, len(items)))
 
 
+def _place_of_one(x: Held, table: Held) -> int | None:
+    """Where a single number or string first comes, from 1, or 0 if it is not there."""
+    if not is_plain(table) or not len(table.data):
+        return None
+    if table.kind == "character":
+        if (text := single_text(x)) is None:
+            return None
+        texts = table.data.tolist()
+        return texts.index(text) + 1 if text in texts else 0
+    if type(x) not in BARE_KINDS or x != x or table.kind not in NUMBER_KINDS:
+        return None
+    place = int((is_equal := table.data == x).argmax())
+    return place + 1 if is_equal[place] else 0
+
+
 def _quick_match(x: Held, table: Held) -> Held | None:
     if (both := _both_few(x, table)) is None:
-        return None
+        return _place_of_one(x, table) or None
     wanted, items = both
     first = dict(zip(reversed(items), range(len(items), 0, -1), strict=True))
     places = np.fromiter(map(first.get, wanted, repeat(0)), np.int64, len(wanted))
@@ -141,14 +156,7 @@ def match(x: Vector, table: Vector, nomatch: Vector | None = None) -> Vector:
 def _quick_in(x: Held, table: Held) -> Held | None:
     if both := _both_few(x, table):
         return Vector("logical", np.fromiter(map(set(both[1]).__contains__, both[0]), bool))
-    if not is_plain(table):
-        return None
-    if table.kind == "character":
-        text = single_text(x)
-        return None if text is None else text in table.data.tolist()
-    if type(x) not in BARE_KINDS or x != x or table.kind not in NUMBER_KINDS:
-        return None
-    return bool(np.count_nonzero(table.data == x))
+    return None if (place := _place_of_one(x, table)) is None else place > 0
 
 
 @builtin("%in%", "is.element", quick={"%in%": _quick_in})

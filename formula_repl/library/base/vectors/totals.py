@@ -7,7 +7,6 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.numerics import sums
-from formula_repl.numerics.arrays import has_nan
 from formula_repl.numerics.segments import Segments
 from formula_repl.runtime.builtins.converters import Dot, Dots
 from formula_repl.runtime.builtins.declaration import builtin
@@ -27,7 +26,7 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.frame import is_frame
-from formula_repl.values.held import NUMBER_KINDS, Held, gathered, is_numbers
+from formula_repl.values.held import Held, complete_numbers, gathered, is_numbers
 from formula_repl.values.segmented import Known, reduction
 from formula_repl.values.times import in_one_unit
 
@@ -38,8 +37,8 @@ def pooled(dots: Dots, function: str) -> Vector:
         if name.replace("_", ".").lower().startswith(("na.", "rm.", "narm")):
             raise RxError(f"unused argument ({name} = ...)", hint="Did you mean 'na.rm'?")
     parts = list(map(as_vector, dots.values))
-    if all(part.kind != "list" and not part.attrs for part in parts):
-        return parts[0] if len(parts) == 1 else concatenate(parts)
+    if all(part.kind != "list" and not element_attributes(part) for part in parts):
+        return parts[0].bare() if len(parts) == 1 else concatenate(parts)
     parts = [column for part in parts for column in (part.data if is_frame(part) else [part])]
     for part in parts:
         is_ordered = part.inherits("ordered") and function in ("min", "max", "range")
@@ -52,18 +51,9 @@ def pooled(dots: Dots, function: str) -> Vector:
     return joined.with_attrs(element_attributes(parts[0].without("contrasts")) if parts else {})
 
 
-def _complete(x: Held, na_rm: Held) -> Vector | None:
-    """For a quick route: numbers or truth values with no class, and with no NA left among them."""
-    if type(x) is not Vector or "class" in x.attrs or x.kind not in NUMBER_KINDS:
-        return None
-    if na_rm is True and (x.na is not None or (x.kind == "double" and has_nan(x.data))):
-        return x.take(~x.missing())
-    return x if x.na is None and type(na_rm) is bool else None
-
-
 def _quick_sum(*given: Held, na_rm: Held = False) -> Held | None:
     subject = given[0] if len(given) == 1 and type(given[0]) is Vector else gathered(given)
-    if (x := _complete(subject, na_rm)) is None:
+    if (x := complete_numbers(subject, na_rm)) is None:
         return None
     if x.kind == "double":
         return sums.total(x.data)
@@ -110,7 +100,7 @@ def _quick_extreme(
     of_numbers: Callable[..., Held], find: Callable[[Floats], np.intp]
 ) -> QuickRoute:
     def route(*given: Held, na_rm: Held = False) -> Held | None:
-        if len(given) == 1 and (x := _complete(given[0], na_rm)) is not None:
+        if len(given) == 1 and (x := complete_numbers(given[0], na_rm)) is not None:
             return x.data.item(find(x.data)) if len(x.data) and x.kind != "logical" else None
         kind: type = int
         for number in given:
@@ -158,7 +148,7 @@ def range_(dots: Dots, na_rm: bool = False, finite: bool = False) -> Vector:
 
 
 def _quick_mean(x: Held, *, na_rm: Held = False) -> Held | None:
-    if (known := _complete(x, na_rm)) is None:
+    if (known := complete_numbers(x, na_rm)) is None:
         return None
     if known.kind == "logical" and len(known.data):
         return int(np.count_nonzero(known.data)) / len(known.data)

@@ -25,7 +25,7 @@ from formula_repl.values.core import (
     na_vector,
 )
 from formula_repl.values.extract import element_attributes
-from formula_repl.values.held import Held, is_doubles, is_numbers
+from formula_repl.values.held import Held, complete_numbers, is_doubles, is_numbers
 from formula_repl.values.segmented import Known, reduction, segments_of
 from formula_repl.values.times import is_moment
 
@@ -50,8 +50,9 @@ def quick_variance(x: Held) -> Held | None:
     return result if (result := sums.variance(as_floats(x))) == result else None
 
 
-def _quick_sd(x: Held) -> Held | None:
-    return None if (result := quick_variance(x)) is None else math.sqrt(result)
+def _quick_sd(x: Held, na_rm: Held = False) -> Held | None:
+    variance = quick_variance(complete_numbers(x, na_rm))
+    return None if variance is None else math.sqrt(variance)
 
 
 @builtin("sd", generic=True, quick=_quick_sd)
@@ -65,10 +66,13 @@ def sd(x: Numbers, na_rm: bool = False) -> Vector:
     return map_numbers(np.sqrt, variances(x, na_rm))
 
 
-def _quick_median(x: Held) -> Held | None:
-    if not is_doubles(x) or not len(x.data) or has_nan(x.data):
+def _quick_median(x: Held, na_rm: Held = False) -> Held | None:
+    if (x := complete_numbers(x, na_rm)) is None or x.kind == "logical" or not len(x.data):
         return None
-    return order_statistics.median(x.data)
+    if x.kind == "double":
+        return None if has_nan(x.data) else order_statistics.median(x.data)
+    middle = order_statistics.median(x.data)
+    return int(middle) if len(x.data) % 2 else middle
 
 
 @builtin("median", "median.default", generic=True, quick=_quick_median)
