@@ -13,10 +13,11 @@ from formula_repl.library.rlang.quoting import Code, code_of, codes_of
 from formula_repl.numerics.segments import Segments
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.syntax.nodes import Name
+from formula_repl.syntax.deparse import deparse
+from formula_repl.syntax.nodes import Call, Embedded, Name, Node
 from formula_repl.values.coerce import as_floats, as_vector, describe
 from formula_repl.values.combine import concatenate
-from formula_repl.values.core import NULL, Ints, Vector
+from formula_repl.values.core import NULL, Ints, Vector, doubles
 from formula_repl.values.environment import LazyDots, Promise
 from formula_repl.values.frame import Frame
 from formula_repl.values.frame_index import columns_named
@@ -57,8 +58,17 @@ def arrange(context: Context, _data: Frame, dots: LazyDots, _by_group: bool = Fa
     for code in codes_of(context, dots):
         if code.name == ".locale":
             raise RxError("`.locale` of arrange() is not supported")
-        keys += filter(None, mask.new_columns(code._replace(name=None)).values())
+        inner = _within_desc(code.node)
+        columns = filter(None, mask.new_columns(Code(None, inner or code.node, code.env)).values())
+        keys += (doubles(-rank_keys(column)) for column in columns) if inner else columns
     return rows_of(_data, row_order(keys, _data.nrow))
+
+
+def _within_desc(node: Node) -> Node | None:
+    """The x of desc(x). Around a whole key it only turns the order round, and is never called."""
+    if not isinstance(node, Call) or len(node.args) != 1 or isinstance(node.function, Embedded):
+        return None
+    return node.operands[0] if deparse(node.function) in ("desc", "dplyr::desc") else None
 
 
 @builtin("distinct", generic=True, snake_case=True)

@@ -13,6 +13,7 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.arithmetic import negate
 from formula_repl.values.coerce import as_floats, as_kind, as_vector
+from formula_repl.values.collation import sorted_codes
 from formula_repl.values.core import (
     Floats,
     Ints,
@@ -132,7 +133,9 @@ def descending(x: Vector) -> Vector:
     """
     if x.kind not in ("character", "list"):
         return negate(x.bare())
-    return _whole(-row_segments(x).ranks(rank_keys(x), "min"))
+    # As in `sort`, and unlike in the rest of dplyr, text is in the order of a dictionary.
+    keys = rank_keys(x) if is_list(x) else np.where(x.missing(), np.nan, sorted_codes(x)[1])
+    return _whole(-row_segments(x).ranks(keys, "min"))
 
 
 def _whole(numbers: Floats) -> Vector:
