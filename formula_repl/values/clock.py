@@ -1,19 +1,26 @@
 """Time zones, and what their clocks and calendars read at a count of seconds since 1970."""
 
 import re
-from collections.abc import Callable
+import time
+from bisect import bisect_left
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from functools import lru_cache
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from formula_repl.errors import RxError
-from formula_repl.values.core import Floats, Vector, doubles, masked, object_array, strings
-from formula_repl.values.distinct import Distinct, for_distinct
+from formula_repl.values.core import Floats, Ints, Vector, doubles, masked, object_array, strings
+from formula_repl.values.distinct import for_distinct
 
 DAY = 86400
-_QUARTER = 900
-# Fewer moments than this seldom share a day.
-_FEW = 2000
+# What stands for a skipped reading: as much later as the clocks jumped, the jump's moment, or NA.
+Skipped: TypeAlias = Literal["later", "jump", "na"]
+Repeated: TypeAlias = Literal["first", "second"]
+# A zone's changes are found for half a year at a time. No two come within three days.
+_STRETCH, _STEADY = 2**24, 2**18
+# Just within the years 1 to 9999.
+_EARLIEST, _LATEST = -719_160 * DAY, 2_932_894 * DAY
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -52,42 +59,65 @@ def _in_local_zone(moment: datetime) -> datetime:
 
 
 def clock_at(seconds: Floats, zone: tzinfo | None) -> Floats:
-    return seconds + _offsets(seconds, zone, lambda second: moment_at(second, zone))
+    return seconds + (0.0 if zone is UTC else _Offsets.around(seconds, zone).at(seconds))
 
 
-def from_clock(clock: Floats, zone: str) -> Floats:
-    """The moments at which a zone's clocks give these readings."""
-    where = find_zone(zone)
+def from_clock(
+    clock: Floats, zone: str, *, skipped: Skipped = "later", repeated: Repeated = "first"
+) -> Floats:
+    """The moments at which a zone's clocks give these readings.
 
-    def moment(reading: float) -> datetime:
-        local = moment_at(reading, UTC).replace(tzinfo=where)
-        return local if where else _in_local_zone(local)
+    Clocks skip some readings as they go forward, and repeat some as they go back.
+    """
+    if (where := find_zone(zone)) is UTC:
+        return clock + 0.0
+    offsets = _Offsets.around(clock, where)
+    before, after = offsets.at(clock - DAY), offsets.at(clock + DAY)
+    first, second = clock - before, clock - after
+    is_first, is_second = offsets.at(first) == before, offsets.at(second) == after
+    if skipped != "later":
+        instead = np.nan if skipped == "na" else offsets.starts[offsets.places(first)]
+        first = np.where(is_first, first, instead)
+    return np.where(is_second & (~is_first | (repeated == "second")), second, first)
 
-    return clock - _offsets(clock, where, moment)
+
+class _Offsets(NamedTuple):
+    """How many seconds a zone's clocks are ahead of UTC, from each of some moments on."""
+
+    starts: Floats
+    amounts: Floats
+
+    @classmethod
+    def around(cls, seconds: Floats, zone: tzinfo | None) -> "_Offsets":
+        """Enough of them for any moment within some months of these."""
+        stretches = (np.fmin(np.fmax(seconds, _EARLIEST), _LATEST) // _STRETCH).astype(np.int64)
+        lowest = int(stretches.min(initial=0))
+        used = np.flatnonzero(np.bincount(stretches - lowest)) + lowest
+        wanted = sorted({own + step for own in used.tolist() for step in (-1, 0, 1)})
+        changes = [pair for own in wanted for pair in _changes(own * _STRETCH, zone, time.tzname)]
+        return cls(*np.array([(-np.inf, 0), *changes]).T)
+
+    def places(self, seconds: Floats) -> Ints:
+        return self.starts.searchsorted(seconds, "right") - 1
+
+    def at(self, seconds: Floats) -> Floats:
+        return self.amounts[self.places(seconds)]
 
 
-def _offsets(seconds: Floats, zone: tzinfo | None, moment: Callable[[float], datetime]) -> Floats:
-    if zone is UTC:
-        return np.zeros(len(seconds))
-    seconds = np.where(np.isfinite(seconds), seconds, 0)
+@lru_cache(maxsize=4096)
+def _changes(start: int, zone: tzinfo | None, _local: object) -> list[tuple[int, float]]:
+    """The offset as a stretch starts, and each new one in it, with the second that brings it."""
 
-    def at(starts: Floats) -> Floats:
-        found = [(moment(start).utcoffset() or timedelta()).total_seconds() for start in starts]
-        return np.array(found, dtype=float)
+    def offset(second: int) -> float:
+        moment = moment_at(min(max(second, _EARLIEST), _LATEST), zone)
+        return (moment.utcoffset() or timedelta()).total_seconds()
 
-    def by_quarter(some: Floats) -> Floats:
-        """Clocks change only on the quarter hour, so each quarter is looked up once."""
-        firsts, places = Distinct.of(doubles(quarters := np.floor(some / _QUARTER) * _QUARTER))
-        return at(quarters[firsts])[places]
-
-    if len(seconds) < _FEW:
-        return by_quarter(seconds)
-    # Nor do they change twice in a day.
-    firsts, places = Distinct.of(doubles(days := np.floor(seconds / DAY)))
-    mornings, nights = at(days[firsts] * DAY), at(days[firsts] * DAY + DAY - _QUARTER)
-    offsets, changes = mornings[places], (mornings != nights)[places]
-    offsets[changes] = by_quarter(seconds[changes])
-    return offsets
+    found = [(start, offset(start))]
+    for end in range(start + _STEADY, start + _STRETCH + 1, _STEADY):
+        if (new := offset(end)) != found[-1][1]:
+            seconds = range(end - _STEADY, end + 1)
+            found.append((seconds[bisect_left(seconds, True, key=lambda s: offset(s) == new)], new))
+    return found
 
 
 def moment_texts(seconds: Floats, zone: str) -> Vector:

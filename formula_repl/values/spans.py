@@ -10,7 +10,7 @@ import numpy as np
 
 from formula_repl.errors import MustBeError, RxError
 from formula_repl.values.calendar import Civil
-from formula_repl.values.clock import DAY, from_clock
+from formula_repl.values.clock import DAY, Skipped, from_clock
 from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import Floats, Value, Vector, doubles_or_na, list_of
 from formula_repl.values.times import clock_seconds, dates, seconds_of, times, zone_name
@@ -123,11 +123,11 @@ def aligned(*parts: Floats) -> list[Floats]:
     return list(np.broadcast_arrays(*parts))
 
 
-def at_clock(clock: Floats, model: Vector) -> Vector:
+def at_clock(clock: Floats, model: Vector, skipped: Skipped = "na") -> Vector:
     """The moments with these clock readings in the model's zone: dates, if it and they are."""
     if model.inherits("Date") and not np.nan_to_num(clock % DAY).any():
         return dates(clock / DAY)
-    return times(from_clock(clock, zone_name(model)), zone_name(model))
+    return times(from_clock(clock, zone_name(model), skipped=skipped), zone_name(model))
 
 
 def moved_by(moment: Vector, span: Vector, sign: int, *, overflow: Overflow = "na") -> Vector:

@@ -10,7 +10,7 @@ from formula_repl.errors import RxError, warn
 from formula_repl.library.base.dates.fields import field_numbers
 from formula_repl.library.base.dates.parsing import FIELD_READERS, clock_readings, read_times
 from formula_repl.library.base.text.text_vectors import map_text, text_of
-from formula_repl.printing.values.calendar import MONTHS, WEEKDAYS
+from formula_repl.printing.values.calendar import MONTHS
 from formula_repl.runtime.builtins.converters import Dots, Doubles, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -25,9 +25,10 @@ from formula_repl.values.texts import character_counts
 from formula_repl.values.times import clock_seconds, dates, is_moment, seconds_of, times, zone_name
 
 _MONTH_NAME = "|".join([*MONTHS, "Sept", *(month[:3] for month in MONTHS)])
-_WEEKDAY = "|".join([*WEEKDAYS, *(day[:3] for day in WEEKDAYS)])
-_BETWEEN = rf"(?:[\W_]|T(?=\d)|of|at|(?<=\d)(?:st|nd|rd|th)|{_WEEKDAY})*"
-_CLOCK_END = r"\s*(?P<half>[AP]M)?\s*(?:UTC|GMT|(?P<offset>Z|[-+]\d\d(?::?\d\d)?))?"
+_MONTH_WORD = rf"(?<![a-z])(?:{_MONTH_NAME})(?![a-z])"
+# Any words may stand around the parts and between them, but no other digit.
+_BEFORE, _BETWEEN, _AFTER = r"\D*?\b", r"\D*?", r"\D*"
+_CLOCK_END = r"(?:\s*(?P<half>[AP]M)\b)?(?:\D*?(?P<offset>Z\b|[-+]\d\d(?::?\d\d)?))?"
 _FIELDS = {"y": "year", "m": "month", "d": "day", "H": "hour", "M": "minute", "S": "second"}
 _SYNONYMS = str.maketrans("YbBIhs", "ymmHHS")
 _DEFAULTS = {"year": 1970, "month": 1, "day": 1}
@@ -42,9 +43,9 @@ def _patterns(order: str) -> list[re.Pattern[str]]:
         )
     patterns = []
     for digits, end in ((r"\d\d?", r"(?!(?<=\d)\d)"), (r"\d\d", "")):
-        special = {"y": r"\d{4}|\d\d", "m": f"{digits}|{_MONTH_NAME}", "S": digits + r"(?:\.\d+)?"}
+        special = {"y": r"\d{4}|\d\d", "m": f"{digits}|{_MONTH_WORD}", "S": digits + r"(?:\.\d+)?"}
         parts = [f"(?P<{_FIELDS[letter]}>{special.get(letter, digits)}){end}" for letter in order]
-        source = _BETWEEN + _BETWEEN.join(parts) + (_CLOCK_END if "H" in order else "") + _BETWEEN
+        source = _BEFORE + _BETWEEN.join(parts) + (_CLOCK_END if "H" in order else "") + _AFTER
         patterns.append(re.compile(source, re.IGNORECASE | re.ASCII))
     return patterns
 
@@ -64,14 +65,15 @@ def _read(texts: Vector, order: str, zone: str) -> Floats:
     columns = field_numbers(texts, lambda t: apart.fullmatch(t) or packed.fullmatch(t), readers)
     found = {name: np.full(len(texts), float(value)) for name, value in _DEFAULTS.items()}
     found.update(zip(apart.groupindex, columns, strict=True))
+    in_zone = partial(from_clock, zone=zone, skipped="na", repeated="second")
     if "half" not in found:
-        return from_clock(clock_readings(found, len(texts)), zone)
+        return in_zone(clock_readings(found, len(texts)))
     half, offset = found.pop("half"), found.pop("offset")
     found["hour"] = np.where(
         np.isnan(half) | (found["hour"] > 12), found["hour"], found["hour"] % 12 + half
     )
     clock = clock_readings(found, len(texts))
-    return np.where(np.isnan(offset), from_clock(clock, zone), clock - offset)
+    return np.where(np.isnan(offset), in_zone(clock), clock - offset)
 
 
 def _parsed(
@@ -216,7 +218,7 @@ def make_time(
         *(np.array([usual]) if part is None else part for part, usual in given)
     )
     clock = Civil(*date).valid_days() * DAY + hours * 3600 + minutes * 60 + seconds
-    return times(from_clock(clock, tz), tz)
+    return times(from_clock(clock, tz, skipped="jump", repeated="second"), tz)
 
 
 @builtin("make_date", snake_case=True)

@@ -52,7 +52,7 @@ def _bounds(clock: Floats, unit: str, week_start: int) -> tuple[Floats, Floats]:
 
 def _moments_at(clock: Floats, x: Vector) -> Vector:
     """An hour that the clocks go through twice stays the one that x was in."""
-    found = at_clock(clock, x)
+    found = at_clock(clock, x, "jump")
     if found.inherits("Date"):
         return found
     nearby = times(seconds_of(x) + clock - clock_seconds(x), zone_name(x))

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.library.base.dates.fields import field_numbers
 from formula_repl.library.lubridate.parsing import to_time
 from formula_repl.runtime.builtins.converters import Dots, Doubles
 from formula_repl.runtime.builtins.declaration import builtin
@@ -94,9 +95,10 @@ def read_period(context: Context, x: Vector) -> Vector:
     [1] "9H 30M 0S"
     """
     units = [{"h": "hour", "m": "minute", "s": "second"}[letter] for letter in context.name]
-    rows = [re.findall(r"\d+(?:\.\d+)?", text) for text in as_text(x).data.tolist()]
-    cells = [row if len(row) == len(units) else ["nan"] * len(units) for row in rows]
-    columns = np.array(cells, dtype=float).reshape(-1, len(units)).T
+    numbers = (r"(-?\d++(?:\.\d+)?)" if unit == "second" else r"(-?\d++)" for unit in units)
+    pattern = re.compile(r"\D*?".join(["", *numbers, ""]))
+    readers = dict.fromkeys(range(1, len(units) + 1), float)
+    columns = field_numbers(as_text(x), pattern.fullmatch, readers)
     if (np.isnan(columns[0]) & ~x.missing()).any():
         warn("Some strings failed to parse")
     return Period(**dict(zip(units, columns, strict=True))).to_value()

@@ -37,7 +37,9 @@ def force_zone(time: Vector, tzone: str = "") -> Vector:
     > force_tz(ymd_h("2024-03-15 09"), "Europe/Paris")
     [1] "2024-03-15 09:00:00 CET"
     """
-    return times(from_clock(clock_seconds(moments_of(time)), tzone), tzone)
+    if zone_name(time := moments_of(time)) == tzone:
+        return with_zone(time, tzone)
+    return times(from_clock(clock_seconds(time), tzone, skipped="na", repeated="second"), tzone)
 
 
 @builtin("now")
