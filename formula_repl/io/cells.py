@@ -1,6 +1,6 @@
 """A table whose columns have no types yet."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -33,8 +33,11 @@ class Words(NamedTuple):
         codes = self.codes[:count]
         return Words(self.distinct[: codes.max(initial=-1) + 1], codes)
 
-    def respelt(self, spellings: Mapping[str, str]) -> "Words":
-        words = Words.of([spellings.get(word, word) for word in self.distinct])
+    def respelt(self, spellings: list[str]) -> "Words":
+        """With a new spelling for each distinct word."""
+        if spellings == self.distinct:
+            return self
+        words = Words.of(spellings)
         return Words(words.distinct, words.codes[self.codes])
 
     def spread(self, values: Vector) -> Vector:

@@ -25,6 +25,8 @@ _WRITTEN = {
     for mark, other in OTHER_MARK.items()
 }
 _USUAL = {mark: re.compile(rf"-?[0-9]+[{mark}]?[0-9]*") for mark in OTHER_MARK}
+# What no number holds, be it 1e-3, 0x1F, NaN or Infinity. It gives most text away at once.
+_PLAINLY_TEXT = re.compile(r"^[a-hj-mo-z]|[ghj-mo-su-wz:/]|[0-9]-", re.IGNORECASE)
 _TO_PLAIN = {
     mark: str.maketrans(mark + "−", ".-", other + _GROUPING) for mark, other in OTHER_MARK.items()
 }
@@ -91,8 +93,7 @@ def plain_spelling(word: str, mark: str) -> str | None:
 def is_number(word: str) -> bool:
     if _USUAL["."].fullmatch(word):
         return True
-    # Most text can be told from a number by its first letter.
-    if word[:1].isalpha() and word[0] not in "iInN":
+    if _PLAINLY_TEXT.search(word):
         return False
     return any(plain_spelling(word, mark) is not None for mark in OTHER_MARK)
 

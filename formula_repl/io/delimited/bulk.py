@@ -20,7 +20,7 @@ import pyarrow.csv
 from formula_repl.errors import RxError
 from formula_repl.io.arrow.buffers import null_mask, numbers_in
 from formula_repl.io.cells import Column, Parsed, Words
-from formula_repl.io.delimited.records import Dialect
+from formula_repl.io.delimited.records import Dialect, is_tidy
 from formula_repl.io.notation import Notation
 from formula_repl.io.spellings import LARGEST_EXACT, OTHER_MARK, is_gap, plain_number
 from formula_repl.values.core import LARGEST_INTEGER, Mask, Vector, masked, strings
@@ -68,6 +68,8 @@ class Body:
         )
         self._dialect, self._separator = dialect, dialect.separator or " "
         self._guesses, self._notation, self._mend = guesses, notation, mend
+        edge = rf"[\0{re.escape(''.join(self._quotes) + dialect.padding)}]"
+        self._is_doubtful = re.compile(rf"[\r\n]|^\s*{edge}|{edge}$").search
         self._was_mended = False
         self.was_padded = False
 
@@ -202,11 +204,20 @@ class Body:
 
     def _without_padding(self, columns: list[Column]) -> list[Column]:
         """Arrow does not say which cells were quoted, so those that need to be are counted."""
+        unsure = [c for c in columns if isinstance(c, Words) and self._may_be_doubtful(c)]
+        are_breaks_sound = not (
+            self._was_mended or any("\r" in "".join(c.distinct) for c in unsure)
+        )
+        if (
+            unsure
+            and are_breaks_sound
+            and is_tidy(self._content, self._dialect, "".join(self._quotes))
+        ):
+            return columns
         doubtful = Counter[str]()
-        for column in columns:
-            if isinstance(column, Words) and (places := self._doubtful_places(column)):
-                counts = np.bincount(column.codes)
-                doubtful.update({column.distinct[place]: int(counts[place]) for place in places})
+        for column in unsure:
+            counts = zip(column.distinct, np.bincount(column.codes).tolist(), strict=True)
+            doubtful.update({word: count for word, count in counts if self._is_doubtful(word)})
         if not doubtful:
             return columns
         quoted, quote, bare = self._quoted_cells(), self._dialect.quotes, {}
@@ -219,16 +230,16 @@ class Body:
                 raise _IrregularError
             else:
                 bare[word], self.was_padded = word.strip(self._dialect.padding), True
-        return [c.respelt(bare) if isinstance(c, Words) else c for c in columns]
+        return [
+            c.respelt([*map(bare.get, c.distinct, c.distinct)]) if isinstance(c, Words) else c
+            for c in columns
+        ]
 
-    def _doubtful_places(self, column: Words) -> list[int]:
-        edge = "".join(self._quotes) + self._dialect.padding
-        is_doubtful = re.compile(rf"[\r\n]|^\s*[\0{re.escape(edge)}]|[\0{re.escape(edge)}]$").search
+    def _may_be_doubtful(self, column: Words) -> bool:
         joined = "\0".join(["", *column.distinct, ""])
-        signs = (sign for mark in edge if mark in joined for sign in (f"\0{mark}", f"{mark}\0"))
-        if not any(sign in joined for sign in chain("\r\n", self._quotes, signs)):
-            return []
-        return [place for place, word in enumerate(column.distinct) if is_doubtful(word)]
+        padding = filter(joined.__contains__, self._dialect.padding)
+        signs = (sign for mark in padding for sign in (f"\0{mark}", f"{mark}\0"))
+        return any(sign in joined for sign in chain("\r\n", self._quotes, signs))
 
     def _quoted_cells(self) -> Counter[bytes]:
         if not self._has_quotes:

@@ -4,9 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from formula_repl.errors import RxError
+from formula_repl.values.core import Mask
 
 WHITE_SPACE = ""
 _LONGEST_CELL = 2**31 - 1
@@ -61,19 +65,28 @@ def _single_spaced(text: str) -> str:
     return text.replace(" \n", "\n").replace("\n ", "\n")
 
 
-def _is_tidy(text: str, dialect: Dialect, quotes: str) -> bool:
-    """Is it certain that no cell has padding, or a quote other than a pair around it?"""
-    separator, quote = dialect.separator or " ", dialect.quotes
-    if any(other in text for other in quotes if other != quote):
+def is_tidy(content: bytes | memoryview, dialect: Dialect, quotes: str) -> bool:
+    """Is it certain that each cell is wholly in quotes, or else has no quote and no padding?
+
+    `quotes` are all the kinds that the caller allowed, of which the dialect has one.
+    """
+    # A NUL stands for the no-break space, which takes two bytes.
+    octets = np.frombuffer(b"\n%b\n" % bytes(content).replace("\xa0".encode(), b"\0"), np.uint8)
+    edges, quote = "\r\n" + (dialect.separator or " "), dialect.quotes
+    marks = np.flatnonzero(_among(quote)[octets])
+    beside = np.concatenate([octets[marks[::2] - 1], octets[marks[1::2] + 1]])
+    if len(marks) % 2 or not _among(edges + quote)[beside].all():
         return False
-    bare = "\n" + text.replace(separator, "\n")
-    if quote:
-        edges = bare.count("\n" + quote), bare.count(quote + "\n")
-        if edges != (bare.count(quote) / 2,) * 2 or quote * 3 in bare:
-            return False
-    bare = bare.replace(quote, "\n") if quote else bare
-    spaces = [s for s in " \t\xa0" if s in bare]
-    return not any(f"\n{space}" in bare or f"{space}\n" in bare for space in spaces)
+    unwanted = set(" \t\0" + quotes).difference(edges, quote)
+    places = np.flatnonzero(_among("".join(sorted(unwanted)))[octets])
+    is_outermost = _among(edges)[octets[places - 1]] | _among(edges)[octets[places + 1]]
+    return bool((marks.searchsorted(places[is_outermost]) % 2).all())
+
+
+@cache
+def _among(characters: str) -> Mask:
+    """For each byte, is it one of these?"""
+    return np.isin(np.arange(256), list(characters.encode()))
 
 
 class Row(NamedTuple):
@@ -108,7 +121,7 @@ class Splitter:
         self._lines = io.StringIO(text).readlines()
         self._spaces = dialect.padding
         self._needs_care = re.compile(f"[\n{re.escape(dialect.quotes + self._spaces)}]").search
-        self._is_tidy = _is_tidy(text, self.dialect, dialect.quotes)
+        self._is_tidy = is_tidy(text.encode(), self.dialect, dialect.quotes)
         if max(map(len, self._lines), default=0) > csv.field_size_limit():
             csv.field_size_limit(_LONGEST_CELL)
 

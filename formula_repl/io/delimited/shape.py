@@ -20,15 +20,15 @@ def usual(counts: Iterable[int]) -> int:
 
 def best_separator(readings: Mapping[str, Sequence[Row]], default: str) -> str:
     """The separator whose rows look most like a table. The default wins a tie."""
-    if _share_of_numbers(readings[default][1:]) == 1:
+    cells = [cell for row in readings[default][1:] for cell in row.cells if cell]
+    if cells and all(map(is_number, cells)):
         return default
-    rivals = [
-        mark for mark, rows in readings.items() if _starts_with_table(rows) or title_rows(rows)
-    ]
+    others = {mark: rows for mark, rows in readings.items() if mark != default}
+    rivals = [mark for mark, rows in others.items() if _starts_with_table(rows) or title_rows(rows)]
     if _starts_with_table(readings[default]):
         # A reading that works gives way only to one that finds its separators inside numbers.
         rivals = [mark for mark in rivals if _only_in_numbers(default, readings[mark][1:])]
-    return max([default, *rivals], key=lambda mark: _merit(readings[mark]))
+    return max([default, *rivals], key=lambda mark: _merit(readings[mark])) if rivals else default
 
 
 def _starts_with_table(rows: Sequence[Row]) -> bool:

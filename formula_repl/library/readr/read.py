@@ -4,7 +4,7 @@ from math import inf
 from typing import Literal
 
 from formula_repl.errors import RxError
-from formula_repl.io.cells import Report
+from formula_repl.io.cells import Column, Report, Words
 from formula_repl.io.column_types import Typist
 from formula_repl.io.delimited.layout import Layout
 from formula_repl.io.delimited.reader import DelimitedFile
@@ -86,12 +86,15 @@ def read_csv(
     )
     raw, report = opened_or_literal(context, file)
     table = DelimitedFile(raw, layout, report)
-    written = _written_names(table, col_names)
+    # Unlike read.csv, readr trims what is in quotes too.
+    padding = "" if trim_ws is False else " \t"
+    written = _written_names(table, col_names, padding)
     names = repaired(written) if name_repair == "unique" else written
     collectors = collectors_for(col_types, names)
     verbatim = {place for place, collector in enumerate(collectors) if collector.type != "guess"}
     columns = table.columns(verbatim | table.places_of_codes(), notation)
     columns = columns[: used_width(written, columns, report)]
+    columns = [_trimmed(column, padding) for column in columns]
     typist = Typist(columns, notation, table.dialect.separator, report)
     kept = [e for e in zip(names, columns, collectors, strict=False) if e[2].type != "skip"]
     frame = Frame((name for name, *_ in kept), (collected(typist, *entry) for entry in kept))
@@ -121,8 +124,15 @@ def opened_or_literal(context: Context, file: Vector) -> tuple[bytes, Report]:
     return opened(context, file)
 
 
-def _written_names(table: DelimitedFile, col_names: Vector) -> list[str]:
-    names = table.header or (text_items(col_names) if col_names.kind == "character" else [])
+def _trimmed(column: Column, padding: str) -> Column:
+    if isinstance(column, Words):
+        return column.respelt([word.strip(padding) for word in column.distinct])
+    return column
+
+
+def _written_names(table: DelimitedFile, col_names: Vector, padding: str) -> list[str]:
+    header = [name.strip(padding) for name in table.header or ()]
+    names = header or (text_items(col_names) if col_names.kind == "character" else [])
     return (names + [f"X{n}" for n in range(len(names) + 1, table.width + 1)])[: table.width]
 
 

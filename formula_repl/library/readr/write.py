@@ -1,5 +1,6 @@
 """readr's writers."""
 
+import re
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -50,10 +51,10 @@ def write_delim(
         file = as_vector(context.call(opener, name))
     quote = quote or ("none" if context.name == "write_tsv" else "needed")
     separator = delim or _SEPARATORS[context.name]
+    needs_quotes = re.compile(re.escape(separator) + '|["\n\r]').search
 
     def label(text: str) -> str:
-        is_needed = any(mark in text for mark in (separator, '"', "\n", "\r"))
-        if quote == "all" or (quote == "needed" and is_needed):
+        if quote == "all" or (quote == "needed" and needs_quotes(text)):
             return quoted(text)
         return text.replace('"', '""')
 
