@@ -1,19 +1,22 @@
 """Joining, repeating and matching vectors."""
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import repeat
 from types import NoneType
 from typing import cast
 
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.numerics.keys import inverse, stable_order
 from formula_repl.values.coerce import as_kind, as_text, common_kind
 from formula_repl.values.core import (
     DTYPES,
     NULL,
     Array,
     Ints,
+    Kind,
     Mask,
     Scalar,
     Value,
@@ -21,12 +24,14 @@ from formula_repl.values.core import (
     is_list,
     list_of,
     logicals,
-    vector_of,
+    strings,
 )
 from formula_repl.values.distinct import Distinct, often_repeats
 
 # Up to this many elements, a dictionary finds them more quickly than arrays do.
 _FEW = 400
+# Up to this many vectors are converted one by one.
+_SEVERAL = 20
 _KIND, _ITEM, _DATA, _NA, _ATTRIBUTES = map(operator.attrgetter, "kind item data na attrs".split())
 
 
@@ -42,11 +47,21 @@ def concatenate(vectors: Sequence[Vector]) -> Vector:
     kind = vectors[0].kind if len(kinds) == 1 else common_kind(kinds)
     if set(map(type, vectors)) == {Scalar} and (len(kinds) == 1 or kind in ("integer", "double")):
         return Vector(kind, np.fromiter(map(_ITEM, vectors), DTYPES[kind], len(vectors)))
+    if len(kinds) > 1 and len(vectors) > _SEVERAL:
+        return _converted_by_kind(vectors, kinds)
     parts = vectors if len(kinds) == 1 else [as_kind(vector, kind) for vector in vectors]
     na = None
     if set(map(type, map(_NA, parts))) != {NoneType}:
         na = np.concatenate([np.zeros(len(p), bool) if p.na is None else p.na for p in parts])
     return Vector(kind, np.concatenate(list(map(_DATA, parts))), na)
+
+
+def _converted_by_kind(vectors: Sequence[Vector], kinds: Collection[Kind]) -> Vector:
+    """As `concatenate`, converting all the vectors of one kind in one call."""
+    joined = [concatenate([vector for vector in vectors if vector.kind == kind]) for kind in kinds]
+    turns = list(map({kind: turn for turn, kind in enumerate(kinds)}.get, map(_KIND, vectors)))
+    order = stable_order(np.repeat(np.array(turns), list(map(len, vectors))))
+    return concatenate(joined).take(inverse(order))
 
 
 class _NaName(str):
@@ -70,22 +85,42 @@ def combine(
         is_flat = not recursive or types == {Scalar} or "list" not in map(_KIND, vectors)
         if is_flat and not (keeps_names and any(map(_ATTRIBUTES, vectors))):
             return concatenate(vectors)
-    tags = [""] * len(values) if names is None else [name or "" for name in names]
-    pieces: list[tuple[str, Vector]] = []
-    for tag, value in zip(tags, values, strict=True):
-        if recursive and isinstance(value, Vector) and is_list(value):
-            value = combine(
-                value.data, names_to_combine(value), recursive=True, keeps_names=keeps_names
-            )
-        if value is not NULL:
-            pieces.append((tag, value if isinstance(value, Vector) else list_of([value])))
+    pieces: list[Vector] = []
+    labels = _gathered(values, names, pieces, recursive, keeps_names)
     if not pieces:
         return NULL
-    result = concatenate([piece for _, piece in pieces])
-    if keeps_names and len(result) and any(tag or piece.name_vector for tag, piece in pieces):
-        labels = (None if n is _NA_NAME else n for piece in pieces for n in _tagged_names(*piece))
-        return result.with_names(vector_of("character", labels))
+    result = concatenate(pieces)
+    if labels is not None and len(result):
+        return result.with_names(strings([None if n is _NA_NAME else n for n in labels]))
     return result
+
+
+def _gathered(
+    values: Sequence[Value],
+    tags: Iterable[str | None] | None,
+    pieces: list[Vector],
+    recursive: bool,
+    keeps_names: bool,
+) -> list[str] | None:
+    """Add the values to `pieces`, and give their elements' names, if they have any."""
+    labels: list[str] | None = None
+    first = len(pieces)
+    for tag, value in zip(tags or repeat(""), values, strict=False):
+        if value is NULL:
+            continue
+        start = len(pieces)
+        vector = value if isinstance(value, Vector) else list_of([value])
+        if recursive and vector is value and vector.kind == "list":
+            inner = names_to_combine(vector) if keeps_names else None
+            own = _gathered(vector.data.tolist(), inner, pieces, recursive, keeps_names)
+        else:
+            pieces.append(vector)
+            own = names_to_combine(vector) if vector.attrs else None
+        if labels is None and keeps_names and len(pieces) > start and (tag or own is not None):
+            labels = [""] * sum(map(len, pieces[first:start]))
+        if labels is not None:
+            labels += _tagged(tag, own or [""] * sum(map(len, pieces[start:])))
+    return labels
 
 
 def names_to_combine(x: Vector) -> list[str] | None:
@@ -95,8 +130,7 @@ def names_to_combine(x: Vector) -> list[str] | None:
     return [_NA_NAME if is_na else name for name, is_na in zip(names.data, names.na, strict=True)]
 
 
-def _tagged_names(tag: str, piece: Vector) -> list[str]:
-    own = names_to_combine(piece) or [""] * len(piece)
+def _tagged(tag: str | None, own: list[str]) -> list[str]:
     if not tag:
         return own
     if own == [""]:

@@ -16,7 +16,7 @@ from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, RowNumbers, is_frame
 from formula_repl.values.frame_build import build_frame, make_names
 from formula_repl.values.matrix import row_count
-from formula_repl.values.stacking import stack_vectors
+from formula_repl.values.stacking import are_twins, stack_vectors
 from formula_repl.values.times import in_unit_of
 
 
@@ -45,6 +45,8 @@ def _stack_columns(parts: Sequence[Vector], model: Vector, add_levels: Sequence[
         return bind_frames([Piece("", part) for part in parts]).to_value()
     if len(model.dim or ()) == 2:
         return bind_rows([Piece("", part) for part in parts])
+    if model.inherits("factor") and parts[0] is model and are_twins(parts):
+        return stack_vectors(parts)
     if model.inherits("factor"):
         return _stack_factors(parts, model, add_levels)
     if model.inherits("Date"):

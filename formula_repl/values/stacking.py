@@ -33,7 +33,7 @@ def is_untyped(piece: Vector) -> bool:
     return piece.kind == "logical" and bool(piece.missing().all())
 
 
-def _are_twins(pieces: Sequence[Vector]) -> bool:
+def are_twins(pieces: Sequence[Vector]) -> bool:
     """Are these many, with the very same attributes, as when they were cut from one vector?"""
     if len(pieces) < _MANY or not pieces[0].attrs.keys() <= _OF_EACH_ELEMENT:
         return False
@@ -47,7 +47,7 @@ def stack_vectors(pieces: Sequence[Vector]) -> Vector:
         return pieces[0]
     if not any(piece.attrs for piece in pieces):
         return concatenate(pieces)
-    if _are_twins(pieces):
+    if are_twins(pieces):
         return concatenate(pieces).with_attrs(stack_vectors(pieces[:2]).attrs)
     pieces = in_one_unit(_dates_as_times(pieces))
     typed = [piece for piece in pieces if not is_untyped(piece)] or pieces
@@ -70,7 +70,7 @@ def stack_alike(pieces: Sequence[Vector]) -> Vector:
     """As `stack_vectors`, but text and numbers do not mix, as the tidyverse insists."""
     if len({piece.kind for piece in pieces}) == 1 and not any(piece.attrs for piece in pieces):
         return stack_vectors(pieces)
-    if _are_twins(pieces):
+    if are_twins(pieces):
         return stack_vectors(pieces)
     sorts = {_sort_of(piece) for piece in pieces if not is_untyped(piece)}
     if len(sorts) > 1:

@@ -3,10 +3,10 @@
 A file is one item. An item starts with a word of flags, whose low byte is its type.
 """
 
-from enum import IntEnum
 
+class Type:
+    """Plain numbers, since an enum's members take several times as long to reach."""
 
-class Type(IntEnum):
     SYMBOL = 1
     PAIR = 2
     CLOSURE = 3

@@ -1,5 +1,6 @@
 """What reading and writing need from a session, and what stands for a value it cannot use."""
 
+import struct
 from typing import Any, Protocol
 
 from formula_repl.errors import RxError
@@ -8,7 +9,7 @@ from formula_repl.values.core import Value, strings
 from formula_repl.values.environment import Environment, Function, Promise
 
 # How reading fails on bytes that make no sense.
-DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError)
+DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, struct.error)
 
 
 class Host(Protocol):

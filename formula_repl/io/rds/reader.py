@@ -4,7 +4,7 @@ Bytes that make no sense raise one of Python's own errors, which `files.py` word
 """
 
 from collections.abc import Callable
-from math import prod
+from math import isnan, prod
 
 import numpy as np
 
@@ -33,14 +33,26 @@ from formula_repl.io.rds.host import Host, Unusable
 from formula_repl.io.rds.layouts import from_r
 from formula_repl.io.rds.records import STORED_CLASS, restored
 from formula_repl.io.rds.streams import Stream
+from formula_repl.numerics.arrays import has_nan
 from formula_repl.syntax.nodes import EMPTY, Lambda, Name
 from formula_repl.values.coerce import text_items
-from formula_repl.values.core import NULL, Value, Vector, list_of, masked, scalar
+from formula_repl.values.core import (
+    NULL,
+    Kind,
+    Scalar,
+    Value,
+    Vector,
+    masked,
+    na_vector,
+    object_array,
+    scalar,
+)
 from formula_repl.values.environment import Argument, Closure, Environment, LazyDots, Promise
 from formula_repl.values.frame import RowNumbers
 from formula_repl.values.language import Language
 
 _POINTER = "a pointer into R's memory"
+_OPENING = 32
 
 
 class Reader:
@@ -49,6 +61,8 @@ class Reader:
         self._host = host
         # Names, environments and pointers are stored once, and then referred to by number.
         self._seen: list[Value] = []
+        # By their opening, the bytes of the attributes of text so far, and what they were read as.
+        self._met: dict[bytes, tuple[bytes, tuple[str | None, Value]]] = {}
 
     def item(self) -> Value:
         flags = self._stream.integer()
@@ -101,13 +115,32 @@ class Reader:
     def _attributes(self, flags: int = HAS_ATTRIBUTES) -> dict[str, Value]:
         if not flags & HAS_ATTRIBUTES:
             return {}
-        return {
-            name: value
-            for name, value in self.pairs(self.item)
-            if name and name not in SOURCE_ATTRIBUTES and value is not NULL
+        attributes = {}
+        while cell := self._attribute():
+            name, value = cell
             # data.table and readr leave pointers, which mean nothing in another process.
-            if not (isinstance(value, Unusable) and value.what == _POINTER)
-        }
+            is_pointer = isinstance(value, Unusable) and value.what == _POINTER
+            if name and name not in SOURCE_ATTRIBUTES and value is not NULL and not is_pointer:
+                attributes[name] = value
+        return attributes
+
+    def _attribute(self) -> tuple[str | None, Value] | None:
+        """The next, if any. Names, classes and levels come again with each record: see `_met`."""
+        stream, seen = self._stream, len(self._seen)
+        start = stream.position
+        if (flags := stream.integer()) & 0xFF == Type.NULL:
+            return None
+        if flags & 0xFF != Type.PAIR:
+            raise ValueError("names and values were expected")
+        opening = stream.raw[start : start + _OPENING]
+        if (met := self._met.get(opening)) and stream.raw.startswith(met[0], start):
+            stream.position = start + len(met[0])
+            return met[1]
+        self._attributes(flags)
+        cell = self._name() if flags & HAS_TAG else None, self.item()
+        if cell[1].type_name == "character" and len(self._seen) == seen:
+            self._met[opening] = stream.raw[start : stream.position], cell
+        return cell
 
     def _name(self) -> str:
         symbol = self.item()
@@ -129,7 +162,7 @@ class Reader:
         return self._seen[(flags >> 8 & 0xFFFFFF or self._stream.integer()) - 1]
 
     def _symbol(self, _flags: int) -> Value:
-        name = self._stream.text(self._stream.integer())
+        name = self._stream.next_text()
         return self._remembered(Language(EMPTY if name == "" else Name(name or "NA")))
 
     def _pairlist(self, flags: int) -> Value:
@@ -218,29 +251,37 @@ class Reader:
             raise ValueError("a name was expected")
         return _dressed(expanded(kind.node.name, self.item()).with_attrs({}), self._attributes())
 
-    def _logicals(self, flags: int) -> Value:
-        numbers = self._stream.integers(self._stream.length())
-        vector = masked("logical", numbers != 0, numbers == NA_INTEGER)
+    def _whole_numbers(self, flags: int) -> Value:
+        kind: Kind = "logical" if flags & 0xFF == Type.LOGICAL else "integer"
+        if (count := self._stream.length()) == 1 and not flags & HAS_ATTRIBUTES:
+            if (number := self._stream.integer()) == NA_INTEGER:
+                return na_vector(kind)
+            return Scalar(kind, number != 0 if kind == "logical" else number)
+        numbers = self._stream.integers(count)
+        vector = masked(kind, numbers != 0 if kind == "logical" else numbers, numbers == NA_INTEGER)
         return _dressed(vector, self._attributes(flags))
 
-    def _integers(self, flags: int) -> Value:
-        numbers = self._stream.integers(self._stream.length())
-        return _dressed(masked("integer", numbers, numbers == NA_INTEGER), self._attributes(flags))
-
     def _doubles(self, flags: int) -> Value:
-        numbers = self._stream.doubles(self._stream.length())
+        count, start = self._stream.length(), self._stream.position
+        if count == 1 and not flags & HAS_ATTRIBUTES:
+            if not isnan(number := self._stream.double()):
+                return Scalar("double", number)
+            self._stream.position = start
+        numbers = self._stream.doubles(count)
         attributes = self._attributes(flags)
-        is_na = np.isnan(numbers)
-        if not is_na.any() or "integer64" in text_items(attributes.get("class", NULL)):
+        if not has_nan(numbers) or "integer64" in text_items(attributes.get("class", NULL)):
             return _dressed(Vector("double", numbers), attributes)
-        is_na &= numbers.view(np.uint64).astype(np.uint32) == NA_PAYLOAD
+        is_na = np.isnan(numbers) & (numbers.view(np.uint64).astype(np.uint32) == NA_PAYLOAD)
         return _dressed(masked("double", numbers, is_na), attributes)
 
     def _texts(self, flags: int) -> Value:
-        return _dressed(self._stream.texts(self._stream.length()), self._attributes(flags))
+        if (count := self._stream.length()) == 1 and not flags & HAS_ATTRIBUTES:
+            text = self._stream.next_text()
+            return na_vector("character") if text is None else Scalar("character", text)
+        return _dressed(self._stream.texts(count), self._attributes(flags))
 
     def _list(self, flags: int) -> Value:
-        items = list_of([self.item() for _ in range(self._stream.length())])
+        items = Vector("list", object_array([self.item() for _ in range(self._stream.length())]))
         attributes = self._attributes(flags)
         if flags & 0xFF == Type.EXPRESSION:
             attributes.setdefault("class", scalar("expression"))
@@ -301,8 +342,8 @@ _READERS: dict[int, Callable[[Reader, int], Value]] = {
     Type.RAW: Reader._raw,
     Type.COMPLEX: Reader._complex,
     Type.COMPACT: Reader._compact,
-    Type.LOGICAL: Reader._logicals,
-    Type.INTEGER: Reader._integers,
+    Type.LOGICAL: Reader._whole_numbers,
+    Type.INTEGER: Reader._whole_numbers,
     Type.DOUBLE: Reader._doubles,
     Type.CHARACTER: Reader._texts,
     Type.LIST: Reader._list,

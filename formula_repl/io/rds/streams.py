@@ -1,6 +1,6 @@
 """Numbers and strings from a file's bytes, in the binary and the text forms of the format.
 
-Bytes that make no sense raise `ValueError`.
+Bytes that make no sense raise `ValueError` or `struct.error`.
 """
 
 import codecs
@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.io.rds.codes import NA_DOUBLE, NA_INTEGER, Type
-from formula_repl.io.rds.texts import MANY, decoded, leading_run
+from formula_repl.io.rds.texts import HEAD_SIZE, MANY, decoded, leading_run
 from formula_repl.values.core import Floats, Ints, Vector, object_array, strings
 
 _WINDOW = 1 << 20
@@ -37,6 +37,9 @@ class Stream(ABC):
     @abstractmethod
     def skip_bytes(self, count: int) -> None: ...
 
+    def double(self) -> float:
+        return float(self.doubles(1)[0])
+
     def read_encoding(self) -> None:
         name = codecs.lookup(self.characters(self.length()).decode()).name
         # Text typed in the C locale is, these days, UTF-8.
@@ -50,14 +53,14 @@ class Stream(ABC):
             raise ValueError("a length runs past the end")
         return count
 
-    def text(self, flags: int) -> str | None:
-        if flags & 0xFF != Type.TEXT:
+    def next_text(self) -> str | None:
+        if (flags := self.integer()) & 0xFF != Type.TEXT:
             raise ValueError("a string was expected")
         count = self.integer()
         return None if count == -1 else decoded(self.characters(count), flags, self.native)
 
     def texts(self, count: int) -> Vector:
-        return strings([self.text(self.integer()) for _ in range(count)])
+        return strings([self.next_text() for _ in range(count)])
 
 
 class BinaryStream(Stream):
@@ -66,9 +69,16 @@ class BinaryStream(Stream):
         self._order = order
         self._mark = ">" if order == "big" else "<"
         self._word_at = struct.Struct(f"{self._mark}i").unpack_from
+        self._head_at = struct.Struct(f"{self._mark}2i").unpack_from
+        self._double_at = struct.Struct(f"{self._mark}d").unpack_from
 
     def integer(self) -> int:
-        number: int = self._word_at(self.raw, self._advance(4))[0]
+        number: int = self._word_at(self.raw, self.position)[0]
+        self.position += 4
+        return number
+
+    def double(self) -> float:
+        number: float = self._double_at(self.raw, self._advance(8))[0]
         return number
 
     def integers(self, count: int) -> Ints:
@@ -84,6 +94,14 @@ class BinaryStream(Stream):
 
     def skip_bytes(self, count: int) -> None:
         self._advance(count)
+
+    def next_text(self) -> str | None:
+        flags, size = self._head_at(self.raw, self.position)
+        start, end = self.position + HEAD_SIZE, self.position + HEAD_SIZE + size
+        if flags & 0xFF != Type.TEXT or not start <= end <= len(self.raw):
+            return super().next_text()
+        self.position = end
+        return decoded(self.raw[start:end], flags, self.native)
 
     def texts(self, count: int) -> Vector:
         if count < MANY or self._order == "little":

@@ -3,6 +3,7 @@
 Each string is a word of flags, a word of length (-1 for NA) and its bytes, which hold no NUL.
 """
 
+import struct
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from formula_repl.values.core import Ints, Mask, Vector
 HEAD_SIZE = 8
 # With fewer strings than this, a plain loop is quicker than setting up arrays.
 MANY = 100
+_head = struct.Struct(">2i").pack
 
 
 class Run(NamedTuple):
@@ -75,14 +77,16 @@ def _chain(octets: np.ndarray, word_at: np.ndarray) -> tuple[Ints, Ints]:
 
 def text_bytes(text: str | None) -> bytes:
     if text is None:
-        return Type.TEXT.to_bytes(4) + b"\xff" * 4
+        return _head(Type.TEXT, -1)
     raw = text.encode(errors="backslashreplace")
-    return (Type.TEXT | IS_UTF8).to_bytes(4) + len(raw).to_bytes(4) + raw
+    return _head(Type.TEXT | IS_UTF8, len(raw)) + raw
 
 
 def column_bytes(column: Vector) -> bytes:
-    joined = ("\0" + "\0".join(column.data.tolist())).encode(errors="backslashreplace")
-    if len(column) < MANY or joined.count(0) != len(column):
+    joined = b""
+    if len(column) >= MANY:
+        joined = ("\0" + "\0".join(column.data.tolist())).encode(errors="backslashreplace")
+    if not joined or joined.count(0) != len(column):
         return b"".join(map(text_bytes, column.items()))
     octets = np.frombuffer(joined, np.uint8)
     parts = np.flatnonzero(octets == 0)

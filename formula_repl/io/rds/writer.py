@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterable, Mapping
+from typing import cast
 
 from formula_repl.io.rds.codes import (
     BUILTIN_ATTRIBUTE,
@@ -34,6 +35,7 @@ from formula_repl.values.core import (
     NO_ATTRIBUTES,
     NULL,
     Attributes,
+    Scalar,
     Value,
     Vector,
     integers,
@@ -54,6 +56,7 @@ _TYPES = {
     "character": Type.CHARACTER,
     "list": Type.LIST,
 }
+_PACKERS = [struct.Struct(f">{count}i").pack for count in range(4)]
 Entries = Iterable[tuple[str | None, Value | Node]]
 
 
@@ -65,6 +68,7 @@ class Writer:
         self._host = host
         # Names and environments are stored once, and then referred to by number.
         self._numbers: dict[str | Environment, int] = {}
+        self._spelt: dict[tuple[int | str, ...], bytes] = {}
         self._depth = 0
         self._trimmer = Trimmer(host)
         self._is_in_record = False
@@ -88,6 +92,9 @@ class Writer:
         return refused
 
     def item(self, thing: Value | Node) -> None:
+        if type(thing) is Scalar and type(thing.item) in (str, float, int, bool):
+            self.pieces.append(_single(thing))
+            return
         self._depth += 1
         if self._depth > MAX_DEPTH:
             raise UnsavableError(f"anything nested more than {MAX_DEPTH:,} deep")
@@ -98,7 +105,9 @@ class Writer:
         self._depth -= 1
 
     def _value(self, value: Value) -> None:
-        if value is NULL:
+        if type(value) is Vector and "class" not in value.attrs:
+            self._vector(value)
+        elif value is NULL:
             self._words(Type.NULL)
         elif isinstance(value, Record) and value.classes and value.names is not None:
             self._record(value)
@@ -129,21 +138,34 @@ class Writer:
         self._is_in_record = outer
 
     def _vector(self, vector: Vector) -> None:
-        kind, attrs = _TYPES[vector.kind], dict(vector.attrs)
+        kind, attrs = _TYPES[vector.kind], vector.attrs
         if kind == Type.LIST and vector.classes == ["expression"]:
-            kind = Type.EXPRESSION
-            del attrs["class"]
+            kind, attrs = Type.EXPRESSION, vector.without("class").attrs
         # Automatic row names are stored as NA and their count.
         if isinstance(rows := attrs.get("row.names"), RowNumbers):
-            attrs["row.names"] = integers([None, -len(rows)] if len(rows) else ())
+            attrs = {**attrs, "row.names": integers([None, -len(rows)] if len(rows) else ())}
         self._words(kind | _flags(attrs), len(vector))
         if vector.kind == "list":
-            for part in vector.data:
+            for part in vector.data.tolist():
                 self.item(part)
         else:
             self.pieces.append(_contents(vector))
         if attrs:
-            self._chain(attrs.items())
+            self._attributes(attrs)
+
+    def _attributes(self, attrs: Attributes) -> None:
+        """Names, classes and levels come again with each record, and are spelt only once."""
+        for name, value in attrs.items():
+            is_text = type(value) is Vector and value.kind == "character" and value.na is None
+            if not is_text or value.attrs or name not in self._numbers:
+                self._cell(Type.PAIR, name, value)
+            elif (key := (self._numbers[name], *cast(Vector, value).data.tolist())) in self._spelt:
+                self.pieces.append(self._spelt[key])
+            else:
+                start = len(self.pieces)
+                self._cell(Type.PAIR, name, value)
+                self._spelt[key] = b"".join(self.pieces[start:])
+        self._words(Type.NULL)
 
     def _code(self, node: Node, attrs: Attributes = NO_ATTRIBUTES) -> None:
         if isinstance(node, Name):
@@ -243,7 +265,7 @@ class Writer:
         self._words(Type.NULL)
 
     def _cell(
-        self, kind: Type, name: str | None, thing: Value | Node, attrs: Attributes = NO_ATTRIBUTES
+        self, kind: int, name: str | None, thing: Value | Node, attrs: Attributes = NO_ATTRIBUTES
     ) -> None:
         self._words(kind | _flags(attrs) | (HAS_TAG if name else 0))
         if attrs:
@@ -261,11 +283,18 @@ class Writer:
         return True
 
     def _words(self, *numbers: int) -> None:
-        self.pieces.append(struct.pack(f">{len(numbers)}i", *numbers))
+        self.pieces.append(_PACKERS[len(numbers)](*numbers))
 
 
 def _flags(attrs: Attributes) -> int:
     return (HAS_ATTRIBUTES if attrs else 0) | (IS_OBJECT if "class" in attrs else 0)
+
+
+def _single(value: Scalar) -> bytes:
+    if value.kind == "character":
+        return struct.pack(">2i", Type.CHARACTER, 1) + text_bytes(value.item)
+    layout = ">2id" if value.kind == "double" else ">3i"
+    return struct.pack(layout, _TYPES[value.kind], 1, value.item)
 
 
 def _contents(vector: Vector) -> bytes:

@@ -15,7 +15,7 @@ from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import EMPTY
 from formula_repl.values.coerce import text_items
-from formula_repl.values.core import TRUE, Value, Vector, strings
+from formula_repl.values.core import TRUE, Scalar, Value, Vector, strings
 from formula_repl.values.environment import Environment, LazyDots
 from formula_repl.values.record import Record
 
@@ -221,4 +221,6 @@ def _unusable_parts(named: Iterable[tuple[str, Value]]) -> Iterator[tuple[str, U
             if isinstance(value, Unusable):
                 yield (variable if value is whole else f"{name or 'a part'} in {variable}"), value
             elif isinstance(value, Vector) and value.kind == "list" and type(value) is not Record:
-                pending += zip(value.names or [name] * len(value), value.data, strict=True)
+                parts = value.data.tolist()
+                if any(type(part) not in (Scalar, Vector) or part.kind == "list" for part in parts):
+                    pending += zip(value.names or [name] * len(parts), parts, strict=True)
