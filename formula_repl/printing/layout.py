@@ -31,7 +31,8 @@ def pad(text: str, width: int, side: Side = "right") -> str:
 
 def clip(text: str, width: int) -> str:
     """As much of the start of a text as fits a field."""
-    text = text[:width] if text.isascii() else text
+    if text.isascii():
+        return text[: max(width, 0)]
     ends = accumulate(map(display_width, text))
     return text[: sum(end <= width for end in ends)]
 

@@ -111,7 +111,7 @@ def _repeats(items: Array) -> bool:
 
 def _by_hash(texts: Array) -> Ints:
     """Where each string first comes."""
-    if len(texts) > _MANY and not _repeats(texts):
+    if len(texts) > _MANY:
         equals = first_equals(np.fromiter(map(hash, texts.tolist()), np.int64, len(texts)))
         repeats = np.flatnonzero(equals != np.arange(len(texts)))
         if (texts[repeats] == texts[equals[repeats]]).all():

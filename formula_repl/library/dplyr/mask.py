@@ -31,6 +31,7 @@ from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, Node, head_of
 from formula_repl.values.core import NULL, Ints, Value, Vector, integers, is_list
 from formula_repl.values.environment import CompiledPromise, Environment, Promise
 from formula_repl.values.frame import Frame, annotated_rows_at, is_frame, rows_at
+from formula_repl.values.held import Held
 from formula_repl.values.pieces import column_pieces
 from formula_repl.values.stacking import stack_alike
 from formula_repl.values.tibble import Grouping, group_names, has_class, sized
@@ -52,6 +53,40 @@ class Expansion(Value):
 
     def __init__(self, calls: Mapping[str, Node]) -> None:
         self.calls = calls
+
+
+class _Scope(Environment):
+    """Columns as variables. Each is bound when first sought, so a wide table costs no more."""
+
+    label = "data"
+
+    def __init__(
+        self, parent: Environment, columns: Collection[str], read: Callable[[str], Value]
+    ) -> None:
+        self.parent, self._columns = parent, columns
+        self.variables = _Bindings(parent, columns, read)
+
+    def __len__(self) -> int:
+        return len(self.names())
+
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self._columns, *self.variables]))
+
+
+class _Bindings(dict[str, Held]):
+    def __init__(
+        self, env: Environment, columns: Collection[str], read: Callable[[str], Value]
+    ) -> None:
+        self._env, self._columns, self._read = env, columns, read
+
+    def get(self, name: str, default: Held = None) -> Held:
+        if name in self:
+            return self[name]
+        if name not in self._columns:
+            return default
+        read = self._read
+        promise = self[name] = CompiledPromise(Name(name), self._env, lambda _env: read(name))
+        return promise
 
 
 class GroupMask:
@@ -130,7 +165,7 @@ class GroupMask:
 
     def evaluate(self, code: Code) -> list[Value]:
         """The value of some code in each group. Only the columns that it reads are cut up."""
-        names, results = [Name(name) for name in self.columns], []
+        names, results = dict.fromkeys(self.columns), []
         with self._running():
             for group in range(self.count):
                 self.group = group
@@ -226,20 +261,13 @@ class GroupMask:
         finally:
             masks.pop()
 
-    def _scope(self, env: Environment, names: Sequence[Name]) -> Environment:
+    def _scope(self, env: Environment, names: Collection[str]) -> Environment:
         """The current group's columns, in front of the variables of `env`."""
         # A fit keeps its scope, and may read a column when the verb has moved on.
-        pronouns, read, group = Environment(env, {".env": env}), self._read, self.group
-        columns: dict[str, Value] = {
-            n.name: CompiledPromise(n, env, partial(read, n.name, group)) for n in names
-        }
-        scope = Environment(pronouns, columns)
-        scope.label = "data"
-        pronouns.set(".data", scope)
+        pronouns, group = Environment(env), self.group
+        scope = _Scope(pronouns, names, lambda name: self.column(name, group))
+        pronouns.variables.update({".env": env, ".data": scope})
         return scope
-
-    def _read(self, name: str, group: int, _env: Environment) -> Value:
-        return self.column(name, group)
 
     def _at_once(
         self, code: Code, as_column: Callable[[Part], Made | None], hidden: Collection[str] = ()
@@ -247,7 +275,7 @@ class GroupMask:
         if self.count == 1:
             return None
         self.group = 0
-        scope = self._scope(code.env, [Name(name) for name in self.columns])
+        scope = self._scope(code.env, dict.fromkeys(self.columns))
         facts: dict[str, Lazy] = {
             "n": lambda: PerGroup(integers(self.segments.counts)),
             "cur_group_id": lambda: PerGroup(integers(np.arange(self.count) + 1)),

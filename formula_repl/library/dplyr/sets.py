@@ -7,7 +7,7 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.core import Value, Vector
 from formula_repl.values.frame import Frame, is_frame
-from formula_repl.values.grouping import row_groups
+from formula_repl.values.grouping import distinct_rows
 from formula_repl.values.matrix import row_count
 from formula_repl.values.stacking import stack_alike, stack_frames
 
@@ -34,10 +34,9 @@ def union_all(x: Vector, y: Vector) -> Vector:
 def combine_rows(context: Context, x: Frame, y: Frame) -> Frame:
     """The distinct rows that are in either table, in both, or in the first alone."""
     both = _stacked(x, y)
-    groups = row_groups(both.columns, both.nrow)
-    rows = np.sort(groups.first_rows())
+    rows, codes = distinct_rows(both.columns, both.nrow)
     if (operation := context.generic.partition(".")[0]) != "union":
-        is_in_y = np.isin(groups.codes[rows], groups.codes[x.nrow :])
+        is_in_y = np.isin(codes[rows], codes[x.nrow :])
         rows = rows[(rows < x.nrow) & (is_in_y == (operation == "intersect"))]
     kept = both.take_rows(rows, renumber=True)
     return Frame(kept.names, kept.columns, kept.row_names, x.attrs)

@@ -1,5 +1,8 @@
 """Reaching into lists, and reshaping them."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
+
 import numpy as np
 
 from formula_repl.errors import RxError
@@ -16,18 +19,34 @@ from formula_repl.values.frame import Frame
 from formula_repl.values.stacking import stack_alike
 
 
-def plucked(context: Context, item: Value, key: Value) -> Value:
-    """One step into a value, by a name, a position or a function. What is absent is NULL."""
+def plucker(context: Context, keys: Iterable[Value], default: Value) -> Callable[[Value], Value]:
+    """The function that takes these steps into a value, or gives the default if one fails."""
+    steps = [_step(context, key) for key in keys]
+
+    def plucked(item: Value) -> Value:
+        for step in steps:
+            if (item := step(item)) is NULL:
+                break
+        return default if item is NULL else item
+
+    return plucked
+
+
+def _step(context: Context, key: Value) -> Callable[[Value], Value]:
+    """One step by a name, a position or a function. What is absent is NULL."""
     if isinstance(key, Function):
-        return context.call(key, item)
+        return partial(context.call, key)
     if not isinstance(key, Vector) or len(key) != 1 or is_list(key):
         raise RxError("each step must be one name, one position or a function")
-    parts, wanted = as_vector(item), key.items()[0]
-    if isinstance(wanted, str):
-        return parts.get(wanted) or NULL
-    if not wanted or not 1 <= abs(wanted) <= len(parts):
-        return NULL
-    return element_at(parts, int(wanted) - 1 if wanted > 0 else len(parts) + int(wanted))
+    if isinstance(wanted := key.items()[0], str):
+        return lambda item: as_vector(item).get(wanted) or NULL
+
+    def by_position(item: Value) -> Value:
+        if not wanted or not 1 <= abs(wanted) <= len(parts := as_vector(item)):
+            return NULL
+        return element_at(parts, int(wanted) - 1 if wanted > 0 else len(parts) + int(wanted))
+
+    return by_position
 
 
 @builtin("pluck", snake_case=True)
@@ -37,10 +56,7 @@ def pluck(context: Context, _x: Value, dots: Dots, _default: Value = NULL) -> Va
     > pluck(list(a = list(5, 6)), "a", 2)
     [1] 6
     """
-    for key in dots.values:
-        if (_x := plucked(context, _x, key)) is NULL:
-            break
-    return _default if _x is NULL else _x
+    return plucker(context, dots.values, _default)(_x)
 
 
 @builtin("compact", snake_case=True)

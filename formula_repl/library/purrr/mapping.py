@@ -7,7 +7,7 @@ from typing import Literal
 from formula_repl.errors import RxError
 from formula_repl.library.base.frames.for_all import for_all_elements
 from formula_repl.library.dplyr.joins import bind_rows
-from formula_repl.library.purrr.lists import list_cbind, pluck
+from formula_repl.library.purrr.lists import list_cbind, plucker
 from formula_repl.library.rlang.quoting import as_function
 from formula_repl.runtime.builtins.converters import Dot, Dots
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
@@ -49,9 +49,9 @@ def _results(
     rows = zip(*(islice(cycle(_elements(vector)), size) for vector in inputs), strict=True)
     names = inputs[0].name_vector if len(inputs[0]) == size else None
     if isinstance(function, Vector) and len(function):
-        steps = Dots([Dot(None, function.element(place)) for place in range(len(function))])
-        default = dots.named.get(".default", NULL)
-        return list_of((pluck(context, boxed(row[0]), steps, default) for row in rows), names)
+        steps = map(function.element, range(len(function)))
+        pluck = plucker(context, steps, dots.named.get(".default", NULL))
+        return list_of([pluck(boxed(row[0])) for row in rows], names)
     called = as_function(context, function)
     varying = [Arg(tag or None, OWN_VALUE) for tag in parameters or [""] * len(inputs)]
     run = context.repeater(called, varying, [(n, Promise.of(v, context.env)) for n, v in dots])

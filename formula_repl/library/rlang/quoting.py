@@ -1,12 +1,14 @@
 """Code that is passed on to a verb: `{{ x }}`, `!!x`, `!!!x`, and formulas as functions."""
 
 import re
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from formula_repl.errors import RxError, Source
 from formula_repl.runtime.builtins.converters import Strings, converter_for
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.evaluator import SessionState
 from formula_repl.syntax.deparse import deparse
 from formula_repl.syntax.nodes import EMPTY, Arg, Call, Lambda, Name, Node, call, head_of, walk
 from formula_repl.syntax.parser import parse
@@ -94,11 +96,18 @@ def codes_of(context: Context, dots: LazyDots) -> list[Code]:
     return codes
 
 
+class _Lambdas(SessionState):
+    """A formula that is met again, as within a loop, need not be compiled again."""
+
+    def __init__(self) -> None:
+        self.of = lru_cache(maxsize=16)(partial(Lambda, _LAMBDA_PARAMETERS))
+
+
 def as_function(context: Context, value: Value) -> Function:
     """A function, its name, or a formula such as ~ .x + 1."""
     if is_formula(value):
         formula = Formula.from_value(value)
-        return Closure(Lambda(_LAMBDA_PARAMETERS, formula.right), formula.env)
+        return Closure(context.state(_Lambdas).of(formula.right), formula.env)
     try:
         function: Function = converter_for(Function)(value, context.env)
     except RxError:

@@ -1,7 +1,11 @@
 """The groups and the places of a pattern's matches."""
 
+from functools import cache
+
+import numpy as np
+
 from formula_repl.errors import RxError
-from formula_repl.library.base.text.matching import first_groups
+from formula_repl.library.base.text.matching import first_groups, first_spans
 from formula_repl.library.base.text.regex_dialects import Match, Pattern, compile_pattern, suited_to
 from formula_repl.library.base.text.text_vectors import text_of
 from formula_repl.library.stringr.patterns import compiled_pattern
@@ -9,8 +13,10 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import text_items
 from formula_repl.values.combine import concatenate
-from formula_repl.values.core import Value, Vector, integers, list_of, strings
+from formula_repl.values.core import Value, Vector, integers, list_of, masked, na_vector, strings
 from formula_repl.values.matrix import shaped
+
+_ENDS = ["start", "end"]
 
 
 def _one_pattern(context: Context, pattern: Vector) -> Pattern:
@@ -49,8 +55,10 @@ def all_match_groups(context: Context, string: Value, pattern: Vector) -> Vector
     compiled = suited_to(_one_pattern(context, pattern), texts := text_of(context, string))
     found = ([None] if text is None else [*compiled.finditer(text)] for text in texts.items())
     groups = range(compiled.groups + 1)
-    cells = (strings(m and m[group] for group in groups for m in matches) for matches in found)
-    return list_of(_group_matrix(compiled, own) for own in cells)
+    cells = (strings([m and m[group] for group in groups for m in own]) for own in found)
+    # Matrices of one size share their attributes.
+    shape = cache(lambda size: _group_matrix(compiled, na_vector("character", size)).attrs)
+    return list_of(own.with_attrs(shape(len(own))) for own in cells)
 
 
 @builtin("str_locate")
@@ -61,8 +69,10 @@ def locate(context: Context, string: Value, pattern: Vector) -> Vector:
     start   end
         3     4
     """
-    compiled = suited_to(_one_pattern(context, pattern), texts := text_of(context, string))
-    return _places([None if text is None else compiled.search(text) for text in texts.items()])
+    starts, lengths = first_spans(_one_pattern(context, pattern), texts := text_of(context, string))
+    na = np.tile((starts < 0) | texts.missing(), 2)
+    cells = masked("integer", np.concatenate([starts + 1, starts + lengths]), na)
+    return shaped(cells, (len(texts), 2), None, _ENDS)
 
 
 @builtin("str_locate_all")
@@ -79,4 +89,4 @@ def locate_all(context: Context, string: Value, pattern: Vector) -> Vector:
 
 def _places(matches: "list[Match | None]") -> Vector:
     cells = [*(m and m.start() + 1 for m in matches), *(m and m.end() for m in matches)]
-    return shaped(integers(cells), (len(matches), 2), None, ["start", "end"])
+    return shaped(integers(cells), (len(matches), 2), None, _ENDS)

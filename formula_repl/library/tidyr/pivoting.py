@@ -169,7 +169,8 @@ def _summaries(context: Context, function: Function, values: Vector, cells: Grou
     if isinstance(found := for_all_groups(context, function, values, cells, Dots([])), PerGroup):
         return found.vector
     pieces = column_pieces(values, cells.order(), cells.segments().slices())
-    return stack_alike([sized(context.call(function, own), 1, "values_fn") for own in pieces])
+    results = map(context.calling(function, ()), pieces)
+    return stack_alike([sized(result, 1, "values_fn") for result in results])
 
 
 def _spread_columns(

@@ -8,7 +8,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.lazy import cached_property
-from formula_repl.library.base.text import bulk_matching
+from formula_repl.library.base.text.matching import first_spans
 from formula_repl.library.base.text.patterns import one_pattern
 from formula_repl.library.base.text.regex_dialects import (
     Pattern,
@@ -34,7 +34,7 @@ from formula_repl.values.core import (
     scalar,
 )
 from formula_repl.values.packed import collapsed
-from formula_repl.values.ragged import Ragged
+from formula_repl.values.ragged import Ragged, cut_up
 from formula_repl.values.texts import stretches
 
 _NO_MATCH = (-2, -3)
@@ -56,11 +56,11 @@ class _Matches(Vector):
     @cached_property
     def data(self) -> Array:  # type: ignore[override]
         attrs = self.positions.attrs
-        starts, lengths = (
-            Ragged(v, self.segments).data for v in (self.positions, _lengths(self.positions))
-        )
-        pairs = zip(starts, lengths, strict=True)
-        return object_array([own.with_attrs({**attrs, _LENGTHS: sizes}) for own, sizes in pairs])
+        slices = self.segments.slices()
+        starts, lengths = cut_up(self.positions, slices), cut_up(_lengths(self.positions), slices)
+        for own, sizes in zip(starts, lengths, strict=True):
+            own.attrs = {**attrs, _LENGTHS: sizes}
+        return object_array(starts)
 
 
 def _positions(starts: Ints, lengths: Ints, na: Mask | None, is_ascii: bool) -> Vector:
@@ -79,9 +79,8 @@ def _spans(function: str, pattern: Pattern, texts: Vector) -> tuple[Ints, Ints, 
         find = partial(all_matches, pattern) if can_be_empty(pattern) else pattern.finditer
         lists = ([m.span() for m in find(t)] if t is not None else () for t in items)
     else:
-        count = pattern.groups + 1 if function == "regexec" else 1
         matches = (None if text is None else pattern.search(text) for text in items)
-        lists = (match.regs[:count] if match else () for match in matches)
+        lists = (match.regs if match else () for match in matches)
     edges, ends = list[int](), [0]
     for spans in lists:
         edges += chain.from_iterable(spans) if spans else _NO_MATCH
@@ -106,13 +105,12 @@ def match_positions(
     """
     compiled, texts = one_pattern(pattern, ignore_case, perl, fixed), text_of(context, text)
     is_ascii = compiled.pattern.isascii() and collapsed(texts, "").isascii()
-    if context.name == "regexpr" and (found := bulk_matching.first_spans(compiled, texts)):
-        starts, lengths = found
+    if context.name == "regexpr":
+        starts, lengths = first_spans(compiled, texts)
         return _positions(np.where(starts < 0, -1, starts + 1), lengths, texts.na, is_ascii)
     starts, lengths, segments = _spans(context.name, compiled, texts)
     na = None if texts.na is None else segments.spread(texts.na)
-    positions = _positions(starts, lengths, na, is_ascii)
-    return positions if context.name == "regexpr" else _Matches(positions, segments)
+    return _Matches(_positions(starts, lengths, na, is_ascii), segments)
 
 
 @builtin("regmatches")

@@ -1,14 +1,14 @@
 """What base R, stringr and tidyr all do with a pattern and a vector of text. NA gives NA."""
 
 from collections.abc import Iterable, Sequence
-from itertools import repeat
+from itertools import chain, repeat
 from operator import contains, itemgetter
 
 import numpy as np
 
 from formula_repl.library.base.text import bulk_matching
 from formula_repl.library.base.text.regex_dialects import Pattern, for_ascii, literal_of, suited_to
-from formula_repl.values.core import Vector, masked, strings
+from formula_repl.values.core import Ints, Vector, masked, strings
 from formula_repl.values.distinct import for_distinct, without_repeats
 from formula_repl.values.packed import collapsed
 from formula_repl.values.ragged import Ragged
@@ -41,6 +41,19 @@ def first_groups(pattern: Pattern, texts: Vector, wanted: Sequence[int]) -> list
     for place in np.flatnonzero(own.missing()).tolist():
         matches[place] = None
     return [strings([m[group] if m else None for m in matches]).take(codes) for group in wanted]
+
+
+def first_spans(pattern: Pattern, texts: Vector) -> tuple[Ints, Ints]:
+    """Where each string's first match starts, from 0, and its length. Both are -1 for none."""
+    if found := bulk_matching.first_spans(pattern, texts):
+        return found
+    items = texts.data.tolist()
+    if literal := literal_of(pattern):
+        starts = np.fromiter(map(str.find, items, repeat(literal)), np.int64, len(items))
+        return starts, np.where(starts < 0, -1, len(literal))
+    spans = (m.span() if m else (-1, -2) for m in map(suited_to(pattern, texts).search, items))
+    starts, ends = np.fromiter(chain.from_iterable(spans), np.int64).reshape(-1, 2).T
+    return starts, ends - starts
 
 
 def pieces(pattern: Pattern, texts: Vector, most: int | None = None) -> Ragged:

@@ -89,7 +89,8 @@ def nzchar(x: Vector) -> Vector:
     > nzchar(c("a", ""))
     [1]  TRUE FALSE
     """
-    return logicals(map(bool, text_items(x))).with_attrs(x.only(*_SHAPE))
+    texts = as_text(x)
+    return logicals(texts.data.astype(bool) | texts.missing()).with_attrs(x.only(*_SHAPE))
 
 
 def _stretch(text: str, first: int, last: int) -> str:
