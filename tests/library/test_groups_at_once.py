@@ -52,6 +52,8 @@ CODE = [
     "{ v <- sort(x, decreasing = TRUE); if (length(v) > 3) v[2] else 0 }",
     "guarded(w)",
     "filled(x)",
+    "k - median(k, na.rm = TRUE)",
+    "sum(ifelse(is.na(k), 0, k)) / n()",
     "s[order(-x)][1]",
     "order(s) + sum(which(k > 4))",
     "('a' %in% s) + (k %in% k[1:2])",

@@ -8,7 +8,8 @@ Only code that has no effects is taken on. On anything else, and on any error or
 declines, and the caller runs the code once for each group. That alone warns or fails.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 
 from formula_repl.errors import RxError
@@ -21,10 +22,10 @@ from formula_repl.library.base.frames.group_parts import (
     Part,
     PerGroup,
     PerRow,
-    Promoted,
     among,
     count_of,
     for_each_group,
+    is_promoted,
     merged,
 )
 from formula_repl.library.base.frames.group_sequences import replaced
@@ -33,7 +34,7 @@ from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.matching import DOTS, Formals, match_arguments
-from formula_repl.syntax.nodes import EMPTY, Call, Constant, Embedded, Lambda, Name, Node
+from formula_repl.syntax.nodes import EMPTY, Call, Constant, Embedded, Lambda, Name, Node, walk
 from formula_repl.values.coerce import as_kind, as_vector, text_items
 from formula_repl.values.core import Mask, Value, Vector, na_vector, scalar
 from formula_repl.values.environment import Argument, Closure, Environment, Function, Promise
@@ -62,16 +63,21 @@ class AtOnce:
         self.scopes = dict(scopes)
         self.facts = facts or {}
         self.rewritten = rewritten
-        # The closures that are running, and what `...` holds in each.
-        self._running: list[Lambda] = []
+        # The closures and callers' promises that are running, and what `...` holds in each closure.
+        self._running: list[Lambda | Promise] = []
         self._dots: dict[Environment, list[Argument]] = {}
-        # Defaults that are yet to be worked out, and may depend on what a branch assigns.
-        self._defaults: set[Lazy] = set()
+        # A default is worked out once for all groups, so what it reads must not be assigned.
+        self._read_by_defaults: dict[Environment, set[str]] = {}
+        self._forced: list[Promise] = []
 
     def attempt(self, node: Node, env: Environment) -> Part | None:
+        self._forced = []
         try:
             return self._run([node], env)
         except (DeclinedError, RxError):
+            # Code with effects may yet change what these read, before a group needs them.
+            for promise in self._forced:
+                promise.held = None
             return None
 
     def _evaluate(self, node: Node, env: Environment) -> Part:
@@ -86,13 +92,15 @@ class AtOnce:
             return self.context.evaluate(node, env)
         if not isinstance(node, Call):
             raise DeclinedError
-        if node.head in ("(", "{", "$", "::", "if", "&&", "||"):
+        if node.head in ("(", "{", "::", "if", "&&", "||"):
             return self._syntax(node, env)
         function = self._function(node.function, env)
         if isinstance(function, Closure):
             return self._run_closure(function, self._arguments(node, env))
         if not isinstance(function, Builtin):
             raise DeclinedError
+        if function.name == "$" and len(node.args) == 2 and (name := name_in(node.operands[1])):
+            return self._member(self._evaluate(node.operands[0], env), name)
         if not node.args and function.name in self.facts:
             return self.facts[function.name]()
         if self.rewritten and (simpler := self.rewritten(function, node, env)):
@@ -163,8 +171,6 @@ class AtOnce:
             return self._branch(operands[0], env, side)
         if head == "::":
             return self.context.evaluate(node, env)
-        if head == "$" and len(operands) == 2 and (name := name_in(operands[1])):
-            return self._member(self._evaluate(operands[0], env), name)
         raise DeclinedError
 
     def _truth(self, node: Node, env: Environment) -> Vector | PerGroup:
@@ -185,14 +191,12 @@ class AtOnce:
 
     def _among(self, kept: Mask) -> "AtOnce":
         def narrowed(variables: Mapping[str, Lazy]) -> dict[str, Lazy]:
-            return {
-                name: declined if lazy in self._defaults else cache(partial(_among, lazy, kept))
-                for name, lazy in variables.items()
-            }
+            return {name: cache(partial(_among, lazy, kept)) for name, lazy in variables.items()}
 
         scopes = {env: narrowed(variables) for env, variables in self.scopes.items()}
         own = AtOnce(self.context, scopes, narrowed(self.facts), self.rewritten)
         own._running, own._dots = [*self._running], {**self._dots}
+        own._read_by_defaults, own._forced = self._read_by_defaults, self._forced
         return own
 
     def _member(self, holder: Part, name: str) -> Part:
@@ -210,19 +214,44 @@ class AtOnce:
         for scope in env.chain():
             if node.name in self.scopes.get(scope, ()):
                 return self.scopes[scope][node.name]()
-            if scope.binding(node.name) is not None:
+            if (binding := scope.binding(node.name)) is not None:
+                self._force(binding)
                 return self.context.evaluate(node, scope)
         raise DeclinedError
+
+    def _force(self, binding: Value) -> Value:
+        """A caller's lazy argument is run only once its code has proved to have no effects."""
+        if not isinstance(binding, Promise):
+            return binding
+        if binding.held is None:
+            with self._entered(binding):
+                if not isinstance(self._evaluate(binding.node, binding.env), Value):
+                    raise DeclinedError
+            self._forced.append(binding)
+        return binding.force()
+
+    @contextmanager
+    def _entered(self, code: Lambda | Promise) -> Iterator[None]:
+        if code in self._running:
+            raise DeclinedError
+        self._running.append(code)
+        try:
+            yield
+        finally:
+            self._running.pop()
 
     def _function(self, node: Node, env: Environment) -> Part | None:
         if not isinstance(node, Name):
             return self._evaluate(node, env)
         for scope in env.chain():
             if scope in self._dots and node.name in self.scopes[scope]:
-                if isinstance(found := self.scopes[scope][node.name](), Function):
-                    return found
-            elif scope not in self.scopes:
-                return scope.find_function(node.name)
+                found = self.scopes[scope][node.name]()
+            elif scope not in self.scopes and (binding := scope.binding(node.name)) is not None:
+                found = self._force(binding)
+            else:
+                continue
+            if isinstance(found, Function):
+                return found
         return None
 
     def _arguments(self, node: Call, env: Environment) -> list[Argument]:
@@ -239,29 +268,21 @@ class AtOnce:
 
     def _run_closure(self, function: Closure, arguments: list[Argument]) -> Part:
         definition, env = function.definition, Environment(function.env)
-        if definition in self._running:
-            raise DeclinedError
-        try:
-            matched = match_arguments(
-                Formals.of([p.name or "" for p in definition.parameters]), arguments
-            )
-        except RxError:
-            raise DeclinedError from None
+        formals = Formals.of([p.name or "" for p in definition.parameters])
+        matched = match_arguments(formals, arguments)
         sources = {name: (default, env) for name, default in definition.parameters if name}
         sources |= {name: (promise.node, promise.env) for name, promise in matched.bound.items()}
         sources |= {f"..{i}": (p.node, p.env) for i, (_, p) in enumerate(matched.dots, 1)}
         self.scopes[env] = {name: self._lazy(*source) for name, source in sources.items()}
-        self._defaults.update(
-            self.scopes[env][name]
-            for name, (node, home) in sources.items()
-            if home is env and not isinstance(node, Constant)
-        )
+        defaults = [part for node, home in sources.values() if home is env for part in walk(node)]
+        self._read_by_defaults[env] = {part.name for part in defaults if isinstance(part, Name)}
         self._dots[env] = matched.dots
-        self._running.append(definition)
-        try:
-            return self._run([definition.body], env)
-        finally:
-            self._running.pop()
+        with self._entered(definition):
+            found = self._run([definition.body], env)
+        # A closure would carry this call's lazy arguments past later assignments.
+        if isinstance(found, Closure):
+            raise DeclinedError
+        return found
 
     def _lazy(self, node: Node, env: Environment) -> Lazy:
         found: list[Part | None] = []
@@ -270,7 +291,6 @@ class AtOnce:
             if not found:
                 # Until it is known, a default that refers to itself finds None.
                 found.append(None)
-                self._defaults.discard(force)
                 found[0] = self._evaluate(node, env)
             if found[0] is None:
                 raise DeclinedError
@@ -303,10 +323,12 @@ class AtOnce:
         if isinstance(target, Call) and target.head == "[" and len(target.args) == 2:
             target, condition = target.operands
             whole = self._evaluate(target, env)
-            if not isinstance(whole, PerRow) or isinstance(value, Promoted):
+            if not isinstance(whole, PerRow) or is_promoted(whole) or is_promoted(value):
                 raise DeclinedError
             value = replaced(whole, self._evaluate(condition, env), value)
         if not isinstance(target, Name) or env not in self.scopes:
+            raise DeclinedError
+        if target.name in self._read_by_defaults.get(env, ()):
             raise DeclinedError
         # Among a table's columns, no function is looked for.
         if isinstance(value, Function) and env not in self._dots:

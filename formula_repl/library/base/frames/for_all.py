@@ -56,9 +56,11 @@ def as_ragged(context: Context, function: Function, x: Value, dots: LazyDots) ->
         return None
     found = _for_many(context, function, PerRow(x.flat, x.segments), dots)
     # In a list, each element keeps its own type, and a plain NA is logical.
-    if type(found) is not PerGroup or found.vector.na is not None or found.vector.attrs:
+    if not isinstance(found, PerGroup) or found.is_promoted:
         return None
-    return Ragged(*as_rows(found, len(x))).with_names(x.attr("names"))
+    if found.vector.na is not None or found.vector.attrs:
+        return None
+    return Ragged(found.vector, as_rows(found, len(x)).segments).with_names(x.attr("names"))
 
 
 def for_all_pieces(

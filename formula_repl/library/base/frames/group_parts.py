@@ -21,13 +21,13 @@ MOST_REPEATED = 100
 
 
 class PerGroup(NamedTuple):
-    """One element for each group."""
+    """One element for each group.
+
+    It is promoted if some groups' numbers may be of a lower kind on their own, as integers are.
+    """
 
     vector: Vector
-
-
-class Promoted(PerGroup):
-    """Some groups' whole numbers are held as doubles, so this is a result and no operand."""
+    is_promoted: bool = False
 
 
 class PerRow(NamedTuple):
@@ -35,6 +35,7 @@ class PerRow(NamedTuple):
 
     vector: Vector
     segments: Segments
+    is_promoted: bool = False
 
 
 # A plain value is the same for every group.
@@ -72,6 +73,10 @@ def is_plain(value: Value) -> bool:
     return _PLAIN_ATTRIBUTES.issuperset(value.attrs) and _PLAIN_CLASSES.issuperset(value.classes)
 
 
+def is_promoted(part: Part) -> bool:
+    return not isinstance(part, Value) and part.is_promoted
+
+
 def for_each_group(part: Part, size: int) -> Vector | None:
     """The part as one element for each group, if that is what it is."""
     if isinstance(part, PerGroup):
@@ -93,7 +98,7 @@ def as_rows(part: Part, size: int) -> PerRow:
     if isinstance(part, PerRow):
         return part
     if isinstance(part, PerGroup):
-        return PerRow(part.vector, Segments(np.ones(size, dtype=np.int64)))
+        return PerRow(part.vector, Segments(np.ones(size, dtype=np.int64)), part.is_promoted)
     if not is_plain(part) or len(part) > MOST_REPEATED:
         raise DeclinedError
     repeated = elements_at(as_vector(part), np.tile(np.arange(len(part)), size))
@@ -113,6 +118,8 @@ def stretched(x: PerRow, segments: Segments) -> Vector | None:
 
 def among(part: Part, kept: Mask) -> Part:
     """The part for only some of the groups."""
+    if is_promoted(part):
+        raise DeclinedError
     if isinstance(part, PerGroup):
         return part._replace(vector=elements_at(part.vector, np.flatnonzero(kept)))
     if not isinstance(part, PerRow):
@@ -127,12 +134,10 @@ def merged(flags: Mask, yes: Part, no: Part) -> Part:
     sides = [as_rows(part, len(own)) for part, own in zip((yes, no), owners, strict=True)]
     kinds = {side.vector.kind for side in sides if not is_untyped(side.vector)}
     rows = _gathered(sides, owners, len(flags))
-    is_single = (rows.segments.counts == 1).all()
-    if len(kinds) < 2 and not isinstance(yes, Promoted) and not isinstance(no, Promoted):
-        return PerGroup(rows.vector) if is_single else rows
-    if not is_single or not kinds <= {"integer", "double"}:
+    if len(kinds) > 1 and kinds != {"integer", "double"}:
         raise DeclinedError
-    return Promoted(rows.vector)
+    found = PerGroup(rows.vector) if (rows.segments.counts == 1).all() else rows
+    return found._replace(is_promoted=len(kinds) > 1 or any(map(is_promoted, sides)))
 
 
 def combined(parts: Sequence[Part], labels: Sequence[str | None], size: int) -> PerRow:

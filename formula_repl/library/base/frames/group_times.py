@@ -41,7 +41,7 @@ def difference(operands: Operands, difftime: Callable[[Operands], Part]) -> Part
     found = difftime([*operands, ("units", scalar("secs"))])
     if not isinstance(found, PerGroup | PerRow):
         raise DeclinedError
-    seconds, segments = as_rows(found, count_of(found))
+    seconds, segments, _ = as_rows(found, count_of(found))
     sizes = np.where(np.isfinite(seconds.data), np.abs(seconds.data), np.inf)
     least = segments.reduce(np.minimum, sizes, np.inf)
     lengths = np.array([UNIT_SECONDS[unit] for unit in _UNITS], dtype=float)

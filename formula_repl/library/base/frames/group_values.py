@@ -14,10 +14,10 @@ from formula_repl.library.base.frames.group_parts import (
     Part,
     PerGroup,
     PerRow,
-    Promoted,
     as_rows,
     count_of,
     is_plain,
+    is_promoted,
 )
 from formula_repl.numerics.segments import Segments
 from formula_repl.runtime.builtins.declaration import Builtin
@@ -25,8 +25,16 @@ from formula_repl.runtime.context import Context
 from formula_repl.runtime.dispatch import find_method
 from formula_repl.syntax.nodes import Embedded
 from formula_repl.values.arithmetic import COMPARISONS
-from formula_repl.values.coerce import as_vector, dispatch_classes, text_items
-from formula_repl.values.core import Value, Vector, integers, logicals, scalar, strings
+from formula_repl.values.coerce import as_kind, as_vector, dispatch_classes, text_items
+from formula_repl.values.core import (
+    LARGEST_INTEGER,
+    Value,
+    Vector,
+    integers,
+    logicals,
+    scalar,
+    strings,
+)
 from formula_repl.values.environment import Environment
 from formula_repl.values.extract import elements_at
 from formula_repl.values.language import Formula
@@ -59,6 +67,12 @@ _FOR_TIMES = frozenset(
 _POOLING = frozenset(["sum", "prod", "min", "max", "range"])
 # These are safe to call once for all groups, when no argument differs between them.
 _CONSTANT = frozenset(["c", ":", "[", "[[", "%in%", "length", "nrow"])
+# These give the same for integers as for the doubles that equal them.
+_BLIND_TO_KIND = frozenset(
+    [*COMPARISONS, *"/ ^ is.na as.numeric mean sd var sqrt log exp length".split()]
+)
+# So do these, but for the kind of the result, unless integers would overflow.
+_KEEPING_KIND = frozenset("+ - * abs sum cumsum min max c".split())
 
 
 def applied(context: Context, function: Builtin, operands: Operands, env: Environment) -> Part:
@@ -74,8 +88,10 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
         if name in ("row_number", "ntile", "rank"):
             raise DeclinedError
         return _call(context, function, operands)
-    if not varying or any(isinstance(part, Promoted) for part in varying):
+    if not varying:
         raise DeclinedError
+    if any(map(is_promoted, varying)):
+        return _on_promoted(context, function, operands, env)
     size, labels = count_of(varying[0]), [label for label, _ in operands]
     if name == "c" and not {"recursive", "use.names"}.intersection(labels):
         return group_parts.combined(parts, labels, size)
@@ -127,6 +143,27 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
         )
 
     return _on_sequence(name, rows, operands[1:], call)
+
+
+def _on_promoted(context: Context, function: Builtin, operands: Operands, env: Environment) -> Part:
+    """A call on promoted numbers, if their kind in each group can make no difference to it."""
+    name, parts = function.name, [p for _, given in operands for p in _sides(given)]
+    vectors = [part if isinstance(part, Value) else part.vector for part in parts]
+    if name not in _BLIND_TO_KIND | _KEEPING_KIND:
+        raise DeclinedError
+    if not all(isinstance(v, Vector) and v.is_numeric and not v.classes for v in vectors):
+        raise DeclinedError
+    unmarked = [
+        (label, part if isinstance(part, Value) else part._replace(is_promoted=False))
+        for (label, _), part in zip(operands, parts, strict=True)
+    ]
+    found = applied(context, function, unmarked, env)
+    has_doubles = any(_kind_of(part) == "double" and not is_promoted(part) for part in parts)
+    if name in _BLIND_TO_KIND or has_doubles:
+        return found
+    if isinstance(found, Value) or (np.abs(found.vector.data) > LARGEST_INTEGER).any():
+        raise DeclinedError
+    return found._replace(is_promoted=True)
 
 
 def library_builtin(context: Context, name: str) -> Builtin:
@@ -214,9 +251,6 @@ def _elementwise(
 
     if function.name in _WITH_PATTERN and not isinstance(parts[0], Value):
         raise DeclinedError
-    # One element at a time, each result keeps the kind of its own branch.
-    if function.name == "ifelse" and not rows and len(set(map(_kind_of, parts[1:])) - {None}) > 1:
-        raise DeclinedError
 
     def aligned(part: Part) -> Value:
         vector = part if isinstance(part, Value) else part.vector
@@ -241,7 +275,19 @@ def _elementwise(
     model = rows or next((part for part in parts if isinstance(part, PerGroup)), None)
     if model is None or len(found) != len(model.vector):
         raise DeclinedError
-    return model._replace(vector=found)
+    is_mixed = function.name == "ifelse" and _mixes_kinds(parts, found, count_of(model))
+    if is_mixed and not found.is_numeric:
+        raise DeclinedError
+    return model._replace(vector=found, is_promoted=is_mixed)
+
+
+def _mixes_kinds(parts: Sequence[Part], found: Vector, size: int) -> bool:
+    """Does some group of an `ifelse` take only the branch of the lower kind?"""
+    test, (yes, no) = as_rows(parts[0], size), map(_kind_of, parts[1:])
+    if yes == no or None in (yes, no):
+        return False
+    flags = as_kind(test.vector, "logical")
+    return not test.segments.count((flags.data == (yes == found.kind)) & ~flags.missing()).all()
 
 
 def _kind_of(part: Part) -> str | None:
@@ -270,7 +316,11 @@ def _by_segment(
     # Where arguments are pooled, as in max(x, 0), the segments are lost and the count is wrong.
     if len(found) != (segments.counts.sum() if is_window else segments.size):
         raise DeclinedError
-    return PerRow(found, segments) if is_window else PerGroup(found)
+    if is_window:
+        return PerRow(found, segments)
+    # Of integers, only a median between two and a sum that overflows are doubles.
+    may_be_whole = function.name in ("median", "sum") and _kind_of(arguments[0][1]) != "double"
+    return PerGroup(found, may_be_whole and found.kind == "double")
 
 
 def _collapsed(texts: Part, separator: Part | Case) -> PerGroup:

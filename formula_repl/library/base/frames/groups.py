@@ -20,9 +20,9 @@ from formula_repl.syntax.parser import parse
 from formula_repl.values.arrays import titles_of
 from formula_repl.values.coerce import as_floats, as_vector, text_items
 from formula_repl.values.combine import concatenate, recycle
-from formula_repl.values.core import NULL, Value, Vector, is_list, list_of, na_vector
+from formula_repl.values.core import NULL, Ints, Value, Vector, is_list, list_of, na_vector
 from formula_repl.values.environment import Function, Promise
-from formula_repl.values.extract import elements_at
+from formula_repl.values.extract import element_attributes, elements_at
 from formula_repl.values.factor import Factor
 from formula_repl.values.frame import Frame, is_frame
 from formula_repl.values.grouping import Groups, cells_of, combinations
@@ -196,10 +196,12 @@ def ave(context: Context, x: Vector, dots: Dots, FUN: Function | None = None) ->
         return replace_at(x, Selection(rows), elements_at(found.vector, groups.codes[rows]))
     if found is not None and found.segments.is_like(groups.segments()):
         return replace_at(x, Selection(groups.order()), found.vector)
-    results = [
-        recycle(as_vector(context.call(function, elements_at(x, rows))), len(rows))
-        for rows in groups.rows()
-    ]
+
+    def result(rows: Ints) -> Vector:
+        own = as_vector(context.call(function, elements_at(x, rows)))
+        return recycle(own, len(rows)).with_attrs(element_attributes(own))
+
+    results = list(map(result, groups.rows()))
     return replace_at(x, Selection(groups.order()), stack_vectors(results)) if len(x) else x
 
 

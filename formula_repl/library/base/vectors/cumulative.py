@@ -16,6 +16,7 @@ from formula_repl.values.coerce import as_floats, as_kind, as_vector, common_kin
 from formula_repl.values.combine import chosen, recycle
 from formula_repl.values.core import (
     LARGEST_INTEGER,
+    NULL,
     Floats,
     Ints,
     Mask,
@@ -73,7 +74,8 @@ def cumulative(context: Context, x: Vector) -> Vector:
             return None
         return segments.along(_RUNNING["cummax"], flags.astype(float)) > 0
 
-    x = as_kind(x, "double") if x.kind in ("character", "list") or not len(x) else x
+    is_converted = x.kind in ("character", "list") or context.value_of("x") is NULL
+    x = as_kind(x, "double") if is_converted else x
     numbers = segments.along(_RUNNING[context.name], as_floats(x))
     result = masked("double", numbers, onwards(x.na))
     if x.kind == "double" or context.name == "cumprod":

@@ -16,7 +16,7 @@ from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.values.arithmetic import arithmetic, map_numbers
 from formula_repl.values.coerce import as_kind, as_vector
 from formula_repl.values.combine import recycle
-from formula_repl.values.core import Floats, Value, Vector, doubles
+from formula_repl.values.core import Floats, Value, Vector, doubles, masked
 from formula_repl.values.frame import Frame
 from formula_repl.values.held import BARE_KINDS, Held, bare, is_doubles, is_numbers, is_whole
 from formula_repl.values.limits import require_memory
@@ -200,4 +200,8 @@ def _rounded(rule: Callable[[Floats, Floats], Floats], x: Vector, digits: Floats
         raise RxError("'digits' is empty")
     x = recycle(x, max(len(x), len(digits))) if len(x) else x
     digits = digits if len(digits) == 1 else np.resize(digits, len(x))
-    return map_numbers(lambda numbers: rule(numbers, digits), x)
+    found = map_numbers(lambda numbers: rule(numbers, np.nan_to_num(digits)), x)
+    unknown = np.isnan(digits)
+    return (
+        masked("double", found.data, found.missing() | unknown, x.attrs) if unknown.any() else found
+    )

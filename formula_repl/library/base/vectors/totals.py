@@ -75,6 +75,7 @@ def sum_(dots: Dots, na_rm: bool = False) -> Value:
         attrs = x.attrs if x.inherits("difftime") else {}
         return known.summaries("double", known.segments.totals(known.values.data), attrs)
     totals = known.segments.reduce(np.add, known.values.data, 0, np.int64)
+    totals = totals if known.unknown is None else np.where(known.unknown, 0, totals)
     if x.kind == "integer" and max(map(abs, totals.tolist())) > LARGEST_INTEGER:
         return known.summaries("double", totals.astype(float))
     return known.summaries("integer", totals)
