@@ -97,7 +97,8 @@ class GridRequest:
         return "probs" if self.mode != "latent" else None if is_linear else "latent"
 
     def _values(self, inputs: Inputs, usual: Callable[[Variable], Vector]) -> dict[str, Vector]:
-        options, known = self.options, [*inputs.predictors, *inputs.exposures]
+        fixed = [name for name in inputs.predictors if name in inputs.fit.fixed_predictors]
+        options, known = self.options, [*fixed, *inputs.exposures]
         at = as_vector(options.given.get("at", NULL))
         if len(at) and not (at.names and all(at.names)):
             raise RxError("'at' must be a named list, such as list(dose = c(1, 2))")

@@ -122,8 +122,8 @@ class HasLinearPredictor(Predicts):
     @abstractmethod
     def basis(self, rows: NewRows) -> Basis: ...
 
-    def uncentred_basis(self, rows: NewRows) -> Basis:
-        """For marginal means, which count from zero even where `basis` counts from a mean."""
+    def basis_for_means(self, rows: NewRows) -> Basis:
+        """Marginal means count from zero and omit random effects, even if `basis` does not."""
         return self.basis(rows)
 
     @property

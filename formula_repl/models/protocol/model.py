@@ -79,6 +79,11 @@ class Model(ABC):
         return self.frame.terms
 
     @property
+    def fixed_predictors(self) -> list[str]:
+        """Those over which marginal means are laid out."""
+        return self.predictors
+
+    @property
     def predictors(self) -> list[str]:
         """The names whose effects are of interest: not those of groups, instruments or offsets."""
         terms = self.terms

@@ -9,7 +9,7 @@ import numpy as np
 from formula_repl.formula.design import Design
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.lazy import cached_property
-from formula_repl.models.families.additive.smooths import Columns, Smooth, fill_columns
+from formula_repl.models.families.additive.smooths import Columns, Smooth, SmoothTerm, fill_columns
 from formula_repl.models.families.additive.uncertainty import Posterior, Search
 from formula_repl.models.families.glm.null_model import null_deviance
 from formula_repl.models.inference.wald import NO_TERM, Estimates
@@ -182,6 +182,13 @@ class AdditiveModel(HasLinearPredictor, HasLikelihood):
     def basis(self, rows: NewRows) -> Basis:
         return Basis(self.columns_for(rows.design(self.recipe), rows.columns), rows.offset)
 
+    def basis_for_means(self, rows: NewRows) -> Basis:
+        basis = self.basis(rows)
+        for smooth in self.smooths:
+            if smooth.term.kind == "re":
+                basis.x[:, smooth.places] = 0
+        return basis
+
     @property
     def log_likelihood(self) -> LogLikelihood:
         rows, (y, weights, trials) = self.counted_rows, self.observed
@@ -208,7 +215,13 @@ class AdditiveModel(HasLinearPredictor, HasLikelihood):
 
     @property
     def predictors(self) -> list[str]:
-        terms = [smooth.term for smooth in self.smooths]
+        return self._predictors_with([smooth.term for smooth in self.smooths])
+
+    @property
+    def fixed_predictors(self) -> list[str]:
+        return self._predictors_with([s.term for s in self.smooths if s.term.kind != "re"])
+
+    def _predictors_with(self, terms: list[SmoothTerm]) -> list[str]:
         code = [self.frame.source.code[n] for t in terms for n in (*t.variables, t.by) if n]
         return [
             *dict.fromkeys([*super().predictors, *(n for c in code for n in variable_names(c))])

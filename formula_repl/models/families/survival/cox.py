@@ -161,7 +161,7 @@ class CoxFit(HasLinearPredictor, HasScores, Refits):
     def uncounted(self, scale: str) -> str:
         return "the baseline hazard" if scale in ("expected", "survival") else ""
 
-    def uncentred_basis(self, rows: NewRows) -> Basis:
+    def basis_for_means(self, rows: NewRows) -> Basis:
         return self.basis(rows, "zero")
 
     @cached_property

@@ -91,7 +91,7 @@ class ReferenceGrid:
         if not (isinstance(fit, HasLinearPredictor) and self.is_linear):
             return self.predictor.at(data)
         rows = self.predictor.rows(data)
-        basis = fit.basis(rows) if self.is_centred else fit.uncentred_basis(rows)
+        basis = fit.basis(rows) if self.is_centred else fit.basis_for_means(rows)
         found = self.predictor.linear(basis._replace(offset=None), rows)
         offset = self._written_offset(rows) if self.offset is None else self.offset
         return found.shifted(offset if basis.offset is None else offset + self._mean_of_the_rest)
