@@ -16,29 +16,35 @@ _FEW_TO_ADD, _FEW_TO_AVERAGE = 48, 16
 
 def total(x: Floats) -> float:
     if _FEW_TO_ADD < len(x) <= _WIDE_UP_TO:
-        return float(np.add.reduce(x, None, np.longdouble))
+        return _wide(x)
+    parts = x
     if len(x) > _EXACT_UP_TO:
-        x = np.add.reduceat(x, np.arange(0, len(x), _EXACT_UP_TO // 4))
-    return _exact_total(x.tolist())
+        parts = np.add.reduceat(x, np.arange(0, len(x), _EXACT_UP_TO // 4))
+    return found if math.isfinite(found := _exact_total(parts.tolist())) else _wide(x)
+
+
+def _wide(x: Floats, divisor: int = 1) -> float:
+    """A long double also has the room for a sum that passes the largest double on its way."""
+    return float(np.add.reduce(x, None, np.longdouble) / divisor)
 
 
 def _exact_total(items: list[float]) -> float:
     try:
         return math.fsum(items)
     except (OverflowError, ValueError):
-        return sum(items)
+        return math.nan
 
 
 def mean(x: Floats) -> float:
     if not (count := len(x)):
         return math.nan
     if _FEW_TO_AVERAGE < count <= _WIDE_UP_TO:
-        return float(np.add.reduce(x, None, np.longdouble) / count)
+        return _wide(x, count)
     if count > _EXACT_UP_TO:
         first = total(x) / count
-        return first + total(x - first) / count if math.isfinite(first) else first
+        return first + total(x - first) / count if math.isfinite(first) else _wide(x, count)
     if not math.isfinite(first := _exact_total(items := x.tolist()) / count):
-        return first
+        return _wide(x, count)
     return first + math.fsum(items + [-first] * count) / count
 
 

@@ -28,10 +28,23 @@ from formula_repl.values.language import Language
 
 
 def power(base: Array | float, exponent: Array | float) -> Array:
-    """A square is a product. The rest is the C library's, as in R and in `math.pow`."""
+    """A square is a product. The rest is the C library's, as in R and in `math.pow`.
+
+    But a negative number has only whole powers, which C forgets where either is infinite.
+    """
     if isinstance(exponent, np.ndarray) and (exponent.size != 1 or np.size(base) == 1):
-        return np.where(exponent == 2, np.square(base, dtype=float), np.float_power(base, exponent))
-    return np.square(base, dtype=float) if exponent == 2 else np.float_power(base, exponent)
+        found = np.where(
+            exponent == 2, np.square(base, dtype=float), np.float_power(base, exponent)
+        )
+    elif exponent == 2:
+        return np.square(base, dtype=float)
+    elif exponent % 1 == 0:
+        return np.float_power(base, exponent)
+    else:
+        found = np.float_power(base, exponent)
+    if np.count_nonzero(is_negative := np.less(base, 0)):
+        return np.where(is_negative & (np.mod(exponent, 1.0) != 0), np.nan, found)
+    return found
 
 
 ARITHMETIC: dict[str, Callable[[Array, Array], Array]] = {

@@ -20,11 +20,13 @@ from formula_repl.models.families.mixed.lme4.prediction import cooks_distances, 
 from formula_repl.models.families.mixed.nlme.gls import GlsFit
 from formula_repl.models.families.mixed.nlme.intervals import component_limits, fixed_limits
 from formula_repl.models.families.mixed.nlme.lme import LmeFit
+from formula_repl.models.families.mixed.nlme.residual_terms import VarianceTerm
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.numerics.distributions.tails import t_multiplier
 from formula_repl.runtime.builtins.converters import Strings, choose
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.syntax.deparse import deparse
 from formula_repl.values.coerce import as_vector, text_items
 from formula_repl.values.core import Floats, Value, doubles, doubles_or_na, strings
 from formula_repl.values.frame import Frame
@@ -49,9 +51,10 @@ def _stacked(frames: list[Frame]) -> Frame:
     return tibble_of({**leading, **columns})
 
 
-def _wanted(effects: list[str] | None) -> list[str]:
-    chosen = [choose(effect, _EFFECTS) for effect in effects or _EFFECTS[:2]]
-    return [effect for effect in _EFFECTS if effect in chosen]
+def _wanted(effects: list[str] | None, *further: str) -> list[str]:
+    offered = (*_EFFECTS, *further)
+    chosen = [choose(effect, offered) for effect in effects or (*_EFFECTS[:2], *further)]
+    return [effect for effect in offered if effect in chosen]
 
 
 def _limits(limits: Floats | None) -> dict[str, Floats]:
@@ -164,7 +167,7 @@ def tidy_lme(
     x: LmeFit, effects: Strings | None = None, *, conf_int: bool = False, conf_level: Level = 0.95
 ) -> Frame:
     """A row for each fixed effect and each variance parameter of a fit from `lme`."""
-    wanted, frames = _wanted(effects), []
+    wanted, frames = _wanted(effects, "var_model"), []
     if "fixed" in wanted:
         limits = fixed_limits(x, conf_level) if conf_int else None
         frames.append(
@@ -180,9 +183,12 @@ def tidy_lme(
         numbers |= _limits(component_limits(x, own, conf_level) if conf_int else None)
         frames.append(_rows("ran_pars", {"group": [c.group for c in own], "term": terms}, numbers))
     level = conf_level if conf_int else None
-    return _stacked(
-        frames + [_by_level(x, effect, level) for effect in wanted if effect in _EFFECTS[2:]]
-    )
+    frames += [_by_level(x, effect, level) for effect in wanted if effect in _EFFECTS[2:]]
+    for term, shown, *_ in x.estimated(x.phi) if "var_model" in wanted else ():
+        if isinstance(term, VarianceTerm) and (names := shown.names):
+            labels = {"group": [f"{term.kind}({deparse(term.form)})"] * len(names), "term": names}
+            frames.append(_rows("var_model", labels, {"estimate": shown.data}))
+    return _stacked(frames or [Frame(["effect"], [strings([])])])
 
 
 @builtin("tidy.gls")

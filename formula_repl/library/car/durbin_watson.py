@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, advise
-from formula_repl.library.base.vectors.random import Randomness
+from formula_repl.library.base.vectors.random import randomness_of
 from formula_repl.library.car.checks import numbers_in
 from formula_repl.models.diagnostics.auxiliary import Unweighted
 from formula_repl.models.diagnostics.serial_correlation import (
@@ -70,7 +70,7 @@ def _residuals(fit: Regression) -> Floats:
 
 
 def _simulated(context: Context, fit: Regression, method: str, lags: int, reps: int) -> Floats:
-    state, residuals = context.state(Randomness), _residuals(fit)
+    state, residuals = randomness_of(context.evaluator), _residuals(fit)
 
     def draw(count: int) -> Floats:
         if method == "normal":

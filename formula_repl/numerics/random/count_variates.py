@@ -12,6 +12,7 @@ from formula_repl.numerics.random.random_stream import Stream
 
 POISSON_INVERTS_BELOW = 10.0
 BINOMIAL_INVERTS_BELOW = 30.0
+_HYPERGEOMETRIC_INVERTS_BELOW = 10.0
 
 
 def poisson(stream: Stream, mean: float) -> float:
@@ -59,6 +60,55 @@ def multinomial(stream: Stream, size: float, shares: list[float]) -> list[float]
         counts.append(binomial(stream, size, share / left if share < left else 1))
         size, left = size - counts[-1], left - share
     return [*counts, size]
+
+
+def hypergeometric(stream: Stream, white: float, black: float, drawn: float) -> float:
+    """Kachitvichyanukul and Schmeiser (1985): the rarer colour, in the smaller part of the urn."""
+    (n1, n2), rest = sorted((white, black)), white + black - drawn
+    k = min(drawn, rest)
+    count, mode = max(0, k - n2), (k + 1) * (n1 + 1) // (n1 + n2 + 2)
+    if mode - count >= _HYPERGEOMETRIC_INVERTS_BELOW:
+        count = _hypergeometric_by_rejection(stream, n1, n2, k, mode)
+    elif count < min(n1, k):
+        every = _log_factorials(k, n1 + n2 - k) - _log_factorials(n1 + n2)
+        chance = math.exp(every + _log_factorials(n1, n2) + _log_height(n1, n2, k, count))
+        u = stream.uniform()
+        while (u := u - chance) > 0 and count < min(n1, k):
+            chance *= (n1 - count) * (k - count) / (count + 1) / (n2 - k + count + 1)
+            count += 1
+    whites = count if white <= black else k - count
+    return whites if drawn < rest else white - whites
+
+
+def _log_factorials(*numbers: float) -> float:
+    return sum(math.lgamma(number + 1) for number in numbers)
+
+
+def _log_height(n1: float, n2: float, k: float, y: float) -> float:
+    """The log of the hypergeometric chance of y, but for a constant."""
+    return -_log_factorials(*map(int, (y, n1 - y, k - y, n2 - k + y)))
+
+
+def _hypergeometric_by_rejection(stream: Stream, n1: float, n2: float, k: float, m: float) -> int:
+    """Algorithm H2PE: the hat is a rectangle about the mode m, and two exponential tails."""
+    n, peak = n1 + n2, _log_height(n1, n2, k, m)
+    d = int(1.5 * math.sqrt((n - k) * k * n1 * n2 / (n - 1)) / n) + 0.5
+    left, right = m - d + 0.5, m + d + 0.5
+    left_rate = -math.log(left * (n2 - k + left) / (n1 - left + 1) / (k - left + 1))
+    right_rate = -math.log((n1 - right + 1) * (k - right + 1) / right / (n2 - k + right))
+    p1 = 2 * d
+    p2 = p1 + math.exp(_log_height(n1, n2, k, left) - peak) / left_rate
+    p3 = p2 + math.exp(_log_height(n1, n2, k, right - 1) - peak) / right_rate
+    while True:
+        u, v = stream.uniform() * p3, stream.uniform()
+        if u < p1:
+            y = int(left + u)
+        elif u <= p2:
+            y, v = int(left + math.log(v) / left_rate), v * (u - p1) * left_rate
+        else:
+            y, v = int(right - math.log(v) / right_rate), v * (u - p2) * right_rate
+        if max(0, k - n2) <= y <= min(n1, k) and v <= math.exp(_log_height(n1, n2, k, y) - peak):
+            return y
 
 
 def _poisson_by_rejection(stream: Stream, mean: float) -> int:

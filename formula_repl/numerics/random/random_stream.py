@@ -6,7 +6,7 @@ how many it will need, so it may `peek` at plenty and then `skip` only those it 
 
 from collections.abc import Callable
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -52,9 +52,14 @@ class Stream:
 
     def __init__(self) -> None:
         self._twister = np.random.MT19937()
-        self._forget()
+        state = self._twister.state["state"]
+        self.restore(state["key"].tolist(), state["pos"])
 
-    def _forget(self) -> None:
+    def restore(self, words: list[int], place: int) -> None:
+        """Go on from a state of the twister: its words, and how many of them are used."""
+        self._twister.state = _twister_state(words, place)
+        # The last state that is known, and how many uniforms came before it.
+        self._known = words, place, 0
         self._ahead: Floats = np.empty(0)
         # A memory view gives Python's numbers much sooner than an array does.
         self._items = self._ahead.data
@@ -69,11 +74,17 @@ class Stream:
 
     def seed(self, seed: int) -> None:
         words = _SEED_FACTORS * np.uint32(seed % 2**32) + _SEED_OFFSETS
-        self._twister.state = {
-            "bit_generator": "MT19937",
-            "state": {"key": words[_WARM_UP:].tolist(), "pos": _STATE_WORDS},
-        }
-        self._forget()
+        self.restore(words[_WARM_UP:].tolist(), _STATE_WORDS)
+
+    def state(self) -> tuple[list[int], int]:
+        """What `restore` needs to come back here. The twister itself has run on ahead."""
+        words, place, before = self._known
+        twister, here = np.random.MT19937(0), self._passed + self._used
+        twister.state = _twister_state(words, place)
+        twister.random_raw(here - before, output=False)
+        state = twister.state["state"]
+        self._known = state["key"].tolist(), state["pos"], here
+        return self._known[:2]
 
     def peek(self, count: int) -> Floats:
         """The next uniforms, left in the stream. Do not write into them."""
@@ -197,6 +208,10 @@ class Stream:
         if self._asked_lately:
             self._asked_lately = {r: n // 2 for r, n in self._asked_lately.items() if n > 16}
             self._chains = {r: c for r, c in self._chains.items() if c.end > self._passed}
+
+
+def _twister_state(words: list[int], place: int) -> Any:
+    return {"bit_generator": "MT19937", "state": {"key": words, "pos": place}}
 
 
 def normals_from_each(uniforms: Floats) -> Floats:

@@ -78,6 +78,10 @@ def negative_binomials(stream: Stream, count: int, size: Parameter, scale: Param
     return _drawn(stream, count, _NEGATIVE_BINOMIAL, size, scale)
 
 
+def hypergeometrics(stream: Stream, count: int, *urn: Parameter) -> Floats:
+    return stream.in_turn(count, counts.hypergeometric, *urn)
+
+
 def poissons(stream: Stream, count: int, mean: Parameter) -> Floats:
     limit = counts.POISSON_INVERTS_BELOW
     if isinstance(mean, np.ndarray):

@@ -17,7 +17,9 @@ from formula_repl.values.held import BARE_KINDS, Held, bare, boxed
 
 
 def _power(base: float, exponent: float) -> float:
-    return float(base) * base if exponent == 2 else math.pow(base, exponent)
+    if exponent == 2:
+        return float(base) * base
+    return math.nan if base < 0 and exponent % 1 else math.pow(base, exponent)
 
 
 def _quotient(x: float, y: float) -> float:

@@ -15,9 +15,20 @@ from formula_repl.runtime.builtins.converters import Doubles, NoEffect, Numbers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import Evaluator, SessionState
+from formula_repl.syntax.nodes import Name
 from formula_repl.values.arithmetic import arithmetic
 from formula_repl.values.coerce import as_floats
-from formula_repl.values.core import LARGEST_INTEGER, NULL, Floats, Ints, Value, Vector, doubles
+from formula_repl.values.core import (
+    LARGEST_INTEGER,
+    NULL,
+    Floats,
+    Ints,
+    Value,
+    Vector,
+    doubles,
+    integers,
+)
+from formula_repl.values.environment import Environment, Promise
 from formula_repl.values.extract import elements_at
 from formula_repl.values.held import Held, bare, plain_numbers
 from formula_repl.values.limits import require_memory
@@ -31,12 +42,50 @@ _HUGE_POPULATION = 10**7
 _LARGEST_POPULATION = 4.5e15
 _MOST_QUICK = 10_000
 _FEW_WEIGHTS = 30
+_SEED = ".Random.seed"
+# It holds a code for the generators, the twister's place, and the twister's words.
+_SEED_LENGTH, _ROUNDING_CODE, _REJECTION_CODE = 626, 403, 10403
+
+
+class _Live(Promise):
+    """A variable that is worked out afresh whenever it is read."""
+
+    held = property(lambda _: None, lambda *_: None)
 
 
 class Randomness(SessionState):
     def __init__(self) -> None:
         self.stream = Stream()
         self.rounding = False
+        self._live: _Live | None = None
+
+    def bind(self, workspace: Environment) -> None:
+        """Make `.Random.seed` show the stream."""
+        self._live = self._live or _Live(Name(_SEED), workspace, lambda *_: self._saved())
+        workspace.variables[_SEED] = self._live
+
+    def follow(self, workspace: Environment) -> None:
+        """Take up what a script has assigned to `.Random.seed`, or start anew if it is removed."""
+        if (saved := workspace.get(_SEED)) is not None:
+            self._restore(saved)
+        elif self._live is not None:
+            self.stream = Stream()
+        self.bind(workspace)
+
+    def _saved(self) -> Vector:
+        words, place = self.stream.state()
+        code = _ROUNDING_CODE if self.rounding else _REJECTION_CODE
+        return integers(np.array([code, place, *words], np.uint32).view(np.int32))
+
+    def _restore(self, saved: Value) -> None:
+        is_whole = isinstance(saved, Vector) and saved.kind == "integer"
+        if not (isinstance(saved, Vector) and is_whole and len(saved) == _SEED_LENGTH):
+            raise RxError(f"'{_SEED}' is not a saved state", hint="Use set.seed().")
+        code, place, *words = saved.data.astype(np.uint32).tolist()
+        if code not in (_ROUNDING_CODE, _REJECTION_CODE) or place > len(words):
+            raise RxError(f"'{_SEED}' is not of R's default generator", hint="Use set.seed().")
+        self.rounding = code == _ROUNDING_CODE
+        self.stream.restore(words, place)
 
     @property
     def kinds(self) -> list[str]:
@@ -61,8 +110,15 @@ class Randomness(SessionState):
         return sampling.without_replacement(stream, n, size, rounding=rounding)
 
 
+def randomness_of(evaluator: Evaluator) -> Randomness:
+    state = evaluator.state(Randomness)
+    if type(evaluator.workspace.variables.get(_SEED)) is not _Live:
+        state.follow(evaluator.workspace)
+    return state
+
+
 def stream_of(context: Context) -> Stream:
-    return context.state(Randomness).stream
+    return randomness_of(context.evaluator).stream
 
 
 @builtin("set.seed")
@@ -83,6 +139,7 @@ def set_seed(
     state = context.state(Randomness)
     if seed is not None and abs(seed) > LARGEST_INTEGER:
         raise RxError("supplied seed is not a valid integer")
+    state.bind(context.evaluator.workspace)
     state.choose_sampler(sample_kind)
     if seed is None:
         state.stream = Stream()
@@ -102,7 +159,7 @@ def rng_kind(
     > RNGkind()
     [1] "Mersenne-Twister" "Inversion"        "Rejection"
     """
-    state = context.state(Randomness)
+    state = randomness_of(context.evaluator)
     before = state.kinds
     state.choose_sampler(sample_kind)
     if kind is not None:
@@ -155,7 +212,7 @@ def _quick_positions(
         return None
     if not 1 <= size <= (_MOST_QUICK if replace else min(n, _MOST_QUICK)):
         return None
-    state, size, shares = evaluator.state(Randomness), int(size), None
+    state, size, shares = randomness_of(evaluator), int(size), None
     if prob is not NULL:
         weights = plain_numbers(prob) if type(prob) is Vector else None
         if weights is None or len(weights) != n or not least(weights) >= 0:
@@ -223,7 +280,7 @@ def sample_positions(
     if prob is not None and len(prob) != n:
         raise RxError("incorrect number of probabilities")
     shares = None if prob is None else as_shares(prob, 1 if replace else size)
-    return context.state(Randomness).positions(n, size, replace, shares)
+    return randomness_of(context.evaluator).positions(n, size, replace, shares)
 
 
 def as_shares(weights: Floats, fewest_positive: int = 1) -> Floats:

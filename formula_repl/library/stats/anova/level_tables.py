@@ -43,6 +43,8 @@ def dummy_coef(object: Regression, use_na: bool = False) -> Vector:
     """
     coefficients = object.solution.coefficients
     coefficients = coefficients if use_na else np.nan_to_num(coefficients)
+    if not object.recipe.levels:
+        return list_of(map(scalar, object.coefficients.items()), object.coefficients.names)
     owners, parts = np.array(object.recipe.assign), {}
     if object.terms.has_intercept:
         parts["(Intercept)"] = doubles(coefficients[:1], ["(Intercept)"])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from formula_repl.library.base.vectors.random import Randomness
+from formula_repl.library.base.vectors.random import randomness_of
 from formula_repl.numerics.arrays import Floats, greatest, least
 from formula_repl.numerics.random import continuous_variates as continuous
 from formula_repl.numerics.random import count_variates as counts
@@ -21,7 +21,7 @@ def runif(evaluator: Evaluator, n: Held, min: Held = 0.0, max: Held = 1.0) -> He
     low, high = _within(n, min, -_HUGE, _HUGE), _within(n, max, -_HUGE, _HUGE)
     if type(low) is not float or type(high) is not float or low >= high:
         return None
-    stream = evaluator.state(Randomness).stream
+    stream = randomness_of(evaluator).stream
     if n == 1:
         return low + (high - low) * stream.uniform()
     return Vector("double", _located(stream.uniforms(int(n)), low, high - low))
@@ -31,7 +31,7 @@ def rnorm(evaluator: Evaluator, n: Held, mean: Held = 0.0, sd: Held = 1.0) -> He
     mean, sd = _within(n, mean, -_HUGE, _HUGE), _within(n, sd, 0.0, _HUGE)
     if mean is None or sd is None:
         return None
-    stream = evaluator.state(Randomness).stream
+    stream = randomness_of(evaluator).stream
     if n == 1:
         return mean + sd * stream.normal()
     return Vector("double", _located(stream.normals(int(n)), mean, sd))
@@ -47,14 +47,14 @@ def rweibull(evaluator: Evaluator, n: Held, shape: Held, scale: Held = 1.0) -> H
     shape, scale = _within(n, shape, _TINY, _HUGE), _within(n, scale, _TINY, _HUGE)
     if shape is None or scale is None:
         return None
-    draws = variates.weibulls(evaluator.state(Randomness).stream, int(n), shape, scale)
+    draws = variates.weibulls(randomness_of(evaluator).stream, int(n), shape, scale)
     return draws.item() if n == 1 else Vector("double", draws)
 
 
 def rexp(evaluator: Evaluator, n: Held, rate: Held = 1.0) -> Held | None:
     if (rate := _within(n, rate, _TINY, _HUGE)) is None:
         return None
-    stream = evaluator.state(Randomness).stream
+    stream = randomness_of(evaluator).stream
     if n == 1:
         return 1.0 / rate * continuous.exponential(stream)
     return Vector("double", _located(variates.exponentials(stream, int(n)), 0.0, 1.0 / rate))
@@ -71,7 +71,7 @@ def rgamma(
         return None
     if scale is None or (shape := _within(n, shape, _TINY, _HUGE)) is None:
         return None
-    stream = evaluator.state(Randomness).stream
+    stream = randomness_of(evaluator).stream
     if n == 1:
         return continuous.gamma(stream, shape, scale)
     return Vector("double", variates.gammas(stream, int(n), shape, scale))
@@ -80,7 +80,7 @@ def rgamma(
 def rchisq(evaluator: Evaluator, n: Held, df: Held) -> Held | None:
     if (df := _within(n, df, _TINY, _HUGE)) is None:
         return None
-    stream = evaluator.state(Randomness).stream
+    stream = randomness_of(evaluator).stream
     if n == 1:
         return continuous.chi_squared(stream, df)
     return Vector("double", variates.chi_squares(stream, int(n), df))
@@ -89,7 +89,7 @@ def rchisq(evaluator: Evaluator, n: Held, df: Held) -> Held | None:
 def rt(evaluator: Evaluator, n: Held, df: Held) -> Held | None:
     if (df := _within(n, df, _TINY, _HUGE)) is None:
         return None
-    stream = evaluator.state(Randomness).stream
+    stream = randomness_of(evaluator).stream
     if n == 1:
         return continuous.student(stream, df)
     return Vector("double", variates.students(stream, int(n), df))
@@ -99,7 +99,7 @@ def rbeta(evaluator: Evaluator, n: Held, shape1: Held, shape2: Held) -> Held | N
     a, b = _within(n, shape1, _LEAST_SHAPE, _HUGE), _within(n, shape2, _LEAST_SHAPE, _HUGE)
     if a is None or b is None:
         return None
-    stream = evaluator.state(Randomness).stream
+    stream = randomness_of(evaluator).stream
     if n == 1:
         return continuous.beta(stream, a, b)
     return Vector("double", variates.betas(stream, int(n), a, b))
@@ -111,7 +111,7 @@ def rbinom(evaluator: Evaluator, n: Held, size: Held, prob: Held) -> Held | None
         return None
     if size % 1.0 if type(size) is float else np.count_nonzero(size % 1.0):
         return None
-    stream = evaluator.state(Randomness).stream
+    stream = randomness_of(evaluator).stream
     if n == 1:
         return int(counts.binomial(stream, size, prob))
     return _integers(variates.binomials(stream, int(n), size, prob))
@@ -120,7 +120,7 @@ def rbinom(evaluator: Evaluator, n: Held, size: Held, prob: Held) -> Held | None
 def rpois(evaluator: Evaluator, n: Held, lambda_: Held) -> Held | None:
     if (mean := _within(n, lambda_, 0.0, _LARGEST_MEAN)) is None:
         return None
-    stream = evaluator.state(Randomness).stream
+    stream = randomness_of(evaluator).stream
     if n == 1:
         return int(counts.poisson(stream, mean))
     return _integers(variates.poissons(stream, int(n), mean))
@@ -129,7 +129,7 @@ def rpois(evaluator: Evaluator, n: Held, lambda_: Held) -> Held | None:
 def rgeom(evaluator: Evaluator, n: Held, prob: Held) -> Held | None:
     if (prob := _within(n, prob, 1 / _LARGEST_MEAN, 1.0)) is None:
         return None
-    stream = evaluator.state(Randomness).stream
+    stream = randomness_of(evaluator).stream
     if n == 1:
         return int(counts.geometric(stream, prob))
     return _integers(variates.geometrics(stream, int(n), prob))
@@ -141,7 +141,7 @@ def rnbinom(
     size, mu = _within(n, size, _LEAST_SHAPE, _HUGE), _within(n, mu, 0.0, _LARGEST_MEAN)
     if size is None or mu is None or prob is not NULL:
         return None
-    stream = evaluator.state(Randomness).stream
+    stream = randomness_of(evaluator).stream
     if n == 1:
         return float(counts.negative_binomial(stream, size, mu / size))
     return Vector("double", variates.negative_binomials(stream, int(n), size, mu / size))

@@ -211,6 +211,18 @@ def rgeom(context: Context, n: Count, prob: Doubles) -> Vector:
     return as_counts(drawn(context, n, variates.geometrics, (prob > 0) & (prob <= 1), prob))
 
 
+@builtin("rhyper")
+def rhyper(context: Context, nn: Count, m: Doubles, n: Doubles, k: Doubles) -> Vector:
+    """Draw nn counts of the white balls among k taken from an urn of m white and n black.
+
+    > set.seed(1); rhyper(5, 10, 7, 8)
+    [1] 5 5 5 3 6
+    """
+    m, n, k = map(np.round, spread(nn, m, n, k))
+    valid = is_size(m) & is_size(n) & is_size(k) & (k <= m + n)
+    return as_counts(drawn(context, nn, variates.hypergeometrics, valid, m, n, k))
+
+
 @builtin("rnbinom", quick=quick_draws.rnbinom)
 def rnbinom(
     context: Context,

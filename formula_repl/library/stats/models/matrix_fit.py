@@ -1,5 +1,6 @@
-"""Least squares on a design matrix that the user has built."""
+"""Fits to a design matrix that the user has built."""
 
+from functools import cache, partial
 from typing import cast
 
 import numpy as np
@@ -10,11 +11,21 @@ from formula_repl.library.base.matrices.qr import Decomposition, qr_coef
 from formula_repl.runtime.builtins.converters import Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
+from formula_repl.syntax.nodes import Name
+from formula_repl.syntax.parser import parse
 from formula_repl.values.arithmetic import binary
-from formula_repl.values.coerce import as_floats
-from formula_repl.values.core import Floats, Vector, doubles, strings
+from formula_repl.values.coerce import as_floats, as_vector
+from formula_repl.values.core import NULL, Floats, Value, Vector, doubles, strings
+from formula_repl.values.environment import Environment
+from formula_repl.values.extract import member
+from formula_repl.values.language import Formula
 from formula_repl.values.matrix import Matrix
 from formula_repl.values.record import LazyList, Part
+
+_GLM_PARTS = """coefficients residuals fitted.values effects R rank qr family linear.predictors
+    deviance aic null.deviance iter weights prior.weights df.residual df.null y converged
+    boundary""".split()
+_BY_ROW = frozenset("residuals fitted.values linear.predictors weights prior.weights y".split())
 
 
 @builtin("lm.fit")
@@ -75,3 +86,42 @@ def weighted_lm_fit(
     return LazyList(
         fit | {"residuals": binary("-", y, fitted), "fitted.values": fitted, "weights": w}
     )
+
+
+@builtin("glm.fit")
+def glm_fit(
+    context: Context,
+    x: FiniteMatrix,
+    y: Vector,
+    weights: Value = NULL,
+    start: Value = NULL,
+    etastart: Value = NULL,
+    mustart: Value = NULL,
+    offset: Value = NULL,
+    family: Value = NULL,
+    control: Value = NULL,
+    intercept: bool = True,
+) -> Vector:
+    """Fit a `glm` to the columns of x. `intercept` says only whether the null model has one.
+
+    > glm.fit(cbind(1, mtcars$wt), mtcars$am, family = binomial())$coefficients
+    [1] 12.04037 -4.02397
+    """
+    env = Environment(context.evaluator.library, {"x": x.to_value().without("dimnames"), "y": y})
+    shared = {"family": family, "weights": weights, "control": control}
+
+    def fitted_to(terms: str, **options: Value) -> Value:
+        formula = Formula(Name("y"), parse(terms)[0], env)
+        given = {name: value for name, value in (shared | options).items() if value is not NULL}
+        return context.call("glm", formula, **given, **{"na.action": "na.fail"})
+
+    fit = fitted_to("0 + x", start=start, etastart=etastart, mustart=mustart, offset=offset)
+    null = cache(lambda: fitted_to("1") if intercept else fit)
+
+    def part(name: str) -> Value:
+        found = member(null() if "null" in name else fit, name)
+        if name == "coefficients":
+            return as_vector(found).with_names(x.columns)
+        return as_vector(found).with_names(y.name_vector) if name in _BY_ROW else found
+
+    return LazyList({name: partial(part, name) for name in _GLM_PARTS})

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.vectors.random import Randomness, stream_of
+from formula_repl.library.base.vectors.random import randomness_of, stream_of
 from formula_repl.models.families.glm.fit import GlmFit
 from formula_repl.models.protocol import Model
 from formula_repl.models.regression import Regression
@@ -70,7 +70,7 @@ def drawing(context: Context, fit: Model, nsim: int, seed: int | None) -> Iterat
     if nsim < 1:
         raise RxError("'nsim' must be at least 1")
     require_memory(nsim * fit.frame.nrow, "a data frame")
-    randomness = context.state(Randomness)
+    randomness = randomness_of(context.evaluator)
     usual = randomness.stream
     if seed is not None:
         randomness.stream = Stream()
