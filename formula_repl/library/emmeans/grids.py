@@ -109,15 +109,17 @@ class GridRequest:
         return {
             name: inputs[name].given(chosen[name])
             if name in chosen
-            else self._reduced(inputs[name], usual)
+            else self._reduced(inputs, name, usual)
             for name in known
             if name in inputs.predictors or name in chosen or "cov.reduce" in options.given
         }
 
-    def _reduced(self, variable: Variable, usual: Callable[[Variable], Vector]) -> Vector:
-        options = self.options
+    def _reduced(self, inputs: Inputs, name: str, usual: Callable[[Variable], Vector]) -> Vector:
+        options, variable = self.options, inputs[name]
         if variable.is_categorical or variable.is_matrix:
             return usual_values(variable)
+        if inputs.is_made_a_factor(name):
+            return variable.levels
         keep: list[str] | None = options.get("cov.keep", Strings)
         # A number among those names keeps every covariate with so few values.
         most = 2 if keep is None else max((int(n) for n in keep if n.isdigit()), default=0)

@@ -168,6 +168,8 @@ def emtrends(
     [1] -3.785908 -9.084268
     """
     options = NamedOptions(context, dots, OF_MEANS)
+    if options.get("max.degree", int) not in (None, 1):
+        raise RxError("emtrends() gives only first derivatives, so 'max.degree' must be 1")
     request = GridRequest(options, context.value_of("object"))
     grid, term = request.grid, object.frame.source.code.get(var)
     names = [var] if term is None or var in grid.values else variable_names(term)

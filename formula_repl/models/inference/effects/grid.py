@@ -156,6 +156,14 @@ class Inputs:
             self._variables[name] = Variable(name, values, is_coded)
         return self._variables[name]
 
+    def is_made_a_factor(self, name: str) -> bool:
+        """Does a term such as `cut(x, 3)` turn this variable into a factor?"""
+        source = self.frame.source
+        return any(
+            column.inherits("factor") and name in variable_names(source.code[label])
+            for label, column in source.columns.items()
+        )
+
     def _names_levels(self, name: str, values: Vector) -> bool:
         if values.dim or name in self.responses or name in self.exposures:
             return False

@@ -1,7 +1,7 @@
 """The scale that a mean is estimated on, and the way back to the response's own."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from formula_repl.digits import format_number
 from formula_repl.models.inference.effects.quantities import Quantities
@@ -64,6 +64,9 @@ def response_scale(fit: Model) -> Scale | None:
     if not isinstance(node, Call) or not node.args:
         return None
     function, (inner, *others) = function_name(node), node.operands
+    if function == "*" and (multiple := _number(inner)) and (own := _undoing(others[0])):
+        name = f"{format_number(multiple)}*{own.name}"
+        return replace(own, name=name, factor=own.factor / multiple)
     if function == "scale" and isinstance(inner, Name) and not others:
         numbers = fit.frame.source.columns[next(iter(fit.frame.columns))]
         centre, spread = (numbers.attr(f"scaled:{part}") for part in ("center", "scale"))
@@ -71,6 +74,14 @@ def response_scale(fit: Model) -> Scale | None:
             mean, size = float(as_floats(centre)[0]), float(as_floats(spread)[0])
             name = f"scale({format_number(mean, 3)}, {format_number(size, 3)})"
             return Scale(name, "identity", size, mean)
+    return _undoing(node)
+
+
+def _undoing(node: Node) -> Scale | None:
+    """That of a known function, perhaps of the response plus a constant."""
+    if not isinstance(node, Call) or not node.args:
+        return None
+    function, (inner, *others) = function_name(node), node.operands
     own = SCALES.get(function)
     if function == "log" and others and (base := _number(others[0])) and base > 1:
         own = Scale(f"log (base {format_number(base)})", "log", math.log(base))
