@@ -325,4 +325,8 @@ def _chosen(table: ModelTable, options: Options, look: EtableLook) -> ModelTable
         )
         kept -= members
     table = table.keeping(kept.__contains__).with_first(chain(*map(fitting, options.order)))
+    # Terms that read alike share a row, as x does with the instrumented fit_x.
+    firsts = {shown[term]: term for term in reversed(table.terms)}
+    if all(len({shown[name] for name in c.names}) == len(c.names) for c in table.columns):
+        table = table.renamed({term: firsts[shown[term]] for term in table.terms})
     return replace(table, extra_rows=rows)

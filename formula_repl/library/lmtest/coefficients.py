@@ -14,6 +14,7 @@ from formula_repl.library.arguments.estimates import (
     is_scripted,
     residual_df_of,
 )
+from formula_repl.library.base.language.packages import attached_packages
 from formula_repl.library.stats.models.confint import wald_intervals
 from formula_repl.models.inference.coefficients import CoefficientTable
 from formula_repl.models.inference.wald import Estimates
@@ -44,10 +45,12 @@ def coeftest(
     (Intercept)       speed
       -3.107961    9.664266
     """
-    estimates, freedom = (
-        coefficients_among(estimates_of(context, x, vcov__, dots), x),
-        _freedom(context, x, df),
-    )
+    estimates, freedom = estimates_of(context, x, vcov__, dots), _freedom(context, x, df)
+    if x.inherits("polr") and "AER" in attached_packages(context):
+        # AER's method tests the thresholds too, and by z.
+        freedom = math.inf if df is None else freedom
+    else:
+        estimates = coefficients_among(estimates, x)
     table = CoefficientTable.of(estimates, freedom)
     cells, fit = table.to_value(), Model.behind(x)
     attrs: dict[str, Value] = {

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
 from formula_repl.digits import format_number
 from formula_repl.errors import RxError, listing
 from formula_repl.models.random_effects import Component
@@ -96,6 +98,10 @@ def prepared(table: ModelTable, *, splits_outcomes: bool = True) -> ModelTable:
     for number, column in enumerate(table.columns, 1):
         title = column.title or f"({number})"
         column = replace(column.with_smooths_summed_up(), title=title)
+        thresholds = set(column.names_in("threshold"))
+        column = column.at(
+            np.argsort([n not in thresholds for n in column.names], kind="stable").tolist()
+        )
         if random := column.fit and column.fit.random_effects:
             column = column.followed_by(
                 {_component_name(c): (c.value, math.nan, math.nan) for c in random.components}
@@ -105,7 +111,6 @@ def prepared(table: ModelTable, *, splits_outcomes: bool = True) -> ModelTable:
         else:
             columns.append(column)
     lined_up = replace(ModelTable.of(columns, table.stars), extra_rows=table.extra_rows)
-    lined_up = lined_up.with_first(name for c in columns for name in c.names_in("threshold"))
     terms = sorted(lined_up.terms, key=lambda term: term.startswith(("SD (", "Cor (")))
     return replace(lined_up, terms=terms).without_aliased()
 
