@@ -61,10 +61,9 @@ def exact_independence(counts: Floats, question: Question, simulated: Floats | N
     """Fisher's test for a table larger than 2 by 2, which has no direction."""
     if question.alternative != "two.sided":
         raise RxError("a one-sided test needs a 2 by 2 table")
-    tall = counts if len(counts) >= counts.shape[1] else counts.T
     method = "Fisher's Exact Test for Count Data"
     if simulated is None:
-        p_value = chance_of_no_likelier(tall.astype(int).tolist())
+        p_value = chance_of_no_likelier(counts.astype(int))
     else:
         rarities = special.gammaln(simulated + 1).sum(axis=1) * AS_LIKELY
         p_value = (1 + np.count_nonzero(rarities >= special.gammaln(counts + 1).sum())) / (

@@ -15,24 +15,23 @@ def chance_negative(weights: Floats) -> float:
 
     Nothing cancels on that line, so even a tiny chance keeps its digits.
     """
-    from scipy.integrate import quad
-
     if weights.min() >= 0 or weights.max() <= 0:
         return float(weights.min() < 0)
     scaled = weights / -weights.min()
 
-    def log_integrand(s: complex) -> complex:
-        return complex(-np.log(1 + scaled * s).sum() / 2 - np.log(s))
+    def log_integrand(s: float) -> float:
+        return float(-np.log1p(scaled * s).sum() / 2 - math.log(s))
 
-    saddle = find_minimum(lambda s: log_integrand(s).real, 0, 1, 1e-8)
-    peak = log_integrand(saddle).real
-    width = min(saddle, 1 - saddle)
-
-    def height(t: float) -> float:
-        return float(np.exp(log_integrand(complex(saddle, t * width)) - peak).real)
-
-    area = quad(height, 0, math.inf, epsabs=0, epsrel=1e-10, limit=200, full_output=True)[0]
-    return min(1.0, float(area) * width * math.exp(peak) / math.pi)
+    saddle = find_minimum(log_integrand, 0, 1, 1e-4)
+    # At a height t above the saddle, each factor is its value there times (1 + i t rate)^-power.
+    rates = np.append(scaled / (1 + scaled * saddle), 1 / saddle)
+    powers = np.append(np.full(len(scaled), 0.5), 1)
+    width, spacing = 1 / math.sqrt(powers @ rates**2), 0.1
+    steps = np.arange(spacing / 2, 40, spacing)
+    slopes = np.outer(width * np.sinh(steps), rates)
+    heights = np.exp(np.log1p(slopes**2) @ powers / -2) * np.cos(np.arctan(slopes) @ powers)
+    area = float(heights @ np.cosh(steps)) * width * spacing
+    return min(1.0, area * math.exp(log_integrand(saddle)) / math.pi)
 
 
 def chance_above(statistic: float, weights: Floats, df: float = math.inf) -> float:
