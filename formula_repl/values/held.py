@@ -65,6 +65,12 @@ def single_text(held: Held) -> str | None:
     return held.data[0] if is_text and held.na is None and not held.attrs else None
 
 
+def unnamed(held: Held) -> Held:
+    """One number, such as `coef(fit)[2]`, bare of its name. Anything else is left as it is."""
+    is_one = type(held) is Vector and len(held.data) == 1 and held.kind in NUMBER_KINDS
+    return held.data.item() if is_one and is_plain(held) else held
+
+
 def plain_numbers(x: Held) -> Held | None:
     """A bare number, or the data of a vector of numbers that has no NA and no class."""
     if type(x) is Vector:

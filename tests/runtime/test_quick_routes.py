@@ -162,6 +162,8 @@ CONTAINERS = [
     "c(a = 1, b = 2)",
     "c(a = 'x', b = 'y')",
     "matrix(1:6 / 2, 2)",
+    "matrix(c(1, NA, 3, 4), 2, dimnames = list(NULL, c('a', 'b')))",
+    "c(a = NA, b = 2)",
     "matrix(1:4, 2, dimnames = list(c('a', 'b'), NULL))",
     "list(a = c(1, 2), b = list(a = 1:2))",
     "data.frame(a = c(1, 2), b = c('u', 'v'))",

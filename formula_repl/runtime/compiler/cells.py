@@ -54,20 +54,12 @@ def cell_of(x: Vector, subscripts: Subscripts) -> int | None:
         if type(i) is float:
             return trunc(i) - 1 if 1 <= i <= len(x.data) else None
         return named_cell(x, name) if (name := name_of(i)) else None
-    if type(dim := x.attrs.get("dim")) is not Vector:
+    if len(subscripts) == 2:
+        if (cell := matrix_cell(x, *subscripts)) is None and "dimnames" in x.attrs:
+            return _labelled_cell(x, subscripts)
+        return cell
+    if len(extents := x.dim or ()) != len(subscripts):
         return None
-    if len(extents := dim.sizes or dim.data.tolist()) != len(subscripts):
-        return None
-    if len(extents) == 2:
-        (i, j), (height, width) = subscripts, extents
-        if type(i) is not int:
-            i = trunc(i) if type(i) is float and 1.0 <= i < _TOO_FAR else 0
-        if type(j) is not int:
-            j = trunc(j) if type(j) is float and 1.0 <= j < _TOO_FAR else 0
-        if 0 < i <= height and 0 < j <= width:
-            cell: int = i - 1 + (j - 1) * height
-            return cell
-        return _labelled_cell(x, subscripts) if "dimnames" in x.attrs else None
     position, stride = 0, 1
     for i, extent in zip(subscripts, extents, strict=True):
         if (type(i) is not int and type(i) is not float) or not 1 <= i <= extent:
@@ -76,9 +68,23 @@ def cell_of(x: Vector, subscripts: Subscripts) -> int | None:
     return position
 
 
+def matrix_cell(x: Vector, i: Held | None, j: Held | None) -> int | None:
+    """The position, from 0, that two bare numbers select."""
+    if type(dim := x.attrs.get("dim")) is not Vector:
+        return None
+    if len(extents := dim.sizes or dim.data.tolist()) != 2:
+        return None
+    height, width = extents
+    if type(i) is not int:
+        i = trunc(i) if type(i) is float and 1.0 <= i < _TOO_FAR else 0
+    if type(j) is not int:
+        j = trunc(j) if type(j) is float and 1.0 <= j < _TOO_FAR else 0
+    return i - 1 + (j - 1) * height if 0 < i <= height and 0 < j <= width else None
+
+
 def line_of(x: Vector, subscripts: Subscripts) -> slice | None:
     """The cells of `x[i, ]` or `x[, j]`, if there are several."""
-    if len(subscripts) != 2 or None not in subscripts or len(dim := x.dim or ()) != 2:
+    if len(subscripts) != 2 or len(dim := x.dim or ()) != 2:
         return None
     (i, j), (height, width) = subscripts, dim
     if j is None and (type(i) is int or type(i) is float) and 1 <= i <= height and width > 1:

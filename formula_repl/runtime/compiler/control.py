@@ -11,7 +11,7 @@ from formula_repl.syntax.nodes import Call, Constant, Name, Node, call, head_of
 from formula_repl.values.coerce import as_kind, as_text, as_vector, describe
 from formula_repl.values.core import NULL, Vector, na_vector
 from formula_repl.values.environment import Code, Environment, notice_bindings
-from formula_repl.values.held import Held, boxed, each_held
+from formula_repl.values.held import BARE_KINDS, Held, boxed, each_held, unnamed
 from formula_repl.values.language import formula_value
 
 Rule = Callable[[Evaluator, Call, str], Code]
@@ -49,7 +49,7 @@ def taking(rule: Rule, *counts: int) -> Rule:
 
 def _truth(held: Held, what: str) -> bool | None:
     """A single truth value, or None for NA."""
-    if type(held) in (bool, int, float):
+    if type(held := unnamed(held)) in BARE_KINDS:
         return bool(held) if held == held else None
     if not len(held):
         raise RxError("argument is of length zero" if what == "if" else f"{what} has no value")

@@ -18,6 +18,7 @@ from formula_repl.runtime.compiler.cells import (
     is_ordinary,
     is_plain_frame,
     line_of,
+    matrix_cell,
     name_of,
     named_cell,
     position_of,
@@ -28,7 +29,7 @@ from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.syntax.nodes import EMPTY, Call, Constant, Name, Node, walk
 from formula_repl.values.core import NULL, Scalar, Vector
 from formula_repl.values.environment import OPERATORS, Code, Environment, Promise
-from formula_repl.values.extract import extract, member
+from formula_repl.values.extract import element_attributes, extract, member
 from formula_repl.values.held import BARE_KINDS, NUMBER_KINDS, Held, bare, boxed
 from formula_repl.values.language import quoted
 from formula_repl.values.record import LazyList
@@ -55,22 +56,19 @@ def compile_subscripts(evaluator: Evaluator, node: Call) -> Callable[[Environmen
     if all(operand is EMPTY or type(operand) is Constant for operand in given):
         known = tuple(None if operand is EMPTY else bare(quoted(operand)) for operand in given)
         return lambda _env: known
-    counters, codes = zip(*(compile_counter(evaluator, operand) for operand in given), strict=True)
+    codes = [compile_optional(evaluator, operand) for operand in given]
     if len(given) == 1:
         return lambda env: (codes[0](env),)
-    if len(given) > 2:
-        return lambda env: [code(env) for code in codes]
-    (row, column), (first, second) = counters, codes
-    return lambda env: (
-        i if type(i := env.variables.get(row)) is int else first(env),
-        j if type(j := env.variables.get(column)) is int else second(env),
-    )
+    return lambda env: [code(env) for code in codes]
 
 
 def compile_counter(evaluator: Evaluator, subscript: Node) -> tuple[str, Code]:
     """A subscript's name, under which a loop's counter is found without a call, and its code."""
-    name = subscript.name if isinstance(subscript, Name) else ""
-    return name, compile_optional(evaluator, subscript)
+    return _name_of(subscript), compile_optional(evaluator, subscript)
+
+
+def _name_of(node: Node) -> str:
+    return node.name if isinstance(node, Name) else ""
 
 
 def _index(evaluator: Evaluator, node: Call, *, borrows: bool = False) -> Code:
@@ -82,6 +80,8 @@ def _index(evaluator: Evaluator, node: Call, *, borrows: bool = False) -> Code:
     container, may_assign = _borrowing(evaluator, node.operands[0]), any(map(_may_assign, given))
     if len(given) == 1 and not may_assign:
         return _element(evaluator, node, container, borrows)
+    if len(given) == 2 and not may_assign:
+        return _cell(evaluator, node, container, borrows)
     subscripts_in = compile_subscripts(evaluator, node)
 
     def index(env: Environment) -> Held:
@@ -109,17 +109,19 @@ def _index(evaluator: Evaluator, node: Call, *, borrows: bool = False) -> Code:
 
 def _element(evaluator: Evaluator, node: Call, container: Code, borrows: bool) -> Code:
     """The same for `x[i]`, with no further call where a loop reads a vector of numbers."""
-    head, rebound = node.head, evaluator.rebound
+    head, rebound, name = node.head, evaluator.rebound, _name_of(node.operands[0])
     counter, subscript = compile_counter(evaluator, node.operands[1])
 
     def element(env: Environment) -> Held:
+        x: Held
         position: Held
         try:
             if rebound and head in rebound:
                 return call_with_values(evaluator, node, env, ())
-            x = container(env)
-            if type(x) is not Vector and type(one := boxed(x)) is Scalar:
-                x = Vector(one.kind, one.data)
+            if type(x := env.variables.get(name)) is not Vector:
+                x = container(env)
+                if type(x) is not Vector and type(one := boxed(x)) is Scalar:
+                    x = Vector(one.kind, one.data)
             is_plain = type(x) is Vector and not x.attrs
             if not is_plain and not _can_look_into(x, node, env):
                 return _by_function(evaluator, node, env, x, ())
@@ -142,6 +144,38 @@ def _element(evaluator: Evaluator, node: Call, container: Code, borrows: bool) -
             raise
 
     return element
+
+
+def _cell(evaluator: Evaluator, node: Call, container: Code, borrows: bool) -> Code:
+    """The same for `x[i, j]`."""
+    head, rebound, name = node.head, evaluator.rebound, _name_of(node.operands[0])
+    (row, first), (column, second) = (compile_counter(evaluator, s) for s in node.operands[1:])
+
+    def cell(env: Environment) -> Held:
+        x: Held
+        try:
+            if rebound and head in rebound:
+                return call_with_values(evaluator, node, env, ())
+            variables = env.variables
+            if type(x := variables.get(name)) is not Vector:
+                x = container(env)
+            if (type(x) is not Vector or "class" in x.attrs) and not _can_look_into(x, node, env):
+                return _by_function(evaluator, node, env, x, ())
+            if type(i := variables.get(row)) is not int:
+                i = first(env)
+            if type(j := variables.get(column)) is not int:
+                j = second(env)
+            evaluator.visible = True
+            is_plain = len(x.attrs) == 1 and x.kind in NUMBER_KINDS and x.na is None
+            if is_plain and (position := matrix_cell(x, i, j)) is not None:
+                return x.data.item(position)
+            part = part_of(x, head, (i, j), borrows)
+            return _by_function(evaluator, node, env, x, (i, j)) if part is None else part
+        except RxError as error:
+            place(error, node)
+            raise
+
+    return cell
 
 
 def _dollar(evaluator: Evaluator, node: Call, borrows: bool) -> Code:
@@ -199,6 +233,8 @@ def part_of(x: Held, operator: str, subscripts: Subscripts, borrows: bool = Fals
     if type(x) is not Vector or x.kind == "list":
         is_sublist = type(x) is Vector and operator == "[" and "class" not in x.attrs
         return _sublist(x, subscripts) if is_sublist else _member(x, operator, subscripts, borrows)
+    if None in subscripts and operator == "[" and (line := line_of(x, subscripts)) is not None:
+        return _line(x, line, is_column=subscripts[0] is None)
     if (cell := cell_of(x, subscripts)) is None:
         return _selection(x, subscripts, cell) if operator == "[" else None
     attrs = x.attrs
@@ -209,6 +245,13 @@ def part_of(x: Held, operator: str, subscripts: Subscripts, borrows: bool = Fals
     return x.element(cell)
 
 
+def _line(x: Vector, cells: slice, *, is_column: bool) -> Vector:
+    attrs = element_attributes(x) if "labels" in x.attrs else {}
+    if "dimnames" in x.attrs and (names := x.dimnames[0 if is_column else 1]) is not None:
+        attrs["names"] = names
+    return Vector(x.kind, x.data[cells].copy(), None if x.na is None else x.na[cells].copy(), attrs)
+
+
 def _names_its_cells(x: Vector) -> bool:
     """A cell has no name if both its row and its column do."""
     return len(dimnames := x.dimnames) != 2 or None in dimnames
@@ -216,17 +259,15 @@ def _names_its_cells(x: Vector) -> bool:
 
 def _selection(x: Vector, subscripts: Subscripts, cell: int | None) -> Held | None:
     """`x[...]`, for a vector that has no class and is no list. It is always a copy."""
+    if cell is not None and x.na is not None and x.na[cell]:
+        return bare(extract(x, list(map(boxed, subscripts))))
     if len(subscripts) == 1:
         if (first := subscripts[0]) is None:
             return None
-        if cell is not None and x.na is None and x.attrs.keys() == {"names"}:
+        if cell is not None and x.attrs.keys() == {"names"}:
             return _named(x, cell, x.attrs["names"], cell)
         return bare(extract(x, [boxed(first if cell is None else cell + 1)]))
-    if x.na is None and "labels" not in x.attrs and (line := line_of(x, subscripts)) is not None:
-        cells = Vector(x.kind, x.data[line].copy())
-        across = 0 if subscripts[0] is None else 1
-        return cells.with_names(x.dimnames[across]) if "dimnames" in x.attrs else cells
-    if cell is not None and x.na is None and len(subscripts) == 2:
+    if cell is not None and len(subscripts) == 2:
         column, row = divmod(cell, (x.dim or (1,))[0])
         for labels, at in zip(x.dimnames, (row, column), strict=True):
             if labels is not None:

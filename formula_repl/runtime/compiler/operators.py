@@ -9,7 +9,7 @@ from formula_repl.runtime.compiler import plain_vectors
 from formula_repl.runtime.compiler.calls import call_with_values, compile_call, place
 from formula_repl.runtime.compiler.leaves import compile_operand, number_in
 from formula_repl.runtime.evaluator import Evaluator, QuickRoute
-from formula_repl.syntax.nodes import Call, Name
+from formula_repl.syntax.nodes import Call, Name, Node
 from formula_repl.values.arithmetic import binary, logical_not, negate
 from formula_repl.values.core import LARGEST_INTEGER, Vector
 from formula_repl.values.environment import Code, CompiledPromise, Environment
@@ -65,13 +65,14 @@ def _operator(evaluator: Evaluator, node: Call) -> Code:
         return _unary(evaluator, node)
     if len(operands) != 2 or head == "!":
         return compile_call(evaluator, node)
-    # A local number on the left is read without a call.
-    name = operands[0].name if type(operands[0]) is Name else None
-    left, constant = compile_operand(evaluator, operands[0]), number_in(operands[1])
-    if _is_total(head, constant):
-        return _with_constant(evaluator, node, name, left, constant)
-    rule = _arithmetic if head in _ARITHMETIC else _test
-    return rule(evaluator, node, name, left, compile_operand(evaluator, operands[1]))
+    if _is_total(head, constant := number_in(operands[1])):
+        return _with_constant(evaluator, node, constant)
+    return (_arithmetic if head in _ARITHMETIC else _test)(evaluator, node)
+
+
+def _side(evaluator: Evaluator, operand: Node) -> tuple[str | None, Code]:
+    """An operand's name, under which a local number is found without a call, and its code."""
+    return operand.name if type(operand) is Name else None, compile_operand(evaluator, operand)
 
 
 def _is_total(head: str, constant: Held | None) -> bool:
@@ -83,10 +84,8 @@ def _is_total(head: str, constant: Held | None) -> bool:
     return head != "^" or constant == 2
 
 
-def _with_constant(
-    evaluator: Evaluator, node: Call, name: str | None, left: Code, constant: Held
-) -> Code:
-    head, rebound = node.head, evaluator.rebound
+def _with_constant(evaluator: Evaluator, node: Call, constant: Held) -> Code:
+    head, rebound, (name, left) = node.head, evaluator.rebound, _side(evaluator, node.operands[0])
     on_numbers = _ARITHMETIC.get(head) or _TESTS[head]
 
     def operate(env: Environment) -> Held:
@@ -112,19 +111,23 @@ def _with_constant(
     return operate
 
 
-def _arithmetic(
-    evaluator: Evaluator, node: Call, name: str | None, left: Code, right: Code
-) -> Code:
+def _arithmetic(evaluator: Evaluator, node: Call) -> Code:
     head, on_numbers, rebound = node.head, _ARITHMETIC[node.head], evaluator.rebound
+    (name, left), (other_name, right) = (_side(evaluator, operand) for operand in node.operands)
+    constant = number_in(node.operands[0])
 
     def operate(env: Environment) -> Held:
         x: Held
+        y: Held
         try:
             if rebound and head in rebound:
                 return call_with_values(evaluator, node, env, ())
-            if name is None or type(x := env.variables.get(name)) is not float:
+            if name is None:
+                x = constant or left(env)
+            elif type(x := env.variables.get(name)) is not float and type(x) is not int:
                 x = left(env)
-            y = right(env)
+            if other_name is None or type(y := env.variables.get(other_name)) not in BARE_KINDS:
+                y = right(env)
             evaluator.visible = True
             if type(x) is not Vector and type(y) is not Vector:
                 try:
@@ -141,17 +144,20 @@ def _arithmetic(
     return operate
 
 
-def _test(evaluator: Evaluator, node: Call, name: str | None, left: Code, right: Code) -> Code:
+def _test(evaluator: Evaluator, node: Call) -> Code:
     head, on_numbers, rebound = node.head, _TESTS[node.head], evaluator.rebound
+    (name, left), (other_name, right) = (_side(evaluator, operand) for operand in node.operands)
 
     def test(env: Environment) -> Held:
         x: Held
+        y: Held
         try:
             if rebound and head in rebound:
                 return call_with_values(evaluator, node, env, ())
             if name is None or type(x := env.variables.get(name)) not in BARE_KINDS:
                 x = left(env)
-            y = right(env)
+            if other_name is None or type(y := env.variables.get(other_name)) not in BARE_KINDS:
+                y = right(env)
             evaluator.visible = True
             # NaN is unequal to itself. In R, a comparison with it is NA.
             if type(x) in BARE_KINDS and type(y) in BARE_KINDS and x == x and y == y:

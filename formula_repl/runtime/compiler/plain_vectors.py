@@ -31,7 +31,8 @@ def calculated(operator: str, x: Held, y: Held) -> Held | None:
     if operator == "%%" and np.count_nonzero(right) < np.size(right):
         return None
     whole = ARITHMETIC[operator](left, right)
-    return Vector("integer", whole, None, attrs) if are_integers(whole) else None
+    is_in_range = operator == "%%" or are_integers(whole)
+    return Vector("integer", whole, None, attrs) if is_in_range else None
 
 
 def tested(operator: str, x: Held, y: Held) -> Held | None:

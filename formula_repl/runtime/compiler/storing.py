@@ -7,7 +7,7 @@ from formula_repl.errors import RxError
 from formula_repl.runtime.assignment import Layer, name_in, replaced
 from formula_repl.runtime.compiler import control
 from formula_repl.runtime.compiler.calls import compile_arguments, place
-from formula_repl.runtime.compiler.cells import Subscripts, position_of
+from formula_repl.runtime.compiler.cells import Subscripts, matrix_cell, position_of
 from formula_repl.runtime.compiler.in_place import Step, assign_in_place, overwrite
 from formula_repl.runtime.compiler.indexing import compile_counter, compile_subscripts, is_indexing
 from formula_repl.runtime.evaluator import Evaluator
@@ -92,9 +92,10 @@ def _to_elements(
             raise
 
     given = calls[0].operands[1:]
-    if path or home or operator == "$" or len(given) > 1:
+    if path or home or operator == "$" or len(given) > 2:
         return assign
     counter, subscript = compile_counter(evaluator, given[0])
+    last_counter, last_subscript = compile_counter(evaluator, given[-1])
 
     def assign_element(env: Environment) -> Held:
         """The same for `x[i] <- v`, with no further call where a loop fills a vector of doubles."""
@@ -121,7 +122,31 @@ def _to_elements(
             place(error, node)
             raise
 
-    return assign_element
+    def assign_cell(env: Environment) -> Held:
+        """The same for `x[i, j] <- v`."""
+        try:
+            if rebound and not rebound.isdisjoint(functions):
+                return assign(env)
+            held, variables = source(env), env.variables
+            if type(i := variables.get(counter)) is not int:
+                i = subscript(env)
+            if type(j := variables.get(last_counter)) is not int:
+                j = last_subscript(env)
+            x = variables.get(name)
+            if (
+                type(held) is float and type(x) is Vector and x.owner is env and x.kind == "double"
+                and x.na is None and (position := matrix_cell(x, i, j)) is not None
+            ):  # fmt: skip
+                x.data[position] = held
+            elif not overwrite(x, env, operator, (i, j), held):
+                store(env, env, [(operator, (i, j))], held)
+            evaluator.visible = False
+            return held
+        except RxError as error:
+            place(error, node)
+            raise
+
+    return assign_element if len(given) == 1 else assign_cell
 
 
 def _steps(

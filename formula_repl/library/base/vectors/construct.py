@@ -16,6 +16,7 @@ from formula_repl.values.core import (
     DTYPES,
     LARGEST_INTEGER,
     NULL,
+    SHAPE_ATTRIBUTES,
     Attributes,
     Kind,
     Scalar,
@@ -25,6 +26,7 @@ from formula_repl.values.core import (
     list_of,
     na_vector,
     object_array,
+    strings,
 )
 from formula_repl.values.extract import element_attributes, fields_of
 from formula_repl.values.factor import Factor
@@ -36,21 +38,24 @@ from formula_repl.values.times import in_one_unit, is_moment, zone_name
 
 
 def _quick_c(names: Attributes, *given: Held) -> Held | None:
-    """For bare numbers, perhaps named; and for vectors and matrices with no names or class."""
+    """For bare numbers, perhaps named; and for vectors and matrices with no class."""
     if (numbers := gathered(given)) is not None:
         numbers.attrs = names
         return bare(numbers)
-    parts = []
+    parts, labels = [], []
     for part in map(boxed, given):
-        if type(part) is Scalar or (type(part) is Vector and (not part.attrs or _is_grid(part))):
+        if type(part) is Scalar or (type(part) is Vector and part.attrs.keys() <= SHAPE_ATTRIBUTES):
             parts.append(part)
+            labels.append(part.name_vector if part.attrs else None)
         elif part is not NULL:
             return None
-    return bare(concatenate(parts)) if parts and not names else None
-
-
-def _is_grid(x: Vector) -> bool:
-    return x.attrs.keys() <= {"dim", "dimnames"} and len(x.dim or ()) > 1
+    if names or not parts:
+        return None
+    if labels.count(None) == len(labels) or not len(whole := concatenate(parts)):
+        return bare(concatenate(parts))
+    filled = [own or strings([""] * len(part)) for own, part in zip(labels, parts, strict=True)]
+    whole.attrs = {"names": concatenate(filled)}
+    return whole
 
 
 @builtin("c", generic=True, quick=_quick_c)

@@ -26,7 +26,7 @@ from formula_repl.values.core import (
 )
 from formula_repl.values.extract import element_attributes
 from formula_repl.values.frame import is_frame
-from formula_repl.values.held import Held, complete_numbers, gathered, is_numbers
+from formula_repl.values.held import Held, complete_numbers, gathered, is_numbers, unnamed
 from formula_repl.values.segmented import Known, reduction
 from formula_repl.values.times import in_one_unit
 
@@ -104,6 +104,8 @@ def _quick_extreme(
         if len(given) == 1 and (x := complete_numbers(given[0], na_rm)) is not None:
             return x.data.item(find(x.data)) if len(x.data) and x.kind != "logical" else None
         kind: type = int
+        if Vector in map(type, given):
+            given = tuple(map(unnamed, given))
         for number in given:
             if type(number) is float and number == number:
                 kind = float
