@@ -49,9 +49,8 @@ class DelimitedFile:
         self._head = self._content[:_HEAD_BYTES].decode(errors="ignore")
         if self._head.count("\n") <= 2 * _SAMPLE_ROWS + self._skip:
             self._head = self._content[: self._offset_after(self._skip + _HEAD_LINES)].decode()
-        if layout.finds_separator:
-            self._find_separator()
-        if not (rows := self._sample(self.dialect)):
+        rows = self._find_separator() if layout.finds_separator else None
+        if not (rows := rows or self._sample(self.dialect)):
             self._head = self._content.decode()
             rows = self._sample(self.dialect, strict=True)
         rows = self._without_titles(rows)
@@ -83,8 +82,9 @@ class DelimitedFile:
             sample.extend(islice((r for r in rows if not r.is_blank), min(limit, _SAMPLE_ROWS)))
         return sample
 
-    def _find_separator(self) -> None:
-        default = self.dialect.separator
+    def _find_separator(self) -> list[Row] | None:
+        """Settle the separator, and give its sample if that was taken on the way."""
+        default, readings = self.dialect.separator, {}
         if not self._skip and (declared := _SEPARATOR_LINE.match(self._content)):
             found, self._skip = declared[1].decode(), 1
         else:
@@ -99,6 +99,7 @@ class DelimitedFile:
         if found != default:
             self.dialect = self.dialect._replace(separator=found)
             self.report.assume(f"cells are separated by {shape.SEPARATORS.get(found, found)}")
+        return readings.get(self.dialect.separator)
 
     def _consider_spaces(self) -> None:
         """White space may part what looks like one column evenly."""

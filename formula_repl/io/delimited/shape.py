@@ -106,11 +106,14 @@ def number_columns(rows: Sequence[Row]) -> list[int]:
 
 
 def _is_mostly_numbers(cells: Sequence[str]) -> bool:
-    others = Counter(unusual(cells))
-    lead = len(cells) - others.total()
-    for cell, count in others.items():
+    others = list(unusual(cells))
+    lead, left = len(cells) - len(others), len(others)
+    for cell in others:
+        if abs(lead) > left:
+            break
+        left -= 1
         if cell and not is_gap(cell):
-            lead += count if is_number(cell) else -count
+            lead += 1 if is_number(cell) else -1
     return lead > 0
 
 
@@ -130,8 +133,12 @@ def _words_in(row: Row, places: Sequence[int]) -> list[str]:
 
 def advise_on_second_header(body: Sequence[Row], name: str) -> None:
     """Warn if the first row holds words, such as units, wherever the rest hold numbers."""
-    numeric = number_columns(body[1:])
-    if numeric and len(_words_in(body[0], numeric)) > 1 and not _numbers_in(body[0], numeric):
+    # A number above more numbers is data, and most tables show that at the first try.
+    for place, cell in enumerate(body[0].cells if body else ()):
+        below = (row.cells[place] for row in body[1:] if place < len(row.cells))
+        if is_number(cell) and _is_mostly_numbers(list(below)):
+            return
+    if (numeric := number_columns(body[1:])) and len(_words_in(body[0], numeric)) > 1:
         advise(
             f"'{name}': line {body[0].line} looks like units or a second header, so the columns"
             f" under it are text; skip = {body[0].line}, with names of your own, leaves it out"
