@@ -19,16 +19,26 @@ from formula_repl.library.base.text.regex_dialects import (
     stringr_replacer,
     suited_to,
 )
-from formula_repl.library.base.text.text_vectors import map_text, shaped_text, text_of
-from formula_repl.numerics.keys import inverse
+from formula_repl.library.base.text.text_vectors import (
+    for_each_setting,
+    map_text,
+    shaped_text,
+    text_of,
+)
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_text, as_vector, text_items
-from formula_repl.values.combine import concatenate, recycle
+from formula_repl.values.coerce import as_text, text_items
+from formula_repl.values.combine import recycle
 from formula_repl.values.core import TRUE, Ints, Value, Vector, masked, na_vector, scalar, strings
 from formula_repl.values.environment import Function
 from formula_repl.values.extract import elements_at
-from formula_repl.values.grouping import row_groups
+from formula_repl.values.packed import collapsed
+
+_SPECIAL = regex.compile(r"[][\\^$.|?*+(){}]")
+_PLAIN_TESTS: dict[str, Callable[[str, str], bool]] = {
+    "str_starts": str.startswith,
+    "str_ends": str.endswith,
+}
 
 
 @builtin("fixed", "regex", snake_case=True)
@@ -77,19 +87,26 @@ def search(
     require_recyclable(texts, pattern, *more)
     settings = [as_text(pattern), *more]
 
-    def with_settings(row: int, own: Vector) -> Vector:
-        source, *rest = (as_vector(each.element(row % len(each))).items()[0] for each in settings)
+    def run(own: Vector, source: str | None, *rest: object) -> Vector:
         own = own if source is not None else na_vector("character", len(own))
         return function(compiled_pattern(source or "", pattern), own, *rest)
 
     if not all(map(len, settings)):
         return function(compile_pattern(""), strings(()), *[""] * len(more))
     if (count := max(map(len, settings))) == 1 or not len(texts):
-        return with_settings(0, texts.bare()).with_attrs(texts.attrs)
-    groups = row_groups([recycle(each, count) for each in settings], count)
-    parts = [with_settings(rows[0], recycle(texts, count).take(rows)) for rows in groups.rows()]
-    joined = concatenate(parts).take(inverse(groups.order()))
+        return run(texts.bare(), *(each.items()[0] for each in settings)).with_attrs(texts.attrs)
+    whole = recycle(texts, count)
+    joined = for_each_setting(lambda rows, *row: run(whole.take(rows), *row), settings, count)
     return joined.with_attrs(texts.attrs if len(texts) == count else {})
+
+
+def _as_plain_texts(pattern: Vector) -> Vector | None:
+    """Patterns that are all plain text, such as a column of names, need no compiling."""
+    if not pattern.attrs.keys().isdisjoint(("flags", "ignore_case")):
+        return None
+    sources = as_text(pattern)
+    is_plain = pattern.inherits("stringr_fixed") or not _SPECIAL.search(collapsed(sources, ""))
+    return sources if is_plain else None
 
 
 @builtin("str_detect", "str_starts", "str_ends")
@@ -105,7 +122,13 @@ def detect(context: Context, string: Value, pattern: Vector, negate: bool = Fals
             compiled = compiled_pattern(f"(?:{compiled.pattern})$", pattern.without("class"))
         return holding(compiled, texts, at_start=context.name == "str_starts")
 
-    found = search(holds, shaped_text(context, string), pattern)
+    texts = shaped_text(context, string)
+    if len(pattern) > 1 and (plain := _as_plain_texts(pattern)):
+        require_recyclable(texts, pattern)
+        test = _PLAIN_TESTS.get(context.name, str.__contains__)
+        found = map_text(test, texts, plain, kind="logical")
+    else:
+        found = search(holds, texts, pattern)
     return masked("logical", found.data != negate, found.na, found.attrs)
 
 
@@ -219,6 +242,11 @@ def replace(
 
     if replacement is not None:
         templates = scalar("") if isinstance(replacement, Function) else as_text(replacement)
+        is_text = isinstance(replacement, Vector) and templates.na is None
+        if is_text and max(len(pattern), len(templates)) > 1:
+            require_recyclable(texts, pattern, templates)
+            if (plain := _as_plain_texts(pattern)) and "\\" not in collapsed(templates, ""):
+                return map_text(str.replace, texts, plain, templates, scalar(limit or -1))
         return search(substitute, texts, pattern, templates)
     if pattern.names is None:
         raise RxError('argument "replacement" is missing, with no default')

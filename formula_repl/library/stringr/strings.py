@@ -117,7 +117,7 @@ def squish(context: Context, string: Value) -> Vector:
 def pad(
     context: Context,
     string: Value,
-    width: int,
+    width: Numbers,
     side: Literal["left", "right", "both"] = "left",
     pad: str = " ",
 ) -> Vector:
@@ -128,21 +128,22 @@ def pad(
     """
     if len(pad) != 1:
         raise RxError("'pad' must be one character")
-    require_memory(width * len(string) / 8)
+    texts, widths = shaped_text(context, string), as_kind(width.bare(), "integer")
+    require_memory(widths.data.max(initial=0) * max(len(texts), len(widths)) / 8)
 
-    def padded(text: str) -> str:
-        room = max(width - display_width(text), 0)
+    def padded(text: str, least: int) -> str:
+        room = max(least - display_width(text), 0)
         before = {"left": room, "right": 0, "both": room // 2}[side]
         return pad * before + text + pad * (room - before)
 
-    texts = shaped_text(context, string)
     # Each of these characters is one column wide.
     joined = collapsed(texts, "")
-    if side == "both" or not (joined.isascii() and joined.isprintable()):
-        return map_text(padded, texts)
+    is_single = len(widths) == 1 and widths.na is None
+    if side == "both" or not (is_single and joined.isascii() and joined.isprintable()):
+        return _along(padded, texts, widths)
     justify, in_arrow = (str.rjust, "utf8_lpad") if side == "left" else (str.ljust, "utf8_rpad")
-    found = in_bulk(texts, in_arrow, max(width, 0), pad)
-    return found or map_text(justify, texts, scalar(width), scalar(pad))
+    found = in_bulk(texts, in_arrow, max(widths.data.item(), 0), pad)
+    return found or map_text(justify, texts, widths, scalar(pad))
 
 
 @builtin("str_c")

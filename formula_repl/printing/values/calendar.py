@@ -1,8 +1,10 @@
 """Dates, times and lengths of time as text. Names are English on every machine."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime, tzinfo
+from functools import lru_cache
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from formula_repl.values.combine import recycle
 from formula_repl.values.core import Floats, Ints, Vector, doubles, masked, scalar, strings
 from formula_repl.values.distinct import Distinct, without_repeats
 from formula_repl.values.texts import pasted
-from formula_repl.values.times import is_moment, seconds_of, units_of, zone_of
+from formula_repl.values.times import clock_seconds, is_moment, seconds_of, units_of, zone_of
 
 MONTHS = tuple(
     "January February March April May June July August September October November December".split()
@@ -36,6 +38,8 @@ DIRECTIVE = re.compile(r"%OS\d?|%-?.", re.DOTALL)
 
 _FIELDS: Mapping[str, Callable[[datetime], object]] = {
     "Y": lambda moment: moment.year,
+    "m": lambda moment: f"{moment.month:02}",
+    "d": lambda moment: f"{moment.day:02}",
     "B": lambda moment: MONTHS[moment.month - 1],
     "b": lambda moment: MONTHS[moment.month - 1][:3],
     "A": lambda moment: WEEKDAYS[moment.weekday()],
@@ -57,7 +61,7 @@ _CLOCK_STEPS = {"S": 1, "M": 60, **dict.fromkeys("HIklp", 3600)}
 # Which of year, month and day settles each directive.
 _DATE_PARTS = {"Y": 0, "y": 0, "m": 1, "b": 1, "B": 1, "d": 2, "e": 2}
 # The directives that Python's strftime treats alike on every platform.
-_PORTABLE = frozenset("dmyHIMSjUWVGuwzZ%")
+_PORTABLE = frozenset("yHIMSjUWVGuwzZ%")
 
 
 def expand_shorthands(template: str) -> str:
@@ -66,15 +70,17 @@ def expand_shorthands(template: str) -> str:
 
 def time_texts(x: Vector, template: str = "", zone: str | None = None) -> Vector:
     """Dates or times as text, with their names. With no template, as briefly as shows them all."""
+    parts, where = _parts_of(template or _shortest_template(x, zone)), zone_of(x, zone)
+    if len(x) <= _FEW:
+        return _few_texts(x, parts, where)
     distinct, places = without_repeats(doubles(seconds_of(x)))
     seconds = distinct.data
-    is_finite, where = np.isfinite(seconds), zone_of(x, zone)
+    is_finite = np.isfinite(seconds)
     known = seconds[is_finite]
     clock = np.floor(clock_at(known, where)).clip(-_FURTHEST, _FURTHEST).astype(np.int64)
-    template = expand_shorthands(template or _shortest_template(x, clock))
     columns = [
         _field_texts(part, known, clock, where) if DIRECTIVE.match(part) else scalar(part)
-        for part in re.split(f"({DIRECTIVE.pattern})", template)
+        for part in parts
     ]
     texts = recycle(pasted(columns), len(known))
     if len(known) < len(seconds):
@@ -84,8 +90,25 @@ def time_texts(x: Vector, template: str = "", zone: str | None = None) -> Vector
     return texts.take(places).with_names(x.attr("names"))
 
 
-def _shortest_template(x: Vector, clock: Ints) -> str:
-    return "%F" if x.inherits("Date") or not (clock % DAY).any() else "%F %T"
+@lru_cache(maxsize=64)
+def _parts_of(template: str) -> list[str]:
+    """Plain text and directives, in turn."""
+    return re.split(f"({DIRECTIVE.pattern})", expand_shorthands(template))
+
+
+def _few_texts(x: Vector, parts: list[str], zone: tzinfo | None) -> Vector:
+    def text(seconds: float) -> str | None:
+        if not math.isfinite(seconds):
+            return None if math.isnan(seconds) else "Inf" if seconds > 0 else "-Inf"
+        moment, filled = moment_at(seconds, zone), parts.copy()
+        filled[1::2] = [_field(directive, moment) for directive in parts[1::2]]
+        return "".join(filled)
+
+    return strings(map(text, seconds_of(x).tolist()), x.attr("names"))
+
+
+def _shortest_template(x: Vector, zone: str | None) -> str:
+    return "%F" if x.inherits("Date") or not (clock_seconds(x, zone) % DAY >= 1).any() else "%F %T"
 
 
 def readable_texts(x: Vector) -> list[str]:
@@ -95,8 +118,6 @@ def readable_texts(x: Vector) -> list[str]:
 
 def _field_texts(directive: str, seconds: Floats, clock: Ints, zone: tzinfo | None) -> Vector:
     """One directive for each moment. Moments that must agree on it are worked out once."""
-    if len(seconds) <= _FEW:
-        return strings([_field(directive, moment_at(second, zone)) for second in seconds.tolist()])
     keys: Floats | Ints
     if directive.startswith("%OS") or directive[-1] == "s":
         keys = seconds

@@ -46,6 +46,8 @@ def time_operator(context: Context, e1: Vector, e2: Vector | None = None) -> Vec
             raise RxError(f"unary {operator} is not defined for dates and times")
         return negate(e1) if operator == "-" else e1
     e2 = e2 or doubles_or_na(np.zeros(0))
+    if e1.classes == ["Date"] and operator in COMPARISONS and e2.classes == ["Date"]:
+        return binary(operator, e1, e2)
     if is_span(e2) and is_moment(e1) and operator in ("+", "-"):
         return moved_by(e1, e2, 1 if operator == "+" else -1)
     if is_span(e2) and e1.inherits("difftime"):

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from formula_repl.library.base.dates.parsing import (
     guess_format,
     read_times,
 )
-from formula_repl.library.base.text.text_vectors import map_text, text_of
+from formula_repl.library.base.text.text_vectors import for_each_setting, map_text, text_of
 from formula_repl.printing.values.calendar import time_texts
 from formula_repl.printing.values.formatting import Justify
 from formula_repl.printing.values.vectors import vector_lines
@@ -20,24 +21,27 @@ from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.converters import NoEffect, Strings
 from formula_repl.runtime.builtins.declaration import Invisible, builtin, constant
 from formula_repl.runtime.context import Context
+from formula_repl.values.calendar import Civil
 from formula_repl.values.clock import DAY, from_clock
-from formula_repl.values.coerce import as_floats, as_text, describe, text_items
-from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, scalar
+from formula_repl.values.coerce import as_floats, as_kind, as_text, describe, text_items
+from formula_repl.values.core import Floats, Value, Vector, doubles, doubles_or_na, scalar, strings
 from formula_repl.values.environment import LazyDots, Promise
+from formula_repl.values.extract import elements_at
 from formula_repl.values.held import Held, single_text
 from formula_repl.values.spans import Period
 from formula_repl.values.times import clock_seconds, dates, is_moment, seconds_of, times, zone_name
 
-# Each whole-number part of a broken-down time: its directive, and what R counts from.
+_ONE = np.ones(1)
 _FULL_DATE = re.compile(r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}")
-_PARTS = {
-    "min": ("%M", 0),
-    "hour": ("%H", 0),
-    "mday": ("%d", 0),
-    "mon": ("%m", 1),
-    "year": ("%Y", 1900),
-    "wday": ("%w", 0),
-    "yday": ("%j", 1),
+# Each whole-number part of a broken-down time, from its clock's reading.
+_PARTS: dict[str, Callable[[Floats], Floats]] = {
+    "min": lambda clock: clock % 3600 // 60,
+    "hour": lambda clock: clock % DAY // 3600,
+    "mday": lambda clock: Civil.of(clock / DAY).day,
+    "mon": lambda clock: Civil.of(clock / DAY).month - 1,
+    "year": lambda clock: Civil.of(clock / DAY).year - 1900,
+    "wday": lambda clock: (clock // DAY + 4) % 7,
+    "yday": lambda clock: clock // DAY - Civil(Civil.of(clock / DAY).year, _ONE, _ONE).days(),
 }
 
 # A spreadsheet's day numbers for the years 2000 to 2050.
@@ -179,8 +183,7 @@ def time_part(x: Vector, name: Promise) -> Vector:
         return doubles_or_na(clock_seconds(x) % 60)
     if part not in _PARTS:
         raise RxError(f"a time has no part named '{part}'", hint=suggestion(part, _PARTS))
-    directive, start = _PARTS[part]
-    return map_text(lambda text: int(text) - start, time_texts(x, directive), kind="integer")
+    return as_kind(doubles_or_na(_PARTS[part](clock_seconds(x))), "integer")
 
 
 @builtin("strptime")
@@ -250,7 +253,7 @@ def now_as_text(x: Vector | None = None) -> Vector:
 @builtin("format.Date", "format.POSIXct", "format.POSIXlt", "strftime")
 def format_time(
     x: Vector,
-    format: str = "",
+    format: Strings | None = None,
     tz: str | None = None,
     usetz: bool = False,
     *,
@@ -266,11 +269,21 @@ def format_time(
     """
     # The last four arguments are those of any format(). Every date has one width without them.
     x = x if is_moment(x) else as_time(x, tz)
-    if digits and not format and x.inherits("POSIXt") and (np.nan_to_num(seconds_of(x)) % 1).any():
+    first, *others = format or [""]
+    if digits and not first and x.inherits("POSIXt") and (np.nan_to_num(seconds_of(x)) % 1).any():
         raise RxError(
             "'digits' cannot add fractions of a second", hint='Use format = "%F %H:%M:%OS3".'
         )
-    texts = time_texts(x, format, tz or None)
+    if others and len(x):
+        count = max(len(x), len(others) + 1)
+        x = elements_at(x, np.arange(count) % len(x))
+        texts = for_each_setting(
+            lambda rows, own: time_texts(elements_at(x, rows), own, tz or None),
+            [strings([first, *others])],
+            count,
+        ).with_names(x.attr("names"))
+    else:
+        texts = time_texts(x, first, tz or None)
     return map_text("{} {}".format, texts, time_texts(x, "%Z", tz or None)) if usetz else texts
 
 

@@ -204,12 +204,12 @@ def splitter(pattern: Pattern) -> Callable[[str], list[str]]:
     """The function that gives the pieces between matches, less an empty one at the end."""
     source = pattern.pattern
     minds_context = can_be_empty(pattern) or _CONTEXT.search(source)
-    if minds_context or pattern.groups or regex.search(r"(?<!\[)\^|\\\[\^|\\A", source):
+    if minds_context or regex.search(r"(?<!\[)\^|\\\[\^|\\A", source):
         return partial(_split_from_the_left, pattern)
     literal = literal_of(pattern)
 
     def pieces(text: str) -> list[str]:
-        found = text.split(literal) if literal else pattern.split(text)
+        found = text.split(literal) if literal else pattern.split(text)[:: pattern.groups + 1]
         return found if found[-1] else found[:-1]
 
     return pieces

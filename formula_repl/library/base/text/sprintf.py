@@ -12,7 +12,7 @@ import numpy as np
 from formula_repl.digits import format_number, significance
 from formula_repl.errors import RxError, warn
 from formula_repl.library.base.text import quick
-from formula_repl.library.base.text.text_vectors import map_text, text_of
+from formula_repl.library.base.text.text_vectors import for_each_setting, map_text, text_of
 from formula_repl.printing.layout import Side, pad, pad_all
 from formula_repl.printing.values.marks import PLAIN, Marks
 from formula_repl.runtime.builtins.converters import Dots
@@ -20,8 +20,16 @@ from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import Evaluator
 from formula_repl.values.coerce import as_kind, as_vector, text_items
-from formula_repl.values.combine import concatenate, recycle
-from formula_repl.values.core import Ints, Scalar, Vector, object_array, scalar, strings
+from formula_repl.values.combine import recycle
+from formula_repl.values.core import (
+    Ints,
+    Scalar,
+    Vector,
+    integers,
+    object_array,
+    scalar,
+    strings,
+)
 from formula_repl.values.distinct import for_distinct, often_repeats
 from formula_repl.values.extract import element_attributes, elements_at
 from formula_repl.values.held import Held, single_text
@@ -116,19 +124,18 @@ def sprintf(context: Context, fmt: Vector, dots: Dots) -> Vector:
     arguments = _Arguments(context, list(map(as_vector, dots.values)))
     lengths = [len(fmt), *map(len, dots.values)]
     total = max(lengths) if min(lengths) else 0
-    if total and len(fmt) == 1 and fmt.na is None:
-        result = arguments.fill(fmt.data[0], np.arange(total))
+    if total and len(fmt) == 1:
+        result = arguments.fill(np.arange(total), fmt.items()[0])
     else:
-        texts = np.empty(total, dtype=object)
-        for place, template in enumerate(fmt.items() if total else ()):
-            if template is not None:
-                rows = np.arange(place, total, len(fmt))
-                texts[rows] = arguments.fill(template, rows).data
-        result = strings(texts)
+        result = for_each_setting(arguments.fill, [fmt], total)
     if total and (unused := len(dots) - len(arguments.used)):
         words = "one argument" if unused == 1 else "arguments"
         warn(f"{words} not used by format '{fmt.data[0]}'")
     return result
+
+
+def _size(written: str | None) -> int | None:
+    return None if written is None else int(written or 0)
 
 
 class _Arguments:
@@ -136,9 +143,9 @@ class _Arguments:
         self.context, self.vectors = context, vectors
         self.used: set[int] = set()
 
-    def fill(self, template: str, rows: Ints) -> Vector:
+    def fill(self, rows: Ints, template: str | None) -> Vector:
         """The template filled from each of these rows, a field at a time."""
-        turns, done = count(), 0
+        template, turns, done = "NA" if template is None else template, count(), 0
         columns: list[Vector] = []
         for match in _SPECIFIER.finditer(template):
             if between := template[done : match.start()]:
@@ -159,11 +166,6 @@ class _Arguments:
         )
         return own.with_attrs(element_attributes(vector))
 
-    def _sizes(self, written: str | None, turns: Iterator[int], rows: Ints) -> list[int | None]:
-        if written == "*":
-            return as_kind(self._argument(next(turns), rows), "integer").items()
-        return [None if written is None else int(written or 0)]
-
     def _texts(self, match: re.Match[str], turns: Iterator[int], rows: Ints) -> Vector:
         position, flags, width, precision, letter = match.groups()
         if letter == "%":
@@ -171,16 +173,22 @@ class _Arguments:
         if not letter or letter not in "feEgGs" + _WHOLE_LETTERS:
             hint = "Write a percent sign as %%."
             raise RxError(f"unrecognised format specification '{match[0]}'", hint=hint)
-        widths, precisions = (self._sizes(size, turns, rows) for size in (width, precision))
-        values = self._argument(int(position) - 1 if position else next(turns), rows)
-        fields = [
-            _Field(flags, widths[row % len(widths)] or 0, precisions[row % len(precisions)], letter)
-            for row in range(max(len(widths), len(precisions)))
+        sizes = [
+            as_kind(self._argument(next(turns), rows), "integer") if size == "*" else None
+            for size in (width, precision)
         ]
-        if len(fields) == 1:
-            return self._converted(fields[0], values)
-        singles = (elements_at(values, np.array([row])) for row in range(len(rows)))
-        return concatenate(list(map(self._converted, fields, singles)))
+        values = self._argument(int(position) - 1 if position else next(turns), rows)
+        if sizes == [None, None]:
+            field = _Field(flags, int(width or 0), _size(precision), letter)
+            return self._converted(field, values)
+
+        def converted(own: Ints, wide: int | None, decimals: int | None) -> Vector:
+            field = _Field(flags, wide or 0, decimals, letter)
+            return self._converted(field, elements_at(values, own))
+
+        pairs = zip(sizes, (width, precision), strict=True)
+        settings = [given or integers([_size(written)]) for given, written in pairs]
+        return for_each_setting(converted, settings, len(rows))
 
     def _converted(self, field: _Field, values: Vector) -> Vector:
         specifier = field.specifier

@@ -7,11 +7,13 @@ from operator import itemgetter
 
 import numpy as np
 
+from formula_repl.numerics.keys import inverse
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_text
-from formula_repl.values.combine import recycle
+from formula_repl.values.combine import concatenate, recycle
 from formula_repl.values.core import Kind, Value, Vector, na_vector, scalar, vector_of
 from formula_repl.values.distinct import for_distinct
+from formula_repl.values.grouping import Groups, distinct_rows
 from formula_repl.values.packed import as_one_text, in_bulk
 from formula_repl.values.texts import double_texts
 
@@ -69,6 +71,21 @@ def _mapped(function: Callable[..., object], vectors: Sequence[Vector], kind: Ki
         for vector in vectors
     )
     return vector_of(kind, map(function, *columns))
+
+
+def for_each_setting(
+    function: Callable[..., Vector], settings: Sequence[Vector], count: int
+) -> Vector:
+    """Call a function once for each distinct row of some recycled arguments, such as formats.
+
+    It is given the positions that have that row, and then the row, with None for NA.
+    """
+    if not count:
+        return na_vector("character", 0)
+    whole = [recycle(setting.bare(), count) for setting in settings]
+    firsts, codes = distinct_rows(whole, count)
+    groups, columns = Groups(codes, len(firsts)), (own.take(firsts).items() for own in whole)
+    return concatenate(list(map(function, groups.rows(), *columns))).take(inverse(groups.order()))
 
 
 def changed_whole(change: Callable[[str], str], texts: Vector) -> Vector:
