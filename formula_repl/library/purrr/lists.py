@@ -7,15 +7,17 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.dplyr.joins import bind_cols
+from formula_repl.library.rlang.quoting import as_function
 from formula_repl.runtime.builtins.converters import Dot, Dots
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
-from formula_repl.values.coerce import as_vector
-from formula_repl.values.combine import combine
+from formula_repl.values.coerce import as_text, as_vector
+from formula_repl.values.combine import combine, recycle
 from formula_repl.values.core import NULL, Value, Vector, is_list
 from formula_repl.values.environment import Function
 from formula_repl.values.extract import element_at, elements_at
 from formula_repl.values.frame import Frame
+from formula_repl.values.language import is_formula
 from formula_repl.values.stacking import stack_alike
 
 
@@ -92,3 +94,23 @@ def list_cbind(x: Vector) -> Frame:
     [1] 4
     """
     return bind_cols(Dots([Dot(None, x)]))
+
+
+@builtin("rlang::set_names")
+def set_names(context: Context, x: Vector, nm: Value | None = None, *, dots: Dots) -> Value:
+    """Give names: by default the elements themselves, or what a function makes of the old ones.
+
+    > set_names(c("a", "b"), toupper)
+      A   B
+    "a" "b"
+    """
+    if nm is NULL:
+        return x.with_names(None)
+    if isinstance(nm, Function) or is_formula(nm or NULL):
+        old = x.name_vector or as_text(x)
+        nm = context.call_with(as_function(context, nm or NULL), [(None, old), *dots])
+    elif len(dots):
+        nm = combine([nm or NULL, *dots.values])
+    if len(names := as_text(nm or x)) not in (1, len(x)):
+        raise RxError(f"`nm` must have {len(x)} names or one, not {len(names)}")
+    return context.call("names<-", x, recycle(names, len(x)))

@@ -7,6 +7,7 @@ from typing import Literal
 from formula_repl.errors import RxError
 from formula_repl.library.base.frames.for_all import for_all_elements
 from formula_repl.library.dplyr.joins import bind_rows
+from formula_repl.library.purrr.all_rows import for_all_rows
 from formula_repl.library.purrr.lists import list_cbind, plucker
 from formula_repl.library.rlang.quoting import as_function
 from formula_repl.runtime.builtins.converters import Dot, Dots
@@ -97,16 +98,35 @@ def map_(context: Context, _x: Vector, _f: Value, dots: Dots) -> Vector:
     speed  dist
         5    24
     """
-    kind = _KINDS.get(context.name[-3:])
-    if kind and not len(dots) and (found := _at_once(context, _x, _f)) and found.kind == kind:
-        return found.with_names(_x.name_vector)
-    return _simplified(_results(context, [_x], _f, dots), context.name)
+    return _mapped(context, [_x], _f, dots, context.name)
 
 
-def _at_once(context: Context, x: Vector, function: Value) -> Vector | None:
+def _mapped(
+    context: Context,
+    inputs: Sequence[Vector],
+    function: Value,
+    dots: Dots,
+    name: str,
+    parameters: Sequence[str] | None = None,
+) -> Vector:
+    """The results, as the type of vector that `name` ends with."""
+    if (kind := _KINDS.get(name[-3:])) and not len(dots):
+        found = _at_once(context, inputs, function, parameters)
+        if found and (found.kind, kind) in ((kind, kind), ("integer", "double")):
+            return as_kind(found, kind).with_names(inputs[0].name_vector)
+    return _simplified(_results(context, inputs, function, dots, parameters), name)
+
+
+def _at_once(
+    context: Context, inputs: Sequence[Vector], function: Value, parameters: Sequence[str] | None
+) -> Vector | None:
     """One value for each element, if one pass can find them."""
+    x, *others = inputs
     if not isinstance(function, Vector):
-        return for_all_elements(context, as_function(context, function), x, LazyDots([]))
+        called = as_function(context, function)
+        if others or parameters:
+            return for_all_rows(context, called, inputs, parameters)
+        return for_all_elements(context, called, x, LazyDots([]))
     if not (is_ragged(x) and len(function) == 1 and function.is_numeric):
         return None
     place = function.data[0]
@@ -122,7 +142,7 @@ def map2(context: Context, _x: Vector, _y: Vector, _f: Value, dots: Dots) -> Vec
     > map2_dbl(1:2, 3:4, ~ .x * .y)
     [1] 3 8
     """
-    return _simplified(_results(context, [_x, _y], _f, dots), context.name)
+    return _mapped(context, [_x, _y], _f, dots, context.name)
 
 
 @builtin(
@@ -137,7 +157,7 @@ def pmap(context: Context, _l: Vector, _f: Value, dots: Dots) -> Vector:
     if not is_list(_l) or not len(_l):
         raise RxError("`.l` must be a list of vectors")
     inputs = [as_vector(vector) for vector in _l.data]
-    return _simplified(_results(context, inputs, _f, dots, _l.names), context.name)
+    return _mapped(context, inputs, _f, dots, context.name, _l.names)
 
 
 @builtin("imap", "imap_dbl", "imap_chr", "imap_dfr", "imap_int", snake_case=True)
@@ -157,7 +177,7 @@ def keep(context: Context, _x: Vector, _p: Value, dots: Dots) -> Value:
     > names(keep(iris, is.factor))
     [1] "Species"
     """
-    passed = _simplified(_results(context, [_x], _p, dots), "map_lgl")
+    passed = _mapped(context, [_x], _p, dots, "map_lgl")
     if passed.na is not None:
         raise RxError("`.p` must give TRUE or FALSE, not NA")
     return context.call("[", _x, passed.data == (context.name == "keep"))
