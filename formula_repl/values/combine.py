@@ -30,7 +30,7 @@ from formula_repl.values.distinct import Distinct, often_repeats
 
 # Up to this many elements, a dictionary finds them more quickly than arrays do.
 _FEW = 400
-# Up to this many vectors are converted one by one.
+# Vectors are converted one by one, unless there are more than this and they are shorter than this.
 _SEVERAL = 20
 _KIND, _ITEM, _DATA, _NA, _ATTRIBUTES = map(operator.attrgetter, "kind item data na attrs".split())
 
@@ -47,7 +47,7 @@ def concatenate(vectors: Sequence[Vector]) -> Vector:
     kind = vectors[0].kind if len(kinds) == 1 else common_kind(kinds)
     if set(map(type, vectors)) == {Scalar} and (len(kinds) == 1 or kind in ("integer", "double")):
         return Vector(kind, np.fromiter(map(_ITEM, vectors), DTYPES[kind], len(vectors)))
-    if len(kinds) > 1 and len(vectors) > _SEVERAL:
+    if len(kinds) > 1 and _SEVERAL < len(vectors) > sum(map(len, vectors)) / _SEVERAL:
         return _converted_by_kind(vectors, kinds)
     parts = vectors if len(kinds) == 1 else [as_kind(vector, kind) for vector in vectors]
     na = None

@@ -80,7 +80,8 @@ class Frame:
         return cls(value.names or [""] * len(columns), columns, value.attr("row.names"), attrs)
 
     def to_value(self) -> Vector:
-        attrs = {"names": strings(self.names), **self.attrs, "row.names": self.row_names}
+        names = Vector("character", object_array(self.names))
+        attrs = {"names": names, **self.attrs, "row.names": self.row_names}
         return Vector("list", object_array(self.columns), None, attrs)
 
     @property
@@ -98,11 +99,16 @@ class Frame:
     def items(self) -> Iterator[tuple[str, Vector]]:
         return zip(self.names, self.columns, strict=True)
 
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """The first column of each name, from 0. Searching `names` is too slow for a wide table."""
+        return dict(zip(reversed(self.names), reversed(range(len(self.names))), strict=True))
+
     def column(self, name: str) -> Vector:
-        if name not in self.names:
+        if name not in self.places:
             hint = suggestion(name, self.names) or f"The columns are {listing(self.names)}."
             raise RxError(f"there is no column named '{name}'", hint=hint)
-        return self.columns[self.names.index(name)]
+        return self.columns[self.places[name]]
 
     def with_columns(self, names: Iterable[str], columns: Iterable[Vector]) -> "Frame":
         return Frame(names, columns, self.row_names, self.attrs)

@@ -50,7 +50,8 @@ def columns_at(frame: Frame, places: Sequence[int]) -> Frame:
 
 
 def without_columns(frame: Frame, names: Sequence[str]) -> Frame:
-    return columns_at(frame, [i for i, name in enumerate(frame.names) if name not in names])
+    unwanted = set(names)
+    return columns_at(frame, [i for i, name in enumerate(frame.names) if name not in unwanted])
 
 
 def columns_named(frame: Frame, names: Sequence[str]) -> Frame:
@@ -155,7 +156,8 @@ def _selected(names: list[str], subscript: Subscript) -> tuple[list[int], tuple[
             return list(map(names.index, wanted)), ()
         if len(wanted) == 1 and wanted[0]:
             return [len(names)], (wanted[0],)
-    positions, unknown = select(subscript, len(names), strings(names))
+    by_name = isinstance(subscript, Vector) and subscript.kind == "character"
+    positions, unknown = select(subscript, len(names), strings(names) if by_name else None)
     return positions.tolist(), unknown
 
 

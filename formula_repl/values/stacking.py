@@ -1,18 +1,19 @@
 """Pieces of a column, or whole data frames, one under another."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.numerics.segments import Segments
 from formula_repl.values.clock import from_clock
 from formula_repl.values.coerce import as_kind, as_text, as_vector
 from formula_repl.values.combine import combine, concatenate, match_positions
-from formula_repl.values.core import Vector, list_of, na_vector
+from formula_repl.values.core import Vector, list_of
 from formula_repl.values.extract import element_attributes, elements_at, fields_of
 from formula_repl.values.factor import Factor
-from formula_repl.values.frame import Frame, RowNumbers, is_frame
+from formula_repl.values.frame import Frame, RowNumbers, is_frame, rows_at
 from formula_repl.values.matrix import row_count, shaped
 from formula_repl.values.times import (
     in_one_unit,
@@ -113,15 +114,24 @@ def _sort_of(piece: Vector) -> str:
 def stack_frames(frames: Sequence[Frame], stack: Stack = stack_vectors) -> Frame:
     """Frames one under another, matched by name, with NA where one lacks a column."""
     names = list(dict.fromkeys(chain.from_iterable(frame.names for frame in frames)))
+    rows = Segments(np.array([frame.nrow for frame in frames], dtype=np.int64))
 
-    def lined_up(frame: Frame) -> list[Vector]:
-        if frame.names == names:
-            return frame.columns
-        own = dict(frame.items())
-        return [own.get(name) or na_vector("logical", frame.nrow) for name in names]
+    def with_gaps(pieces: Mapping[int, Vector]) -> Vector:
+        joined = stack(list(pieces.values()))
+        if len(pieces) == len(frames):
+            return joined
+        is_there = rows.spread(np.bincount(list(pieces), minlength=len(frames)) > 0)
+        return rows_at(joined, np.where(is_there, np.cumsum(is_there) - 1, -1))
 
-    columns = list(map(stack, zip(*map(lined_up, frames), strict=True)))
-    nrow = sum(frame.nrow for frame in frames)
+    if all(frame.names == names for frame in frames):
+        columns = list(map(stack, zip(*(frame.columns for frame in frames), strict=True)))
+    else:
+        found: dict[str, dict[int, Vector]] = {name: {} for name in names}
+        for turn, frame in enumerate(frames):
+            for name, column in frame.items():
+                found[name][turn] = column
+        columns = list(map(with_gaps, found.values()))
+    nrow = int(rows.counts.sum())
     return Frame(names, columns, RowNumbers(nrow), frames[0].attrs if frames else None)
 
 

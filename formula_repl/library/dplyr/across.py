@@ -52,7 +52,7 @@ def group_places(context: Context) -> Ints:
     [1] 4 1
     """
     mask = GroupMask.current(context)
-    return np.flatnonzero(mask.grouping.groups.codes == mask.group) + 1
+    return mask.order[mask.segments.starts[mask.group] :][: mask.size] + 1
 
 
 @builtin("cur_group")

@@ -53,7 +53,7 @@ def mutate(
     mask, codes = GroupMask.of(context, _data, _by), codes_of(context, dots)
     result, made = mutated(mask, _data, codes)
     if _before or _after:
-        new = {i: name for i, name in enumerate(result.names) if name not in _data.names}
+        new = {i: name for i, name in enumerate(result.names) if name not in _data.places}
         result = _moved(context, result, new, _before, _after)
     if _keep == "all":
         return result

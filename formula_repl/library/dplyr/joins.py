@@ -35,7 +35,7 @@ class _Keys:
 
     def __init__(self, x: Frame, y: Frame, by: Vector | None, na_matches: NaMatches) -> None:
         if by is None:
-            by = strings(name for name in x.names if name in y.names)
+            by = strings(name for name in x.names if name in y.places)
             note(f"Joining by {', '.join(text_items(by))}")
         self.right_names = text_items(by)
         given = zip(by.names or self.right_names, self.right_names, strict=True)
@@ -157,8 +157,8 @@ def _side_by_side(left: Frame, right: Frame, keys: list[str], suffix: list[str] 
             name += mark
         return name
 
-    names = [marked(n, first) if n in right.names and n not in keys else n for n in left.names]
-    names += [marked(name, second) if name in left.names else name for name in right.names]
+    names = [marked(n, first) if n in right.places and n not in keys else n for n in left.names]
+    names += [marked(name, second) if name in left.places else name for name in right.names]
     return left.with_columns(names, left.columns + right.columns)
 
 

@@ -165,7 +165,7 @@ class GroupMask:
 
     def evaluate(self, code: Code) -> list[Value]:
         """The value of some code in each group. Only the columns that it reads are cut up."""
-        names, results = dict.fromkeys(self.columns), []
+        names, results = self.columns.copy(), []
         with self._running():
             for group in range(self.count):
                 self.group = group
@@ -275,7 +275,7 @@ class GroupMask:
         if self.count == 1:
             return None
         self.group = 0
-        scope = self._scope(code.env, dict.fromkeys(self.columns))
+        scope = self._scope(code.env, self.columns.copy())
         facts: dict[str, Lazy] = {
             "n": lambda: PerGroup(integers(self.segments.counts)),
             "cur_group_id": lambda: PerGroup(integers(np.arange(self.count) + 1)),

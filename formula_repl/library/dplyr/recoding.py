@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.library.rlang.quoting import values_of
 from formula_repl.runtime.builtins.converters import Dots, Numbers
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
@@ -15,6 +16,7 @@ from formula_repl.values.combine import match_positions
 from formula_repl.values.core import (
     NULL,
     Array,
+    Ints,
     Mask,
     Value,
     Vector,
@@ -25,6 +27,7 @@ from formula_repl.values.core import (
     scalar,
     strings,
 )
+from formula_repl.values.environment import LazyDots
 from formula_repl.values.extract import elements_at
 from formula_repl.values.factor import Factor
 from formula_repl.values.language import Formula, is_formula
@@ -40,17 +43,26 @@ def first_that_holds(
 ) -> Vector:
     """For each element, the value of the first case that is true there."""
     values = [value for _, value in cases] + [default or na_vector("logical")]
-    if wrong := {len(value) for value in values} - {1, size}:
-        raise RxError(f"each result must have {size} values or one, not {wrong.pop()}")
+    _require_size(values, size)
     # Arithmetic on small integers has no branches to mispredict, as `where` has.
     turns: Array = np.full(size, len(cases), dtype=np.int8 if len(values) < 128 else np.int64)
     for turn, (test, _) in reversed(list(enumerate(cases))):
         turns += (turn - turns) * test
-    positions, lengths = turns.astype(np.int64), np.array(list(map(len, values)))
-    if (lengths != 1).any():
-        steps = np.arange(size) * (lengths != 1)[positions]
-        positions = (np.cumsum(lengths) - lengths)[positions] + steps
-    return elements_at(stack_alike(values), positions)
+    return _picked(values, turns.astype(np.int64))
+
+
+def _require_size(values: Sequence[Vector], size: int) -> None:
+    if wrong := set(map(len, values)) - {1, size}:
+        raise RxError(f"each result must have {size} values or one, not {wrong.pop()}")
+
+
+def _picked(values: Sequence[Vector], turns: Ints) -> Vector:
+    """For each element, that of the value whose turn it is."""
+    lengths, size = list(map(len, values)), len(turns)
+    if set(lengths) != {1}:
+        counts = np.array(lengths)
+        turns = (counts.cumsum() - counts)[turns] + np.arange(size) * (counts != 1)[turns]
+    return elements_at(stack_alike(values), turns)
 
 
 def condition_of(value: Value, size: int) -> Vector:
@@ -122,7 +134,7 @@ def case_match(context: Context, _x: Vector, dots: Dots, _default: Vector | None
 def recode(
     context: Context,
     _x: Vector,
-    dots: Dots,
+    dots: LazyDots,
     _default: Vector | None = None,
     _missing: Vector | None = None,
 ) -> Value:
@@ -131,23 +143,29 @@ def recode(
     > recode(c("m", "f"), m = "male", f = "female")
     [1] "male"   "female"
     """
-    if not len(dots) or (dots.unnamed and (dots.names or not _x.is_numeric)):
+    return _recoded(context, _x, values_of(context, dots), _default, _missing)
+
+
+def _recoded(
+    context: Context, x: Vector, given: Dots, default: Vector | None, missing: Vector | None = None
+) -> Value:
+    if not len(given) or (given.unnamed and (given.names or not x.is_numeric)):
         raise RxError('recode() takes replacements as old = "new"')
-    if _x.inherits("factor"):
-        levels = as_vector(recode(context, as_text(_x.attrs["levels"]), dots, _default))
+    if x.inherits("factor"):
+        levels = as_vector(_recoded(context, as_text(x.attrs["levels"]), given, default))
         if levels.kind == "character":
-            return context.call("levels<-", _x, levels)
-        return levels.take_or_na(_x.data - 1)
-    old = strings(dots.names) if dots.names else integers(np.arange(len(dots)) + 1)
-    places = match_positions(_x, as_kind(old, "double") if _x.is_numeric else old)
-    cases = [(places == place, as_vector(new)) for place, new in enumerate(dots.values)]
-    if _default is None and cases[0][1].is_numeric == _x.is_numeric:
-        _default = _x.bare()
-    elif _default is None and ((places < 0) & ~_x.missing()).any():
+            return context.call("levels<-", x, levels)
+        return levels.take_or_na(x.data - 1)
+    old = strings(given.names) if given.names else integers(np.arange(len(given)) + 1)
+    places = match_positions(x, as_kind(old, "double") if x.is_numeric else old)
+    new = list(map(as_vector, given.values))
+    if default is None and new[0].is_numeric == x.is_numeric:
+        default = x.bare()
+    elif default is None and ((places < 0) & ~x.missing()).any():
         warn("values with no replacement have become NA; `.default` would give them one")
-    return first_that_holds(
-        [*cases, (_x.missing(), _missing or na_vector("logical"))], _default, len(_x)
-    )
+    values = [*new, *(own or na_vector("logical") for own in (default, missing))]
+    _require_size(values, len(x))
+    return _picked(values, np.where(places < 0, len(new) + x.missing(), places))
 
 
 @builtin("coalesce")
@@ -199,13 +217,18 @@ def near(context: Context, x: Numbers, y: Numbers, tol: float = 2**-26) -> Vecto
 
 @builtin("recode_factor", snake_case=True)
 def recode_factor(
-    context: Context, _x: Vector, dots: Dots, _default: Vector | None = None, _ordered: bool = False
+    context: Context,
+    _x: Vector,
+    dots: LazyDots,
+    _default: Vector | None = None,
+    _ordered: bool = False,
 ) -> Factor:
     """Like `recode`, giving a factor whose levels follow the order of the replacements.
 
     > levels(recode_factor(c(0, 1), `1` = "yes", `0` = "no"))
     [1] "yes" "no"
     """
-    recoded = Factor.from_value(recode(context, _x, dots, _default))
-    levels = [text for value in dots.values for text in text_items(value)] + recoded.levels
+    given = values_of(context, dots)
+    recoded = Factor.from_value(_recoded(context, _x, given, _default))
+    levels = [text for value in given.values for text in text_items(value)] + recoded.levels
     return recoded.with_levels(list(dict.fromkeys(levels)))._replace(ordered=_ordered)

@@ -4,6 +4,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, warn
 from formula_repl.library.base.frames.groups import reorder
+from formula_repl.library.base.vectors.factors import without_levels
 from formula_repl.library.rlang.quoting import as_function
 from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
@@ -32,11 +33,11 @@ def move_levels(context: Context, _f: Factor, dots: Dots, after: float = 0) -> F
         for v in dots.values
     )
     wanted = dict.fromkeys(text for value in given for text in text_items(value))
-    if unknown := [level for level in wanted if level not in _f.levels]:
+    if unknown := without_levels(list(wanted), _f.levels):
         warn(f"the factor has no level '{unknown[0]}'")
     rest = [level for level in _f.levels if level not in wanted]
     split = int(min(max(after, 0), len(rest)))
-    moved = [level for level in wanted if level not in unknown]
+    moved = without_levels(list(wanted), unknown)
     return _f.with_levels([*rest[:split], *moved, *rest[split:]])
 
 
@@ -97,7 +98,7 @@ def strict_factor(
     """
     texts = [None if text in (na or ()) else text for text in as_text(x).items()]
     seen = [text for text in dict.fromkeys(texts) if text is not None]
-    if levels is not None and (strangers := [text for text in seen if text not in levels]):
+    if levels is not None and (strangers := without_levels(seen, levels)):
         raise RxError(f"'{strangers[0]}' is not one of the levels")
     return Factor.from_value(context.call("factor", strings(texts), strings(levels or seen)))
 

@@ -3,26 +3,31 @@
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.library.base.vectors.factors import without_levels
+from formula_repl.library.rlang.quoting import values_of
 from formula_repl.numerics.segments import Whole
-from formula_repl.runtime.builtins.converters import Dots, Doubles, Strings
+from formula_repl.runtime.builtins.converters import Doubles, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import text_items
 from formula_repl.values.core import Floats, Mask
+from formula_repl.values.environment import LazyDots
 from formula_repl.values.factor import NA_LEVEL, Factor
 
 
 @builtin("fct_recode", "fct_collapse", snake_case=True)
-def rename_levels(_f: Factor, dots: Dots, other_level: str | None = None) -> Factor:
+def rename_levels(
+    context: Context, _f: Factor, dots: LazyDots, other_level: str | None = None
+) -> Factor:
     """Rename levels, as new = "old". Several with one new name become one level. NULL drops one.
 
     > levels(fct_collapse(iris$Species, other = c("versicolor", "virginica")))
     [1] "setosa" "other"
     """
-    if dots.unnamed:
+    if (given := values_of(context, dots)).unnamed:
         raise RxError('give each change as new = "old"')
-    changes = {old: new for new, olds in dots if new for old in text_items(olds)}
-    if unknown := [old for old in changes if old not in _f.levels]:
+    changes = {old: new for new, olds in given if new for old in text_items(olds)}
+    if unknown := without_levels(list(changes), _f.levels):
         warn(f"the factor has no level '{unknown[0]}'")
     if other_level is not None:
         _f = _lumped(_f, np.array([old in changes for old in _f.levels], bool), other_level)

@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from formula_repl.errors import RxError, Source
-from formula_repl.runtime.builtins.converters import Strings, converter_for
+from formula_repl.runtime.builtins.converters import Dot, Dots, Strings, converter_for
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import SessionState
@@ -94,6 +94,18 @@ def codes_of(context: Context, dots: LazyDots) -> list[Code]:
         elif promise.node is not EMPTY:
             codes.append(code_of(context, promise, name))
     return codes
+
+
+def values_of(context: Context, dots: LazyDots) -> Dots:
+    """The arguments' values, with those that `!!!` splices in and the names that `:=` makes."""
+    found: list[Dot] = []
+    for argument in dots:
+        if (value := argument.promise.value) is not None:
+            found.append(Dot(argument.name, value))
+        else:
+            codes = codes_of(context, LazyDots([argument]))
+            found += (Dot(name, context.evaluate(node, env)) for name, node, env in codes)
+    return Dots(found)
 
 
 class _Lambdas(SessionState):

@@ -27,6 +27,7 @@ from formula_repl.values.tibble import (
     Grouping,
     as_tibble,
     extended,
+    group_names,
     grouped_by,
     regrouped,
 )
@@ -76,6 +77,9 @@ def complete(
         data = Frame.from_value(context.call("bind_rows", data, replace_na(as_vector(added), fill)))
         fill = None
     joined = context.call("full_join", grid, data, by=grid.names)
+    if group_names(data):
+        # The rows that are not in the grid come last in their own group.
+        joined = context.call("arrange", joined, **{".by_group": True})
     return joined if fill is None else replace_na(as_vector(joined), fill)
 
 

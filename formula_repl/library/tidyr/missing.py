@@ -43,10 +43,12 @@ def replace_na(data: Vector, replace: Vector) -> Vector:
         if not is_list(replace):
             raise RxError("`replace` must be a list, such as list(x = 0)")
         frame = Frame.from_value(data)
-        for name, value in zip(replace.names or (), replace.data, strict=False):
-            if name in frame.names:
-                frame = frame.with_column(name, replace_na(frame.column(name), as_vector(value)))
-        return frame.to_value()
+        fillers = dict(zip(replace.names or (), replace.data, strict=False))
+        columns = (
+            replace_na(column, as_vector(fillers[name])) if name in fillers else column
+            for name, column in frame.items()
+        )
+        return frame.with_columns(frame.names, columns).to_value()
     if not (gaps := gaps_in(data)).any():
         return data
     places = np.where(gaps, len(data), np.arange(len(data)))
@@ -68,11 +70,11 @@ def fill(
     """
     groups = GroupMask.of(context, data, _by).grouping.groups
     orders = {"down": groups.order(), "up": groups.order()[::-1]}
-    for name in choose_columns(context, data, codes_of(context, dots)).values():
+    columns = list(data.columns)
+    for place in choose_columns(context, data, codes_of(context, dots)):
         for direction in re.findall("down|up", _direction):
-            filled = _carried(data.column(name), orders[direction], groups.codes)
-            data = data.with_column(name, filled)
-    return data
+            columns[place] = _carried(columns[place], orders[direction], groups.codes)
+    return data.with_columns(data.names, columns)
 
 
 def _carried(column: Vector, order: Ints, codes: Ints) -> Vector:

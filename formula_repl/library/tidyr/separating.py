@@ -84,7 +84,7 @@ def with_parts(
         for name, part in parts.items()
         if name is not None
     ]
-    return _inserted(data, data.names.index(source) + 1, added, [source] if remove else [])
+    return _inserted(data, data.places[source] + 1, added, [source] if remove else [])
 
 
 def one_column(context: Context, data: Frame, column: Promise) -> tuple[str, Vector]:
@@ -208,7 +208,7 @@ def unite(
         joined = strings(sep.join(text for text in row if text is not None) for row in rows)
     else:
         joined = pasted(list(map(with_na_as, columns)), sep)
-    place = min(map(data.names.index, chosen), default=0)
+    place = min(map(data.places.__getitem__, chosen), default=0)
     return _inserted(data, place, [(bare_name(context, col, ""), joined)], chosen * remove)
 
 

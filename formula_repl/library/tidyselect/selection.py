@@ -76,7 +76,7 @@ class _Selector:
 
     def _means_a_column(self, name: str, env: Environment) -> bool:
         """A name is a column's, unless there is none and a variable holds names or positions."""
-        return name in self.frame.names or not isinstance(env.find(name), Vector | Null)
+        return name in self.frame.places or not isinstance(env.find(name), Vector | Null)
 
     def _passes(self, test: Function, column: Vector) -> bool:
         answer = self.context.call(test, column)
@@ -124,7 +124,7 @@ class _Selector:
     def _named(self, names: list[str]) -> Chosen:
         for name in names:
             self.frame.column(name)
-        return self._at(map(self.frame.names.index, names))
+        return self._at(map(self.frame.places.__getitem__, names))
 
     def _at(self, places: Iterable[int]) -> Chosen:
         return {place: self.frame.names[place] for place in places}

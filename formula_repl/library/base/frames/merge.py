@@ -43,7 +43,7 @@ def merge(
     """
     left, right = _as_frame(context, x), _as_frame(context, y)
     if context.code_of("by") is None:
-        by = strings(name for name in left.names if name in right.names)
+        by = strings(name for name in left.names if name in right.places)
     (left, left_keys), (right, right_keys) = _split(left, by_x or by), _split(right, by_y or by)
     if len(left_keys.names) != len(right_keys.names):
         raise RxError("'by.x' and 'by.y' specify different numbers of columns")
@@ -59,8 +59,11 @@ def merge(
     first, second = suffixes or (".x", ".y")
     names = [
         *left_keys.names,
-        *(name + first * (name in right.names) for name in left.names),
-        *(name + second * (name in left.names + left_keys.names) for name in right.names),
+        *(name + first * (name in right.places) for name in left.names),
+        *(
+            name + second * (name in left.places or name in left_keys.places)
+            for name in right.names
+        ),
     ]
     columns = [
         *keys,
