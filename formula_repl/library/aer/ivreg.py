@@ -7,6 +7,7 @@ from formula_repl.errors import RxError
 from formula_repl.formula.frame import RowOptions
 from formula_repl.formula.recipe import ContrastChoice
 from formula_repl.formula.terms import expand_formula
+from formula_repl.library.arguments.drawn_data import draws_data
 from formula_repl.library.arguments.estimates import CovarianceSource, estimates_of
 from formula_repl.library.arguments.panels import column_names, solved_as_usual, two_part_sides
 from formula_repl.library.base.text.printing import style_with
@@ -58,6 +59,7 @@ def _by_function(context: Context, function: Function) -> CovarianceOf:
 
 
 @builtin("ivreg")
+@draws_data(times=2, uses=1)
 def ivreg(
     context: Context,
     formula: Value,

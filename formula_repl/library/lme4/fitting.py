@@ -12,6 +12,7 @@ from formula_repl.formula.frame import RowOptions
 from formula_repl.formula.parts import shared_terms
 from formula_repl.formula.recipe import build_recipe
 from formula_repl.io.progress import Progress
+from formula_repl.library.arguments.drawn_data import draws_data
 from formula_repl.library.arguments.fits import on_fitted_rows
 from formula_repl.library.lme4.control import Control
 from formula_repl.library.stats.models.families import family_of
@@ -54,6 +55,7 @@ def showing_progress(purpose: str) -> Iterator[None]:
 
 
 @builtin("lmer")
+@draws_data(times=4, uses=2)
 def lmer(
     context: Context,
     formula: Value,
@@ -83,6 +85,7 @@ def lmer(
 
 
 @builtin("glmer")
+@draws_data(times=4, uses=2)
 def glmer(
     context: Context,
     formula: Value,

@@ -6,6 +6,7 @@ import numpy as np
 
 from formula_repl.errors import RxError, listing
 from formula_repl.library.arguments.confidence import Level
+from formula_repl.library.arguments.drawn_data import draws_data
 from formula_repl.library.lme4 import fitting, inference
 from formula_repl.library.lme4.printing import Ddf, df_method
 from formula_repl.library.stats.models import single_terms
@@ -32,6 +33,7 @@ _TYPES: dict[str, TestType] = {"1": "I", "2": "II", "3": "III", "I": "I", "II": 
 
 
 @builtin("lmer")
+@draws_data(times=8, uses=2)
 def lmer(
     context: Context,
     formula: Value,

@@ -9,6 +9,7 @@ from formula_repl.formula.checks import refuse_random_effects
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.scopes import droppable
 from formula_repl.library.arguments.confidence import Level
+from formula_repl.library.arguments.drawn_data import draws_data
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.base.text.printing import style_with
@@ -49,6 +50,7 @@ from formula_repl.values.record import Record
 
 
 @builtin("polr")
+@draws_data(times=2, uses=2)
 def polr(
     context: Context,
     formula: Value,

@@ -7,6 +7,7 @@ import numpy as np
 from formula_repl.errors import RxError, listing
 from formula_repl.formula.checks import refuse_random_effects
 from formula_repl.library.arguments.confidence import Level
+from formula_repl.library.arguments.drawn_data import draws_data
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.broom.tidy import coefficient_columns, tibble_of
 from formula_repl.library.mgcv.smooth_terms import additive_terms
@@ -43,6 +44,7 @@ from formula_repl.values.record import Record, wrap
 
 
 @builtin("gam", "bam")
+@draws_data(times=3, uses=1)
 def gam(
     context: Context,
     formula: Value,

@@ -8,6 +8,7 @@ from formula_repl.errors import RxError
 from formula_repl.formula.checks import refuse_random_effects
 from formula_repl.formula.frame import ModelFrame, RowOptions
 from formula_repl.formula.new_rows import NewRows
+from formula_repl.library.arguments.drawn_data import draws_data
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.base.text.printing import style_with
@@ -72,6 +73,7 @@ def survival_frame(
 
 
 @builtin("coxph")
+@draws_data(times=2, uses=2)
 def coxph(
     context: Context,
     formula: Value,

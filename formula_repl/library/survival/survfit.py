@@ -9,6 +9,7 @@ from formula_repl.errors import RxError
 from formula_repl.formula.checks import check_frame
 from formula_repl.formula.frame import ModelFrame
 from formula_repl.formula.new_rows import NewRows
+from formula_repl.library.arguments.drawn_data import draws_data
 from formula_repl.library.arguments.new_data import NewData
 from formula_repl.library.stats.models.model_setup import row_options
 from formula_repl.library.survival.checks import classed
@@ -182,6 +183,7 @@ def basehaz(
 
 
 @builtin("survdiff")
+@draws_data(times=2, uses=2)
 def survdiff(
     context: Context,
     formula: Value,

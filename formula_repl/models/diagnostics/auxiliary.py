@@ -9,23 +9,10 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.models.regression import Regression
 from formula_repl.models.statistic import ChiSquareTest, FTest
+from formula_repl.numerics.solver.blocks import PlainRows
 from formula_repl.numerics.solver.least_squares import DEFAULT_TOL, Rows, Solution, least_squares
 from formula_repl.values.core import Floats, Ints
 from formula_repl.values.limits import require_memory
-
-
-class PlainRows(NamedTuple):
-    """A design that is held as a matrix."""
-
-    numbers: Floats
-    has_intercept: bool
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.numbers), self.numbers.shape[1]
-
-    def block(self, rows: slice) -> Floats:
-        return self.numbers[rows]
 
 
 class Widened(NamedTuple):

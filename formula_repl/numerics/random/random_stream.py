@@ -76,10 +76,15 @@ class Stream:
         words = _SEED_FACTORS * np.uint32(seed % 2**32) + _SEED_OFFSETS
         self.restore(words[_WARM_UP:].tolist(), _STATE_WORDS)
 
+    @property
+    def position(self) -> int:
+        """How many uniforms have been used since the last seed."""
+        return self._passed + self._used
+
     def state(self) -> tuple[list[int], int]:
         """What `restore` needs to come back here. The twister itself has run on ahead."""
         words, place, before = self._known
-        twister, here = np.random.MT19937(0), self._passed + self._used
+        twister, here = np.random.MT19937(0), self.position
         twister.state = _twister_state(words, place)
         twister.random_raw(here - before, output=False)
         state = twister.state["state"]

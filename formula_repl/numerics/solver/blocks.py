@@ -36,6 +36,20 @@ class Rows(Protocol):
     def block(self, rows: slice) -> Floats: ...
 
 
+class PlainRows(NamedTuple):
+    """A design that is held as a matrix."""
+
+    numbers: Floats
+    has_intercept: bool
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.numbers), self.numbers.shape[1]
+
+    def block(self, rows: slice) -> Floats:
+        return self.numbers[rows]
+
+
 class Strand(NamedTuple):
     """The design's columns at `places` are `coding[codes] * values[:, None]`.
 

@@ -13,7 +13,7 @@ from formula_repl.numerics.solver.blocks import Source, as_compact
 from formula_repl.numerics.solver.families import Family, Observed
 from formula_repl.numerics.solver.least_squares import Rows, Solution, Solver
 from formula_repl.numerics.solver.misfit import linear_combination
-from formula_repl.numerics.solver.small_steps import SmallSteps
+from formula_repl.numerics.solver.small_steps import SmallSteps, StepsWithoutAliased
 
 _NEEDS_START = "Give starting coefficients with start =, or try another link."
 _MOST_GROWTH = 100
@@ -102,7 +102,10 @@ def irls(
 
 
 def iterate(
-    cases: Cases, point: Point, control: Control, steps: SmallSteps | None = None
+    cases: Cases,
+    point: Point,
+    control: Control,
+    steps: SmallSteps | StepsWithoutAliased | None = None,
 ) -> Iterated:
     deviances: list[float] = []
     at_boundary = False
@@ -114,6 +117,9 @@ def iterate(
         if goal is None:
             solver = Solver.of(source, control.tol)
             goal = solver.first_coefficients
+            has_aliased = solver.centred is not None and 0 < len(solver.kept) < len(goal)
+            if has_aliased and not deviances and isinstance(source, LinearProblem):
+                steps = StepsWithoutAliased(source.design, solver.kept, control.tol)
         point, was_shortened = _step(cases, control, before, goal)
         at_boundary |= was_shortened
         deviances.append(point.deviance)

@@ -1,10 +1,11 @@
-"""The steps of an iteration on a small design, which is spelt out and centred once for them all."""
+"""The steps of an iteration on a small design, which is spelt out once for them all."""
 
 import numpy as np
 
-from formula_repl.numerics.arrays import Floats
+from formula_repl.numerics.arrays import Floats, Ints
 from formula_repl.numerics.lapack import inverse_or_nan
-from formula_repl.numerics.solver.blocks import CompactRows
+from formula_repl.numerics.solver.blocks import CompactRows, PlainRows, Problem, Rows, as_compact
+from formula_repl.numerics.solver.least_squares import Solver
 
 # The most that inverting the cross-products may magnify their rounding errors.
 _MOST_MAGNIFICATION = 1e5
@@ -50,3 +51,23 @@ class SmallSteps:
         )
         step[0] -= self._centre.dot(step)
         return step if start is None else start + step
+
+
+class StepsWithoutAliased:
+    """Which columns follow from others does not depend on the weights, so it is found once."""
+
+    def __init__(self, design: Rows, kept: Ints, tol: float) -> None:
+        self._kept, self._width, self._tol = kept, design.shape[1], tol
+        self._rows = as_compact(PlainRows(design.block(slice(None))[:, kept], design.has_intercept))
+        self._quick = SmallSteps(self._rows)
+
+    def goal(self, target: Floats, weights: Floats, start: Floats | None) -> Floats | None:
+        found = self._quick.goal(target, weights, None if start is None else start[self._kept])
+        if found is None:
+            solver = Solver.of(Problem(self._rows, target, weights), self._tol)
+            if len(solver.kept) < len(self._kept):
+                return None
+            found = solver.first_coefficients
+        goal = np.zeros(self._width)
+        goal[self._kept] = found
+        return goal

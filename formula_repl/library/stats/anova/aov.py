@@ -6,6 +6,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.formula.checks import refuse_random_effects
+from formula_repl.library.arguments.drawn_data import draws_data
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.stats.anova.error_strata import stratified, summary_table
 from formula_repl.library.stats.models.extractors import coef
@@ -40,6 +41,7 @@ from formula_repl.values.record import Record
 
 
 @builtin("aov")
+@draws_data(times=2, uses=2)
 def aov(
     context: Context,
     formula: Value,

@@ -6,6 +6,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.formula.terms import columns_named
+from formula_repl.library.arguments.drawn_data import draws_data
 from formula_repl.library.base.frames.for_all import for_all_groups
 from formula_repl.library.base.frames.group_parts import PerGroup
 from formula_repl.library.base.frames.groups import summands, with_extras
@@ -66,6 +67,7 @@ def formula_columns(
 
 
 @builtin("aggregate", generic=True)
+@draws_data(times=2, uses=2)
 def aggregate(
     context: Context,
     x: Value | None = None,

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.arguments.drawn_data import draws_data
 from formula_repl.library.base.frames.frames import as_long_frame
 from formula_repl.library.base.frames.tables import (
     as_table,
@@ -45,6 +46,7 @@ from formula_repl.values.language import Formula, Language, is_formula
 
 
 @builtin("xtabs")
+@draws_data(times=3, uses=3)
 def xtabs(
     context: Context,
     formula: Formula,

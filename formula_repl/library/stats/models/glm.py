@@ -6,6 +6,7 @@ from typing import Literal
 from formula_repl.errors import RxError
 from formula_repl.formula.checks import refuse_random_effects
 from formula_repl.formula.frame import ModelFrame
+from formula_repl.library.arguments.drawn_data import draws_data
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.stats.models.families import family_of
 from formula_repl.library.stats.models.lm import statistics_style, summary_parts
@@ -37,6 +38,7 @@ _DEFAULT = Control()
 
 
 @builtin("glm")
+@draws_data(times=2, uses=1)
 def glm(
     context: Context,
     formula: Value,

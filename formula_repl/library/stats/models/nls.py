@@ -11,6 +11,7 @@ from formula_repl.formula.frame import RowOptions
 from formula_repl.formula.new_rows import NewRows
 from formula_repl.formula.terms import formula_text
 from formula_repl.library.arguments.confidence import Level
+from formula_repl.library.arguments.drawn_data import draws_data
 from formula_repl.library.arguments.fits import fit_from
 from formula_repl.library.arguments.new_data import NewData, predictors_as_newdata
 from formula_repl.library.base.text.printing import style_with
@@ -44,10 +45,11 @@ _DEFAULTS = Control()
 
 
 @builtin("nls")
+@draws_data(times=2, uses=2)
 def nls(
     context: Context,
     formula: Formula,
-    data: Vector | None = None,
+    data: Value | None = None,
     start: Vector | None = None,
     control: Vector | None = None,
     algorithm: Literal["default", "plinear", "port"] = "default",
@@ -101,7 +103,7 @@ def get_initial(context: Context, object: Formula, data: Vector | None = None) -
 
 
 def _own_start(
-    context: Context, formula: Formula, data: Vector | None, options: RowOptions
+    context: Context, formula: Formula, data: Value | None, options: RowOptions
 ) -> Vector:
     right = formula.right
     if not isinstance(right, Call) or not (own := CURVES.get(right.head.rpartition(":")[2])):
@@ -126,7 +128,7 @@ def _curve_and_rows(
     context: Context,
     formula: Formula,
     sizes: dict[str, int],
-    data: Vector | None,
+    data: Value | None,
     options: RowOptions,
 ) -> tuple[Curve, NewRows]:
     scope, evaluate = data_mask(data, formula.env), context.evaluator.evaluate

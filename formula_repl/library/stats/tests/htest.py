@@ -9,6 +9,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.formula.terms import expand_formula
+from formula_repl.library.arguments.drawn_data import draws_data
 from formula_repl.library.base.text.printing import style_with
 from formula_repl.library.stats.models.model_setup import columns_of, frame_of, row_options
 from formula_repl.numerics.arrays import least
@@ -118,6 +119,7 @@ def run_test(
     "t.test.formula", "wilcox.test.formula", "var.test.formula", "ks.test.formula",
     "kruskal.test.formula", "bartlett.test.formula", "fligner.test.formula", "cor.test.formula",
 )  # fmt: skip
+@draws_data(times=2, uses=2)
 def by_formula(
     context: Context,
     formula: Formula,

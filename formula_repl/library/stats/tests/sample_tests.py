@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from formula_repl.errors import RxError, warn
+from formula_repl.library.arguments.drawn_data import draws_data
 from formula_repl.library.stats.descriptive.correlation import Use
 from formula_repl.library.stats.tests.htest import (
     complete_pairs,
@@ -193,6 +194,7 @@ def fligner_test(context: Context, x: Vector, g: Factor | None = None) -> Vector
 
 
 @builtin("oneway.test")
+@draws_data(times=2, uses=2)
 def oneway_test(
     context: Context,
     formula: Formula,

@@ -68,7 +68,7 @@ def _separating_terms(fit: GlmFit) -> list[int]:
     moves = (x @ steps for _, x in fit.design.blocks())
     spans = np.ptp(np.vstack([[move.min(axis=0), move.max(axis=0)] for move in moves]), axis=0)
     moved: list[int] = np.flatnonzero(spans > _NEGLIGIBLE * spans.max()).tolist()
-    if len(moved) == 1:
+    if len(moved) == 1 or not fit.df_residual:
         return moved
     return [place for place in moved if _separates_alone(fit, place)] or moved
 

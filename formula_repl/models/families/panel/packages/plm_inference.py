@@ -8,7 +8,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.models.classical.htest import htest
-from formula_repl.models.diagnostics.auxiliary import PlainRows, Unweighted
+from formula_repl.models.diagnostics.auxiliary import Unweighted
 from formula_repl.models.families.panel.error_components import group_means
 from formula_repl.models.families.panel.fit import INTERCEPT
 from formula_repl.models.families.panel.packages.plm import PlmFit
@@ -19,6 +19,7 @@ from formula_repl.models.inference.wald import Estimates
 from formula_repl.models.statistic import ChiSquareTest, FTest
 from formula_repl.numerics.absorption.clusters import clustered_products
 from formula_repl.numerics.absorption.effects import Effect
+from formula_repl.numerics.solver.blocks import PlainRows
 from formula_repl.numerics.solver.least_squares import DEFAULT_TOL
 from formula_repl.syntax.deparse import deparse
 from formula_repl.values.core import Floats, Vector, doubles
