@@ -104,7 +104,7 @@ def set_names(context: Context, x: Vector, nm: Value | None = None, *, dots: Dot
       A   B
     "a" "b"
     """
-    if nm is NULL:
+    if nm is None and context.code_of("nm"):
         return x.with_names(None)
     if isinstance(nm, Function) or is_formula(nm or NULL):
         old = x.name_vector or as_text(x)
