@@ -27,7 +27,7 @@ def ginv(X: FiniteMatrix, tol: float = 2.0**-26) -> Vector:
     return matrix(np.asarray(np.linalg.pinv(X.numbers, max(tol, 0))))
 
 
-@builtin("mvrnorm")
+@builtin("mvrnorm", runs_first=("mu", "Sigma"))
 def mvrnorm(
     context: Context,
     n: int = 1,

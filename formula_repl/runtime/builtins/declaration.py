@@ -17,7 +17,12 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from formula_repl.runtime.builtins.documentation import Documentation
-from formula_repl.runtime.builtins.entries import DirectEntry, DispatchingEntry, PreparingEntry
+from formula_repl.runtime.builtins.entries import (
+    DirectEntry,
+    DispatchingEntry,
+    PreparingEntry,
+    ReorderingEntry,
+)
 from formula_repl.runtime.builtins.quick_routes import with_quick_route
 from formula_repl.runtime.builtins.signature import Signature
 from formula_repl.runtime.builtins.traits import Ahead, Prepare
@@ -42,6 +47,7 @@ def builtin(
     quick: QuickRoute | Mapping[str, QuickRoute] | None = None,
     remembers: Mapping[str, str] | None = None,
     ahead: Ahead | None = None,
+    runs_first: tuple[str, ...] = (),
 ) -> Callable[[Implementation], Implementation]:
     """Declare a builtin. Its names must be string literals: the catalogue reads them as text.
 
@@ -55,6 +61,8 @@ def builtin(
     remembers: for a transform that learns constants from a formula's rows, the attribute of its
         result that each argument takes when it is called on new rows.
     ahead: for a generic, gives from its arguments any classes to try before the subject's own.
+    runs_first: the parameters whose arguments R runs ahead of their turn, which settles what each
+        one draws.
     quick: a function, or one for each name, that answers the ordinary case in a loop, or declines
         with None. It takes `Held` arguments, named and ordered as the builtin's first ones, after
         `evaluator` if it needs that. If the arguments' names are data, it takes `names` first: the
@@ -62,7 +70,7 @@ def builtin(
     """
     generic = generic or bool(group)
     traits = generic, group, snake_case, keeps_visibility, only_measures, prepare, stands_in
-    return _declare(Declaration(_bare(names), *traits, quick, remembers or {}, ahead))
+    return _declare(Declaration(_bare(names), *traits, quick, remembers or {}, ahead, runs_first))
 
 
 def constant(*names: str) -> Callable[[Implementation], Implementation]:
@@ -117,5 +125,7 @@ class Builtin(Primitive):
         parts = self.name, self.function, self.declaration, self.signature
         is_prepared = self.declaration.prepare is not None
         default = (PreparingEntry if is_prepared else DirectEntry)(*parts, args)
-        entry = DispatchingEntry(default, args) if self.is_generic else default
-        return with_quick_route(entry, self.name, self.declaration, self.signature.formals, args)
+        entry: Entry = DispatchingEntry(default, args) if self.is_generic else default
+        formals, first = self.signature.formals, self.declaration.runs_first
+        entry = with_quick_route(entry, self.name, self.declaration, formals, args)
+        return ReorderingEntry(entry, first, formals, args) if first else entry

@@ -1,6 +1,7 @@
 """Calling a builtin: find its method, match and convert its arguments, and wrap its result."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from formula_repl.errors import MustBeError, RequirementError, RxError, as_rx_error
@@ -13,6 +14,7 @@ from formula_repl.runtime.dispatch import Method, find_method, find_operator_met
 from formula_repl.runtime.evaluator import Dispatch, Entry, Evaluator
 from formula_repl.runtime.matching import (
     DOTS,
+    Formals,
     Plan,
     Written,
     check_for_misspelt_options,
@@ -172,6 +174,35 @@ class PreparingEntry(DirectEntry):
         args = [(name, promise.node) for name, promise in arguments]
         entry = DirectEntry(self.name, self.function, self.declaration, self.signature, args)
         return entry.run(evaluator, function, [p for _, p in arguments], call, env, dispatch)
+
+
+class ReorderingEntry(Entry):
+    """Runs some arguments ahead of the rest."""
+
+    def __init__(
+        self, behind: Entry, first: Sequence[str], formals: Formals, args: Written
+    ) -> None:
+        super().__init__(args)
+        self.behind, self.places = behind, list[int]()
+        # Arguments that do not fit are for `behind` to report.
+        with suppress(RxError):
+            plan = plan_for(formals, args)
+            places = {DOTS: plan.dots} | {name: [place] for name, place in plan.places.items()}
+            self.places = [place for name in first for place in places.get(name, ())]
+
+    def run(
+        self,
+        evaluator: Evaluator,
+        function: Function,
+        promises: Sequence[Promise],
+        call: Call,
+        env: Environment,
+        dispatch: Dispatch | None,
+    ) -> Held:
+        for place in self.places:
+            if type(promises[place].node) is Call:
+                promises[place].force()
+        return self.behind.run(evaluator, function, promises, call, env, dispatch)
 
 
 class DispatchingEntry(Entry):

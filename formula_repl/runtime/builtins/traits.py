@@ -30,6 +30,7 @@ class Declaration(NamedTuple):
     quick: QuickRoute | Mapping[str, QuickRoute] | None = None
     remembers: Mapping[str, str] = {}
     ahead: Ahead | None = None
+    runs_first: tuple[str, ...] = ()
     is_constant: bool = False
 
     def generic_of(self, name: str) -> str:

@@ -83,13 +83,16 @@ def _index(evaluator: Evaluator, node: Call, *, borrows: bool = False) -> Code:
     if len(given) == 2 and not may_assign:
         return _cell(evaluator, node, container, borrows)
     subscripts_in = compile_subscripts(evaluator, node)
+    # A data frame's method has its own order of running two subscripts.
+    is_order_seen = len(given) == 2 and all(map(_may_assign, given))
 
     def index(env: Environment) -> Held:
         try:
             if rebound and head in rebound:
                 return call_with_values(evaluator, node, env, ())
             x = container(env)
-            if (type(x) is not Vector or "class" in x.attrs) and not _can_look_into(x, node, env):
+            is_plain = type(x) is Vector and "class" not in x.attrs
+            if not is_plain and (is_order_seen or not _can_look_into(x, node, env)):
                 return _by_function(evaluator, node, env, x, ())
             if may_assign and (owner := x.owner) is not None:
                 x.owner = _IN_USE

@@ -97,7 +97,7 @@ def _in_cells(found: Vector, cells: Groups, default: Vector) -> Vector:
     return replace_at(empty, Selection(np.flatnonzero(cells.counts())), found)
 
 
-@builtin("tapply")
+@builtin("tapply", runs_first=("INDEX",))
 def tapply(
     context: Context,
     X: Vector,
@@ -173,7 +173,7 @@ def _cell_headings(x: Vector) -> Iterator[list[str]]:
         yield [f"{title}: {level}" for title, level in zip(titles, levels[::-1], strict=True)]
 
 
-@builtin("stats::ave")
+@builtin("stats::ave", runs_first=("...",))
 def ave(context: Context, x: Vector, dots: Dots, FUN: Function | None = None) -> Vector:
     """Replace each value by its group's mean, or by what FUN makes of its group.
 

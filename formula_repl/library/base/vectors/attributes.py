@@ -66,7 +66,7 @@ def set_names(x: Value, value: Value) -> Value:
     return set_attribute(x, "names", value)
 
 
-@builtin("stats::setNames")
+@builtin("stats::setNames", runs_first=("nm",))
 def with_names(context: Context, object: Value | None = None, nm: Value = NULL) -> Value:
     """The value with these names. Given only names, they name themselves.
 

@@ -32,7 +32,7 @@ def append(context: Context, x: Value, values: Value, after: int | None = None) 
     return context.call("c", before, values, rest)
 
 
-@builtin("replace")
+@builtin("replace", runs_first=("values",))
 def replace(context: Context, x: Value, list: Value, values: Value) -> Value:
     """A copy of x with the selected elements changed.
 
@@ -90,7 +90,7 @@ def tabulate(bin: Vector, nbins: int | None = None) -> Ints:
     return np.bincount(numbers[(numbers > 0) & (numbers <= nbins)] - 1, minlength=nbins)
 
 
-@builtin("findInterval")
+@builtin("findInterval", runs_first=("vec",))
 def find_interval(
     x: Doubles,
     vec: Doubles,

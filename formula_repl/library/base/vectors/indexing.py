@@ -8,6 +8,7 @@ from formula_repl.runtime.compiler.indexing import part_of
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.runtime.hints import DATA_TABLE_HINT
+from formula_repl.syntax.nodes import Call
 from formula_repl.values import frame_index
 from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import NULL, Value, Vector, scalar
@@ -192,6 +193,9 @@ def _frame_subscripts(dots: LazyDots) -> list[Subscript]:
         if name not in (None, "i", "j"):
             hint = f"To choose rows by a value, write d[d${name} == value, ]."
             raise RxError(f"unused argument ({name} = ...)", promise.node.span, hint=hint)
+    # As in R, the columns are drawn before the rows.
+    if len(dots) == 2 and isinstance((columns := dots.arguments[1].promise).node, Call):
+        columns.force()
     return subscripts_of(dots) or [None]
 
 

@@ -76,7 +76,7 @@ def _quick_cor(x: Held, y: Held) -> Held | None:
     return max(-1.0, min(sums.total(dx * dy) / size, 1.0)) if 0 < size < math.inf else None
 
 
-@builtin("cor", "cov", generic=True, quick={"cor": _quick_cor})
+@builtin("cor", "cov", generic=True, quick={"cor": _quick_cor}, runs_first=("y",))
 @reduction
 def cor(
     context: Context,

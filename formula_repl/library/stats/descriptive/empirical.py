@@ -31,7 +31,7 @@ def ppoints(n: Doubles, a: float | None = None) -> Floats:
     return plotting_positions(max(int(count), 0), a)
 
 
-@builtin("approx")
+@builtin("approx", runs_first=("y",))
 def approx(
     context: Context,
     x: Doubles,

@@ -10,7 +10,7 @@ from formula_repl.runtime.context import Context
 from formula_repl.values.core import Floats, Value
 
 
-@builtin("lowess")
+@builtin("lowess", runs_first=("y",))
 def lowess_(
     context: Context,
     x: Value,

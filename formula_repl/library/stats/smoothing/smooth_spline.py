@@ -46,7 +46,7 @@ class SmoothSpline:
         return Record(self, parts, ["smooth.spline"])
 
 
-@builtin("smooth.spline")
+@builtin("smooth.spline", runs_first=("y",))
 def smooth_spline(
     context: Context,
     x: Value,

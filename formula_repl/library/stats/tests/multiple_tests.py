@@ -46,7 +46,7 @@ def p_adjust(p: Numbers, method: Adjustment = "holm", n: int | None = None) -> V
     return masked("double", adjusted(as_floats(p), method, n), p.na).with_names(p.name_vector)
 
 
-@builtin("pairwise.t.test")
+@builtin("pairwise.t.test", runs_first=("g",))
 def pairwise_t_test(
     context: Context,
     x: Doubles,
@@ -91,7 +91,7 @@ def pairwise_t_test(
     return _pairwise(context, groups, compare_pooled, "t tests with pooled SD", p_adjust_method)
 
 
-@builtin("pairwise.wilcox.test")
+@builtin("pairwise.wilcox.test", runs_first=("g",))
 def pairwise_wilcox_test(
     context: Context,
     x: Doubles,
