@@ -18,6 +18,17 @@ _PROGRAMS = {
         }
         check <- mean(chain)""",
     ),
+    "named-chain": (
+        "a Metropolis sampler of three named parameters, 4,000 steps",
+        """x <- rnorm(200); y <- 1 + 2 * x + rnorm(200)
+        posterior <- function(p) sum(dnorm(y, p["a"] + p["b"] * x, exp(p["s"]), log = TRUE))
+        chain <- matrix(NA, 4000, 3, dimnames = list(NULL, c("a", "b", "s"))); chain[1, ] <- 0
+        for (i in 2:4000) {
+          now <- chain[i - 1, ]; proposal <- now + rnorm(3, sd = 0.1)
+          chain[i, ] <- if (log(runif(1)) < posterior(proposal) - posterior(now)) proposal else now
+        }
+        check <- mean(chain[, "b"])""",
+    ),
     "gibbs": (
         "a Gibbs sampler, 20,000 steps",
         """draws <- matrix(NA, 20000, 2); x <- y <- 0

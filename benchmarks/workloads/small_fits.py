@@ -63,6 +63,33 @@ WORKLOADS = [
         "library(survival)",
     ),
     _job(
+        "empty-cells",
+        "`lm` of two crossed factors: 150 rows, 900 columns",
+        "check <- deviance(lm(y ~ a * b, e))",
+        """e <- data.frame(a = factor(sample(30, 150, TRUE)), b = factor(sample(30, 150, TRUE)))
+        e$y <- rnorm(150)""",
+    ),
+    _job(
+        "sparse-counts",
+        "a Poisson `glm` of two crossed factors: 300 rows, 250 columns",
+        "check <- signif(deviance(glm(k ~ a * b, poisson, e)), 6)",
+        """e <- data.frame(a = factor(sample(5, 300, TRUE)), b = factor(sample(50, 300, TRUE)))
+        e$k <- rpois(300, 1.2)""",
+    ),
+    _job(
+        "smoothers",
+        "20 each of `loess`, `lowess` and `smooth.spline`, 500 rows",
+        """for (i in 1:20) check <- signif(
+          max(fitted(loess(y ~ x))) + max(lowess(x, y)$y) + max(smooth.spline(x, y, df = 6)$y), 3
+        )""",
+        "x <- rnorm(500); y <- sin(x) + rnorm(500)",
+    ),
+    _job(
+        "exact-tables",
+        "100 `fisher.test` of a 4 by 3 table of 60",
+        "check <- mean(replicate(100, fisher.test(matrix(rpois(12, 5), 4))$p.value))",
+    ),
+    _job(
         "bare-fits",
         "5,000 `lm.fit` of 120 rows",
         "check <- sd(replicate(5000, lm.fit(X, sample(d$y))$coefficients[2]))",

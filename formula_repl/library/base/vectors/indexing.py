@@ -4,7 +4,7 @@ from formula_repl.errors import RxError, advise, listing, suggestion
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.compiler.cells import cell_of
-from formula_repl.runtime.compiler.indexing import part_of
+from formula_repl.runtime.compiler.parts import part_of
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.evaluator import QuickRoute
 from formula_repl.runtime.hints import DATA_TABLE_HINT
