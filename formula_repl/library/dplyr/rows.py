@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from formula_repl.errors import RxError
+from formula_repl.library.base.frames.group_parts import PerRow
 from formula_repl.library.dplyr.groups import with_keys
 from formula_repl.library.dplyr.mask import GroupMask
 from formula_repl.library.rlang.quoting import Code, code_of, codes_of
@@ -104,14 +105,25 @@ def slice_(context: Context, _data: Frame, dots: LazyDots, _by: Promise | None =
     mask, codes = GroupMask.of(context, _data, _by), codes_of(context, dots)
     if any(code.name for code in codes):
         raise RxError("the arguments of slice() take no names", hint="Try slice_head(n = ).")
-    if len(codes) == 1 and (found := mask.summaries(codes[0]._replace(name="at"))):
-        places, segments = found["at"], mask.segments
-        if places.kind in ("integer", "double") and not ((numbers := as_floats(places)) < 0).any():
-            kept = segments.places + 1 == segments.spread(np.floor(numbers))
-            return rows_of(_data, mask.order[kept])
+    found = mask.stretches(codes[0]._replace(name="at"), ()) if len(codes) == 1 else None
+    if found and (places := _sliced_at_once(mask.segments, found["at"])) is not None:
+        return rows_of(_data, mask.order[places])
     values = [mask.evaluate(code) for code in codes]
     wanted = (concatenate([as_vector(v[i]) for v in values]) for i in range(mask.count))
     return _sliced(mask, _data, map(_slice_places, wanted, mask.sizes))
+
+
+def _sliced_at_once(groups: Segments, wanted: PerRow) -> Ints | None:
+    """The places among all the groups' rows, if the positions are numbers of one sign."""
+    if wanted.vector.kind not in ("integer", "double"):
+        return None
+    numbers, spread = as_floats(wanted.vector), wanted.segments.spread
+    is_there = (np.abs(numbers) >= 1) & (np.abs(numbers) <= spread(groups.counts))
+    places: Ints = (spread(groups.starts) + np.abs(numbers) - 1)[is_there].astype(np.int64)
+    if not (numbers < 0).any():
+        return places
+    is_all_left_out = (numbers < 0).all() and wanted.segments.counts.all()
+    return np.delete(np.arange(groups.counts.sum()), places) if is_all_left_out else None
 
 
 def _slice_places(wanted: Vector, size: int) -> Ints:
