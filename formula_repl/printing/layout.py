@@ -9,7 +9,8 @@ Side = Literal["left", "right", "centre"]
 
 
 def display_width(text: str) -> int:
-    if text.isascii():
+    # No mark that combines and no wide character comes before U+0300.
+    if text.isascii() or max(text) < "\u0300":
         return len(text)
     return sum(
         0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")

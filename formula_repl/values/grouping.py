@@ -166,4 +166,6 @@ def _comparable(column: Vector) -> Vector:
 
 
 def _contents(item: object) -> object:
-    return [_contents(part) for part in item.items()] if isinstance(item, Vector) else item
+    if not isinstance(item, Vector):
+        return item
+    return list(map(_contents, item.items())) if item.kind == "list" else item.items()

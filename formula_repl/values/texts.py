@@ -102,29 +102,42 @@ def double_texts(numbers: Vector, scipen: int = 0) -> Vector:
 
 
 def _double_texts(numbers: Floats, na: Mask | None, scipen: int) -> Vector:
-    def closely(some: Floats) -> Vector:
-        texts = [format_number(number, _DIGITS, scipen) for number in some.tolist()]
-        return Vector("character", object_array(texts))
-
     if len(numbers) < _FEW or scipen < 0:
-        return masked("character", closely(numbers).data, na)
-    # C and R agree on fixed notation, except for the very small and the large and round.
+        texts = [format_number(number, _DIGITS, scipen) for number in numbers.tolist()]
+        return masked("character", object_array(texts), na)
+    write = _long_double_texts if bulk.is_long(numbers) else _plain_double_texts
+    return write(numbers, na, scipen)
+
+
+def _plain_double_texts(numbers: Floats, na: Mask | None, scipen: int) -> Vector:
+    # C and R agree on fixed notation, and on the very small, where both use an exponent.
     size = np.abs(numbers)
-    is_usual = (size >= 1e-3) & (size < 1e9)
-    size[~is_usual] = 1.0
-    is_usual &= (size < 1e4) | (np.rint(size).astype(np.int64) % 100_000 != 0)
-    is_usual |= (numbers == 0) if na is None else (numbers == 0) | na
+    is_usual = _are_fixed(numbers, na, 1e14) | ((size < 9e-5) & (size > 1e-300) & (scipen == 0))
+    plain = laid_out(f"%.{_DIGITS}g", Vector("double", np.where(is_usual, numbers + 0.0, 0.0)))
+    others = [format_number(number, _DIGITS, scipen) for number in numbers[~is_usual].tolist()]
+    filled = patched(plain, ~is_usual, Vector("character", object_array(others)))
+    return masked("character", filled.data, na)
+
+
+def _are_fixed(numbers: Floats, na: Mask | None, limit: float) -> Mask:
+    """Those that are NA or sure to have no exponent: all but the small and the large and round."""
+    size = np.abs(numbers)
+    is_fixed = (size >= 1e-3) & (size < limit)
+    is_fixed &= (size < 1e4) | (
+        np.rint(np.where(is_fixed, size, 1)).astype(np.int64) % 100_000 != 0
+    )
+    return np.asarray(is_fixed | (numbers == 0) | (False if na is None else na))
+
+
+def _long_double_texts(numbers: Floats, na: Mask | None, scipen: int) -> Vector:
+    """Arrow writes those that it would write as R does."""
+    is_usual = _are_fixed(numbers, na, 1e9)
     usual = np.where(is_usual & (numbers == numbers), numbers + 0.0, 0.0)
-    if not bulk.is_long(numbers):
-        texts = laid_out(f"%.{_DIGITS}g", Vector("double", usual))
-    else:
-        usual, is_sure = _rounded(usual, size)
-        texts, is_usual = Packed(bulk.numbers_as_text(usual), None), is_usual & is_sure
-    if not is_usual.all():
-        texts = patched(texts, ~is_usual, closely(numbers[~is_usual]))
-    if isinstance(texts, Packed):
-        return from_arrow(texts.array, na)
-    return masked("character", texts.data, na)
+    usual, is_sure = _rounded(usual, np.where(usual == 0, 1.0, np.abs(usual)))
+    texts: Vector = Packed(bulk.numbers_as_text(usual), None)
+    if (is_odd := ~(is_usual & is_sure)).any():
+        texts = patched(texts, is_odd, _plain_double_texts(numbers[is_odd], None, scipen))
+    return from_arrow(bulk.packed(texts), na)
 
 
 def _rounded(numbers: Floats, sizes: Floats) -> tuple[Floats, Mask]:

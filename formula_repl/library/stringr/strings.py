@@ -30,8 +30,8 @@ from formula_repl.values.texts import character_counts, pasted, with_na_as
 
 _FIRST_LETTER = regex.compile(r"\w")
 _WORD = regex.compile(r"\w+(?:['.]\w+)*")
-# Python would start a word at each of these letters.
-_LETTER_WITHIN_WORD = re.compile(r"[0-9_'.][A-Za-z]")
+# Python would start a word after a digit or one of these marks, and is trusted only with Latin.
+_MISLEADS_PYTHON = re.compile(r"[0-9_'.][A-Za-zÀ-ÿ]|[^\0-\x7fÀ-ÿ]")
 _SPACES = " \t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
@@ -86,7 +86,7 @@ def change_case(context: Context, string: Value) -> Vector:
 
 
 def _titled(text: str) -> str:
-    if text.isascii() and not _LETTER_WITHIN_WORD.search(text):
+    if not _MISLEADS_PYTHON.search(text):
         return text.title()
     return _WORD.sub(lambda word: word[0].capitalize(), text)
 
