@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 
 from formula_repl.errors import RxError, advise, listing, suggestion
@@ -29,7 +28,7 @@ from formula_repl.runtime.builtins.converters import Dots, Strings, choose
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import Call
-from formula_repl.values.coerce import as_vector, text_items
+from formula_repl.values.coerce import as_vector
 from formula_repl.values.core import NULL, Value, Vector, is_list
 from formula_repl.values.environment import Function
 from formula_repl.values.frame import Frame
@@ -59,7 +58,7 @@ class GridRequest:
         stored = context.option("emmeans")
         for place, name in enumerate(as_vector(stored).names or ()):
             options.given.setdefault(name, as_vector(stored).element(place))
-        self.options, self.model = options, model
+        self.options = options
         fit: Predicts = options.converted("object", model, Predicts)
         self.mode = options.word("mode")
         fit, self.df_method = self._with_df_method(fit)
@@ -139,7 +138,7 @@ class GridRequest:
         options, means = self.options, self.grid.means(predict)
         if self.mode == "mean.class":
             means = mean_class(means)
-        family = self._family_name()
+        family = own.name if (own := means.fit.response_family) else ""
         means = replace(
             means, df_method=self.df_method, response_name=_MEANS.get(family, "response")
         )
@@ -153,12 +152,6 @@ class GridRequest:
             text = "NOTE: A nesting structure was detected in the fitted model:\n    "
             options.context.call("message", f"{text}{inner} %in% {'*'.join(outers)}")
         return means
-
-    def _family_name(self) -> str:
-        with suppress(RxError):
-            family = as_vector(self.options.context.call("family", self.model))
-            return text_items(family.get("family") or NULL, "")[0] if family.get("family") else ""
-        return ""
 
 
 def _advise_if_left_transformed(means: Means) -> None:

@@ -1,5 +1,6 @@
 """A fixest fit's summary and coefficients, under any standard errors."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -268,6 +269,12 @@ def bic_fixest(context: Context, object: Value, *, dots: Dots) -> Floats:
 def deviance_fixest(object: FixestFit) -> float:
     """The deviance: for a linear fit, the weighted sum of squared residuals."""
     return object.deviance
+
+
+@builtin("sigma.fixest")
+def sigma_fixest(object: FixestFit) -> float:
+    """The root of the deviance for each residual degree of freedom."""
+    return math.sqrt(object.deviance / object.df_residual) if object.df_residual else math.nan
 
 
 @builtin("se.fixest_vcov", "se.matrix")

@@ -66,7 +66,9 @@ class Options(NamedOptions):
             return fit.with_df_method(word)[0].estimates.without_aliased().covariance
         if given is None or word in ("true", "false", "classical", "iid", "constant"):
             return covariance_of(context, model, None)
-        if is_formula(given):
+        if is_formula(given) and model.inherits("fixest"):
+            given = context.call("vcov", model, cluster=given)
+        elif is_formula(given):
             given = context.call("sandwich::vcovCL", model, cluster=given)
         elif word in _SANDWICHES:
             given = context.call("sandwich::vcovHC", model, type=_SANDWICHES[word])

@@ -26,7 +26,7 @@ from formula_repl.models.inference.effects.changes import (
 from formula_repl.models.inference.effects.grid import Inputs, Variable, beside, columns_of, rows_of
 from formula_repl.models.inference.effects.marginal import COMPARISONS, Effects, Population, Slope
 from formula_repl.models.inference.effects.scales import response_scale, scale_of
-from formula_repl.models.protocol import Predicts
+from formula_repl.models.protocol import HasLinearPredictor, Predicts
 from formula_repl.models.regression import Regression
 from formula_repl.runtime.builtins.converters import choose
 from formula_repl.syntax.nodes import head_of
@@ -93,9 +93,11 @@ class Request:
         population = self._without_errors_for(uncounted)
         wanted = self.options.get("type", str)
         is_plain = population.by is None and "hypothesis" not in given and wanted is None
+        is_glm = isinstance(fit, Regression) and fit.is_generalised
+        is_glm |= "fixest" in fit.classes and fit.response_family is not None
         if (
-            isinstance(fit, Regression)
-            and fit.is_generalised
+            is_glm
+            and isinstance(fit, HasLinearPredictor)
             and (is_plain or wanted == "invlink(link)")
         ):
             # Limits found on the link's scale stay within the response's bounds.

@@ -61,6 +61,9 @@ _WRITERS: dict[str, Callable[[Grid], list[str]]] = {
     "latex_tabular": formats.latex_tabular,
 }
 
+# Their summaries have no p-values, and modelsummary takes the residual degrees of freedom.
+_TESTED_BY_T = "lmerMod", "polr", "rlm"
+
 
 @dataclass(frozen=True)
 class ShownTable:
@@ -117,7 +120,10 @@ def modelsummary(
             strict=True,
         )
     ):
-        column = under_covariance(context, columns[place], fit, asked)
+        column = columns[place]
+        if column.fit and column.classes[0] in _TESTED_BY_T:
+            column = column.retested(column.fit.df_residual)
+        column = under_covariance(context, column, fit, asked)
         column = with_own_limits(context, column, fit) if has_limits else column
         columns[place] = column.exponentiated() if is_ratio else column
     table = prepared(ModelTable.of(columns, _stars(stars)), splits_outcomes=_splits(shape))

@@ -35,6 +35,8 @@ _LABELS = {
     "R2_conditional": ("Conditional R2", "R2 (cond.)"),
     "R2_marginal": ("Marginal R2", "R2 (marg.)"),
     "R2_adjusted": ("adj. R2", "R2 (adj.)"),
+    "R2_within": ("within R2", "R2_within"),
+    "R2_within_adjusted": ("adj. within R2", "R2_within_adjusted"),
     "R2_Tjur": ("Tjur's R2",) * 2,
     "R2_Nagelkerke": ("Nagelkerke's R2",) * 2,
 }
@@ -118,6 +120,11 @@ def _indices(
 ) -> dict[str, float]:
     likelihood = fit.log_likelihood
     found = {"AIC": likelihood.aic, "AICc": likelihood.aicc, "BIC": likelihood.bic}
+    if value.inherits("fixest"):
+        # fixest's criteria do not count the variance.
+        found = {
+            name: as_floats(as_vector(context.call(name, value))).item() for name in ("AIC", "BIC")
+        }
     original = fit_from(context, value, HasLikelihood)
     with suppress(RxError):
         found |= explained(original).values

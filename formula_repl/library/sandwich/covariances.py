@@ -87,7 +87,8 @@ def vcov_cl(
     """
     parts = sandwich_of(context, x)
     clusterings = _clusterings(context, parts, cluster)
-    type = type or x.cluster_correction
+    # sandwich keeps HC1 for a fit whose first class is lm.
+    type = type or ("HC0" if context.value_of("x").inherits("aov") else x.cluster_correction)
     filling = parts.clustered_filling(clusterings, type, adjust=cadjust, plain_overlap=multi0)
     result = parts.covariance(filling) if sandwich else parts.meat(filling)
     can_fix = fix and np.isfinite(result).all()

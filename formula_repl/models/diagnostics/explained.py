@@ -27,6 +27,8 @@ def explained(fit: Model) -> Explained:
         }
         return Explained("Mixed Models", shares)
     measures = fit.measures()
+    if "fixest" in fit.classes:
+        return Explained("Fixed Effects Regression", _fixed_effects_shares(fit))
     plain, adjusted, null = (
         measures.get(name) for name in ("r.squared", "adj.r.squared", "null.deviance")
     )
@@ -43,6 +45,23 @@ def explained(fit: Model) -> Explained:
         return Explained("Logistic Regression", {"R2_Tjur": float(hits - misses)})
     share = math.expm1((fit.deviance - null) / fit.nobs) / math.expm1(-null / fit.nobs)
     return Explained("Generalized Linear Regression", {"R2_Nagelkerke": share})
+
+
+def _fixed_effects_shares(fit: Model) -> dict[str, float]:
+    """McFadden's, for a fit that is not linear."""
+    measures = {**fit.measures(), **fit.further_measures()}
+    kinds = {
+        "R2": "",
+        "R2_adjusted": "adj.",
+        "R2_within": "within.",
+        "R2_within_adjusted": "adj.within.",
+    }
+    return {
+        name: share
+        for name, kind in kinds.items()
+        for share in (measures.get(f"{kind}r.squared"), measures.get(f"pseudo.{kind}r.squared"))
+        if isinstance(share, float) and not math.isnan(share)
+    }
 
 
 def variance_shares(fit: Model) -> dict[str, float]:

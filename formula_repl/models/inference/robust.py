@@ -107,7 +107,8 @@ class Sandwich:
         """MacKinnon and White (1985); HC4, HC4m and HC5 are by Cribari-Neto and others."""
         width = np.float64(len(self.names) / self.fit.response_count)
         if correction in ("HC", "HC0", "HC1"):
-            factor = self.count / (self.count - width) if correction == "HC1" else 1.0
+            df = self.fit.df_residual if self.fit.absorbed_effects else self.count - width
+            factor = self.count / np.float64(df) if correction == "HC1" else 1.0
             return np.full(len(self.rows), factor)
         hat = self.hat
         if (hat > _NEARLY_ONE).any():

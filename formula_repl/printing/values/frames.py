@@ -60,7 +60,10 @@ def column_texts(
         elif len(dim := column.dim or ()) == 2 and not column.inherits("Surv"):
             cells, headers = _cells(column.bare(), style, format_classed), column.dimnames[1]
             names = text_items(headers) if headers else map(str, range(1, dim[1] + 1))
-            parts = [(n, cells[j * dim[0] : (j + 1) * dim[0]]) for j, n in enumerate(names)]
+            parts = [
+                (n or f"V{j + 1}", cells[j * dim[0] : (j + 1) * dim[0]])
+                for j, n in enumerate(names)
+            ]
         else:
             parts = [(name, _cells(column, style, format_classed))]
         for part, cells in parts:

@@ -5,12 +5,13 @@ import numpy as np
 from formula_repl.errors import RxError
 from formula_repl.library.base.matrices.scale import scale
 from formula_repl.library.base.text.printing import show, style_with
-from formula_repl.runtime.builtins.converters import Numbers
+from formula_repl.runtime.builtins.converters import Dots, Numbers
 from formula_repl.runtime.builtins.declaration import Invisible, builtin
 from formula_repl.runtime.context import Context
 from formula_repl.values.coerce import as_floats, as_vector
 from formula_repl.values.core import FALSE, NULL, TRUE, Value, Vector
 from formula_repl.values.extract import member
+from formula_repl.values.frame import Frame
 from formula_repl.values.matrix import Matrix, matrix
 from formula_repl.values.record import Wrappable, wrap
 from formula_repl.values.replace import replace_member
@@ -18,7 +19,7 @@ from formula_repl.values.replace import replace_member
 _MEASURES = ["Standard deviation", "Proportion of Variance", "Cumulative Proportion"]
 
 
-@builtin("prcomp")
+@builtin("prcomp", "prcomp.default", generic=True)
 def prcomp(
     context: Context,
     x: Value,
@@ -54,6 +55,18 @@ def prcomp(
     if retx:
         parts["x"] = matrix(numbers @ rotation, rows, names)
     return wrap(parts).with_class("prcomp")
+
+
+@builtin("prcomp.formula")
+def prcomp_formula(context: Context, formula: Value, data: Value = NULL, *, dots: Dots) -> Value:
+    """The components of the terms in a one-sided formula, from the complete rows."""
+    columns = context.call("model.frame", formula, data=data)
+    if not all(column.is_numeric for column in Frame.from_value(columns).columns):
+        raise RxError("PCA applies only to numerical variables")
+    design = as_vector(context.call("model.matrix", formula, data=data))
+    is_term = as_floats(as_vector(design.attrs["assign"])) > 0
+    terms = context.call("[", design, TRUE, is_term, drop=False)
+    return context.call_with("prcomp", [(None, terms), *dots])
 
 
 @builtin("print.prcomp")
