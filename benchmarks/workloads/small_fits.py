@@ -74,7 +74,7 @@ WORKLOADS = [
         "a Poisson `glm` of two crossed factors: 300 rows, 250 columns",
         "check <- signif(deviance(glm(k ~ a * b, poisson, e)), 6)",
         """e <- data.frame(a = factor(sample(5, 300, TRUE)), b = factor(sample(50, 300, TRUE)))
-        e$k <- rpois(300, 1.2)""",
+        e$k <- rpois(300, 12)""",
     ),
     _job(
         "smoothers",
