@@ -12,7 +12,7 @@ d <- data.frame(g = pmin(rgeom(n, 0.1), 45), x = gaps(round(rnorm(n), 1)), w = r
                 k = gaps(sample(9, n, TRUE)), s = gaps(sample(letters, n, TRUE)))
 d$f <- factor(d$s); d$day <- as.Date("2020-01-01") + d$k; d$x[c(7, 90)] <- c(NaN, Inf)
 d$at <- as.POSIXct("2020-01-01", tz = "UTC") + d$w * 1.4^d$g
-by_group <- group_by(d, g)
+by_group <- group_by(d, g); whole <- as_tibble(d); rate <- setNames(1:26 / 7, letters)
 standard <- function(v, centre = mean(v, na.rm = TRUE)) (v - centre) / sd(v, na.rm = TRUE)
 filled <- function(v) { v[is.na(v)] <- length(v); v }
 commonest <- function(v) { u <- unique(v); u[which.max(tabulate(match(v, u)))] }
@@ -74,6 +74,16 @@ CODE = [
     "diff(quantile(w, c(0.1, 0.9), names = FALSE))",
     "any(grepl('[a-e]', s))",
     "mean(c_across(c(w, k)), na.rm = TRUE)",
+    "qt(0.975, n() + 1) * dpois(k, mean(w), log = TRUE) + choose(n(), 2)",
+    "sum(w) / sum(d$w) - mean(whole$k, na.rm = TRUE)",
+    "sum(rate[coalesce(s, 'a')]) + rate[[n() %% 26 + 1]]",
+    "sum(w * 1:n()) + sum(n():2) + sum(seq_len(n() - 1)) + seq(n()) + rep(max(w), n())",
+    "mean(na.omit(x)) + length(unique(na.omit(s)))",
+    "duplicated(s) | anyNA(k) | isTRUE(all(k > 1))",
+    "unname(quantile(w, 0.9)) / NROW(w)",
+    "lubridate::floor_date(min(day), 'week') - as.Date('2019-06-01')",
+    "paste(format(day, '%d %b'), weekdays(at), lubridate::wday(day), as.Date(at))",
+    "stringr::str_sub(stringr::str_pad(s, 4), -n())",
 ]
 
 
@@ -107,6 +117,14 @@ def test_agrees_with_one_group_at_a_time(code, session, monkeypatch):
         "mutate(rowwise(d), v = {}(if (is.na(k)) w else max(c(k, x, w))))",
         "sapply(1:40, function(i) {}(paste(if (i > 20) 100000L else 0.5)))",
         "sapply(1:40, function(i, m = n) {}({{ if (i > 20) return(0); n <- 1; m }}))",
+        "sapply(2:n, function(i) {}(d$w[i] - d$w[i - 1]))",
+        "sapply(5:n, function(i) {}(mean(d$x[(i - 4):i])))",
+        "sapply(letters, function(s) {}(rate[s]))",
+        "sapply(0:30, function(i) {}(sum(rate[i])))",
+        "sapply(d$s, function(s) {}(length(rate[if (is.na(s)) NA else s])))",
+        "lapply(split(d$k, d$g), function(v) {}(na.omit(v) * 2))",
+        "sapply(split(d$w, d$g), function(v) {}(format(v)[1]))",
+        "sapply(rep(c('2020-01-31', '2020/02/01'), 15), function(s) {}(as.numeric(as.Date(s))))",
         "sapply(d$s, function(s) {}(ifelse(is.na(s), 'none', toupper(s))))",
         "sapply(d$k, function(k) {}(ifelse(k > -99, k, stop('no element takes this'))))",
         "lapply(strsplit(paste(d$s, d$k), ''), function(p) {}(sum(nchar(p))))",
@@ -128,3 +146,12 @@ def test_other_verbs_agree(code, session):
 def test_binding_in_one_step(bind, lines, session):
     slow = f"do.call(function(...) {bind}(...), {lines})"
     session.run(f"stopifnot(identical(do.call({bind}, {lines}), {slow}))")
+
+
+def test_a_result_made_by_groups_has_no_label(session):
+    session.run("""
+    labelled <- group_by(tibble(g = c(1, 1, 2), v = structure(1:3, label = "Age")), g)
+    stopifnot(identical(mutate(labelled, u = v - mean(v))$u, c(-0.5, 0.5, 0)),
+              identical(summarise(labelled, u = first(v))$u, c(1L, 3L)),
+              identical(attr(mutate(labelled, u = v)$u, "label"), "Age"))
+    """)

@@ -287,6 +287,9 @@ class GroupMask:
         at_once, columns = AtOnce(self.context, {scope: variables}, facts, self._rewritten), {}
         for name, node in self._calls(code, scope).items():
             part = at_once.attempt(node, scope)
+            if isinstance(part, PerGroup | PerRow):
+                # Joining the groups' results loses a variable's label.
+                part = part._replace(vector=part.vector.without("label"))
             if part is None or (column := as_column(part)) is None:
                 return None
             columns[name] = column
@@ -332,6 +335,6 @@ class GroupMask:
     def _for_each_row(self, part: Part) -> Vector | None:
         if isinstance(part, PerRow):
             rows = stretched(part, self.segments)
-            return rows and annotated_rows_at(rows.without("names"), self._places)
+            return rows and rows_at(rows.without("names"), self._places)
         each = for_each_group(part, self.count)
         return each and rows_at(each, self.grouping.groups.codes)

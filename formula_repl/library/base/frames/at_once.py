@@ -25,6 +25,7 @@ from formula_repl.library.base.frames.group_parts import (
     among,
     count_of,
     for_each_group,
+    is_plain,
     is_promoted,
     merged,
 )
@@ -33,11 +34,13 @@ from formula_repl.library.base.frames.group_values import applied, library_built
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.context import Context
+from formula_repl.runtime.dispatch import find_method
 from formula_repl.runtime.matching import DOTS, Formals, match_arguments
 from formula_repl.syntax.nodes import EMPTY, Call, Constant, Embedded, Lambda, Name, Node, walk
 from formula_repl.values.coerce import as_kind, as_vector, text_items
 from formula_repl.values.core import Mask, Value, Vector, na_vector, scalar
 from formula_repl.values.environment import Argument, Closure, Environment, Function, Promise
+from formula_repl.values.frame import is_frame
 
 Lazy = Callable[[], Part]
 
@@ -73,7 +76,10 @@ class AtOnce:
     def attempt(self, node: Node, env: Environment) -> Part | None:
         self._forced = []
         try:
-            return self._run([node], env)
+            found = self._run([node], env)
+            if not isinstance(found, Value) and not is_plain(found.vector.without("names")):
+                raise DeclinedError
+            return found
         except (DeclinedError, RxError):
             # Code with effects may yet change what these read, before a group needs them.
             for promise in self._forced:
@@ -100,7 +106,7 @@ class AtOnce:
         if not isinstance(function, Builtin):
             raise DeclinedError
         if function.name == "$" and len(node.args) == 2 and (name := name_in(node.operands[1])):
-            return self._member(self._evaluate(node.operands[0], env), name)
+            return self._member(self._evaluate(node.operands[0], env), name, env)
         if not node.args and function.name in self.facts:
             return self.facts[function.name]()
         if self.rewritten and (simpler := self.rewritten(function, node, env)):
@@ -130,7 +136,7 @@ class AtOnce:
         if function.name == "[[" and len(operands) == 2:
             (_, holder), (_, key) = operands
             if isinstance(holder, Environment) and isinstance(key, Vector) and len(key) == 1:
-                return self._member(holder, text_items(key)[0])
+                return self._member(holder, text_items(key)[0], env)
         return applied(self.context, function, operands, env)
 
     def _ifelse_operands(self, arguments: list[Argument]) -> Operands:
@@ -199,12 +205,16 @@ class AtOnce:
         own._read_by_defaults, own._forced = self._read_by_defaults, self._forced
         return own
 
-    def _member(self, holder: Part, name: str) -> Part:
-        """A column by way of `.data`, or a part of a list that is the same for every group."""
+    def _member(self, holder: Part, name: str, env: Environment) -> Part:
+        """A column by way of `.data`, or a part of a list or table that all groups share."""
         if isinstance(holder, Environment) and name in self.scopes.get(holder, ()):
             return self.scopes[holder][name]()
-        is_bare_list = isinstance(holder, Vector) and holder.kind == "list" and not holder.classes
-        if not (is_bare_list and isinstance(holder, Vector) and (found := holder.get(name))):
+        if not isinstance(holder, Vector) or holder.kind != "list":
+            raise DeclinedError
+        if holder.classes and not is_frame(holder):
+            raise DeclinedError
+        method = find_method("$", holder.classes, env)
+        if (method and not isinstance(method[0], Builtin)) or not (found := holder.get(name)):
             raise DeclinedError
         return found
 

@@ -73,6 +73,10 @@ def is_plain(value: Value) -> bool:
     return _PLAIN_ATTRIBUTES.issuperset(value.attrs) and _PLAIN_CLASSES.issuperset(value.classes)
 
 
+def value_of(part: Part) -> Value:
+    return part if isinstance(part, Value) else part.vector
+
+
 def is_promoted(part: Part) -> bool:
     return not isinstance(part, Value) and part.is_promoted
 

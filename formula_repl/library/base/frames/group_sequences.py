@@ -1,5 +1,7 @@
 """Choosing, rearranging and counting the elements of each group, for all groups at once."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from formula_repl.library.base.frames.group_parts import (
@@ -10,14 +12,27 @@ from formula_repl.library.base.frames.group_parts import (
     PerRow,
     as_rows,
     for_each_group,
+    value_of,
 )
 from formula_repl.numerics.segments import Segments
 from formula_repl.values.coerce import as_floats
 from formula_repl.values.combine import chosen, concatenate
-from formula_repl.values.core import Ints, Mask, Vector, integers, masked
+from formula_repl.values.core import (
+    LARGEST_INTEGER,
+    TRUE,
+    Ints,
+    Mask,
+    Vector,
+    integers,
+    masked,
+    scalar,
+)
 from formula_repl.values.extract import elements_at, extract
 from formula_repl.values.grouping import distinct_rows
 from formula_repl.values.ordering import order_positions
+
+# Longer runs are as quick one group at a time, and all of them together may not fit in memory.
+_LONGEST_MEAN_RUN, _MOST_COUNTED = 300, 10_000_000
 
 
 def selected(x: PerRow, kept: Mask) -> PerRow:
@@ -32,10 +47,60 @@ def _owners(x: PerRow) -> Vector:
     return integers(x.segments.spread(np.arange(x.segments.size)))
 
 
+def are_repeats(x: PerRow) -> Mask:
+    flags = np.ones(len(x.vector), dtype=bool)
+    flags[distinct_rows([_owners(x), x.vector], len(flags)).firsts] = False
+    return flags
+
+
 def without_repeats(x: PerRow) -> PerRow:
-    kept = np.zeros(len(x.vector), dtype=bool)
-    kept[distinct_rows([_owners(x), x.vector], len(kept)).firsts] = True
-    return selected(x._replace(vector=x.vector.without("names")), kept)
+    return selected(x._replace(vector=x.vector.without("names")), ~are_repeats(x))
+
+
+def without_missing(x: PerRow) -> PerRow:
+    """What `na.omit` gives. A mark stands for its attribute: a result that keeps it is declined."""
+    kept = selected(x, ~x.vector.missing())
+    return kept._replace(vector=kept.vector.with_attrs({**kept.vector.attrs, "na.action": TRUE}))
+
+
+def counted_out(name: str, parts: Sequence[Part], size: int) -> PerRow:
+    """`from:to`, `seq(from, to)`, `seq(to)`, `seq_len(count)` or `rep(value, count)`."""
+    match name, parts:
+        case "rep", [value, count] if (each := _single(value, size)) is not None:
+            segments = _stretches(_whole_numbers(count, size))
+            return PerRow(elements_at(each, segments.spread(np.arange(size))), segments)
+        case "seq_len", [count]:
+            segments = _stretches(_whole_numbers(count, size))
+            return PerRow(integers(segments.places + 1), segments)
+        case "seq", [end]:
+            return counted_out(":", [scalar(1), end], size)
+        case ":" | "seq", [start, end]:
+            first, last = _whole_numbers(start, size), _whole_numbers(end, size)
+            segments = _stretches(np.abs(last - first) + 1)
+            steps = segments.places * segments.spread(np.sign(last - first))
+            return PerRow(integers(segments.spread(first) + steps), segments)
+    raise DeclinedError
+
+
+def _single(part: Part, size: int) -> Vector | None:
+    is_named = value_of(part).attr("names") is not None
+    return None if is_named else for_each_group(part, size)
+
+
+def _whole_numbers(part: Part, size: int) -> Ints:
+    each = for_each_group(part, size)
+    if each is None or each.attrs or each.kind not in ("integer", "double"):
+        raise DeclinedError
+    numbers = as_floats(each)
+    if not ((np.abs(numbers) <= LARGEST_INTEGER) & (numbers == np.trunc(numbers))).all():
+        raise DeclinedError
+    return numbers.astype(np.int64)
+
+
+def _stretches(counts: Ints) -> Segments:
+    if (counts < 0).any() or counts.sum() > min(_LONGEST_MEAN_RUN * len(counts), _MOST_COUNTED):
+        raise DeclinedError
+    return Segments(counts)
 
 
 def backwards(x: PerRow) -> PerRow:

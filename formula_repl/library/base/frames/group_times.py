@@ -14,6 +14,7 @@ from formula_repl.library.base.frames.group_parts import (
     PerRow,
     as_rows,
     count_of,
+    value_of,
 )
 from formula_repl.values.core import Value, Vector, masked, scalar
 from formula_repl.values.times import UNIT_SECONDS, durations
@@ -24,7 +25,7 @@ _UNITS = ("secs", "mins", "hours", "days")
 def chooses_units(name: str, operands: Operands) -> bool:
     """Is this a difference whose units depend on the times?"""
     parts = [given for _, given in operands if not isinstance(given, Case)]
-    vectors = [part if isinstance(part, Value) else part.vector for part in parts]
+    vectors = [value_of(part) for part in parts]
     if all(isinstance(part, Value) for part in parts):
         return False
     if name == "difftime":

@@ -18,13 +18,26 @@ from formula_repl.library.base.frames.group_parts import (
     count_of,
     is_plain,
     is_promoted,
+    value_of,
+)
+from formula_repl.library.base.frames.group_vocabulary import (
+    BLIND_TO_KIND,
+    CONSTANT,
+    EACH_ON_ITS_OWN,
+    FOR_TIMES,
+    KEEPING_KIND,
+    LED_BY_FIRST,
+    OF_NUMBERS,
+    OF_TIMES,
+    POOLING,
+    WITH_PATTERN,
+    WITH_SETTINGS,
 )
 from formula_repl.numerics.segments import Segments
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.context import Context
 from formula_repl.runtime.dispatch import find_method
 from formula_repl.syntax.nodes import Embedded
-from formula_repl.values.arithmetic import COMPARISONS
 from formula_repl.values.coerce import as_kind, as_vector, dispatch_classes, text_items
 from formula_repl.values.core import (
     LARGEST_INTEGER,
@@ -41,50 +54,16 @@ from formula_repl.values.language import Formula
 from formula_repl.values.segmented import REDUCTIONS, WINDOWS, Segmented
 from formula_repl.values.stacking import is_untyped
 
-# Each element of the result depends on the same element of the arguments, and on nothing else.
-_ELEMENTWISE = frozenset(
-    """
-    + - * / ^ %% %/% == != < > <= >= & | ! xor abs sign sqrt exp expm1 log log2 log10 log1p
-    floor ceiling trunc round signif sin cos tan plogis qlogis pnorm qnorm pmin pmax
-    is.na is.nan is.finite is.infinite as.numeric as.double as.integer as.logical as.character
-    paste paste0 sprintf toupper tolower nchar coalesce case_when near
-    startsWith endsWith str_detect str_c str_length str_to_lower str_to_upper year month day
-    hour minute difftime
-    """.split()
-)
-# The same, but the first argument alone decides how long the result is.
-_LED_BY_FIRST = frozenset(["ifelse", "if_else", "between", "na_if", "substr", "trimws"])
-# The same, but the first argument is a single pattern.
-_WITH_PATTERN = frozenset(["grepl", "sub", "gsub"])
-# These treat each time on its own. A difference of times comes here with its units settled.
-_FOR_TIMES = frozenset(
-    [
-        *COMPARISONS,
-        *"+ - difftime is.na as.numeric if_else coalesce year month day hour minute".split(),
-    ]
-)
-# These pool the elements of all their arguments.
-_POOLING = frozenset(["sum", "prod", "min", "max", "range"])
-# These are safe to call once for all groups, when no argument differs between them.
-_CONSTANT = frozenset(["c", ":", "[", "[[", "%in%", "length", "nrow"])
-# These give the same for integers as for the doubles that equal them.
-_BLIND_TO_KIND = frozenset(
-    [*COMPARISONS, *"/ ^ is.na as.numeric mean sd var sqrt log exp length".split()]
-)
-# So do these, but for the kind of the result, unless integers would overflow.
-_KEEPING_KIND = frozenset("+ - * abs sum cumsum min max c".split())
-
 
 def applied(context: Context, function: Builtin, operands: Operands, env: Environment) -> Part:
     """What a builtin gives in each group."""
     name, parts = function.name, [p for _, given in operands for p in _sides(given)]
     varying = [part for part in parts if not isinstance(part, Value)]
     has_method = _has_builtin_method(function, parts, env)
-    is_elementwise = name in _ELEMENTWISE or name in _LED_BY_FIRST or name in _WITH_PATTERN
     is_by_segment = function.function in REDUCTIONS or function.function in WINDOWS
     if any(isinstance(given, Case) for _, given in operands) and name != "case_when":
         raise DeclinedError
-    if not varying and operands and (is_elementwise or is_by_segment or name in _CONSTANT):
+    if not varying and operands and (is_by_segment or name in CONSTANT):
         if name in ("row_number", "ntile", "rank"):
             raise DeclinedError
         return _call(context, function, operands)
@@ -97,14 +76,14 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
         return group_parts.combined(parts, labels, size)
     if labels[0] not in (None, "x"):
         raise DeclinedError
-    if name in _POOLING and labels.count(None) > 1:
+    if name in POOLING and labels.count(None) > 1:
         pooled = [part for part, label in zip(parts, labels, strict=True) if label is None]
         # Unlike c(), these mind the class of every argument.
-        if any((part if isinstance(part, Value) else part.vector).attrs for part in pooled):
+        if any(value_of(part).attrs for part in pooled):
             raise DeclinedError
         pool = group_parts.combined(pooled, [], size)
         return applied(context, function, [(None, pool), *(o for o in operands if o[0])], env)
-    if is_elementwise:
+    if name in EACH_ON_ITS_OWN:
         collapses = name in ("paste", "paste0", "str_c")
         others = [pair for pair in operands if not (collapses and pair[0] == "collapse")]
         each = _elementwise(context, function, others, [p for _, o in others for p in _sides(o)])
@@ -123,8 +102,12 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
             if (places.segments.counts == 1).all()
             else places._replace(vector=flags)
         )
+    if name in (":", "seq", "seq_len", "rep") and not has_method and not any(labels):
+        return group_sequences.counted_out(name, parts, size)
     if isinstance(first, Value):
-        raise DeclinedError
+        if name not in ("[", "[[") or labels[1:] != [None]:
+            raise DeclinedError
+        return _looked_up(context, name, first, varying[0])
     rows = as_rows(first, size)
     # Ranks with random ties would use up random numbers.
     if is_by_segment and not has_method and not (name == "rank" and any(map(_is_random, rest))):
@@ -137,7 +120,7 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
         raise DeclinedError
 
     def call(name: str, *given: Part) -> Part:
-        options = operands[1:] if name in _POOLING else []
+        options = operands[1:] if name in POOLING else []
         return applied(
             context, library_builtin(context, name), [*((None, g) for g in given), *options], env
         )
@@ -148,8 +131,8 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
 def _on_promoted(context: Context, function: Builtin, operands: Operands, env: Environment) -> Part:
     """A call on promoted numbers, if their kind in each group can make no difference to it."""
     name, parts = function.name, [p for _, given in operands for p in _sides(given)]
-    vectors = [part if isinstance(part, Value) else part.vector for part in parts]
-    if name not in _BLIND_TO_KIND | _KEEPING_KIND:
+    vectors = [value_of(part) for part in parts]
+    if name not in BLIND_TO_KIND | KEEPING_KIND:
         raise DeclinedError
     if not all(isinstance(v, Vector) and v.is_numeric and not v.classes for v in vectors):
         raise DeclinedError
@@ -159,11 +142,29 @@ def _on_promoted(context: Context, function: Builtin, operands: Operands, env: E
     ]
     found = applied(context, function, unmarked, env)
     has_doubles = any(_kind_of(part) == "double" and not is_promoted(part) for part in parts)
-    if name in _BLIND_TO_KIND or has_doubles:
+    if name in BLIND_TO_KIND or has_doubles:
         return found
     if isinstance(found, Value) or (np.abs(found.vector.data) > LARGEST_INTEGER).any():
         raise DeclinedError
     return found._replace(is_promoted=True)
+
+
+def _looked_up(context: Context, name: str, table: Value, index: PerGroup | PerRow) -> Part:
+    """`table[index]`, by names or positions, where all groups share the table."""
+    wanted, groups, _ = as_rows(index, count_of(index))
+    # A group of nothing but NA may be logical on its own, and would then be recycled.
+    if wanted.na is not None and not groups.count(~wanted.na).all():
+        raise DeclinedError
+    is_by_position = wanted.kind in ("integer", "double") and (wanted.data >= 1).all()
+    if not is_plain(table.without("names")) or not (is_by_position or wanted.kind == "character"):
+        raise DeclinedError
+    found = _call(context, library_builtin(context, "["), [(None, table), (None, wanted)])
+    if name == "[":
+        return index._replace(vector=_plain_result(found))
+    # An NA may stand for an element that is not there, which [[ refuses.
+    if not isinstance(index, PerGroup) or as_vector(found).missing().any() or table.classes:
+        raise DeclinedError
+    return PerGroup(as_vector(found).bare())
 
 
 def library_builtin(context: Context, name: str) -> Builtin:
@@ -174,12 +175,23 @@ def _on_sequence(name: str, x: PerRow, options: Operands, call: Callable[..., Pa
     """The functions that count, choose or rearrange each group's elements."""
     segments = x.segments
     match name, options:
-        case "length", []:
+        case "length" | "NROW", []:
             return PerGroup(integers(segments.counts))
         case "seq_along", []:
             return PerRow(integers(segments.places + 1), segments)
         case "unique", []:
             return group_sequences.without_repeats(x)
+        case "duplicated", []:
+            return PerRow(logicals(group_sequences.are_repeats(x)), segments)
+        case "na.omit", []:
+            return group_sequences.without_missing(x)
+        case "anyNA", []:
+            return call("any", call("is.na", x))
+        case "isTRUE", [] if x.vector.kind == "logical" and (segments.counts == 1).all():
+            return PerGroup(logicals(x.vector.data & ~x.vector.missing()))
+        case "unname", []:
+            bare = x.vector.without("names")
+            return PerGroup(bare) if (segments.counts == 1).all() else PerRow(bare, segments)
         case "rev", []:
             return group_sequences.backwards(x)
         case "sort", []:
@@ -231,7 +243,7 @@ def _has_builtin_method(function: Builtin, parts: Sequence[Part], env: Environme
     """Would the call go to a method? One that the script defines is not for us to run."""
     found = False
     for part in parts:
-        classes = [*dispatch_classes(part if isinstance(part, Value) else part.vector), "default"]
+        classes = [*dispatch_classes(value_of(part)), "default"]
         if method := find_method(function.name, classes, env, function.declaration.group):
             if not isinstance(method[0], Builtin):
                 raise DeclinedError
@@ -246,16 +258,13 @@ def _elementwise(
     # Pasting nothing to a constant gives one string, not none.
     if function.name.startswith("paste") and rows and not rows.segments.counts.all():
         raise DeclinedError
-    if function.name in _LED_BY_FIRST and not isinstance(parts[0], PerRow if rows else PerGroup):
-        raise DeclinedError
-
-    if function.name in _WITH_PATTERN and not isinstance(parts[0], Value):
+    if not _suits(function.name, parts, has_rows=rows is not None):
         raise DeclinedError
 
     def aligned(part: Part) -> Value:
-        vector = part if isinstance(part, Value) else part.vector
+        vector = value_of(part)
         # Times are written, and subtracted, in units that suit the whole vector.
-        if vector.inherits("POSIXt") and function.name not in _FOR_TIMES:
+        if vector.inherits("POSIXt") and function.name not in FOR_TIMES:
             raise DeclinedError
         if isinstance(part, PerGroup) and rows:
             return elements_at(
@@ -281,6 +290,24 @@ def _elementwise(
     return model._replace(vector=found, is_promoted=is_mixed)
 
 
+def _suits(name: str, parts: Sequence[Part], *, has_rows: bool) -> bool:
+    """Are these arguments ones that the function takes element by element?"""
+    first, *rest = parts
+    if name in OF_NUMBERS:
+        return not any(value_of(part).classes for part in parts)
+    if name in LED_BY_FIRST:
+        return isinstance(first, PerRow if has_rows else PerGroup)
+    if name in WITH_PATTERN:
+        return isinstance(first, Value)
+    if name not in WITH_SETTINGS:
+        return True
+    if isinstance(first, Value) or not all(isinstance(part, Value) for part in rest):
+        return False
+    # `format` may show times of day to all or to none.
+    is_time = first.vector.inherits("POSIXt") and name != "format"
+    return name not in OF_TIMES or is_time or first.vector.inherits("Date")
+
+
 def _mixes_kinds(parts: Sequence[Part], found: Vector, size: int) -> bool:
     """Does some group of an `ifelse` take only the branch of the lower kind?"""
     test, (yes, no) = as_rows(parts[0], size), map(_kind_of, parts[1:])
@@ -292,7 +319,7 @@ def _mixes_kinds(parts: Sequence[Part], found: Vector, size: int) -> bool:
 
 def _kind_of(part: Part) -> str | None:
     """None for a plain NA, which fits any."""
-    value = part if isinstance(part, Value) else part.vector
+    value = value_of(part)
     return None if isinstance(value, Vector) and is_untyped(value) else value.type_name
 
 
