@@ -5,9 +5,8 @@ from itertools import cycle, islice
 from typing import Literal
 
 from formula_repl.errors import RxError
-from formula_repl.library.base.frames.for_all import for_all_elements
+from formula_repl.library.base.frames.for_all import for_all_elements, for_all_rows
 from formula_repl.library.dplyr.joins import bind_rows
-from formula_repl.library.purrr.all_rows import for_all_rows
 from formula_repl.library.purrr.lists import list_cbind, plucker
 from formula_repl.library.rlang.quoting import as_function
 from formula_repl.runtime.builtins.converters import Dot, Dots

@@ -37,11 +37,13 @@ def probability(q: float, means: float, df: float, ranges: float = 1) -> float:
     for panel in range(1, _MOST_STEPS + 1):
         points = (2 * panel - 1 + nodes) * reach
         logs = log_scale + (df / 2 - 1) * np.log(points) - points * df / 4
-        below = _range_below(q * np.sqrt(points / 2), means, ranges)
-        share = np.sum(weights * np.exp(logs) * below, where=logs >= _NEGLIGIBLE_LOG)
+        share = 0.0
+        if (matter := logs >= _NEGLIGIBLE_LOG).any():
+            below = _range_below(q * np.sqrt(points / 2), means, ranges)
+            share = float(np.sum(weights * np.exp(logs) * below, where=matter))
         if panel * reach >= 1 and share <= 1e-16:
             break
-        total += float(share)
+        total += share
     return min(1.0, total)
 
 

@@ -1,6 +1,9 @@
 """A function of each group or element, found in one pass. Each of these may decline with None."""
 
-from formula_repl.library.base.frames.at_once import AtOnce
+from collections.abc import Sequence
+from functools import partial
+
+from formula_repl.library.base.frames.at_once import AtOnce, Lazy
 from formula_repl.library.base.frames.group_parts import (
     Part,
     PerGroup,
@@ -48,6 +51,25 @@ def for_all_elements(
         return None
     found = for_all_pieces(context, function, pieces, dots)
     return None if found is None or found.attrs else found
+
+
+def for_all_rows(
+    context: Context,
+    function: Function,
+    inputs: Sequence[Vector],
+    tags: Sequence[str] | None,
+) -> Vector | None:
+    """The one plain value that a function makes of each row of several vectors."""
+    columns = {f"x{place}": column.without("names") for place, column in enumerate(inputs)}
+    size = len(inputs[0])
+    if size < _WORTH_TRYING or not all(is_plain(c) and len(c) == size for c in columns.values()):
+        return None
+    parts: dict[str, Lazy] = {name: partial(PerGroup, column) for name, column in columns.items()}
+    pairs = zip(tags or [""] * len(columns), columns, strict=True)
+    call = Call(Embedded(function), tuple(Arg(tag or None, Name(name)) for tag, name in pairs))
+    env = Environment(context.env)
+    found = AtOnce(context, {env: parts}).attempt(call, env)
+    return found.vector if isinstance(found, PerGroup) and not found.vector.attrs else None
 
 
 def as_ragged(context: Context, function: Function, x: Value, dots: LazyDots) -> Vector | None:

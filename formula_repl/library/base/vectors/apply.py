@@ -5,7 +5,7 @@ from itertools import cycle, islice
 from typing import Literal
 
 from formula_repl.errors import RxError, warn
-from formula_repl.library.base.frames.for_all import as_ragged, for_all_elements
+from formula_repl.library.base.frames.for_all import as_ragged, for_all_elements, for_all_rows
 from formula_repl.runtime.builtins.converters import Dots, Strings
 from formula_repl.runtime.builtins.declaration import builtin
 from formula_repl.runtime.context import OWN_VALUE, Context
@@ -137,7 +137,12 @@ def mapply(
     """
     lists = [walked(context, value) for value in dots.values]
     count = _common_length(list(map(len, lists)))
+    names = lists[0].name_vector or _names_from(dots.values[0]) if USE_NAMES and count else None
+    names = names and lengthen(names, count)
     more = elements_of(context, MoreArgs or NULL)
+    tags = [tag or "" for tag, _ in dots]
+    if SIMPLIFY and count and not len(more) and (found := for_all_rows(context, FUN, lists, tags)):
+        return found.with_names(names)
     fixed = [
         (name or None, Promise.of(item, context.env))
         for name, item in zip(_labels(more), more.data, strict=True)
@@ -145,8 +150,6 @@ def mapply(
     function = context.repeater(FUN, [Arg(name, OWN_VALUE) for name, _ in dots], fixed)
     columns = (islice(cycle(each_held(items)), count) for items in lists)
     results = [function(*row) for row in zip(*columns, strict=True)]
-    names = lists[0].name_vector or _names_from(dots.values[0]) if USE_NAMES and count else None
-    names = names and lengthen(names, count)
     return _joined(context, results, names, SIMPLIFY)
 
 
