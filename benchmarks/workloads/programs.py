@@ -175,6 +175,11 @@ _PROGRAMS = {
         """samples <- matrix(sample(rexp(100), 300000, TRUE), 3000)
         check <- sum(apply(samples, 1, median), apply(samples, 1, function(r) sd(r) / mean(r)))""",
     ),
+    "rolling": (
+        "`sapply` of a mean over the last 30 of 20,000 numbers",
+        """walk <- cumsum(rnorm(20000))
+        check <- sum(sapply(30:20000, function(i) mean(walk[(i - 29):i])))""",
+    ),
     "sieve": (
         "the primes below a million, by a sieve",
         """is_prime <- c(FALSE, rep(TRUE, 999999))

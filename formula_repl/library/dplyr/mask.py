@@ -9,6 +9,7 @@ import numpy as np
 
 from formula_repl.errors import RxError
 from formula_repl.library.base.frames.at_once import AtOnce, Lazy, declined
+from formula_repl.library.base.frames.group_calls import library_builtin
 from formula_repl.library.base.frames.group_parts import (
     DeclinedError,
     Part,
@@ -19,7 +20,6 @@ from formula_repl.library.base.frames.group_parts import (
     is_plain,
     stretched,
 )
-from formula_repl.library.base.frames.group_values import library_builtin
 from formula_repl.library.rlang.quoting import Code
 from formula_repl.library.tidyselect.selection import choose_columns, chosen_names
 from formula_repl.numerics.keys import inverse

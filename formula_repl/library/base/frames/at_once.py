@@ -14,6 +14,7 @@ from functools import cache, partial
 
 from formula_repl.errors import RxError
 from formula_repl.library.base.frames import group_times
+from formula_repl.library.base.frames.group_calls import library_builtin
 from formula_repl.library.base.frames.group_parts import (
     Case,
     DeclinedError,
@@ -30,7 +31,7 @@ from formula_repl.library.base.frames.group_parts import (
     merged,
 )
 from formula_repl.library.base.frames.group_sequences import replaced
-from formula_repl.library.base.frames.group_values import applied, library_builtin
+from formula_repl.library.base.frames.group_values import applied
 from formula_repl.runtime.assignment import name_in
 from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.context import Context
