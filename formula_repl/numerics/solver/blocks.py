@@ -16,11 +16,11 @@ from formula_repl.numerics.arrays import Floats, Ints
 
 # Up to this many numbers, a design is simply spelt out.
 FEW_CELLS = 2**14
-# A block of this many numbers stays in a core's own cache.
-_BLOCK_CELLS = 2**17
+# A block of this many numbers stays in the cache, and repays the calls made for each column.
+_BLOCK_CELLS = 2**18
 _LEAST_BLOCK_ROWS = 2048
 MOST_BLOCK_ROWS = 16384
-_NARROW = 40
+_NARROW, _FEW_NARROW_CELLS = 40, 2**17
 
 
 class Rows(Protocol):
@@ -100,7 +100,7 @@ class CompactRows(ABC):
     def is_small(self) -> bool:
         """Is it one block, and too narrow for the codes of its factors to save much?"""
         cells = self.shape[0] * self.shape[1]
-        return cells <= FEW_CELLS or (cells <= _BLOCK_CELLS and self.shape[1] <= _NARROW)
+        return cells <= FEW_CELLS or (cells <= _FEW_NARROW_CELLS and self.shape[1] <= _NARROW)
 
     @cached_property
     def whole(self) -> Floats:
