@@ -283,7 +283,7 @@ def test_a_tall_fit_needs_less_than_half_the_memory_of_its_data(formula, columns
 
 
 def test_dropping_rows_from_a_tall_fit_copies_no_data():
-    random, count = np.random.default_rng(1), 200_000
+    random, count = np.random.default_rng(1), 400_000
     data = pd.DataFrame(random.normal(size=(count, 21))).add_prefix("x")
     data.loc[::1000, "x5"] = np.nan
     session = Session(d=data, kept=data[data["x1"] > -3].dropna().reset_index(drop=True))
