@@ -30,7 +30,7 @@ from formula_repl.runtime.evaluator import SessionState
 from formula_repl.syntax.nodes import Arg, Call, Embedded, Name, Node, head_of
 from formula_repl.values.core import NULL, Ints, Value, Vector, integers, is_list
 from formula_repl.values.environment import CompiledPromise, Environment, Promise
-from formula_repl.values.frame import Frame, annotated_rows_at, is_frame, rows_at
+from formula_repl.values.frame import Frame, is_frame, rows_at
 from formula_repl.values.held import Held
 from formula_repl.values.pieces import column_pieces
 from formula_repl.values.stacking import stack_alike
@@ -287,9 +287,6 @@ class GroupMask:
         at_once, columns = AtOnce(self.context, {scope: variables}, facts, self._rewritten), {}
         for name, node in self._calls(code, scope).items():
             part = at_once.attempt(node, scope)
-            if isinstance(part, PerGroup | PerRow):
-                # Joining the groups' results loses a variable's label.
-                part = part._replace(vector=part.vector.without("label"))
             if part is None or (column := as_column(part)) is None:
                 return None
             columns[name] = column
@@ -329,7 +326,8 @@ class GroupMask:
         if name in self._summaries:
             return PerGroup(column)
         if name not in self._in_order:
-            self._in_order[name] = PerRow(annotated_rows_at(column, self.order), self.segments)
+            # This leaves the label behind, as joining the groups' results would.
+            self._in_order[name] = PerRow(rows_at(column, self.order), self.segments)
         return self._in_order[name]
 
     def _for_each_row(self, part: Part) -> Vector | None:

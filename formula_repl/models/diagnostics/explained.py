@@ -26,9 +26,9 @@ def explained(fit: Model) -> Explained:
             "R2_marginal": parts.fixed / parts.total,
         }
         return Explained("Mixed Models", shares)
-    measures = fit.measures()
     if "fixest" in fit.classes:
         return Explained("Fixed Effects Regression", _fixed_effects_shares(fit))
+    measures = fit.measures()
     plain, adjusted, null = (
         measures.get(name) for name in ("r.squared", "adj.r.squared", "null.deviance")
     )

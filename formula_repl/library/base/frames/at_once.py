@@ -29,6 +29,7 @@ from formula_repl.library.base.frames.group_parts import (
     is_plain,
     is_promoted,
     merged,
+    value_of,
 )
 from formula_repl.library.base.frames.group_sequences import replaced
 from formula_repl.library.base.frames.group_values import applied
@@ -146,7 +147,7 @@ class AtOnce:
         if len(bound) < len(_IFELSE.names):
             raise DeclinedError
         test = self._evaluate(bound["test"].node, bound["test"].env)
-        flags = as_kind(as_vector(test if isinstance(test, Value) else test.vector), "logical")
+        flags = as_kind(as_vector(value_of(test)), "logical")
         branches = [
             self._evaluate(branch.node, branch.env) if is_taken.any() else na_vector("logical")
             for branch, is_taken in [

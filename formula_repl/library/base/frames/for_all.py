@@ -1,7 +1,6 @@
 """A function of each group or element, found in one pass. Each of these may decline with None."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from formula_repl.library.base.frames.at_once import AtOnce, Lazy
 from formula_repl.library.base.frames.group_parts import (
@@ -34,7 +33,7 @@ def for_all_groups(
         return None
     segments, extras = groups.segments(), [Arg(name, Embedded(value)) for name, value in dots]
     rows = PerRow(elements_at(x, groups.order()), segments)
-    found = _applied_to(context, function, rows, extras)
+    found = _applied_to(context, function, [(None, rows)], extras)
     return None if isinstance(found, Value) else found
 
 
@@ -60,15 +59,11 @@ def for_all_rows(
     tags: Sequence[str] | None,
 ) -> Vector | None:
     """The one plain value that a function makes of each row of several vectors."""
-    columns = {f"x{place}": column.without("names") for place, column in enumerate(inputs)}
-    size = len(inputs[0])
-    if size < _WORTH_TRYING or not all(is_plain(c) and len(c) == size for c in columns.values()):
+    columns, size = [column.without("names") for column in inputs], len(inputs[0])
+    if size < _WORTH_TRYING or not all(is_plain(c) and len(c) == size for c in columns):
         return None
-    parts: dict[str, Lazy] = {name: partial(PerGroup, column) for name, column in columns.items()}
     pairs = zip(tags or [""] * len(columns), columns, strict=True)
-    call = Call(Embedded(function), tuple(Arg(tag or None, Name(name)) for tag, name in pairs))
-    env = Environment(context.env)
-    found = AtOnce(context, {env: parts}).attempt(call, env)
+    found = _applied_to(context, function, [(tag or None, PerGroup(c)) for tag, c in pairs], [])
     return found.vector if isinstance(found, PerGroup) and not found.vector.attrs else None
 
 
@@ -100,9 +95,21 @@ def _for_many(
     # Other arguments must stay unevaluated for as long as the function may not want them.
     if count_of(pieces) < _WORTH_TRYING or not all(isinstance(p.node, Constant) for _, p in dots):
         return None
-    return _applied_to(context, function, pieces, [Arg(name, p.node) for name, p in dots])
+    extras = [Arg(name, p.node) for name, p in dots]
+    return _applied_to(context, function, [(None, pieces)], extras)
 
 
-def _applied_to(context: Context, function: Function, rows: Part, extras: list[Arg]) -> Part | None:
-    env, call = Environment(context.env), Call(Embedded(function), (Arg(None, Name("x")), *extras))
-    return AtOnce(context, {env: {"x": lambda: rows}}).attempt(call, env)
+def _applied_to(
+    context: Context,
+    function: Function,
+    parts: Sequence[tuple[str | None, Part]],
+    extras: list[Arg],
+) -> Part | None:
+    variables = {f"x{place}": _lazily(part) for place, (_, part) in enumerate(parts)}
+    own = [Arg(tag, Name(name)) for name, (tag, _) in zip(variables, parts, strict=True)]
+    env, call = Environment(context.env), Call(Embedded(function), (*own, *extras))
+    return AtOnce(context, {env: variables}).attempt(call, env)
+
+
+def _lazily(part: Part) -> Lazy:
+    return lambda: part

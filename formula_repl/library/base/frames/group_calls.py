@@ -31,10 +31,7 @@ from formula_repl.runtime.builtins.declaration import Builtin
 from formula_repl.runtime.context import Context
 from formula_repl.syntax.nodes import Embedded
 from formula_repl.values.coerce import as_kind, as_vector
-from formula_repl.values.core import (
-    Value,
-    Vector,
-)
+from formula_repl.values.core import Value, Vector
 from formula_repl.values.extract import elements_at
 from formula_repl.values.language import Formula
 from formula_repl.values.segmented import WINDOWS, Segmented
@@ -184,7 +181,7 @@ def call_quietly(context: Context, function: Builtin, operands: Operands) -> Val
         if isinstance(given, Case):
             condition, result = (Embedded(argument(side)) for side in given)
             return Formula(condition, result, context.env).to_value()
-        return given if isinstance(given, Value) else given.vector
+        return value_of(given)
 
     token = listener.set(_Objector())
     try:

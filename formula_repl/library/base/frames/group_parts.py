@@ -109,6 +109,10 @@ def as_rows(part: Part, size: int) -> PerRow:
     return PerRow(repeated, Segments(np.full(size, len(part))))
 
 
+def per_group_if_single(rows: PerRow) -> PerGroup | PerRow:
+    return PerGroup(rows.vector) if (rows.segments.counts == 1).all() else rows
+
+
 def stretched(x: PerRow, segments: Segments) -> Vector | None:
     """The elements, with a group's single one repeated to fill its segment, if all then fit."""
     if x.segments.is_like(segments):
@@ -140,7 +144,7 @@ def merged(flags: Mask, yes: Part, no: Part) -> Part:
     rows = _gathered(sides, owners, len(flags))
     if len(kinds) > 1 and kinds != {"integer", "double"}:
         raise DeclinedError
-    found = PerGroup(rows.vector) if (rows.segments.counts == 1).all() else rows
+    found = per_group_if_single(rows)
     return found._replace(is_promoted=len(kinds) > 1 or any(map(is_promoted, sides)))
 
 

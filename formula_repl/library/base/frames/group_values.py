@@ -23,6 +23,7 @@ from formula_repl.library.base.frames.group_parts import (
     as_rows,
     count_of,
     is_promoted,
+    per_group_if_single,
     value_of,
 )
 from formula_repl.library.base.frames.group_vocabulary import (
@@ -90,12 +91,7 @@ def applied(context: Context, function: Builtin, operands: Operands, env: Enviro
         return first._replace(vector=as_vector(found))
     if name == "%in%" and labels == [None, None] and isinstance(table := rest[0], PerRow):
         places = group_sequences.matched(as_rows(first, size), table)
-        flags = logicals(~places.vector.missing())
-        return (
-            PerGroup(flags)
-            if (places.segments.counts == 1).all()
-            else places._replace(vector=flags)
-        )
+        return per_group_if_single(places._replace(vector=logicals(~places.vector.missing())))
     if name in (":", "seq", "seq_len", "rep") and not has_method and not any(labels):
         return group_sequences.counted_out(name, parts, size)
     if isinstance(first, Value):
@@ -162,8 +158,7 @@ def _on_sequence(name: str, x: PerRow, options: Operands, call: Callable[..., Pa
         case "isTRUE", [] if x.vector.kind == "logical" and (segments.counts == 1).all():
             return PerGroup(logicals(x.vector.data & ~x.vector.missing()))
         case "unname", []:
-            bare = x.vector.without("names")
-            return PerGroup(bare) if (segments.counts == 1).all() else PerRow(bare, segments)
+            return per_group_if_single(PerRow(x.vector.without("names"), segments))
         case "rev", []:
             return group_sequences.backwards(x)
         case "sort", []:

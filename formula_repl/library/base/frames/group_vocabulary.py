@@ -8,7 +8,8 @@ def _names(text: str) -> frozenset[str]:
 
 
 _LAWS = "norm t chisq f logis lnorm exp gamma beta weibull cauchy unif binom pois nbinom geom"
-# These take times one by one. Numbers they may write, and text read, in one way for all.
+# These are element by element only for dates and times. Of numbers or text, `format` and
+# `as.Date` choose one layout for the whole vector.
 OF_TIMES = _names(
     """
     year quarter month week isoweek day mday wday yday hour minute second weekdays months

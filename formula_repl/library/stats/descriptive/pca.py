@@ -63,7 +63,7 @@ def prcomp_formula(context: Context, formula: Value, data: Value = NULL, *, dots
     columns = context.call("model.frame", formula, data=data)
     if not all(column.is_numeric for column in Frame.from_value(columns).columns):
         raise RxError("PCA applies only to numerical variables")
-    design = as_vector(context.call("model.matrix", formula, data=data))
+    design = as_vector(context.call("model.matrix", columns.attrs["terms"], data=columns))
     is_term = as_floats(as_vector(design.attrs["assign"])) > 0
     terms = context.call("[", design, TRUE, is_term, drop=False)
     return context.call_with("prcomp", [(None, terms), *dots])
